@@ -1,0 +1,1 @@
+"""Everything that touches the world. Imports the engine, never the reverse."""

@@ -1,0 +1,1 @@
+"""Tells, while it happens, where a meeting changes subject."""

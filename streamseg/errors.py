@@ -1,0 +1,17 @@
+"""The errors that streamseg raises on purpose, split by whose mistake they report."""
+
+
+class StreamsegError(ValueError):
+    """Base of every error below."""
+
+
+class RecordError(StreamsegError):
+    """A record is malformed. The segmenter is unchanged and takes the next one."""
+
+
+class SettingsError(StreamsegError):
+    """A setting is unknown or out of range."""
+
+
+class StateError(StreamsegError):
+    """Saved state is damaged, or comes from a newer release."""
