@@ -1,0 +1,37 @@
+"""What a reader hands back. Lines count from 1."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from streamseg.errors import StreamsegError
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """An utterance or a control, not yet validated, and the line where it begins."""
+
+    line: int
+    message: Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """One bad record: what is wrong and what to do. Reading can go on after it."""
+
+    line: int
+    cause: str
+
+
+class UnreadableError(StreamsegError):
+    """The rest of the file is unusable. The message leaves the file's name to the caller."""
+
+    def __init__(self, message: str, line: int | None = None) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+def utterance(line: int, text: str, **fields: object) -> Entry:
+    """An entry that leaves out the fields whose value is unknown."""
+    known = {name: value for name, value in fields.items() if value is not None}
+    return Entry(line, {"text": text, **known})

@@ -1,0 +1,84 @@
+"""One JSON document: Whisper's object with "segments", or an array of utterances."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from reprlib import repr as short_repr
+from typing import Any
+
+from streamseg_connectors.readers.entries import Entry, Problem, UnreadableError
+from streamseg_connectors.readers.json_messages import FIELDS, as_entry, refuse_feed, why_invalid
+from streamseg_connectors.readers.lines import MAX_CHARACTERS, Line
+from streamseg_connectors.readers.times import Clock
+
+_STRING_OR_BRACE = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}]')
+
+
+def utterances_in(document: object) -> list[Any] | None:
+    """The document's list of utterances, if it has one."""
+    if isinstance(document, dict):
+        document = next((value for key, value in document.items() if key.lower() == "segments"), None)
+    return document if isinstance(document, list) else None
+
+
+def read(lines: Iterable[Line]) -> Iterator[Entry | Problem]:
+    text = _gather(lines)
+    first_line = text.count("\n", 0, len(text) - len(text.lstrip())) + 1
+    opening_lines = _opening_lines(text)
+    line_of: dict[int, int] = {}
+
+    def note_line(value: dict[str, Any]) -> dict[str, Any]:
+        line_of[id(value)] = next(opening_lines)
+        return value
+
+    try:
+        document = json.loads(text, object_hook=note_line)
+    except (ValueError, RecursionError) as error:
+        raise UnreadableError(
+            f"{why_invalid(error)}; give one whole JSON document, or one object a line",
+            getattr(error, "lineno", first_line),
+        ) from None
+    if isinstance(document, dict):
+        refuse_feed(first_line, document)
+    if (items := utterances_in(document)) is None:
+        if not document.keys() <= FIELDS:
+            raise UnreadableError(
+                f'the JSON document has no "segments" list, only {short_repr(list(document))}; '
+                "export Whisper JSON, WebVTT or SRT",
+                first_line,
+            )
+        items = [document]
+    clock = Clock()
+    for item in items:
+        line = line_of[id(item)] if isinstance(item, dict) else first_line
+        entry = as_entry(line, {"text": item} if isinstance(item, str) else item, clock)
+        if isinstance(entry, Entry) and isinstance(speech := entry.message.get("text"), str):
+            entry = Entry(line, {**entry.message, "text": speech.strip()})  # Whisper begins with a space.
+        yield entry
+
+
+def _gather(lines: Iterable[Line]) -> str:
+    """Join lines so that each keeps its number."""
+    parts: list[str] = []
+    size, previous = 0, 1
+    for number, line in lines:
+        parts.append("\n" * (number - previous) + line)
+        size, previous = size + len(parts[-1]), number
+        if size > MAX_CHARACTERS:
+            raise UnreadableError(
+                f"the JSON document is over the limit of {MAX_CHARACTERS:,} characters; use JSON Lines"
+            )
+    return "".join(parts)
+
+
+def _opening_lines(text: str) -> Iterator[int]:
+    """The line on which each object opens, in the order in which they close, as the decoder reports them."""
+    open_objects: list[int] = []
+    line, position = 1, 0
+    for token in _STRING_OR_BRACE.finditer(text):
+        if token[0] == "{":
+            line += text.count("\n", position, token.start())
+            position = token.start()
+            open_objects.append(line)
+        elif token[0] == "}":
+            yield open_objects.pop()

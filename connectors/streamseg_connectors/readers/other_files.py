@@ -1,0 +1,24 @@
+"""What people bring in place of a transcript, and what to tell them."""
+
+MEDIA_ADVICE = (
+    "streamseg needs a transcript, not audio or video; download the meeting's transcript (.vtt) from Zoom "
+    "or Teams, or make one with `whisper FILE --output_format vtt`"
+)
+DOCUMENT_ADVICE = (
+    "streamseg does not read Word, PDF or other formatted documents; "
+    "export the transcript as WebVTT (.vtt) or plain text (.txt)"
+)
+
+_SUFFIXES = {
+    MEDIA_ADVICE: ".aac .aif .aiff .amr .avi .flac .m4a .m4v .mkv .mov .mp3 .mp4 .mpeg .mpg .oga .ogg .opus "
+    ".wav .webm .wma .wmv .zoom",
+    DOCUMENT_ADVICE: ".doc .docx .gdoc .odt .pages .pdf .rtf",
+    'streamseg does not read workbooks; export the sheet as "CSV UTF-8"': ".numbers .ods .xls .xlsx",
+    "streamseg reads transcripts, not motion recordings": ".amc .bvh .c3d .trc",
+}
+_ADVICE = {suffix: advice for advice, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+
+
+def advice_for(suffix: str) -> str | None:
+    """Why files with this suffix are not read and what to do, if they are a known kind."""
+    return _ADVICE.get(suffix.lower())

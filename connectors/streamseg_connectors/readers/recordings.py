@@ -1,0 +1,128 @@
+"""Command-line arguments to named recordings."""
+
+import os
+import re
+import stat
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from streamseg_connectors.readers.formats import SUFFIXES
+from streamseg_connectors.readers.other_files import MEDIA_ADVICE, advice_for
+
+STDIN = "stdin"
+
+_ZOOM_CHAT = re.compile(r"(?:meeting_saved_.*|.*new|gmt\d.*)?chat(?: ?\(\d+\))?\.txt", re.IGNORECASE)
+_COMPANION = re.compile(r".*\.ref\.json|options\.txt|readme\b.*", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Recording:
+    """A stream's name and its file. Standard input has no path."""
+
+    name: str
+    path: Path | None
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    """The recordings in the order given, and one-line messages about the rest that name the path."""
+
+    recordings: list[Recording]
+    passed_over: list[str]
+    errors: list[str]
+
+
+def find_recordings(arguments: Sequence[str]) -> Found:
+    """Expand folders and name each recording. `-` is standard input; one given twice is read once."""
+    found = Found([], [], [])
+    given: dict[Path | None, Path | None] = {}  # by absolute path
+    for argument in arguments:
+        if argument == "-":
+            given[None] = None
+            continue
+        for path in _expand(argument, found):
+            given.setdefault(Path(os.path.normpath(path.absolute())), path)
+    names = _names([path for path in given if path], reserved=STDIN if None in given else None)
+    found.recordings.extend(Recording(names[key] if key else STDIN, path) for key, path in given.items())
+    return found
+
+
+def _expand(argument: str, found: Found) -> list[Path]:
+    path = Path(argument)
+    try:
+        mode = os.stat(argument).st_mode  # noqa: PTH116 (Path takes "" for the current folder)
+    except OSError as error:
+        found.errors.append(f"{argument}: {error.strerror}")
+        return []
+    if stat.S_ISDIR(mode):
+        return _transcripts_under(path, found)
+    if advice := advice_for(path.suffix):
+        found.errors.append(f"{argument}: {advice}")
+        return []
+    return [path]
+
+
+def _transcripts_under(folder: Path, found: Found) -> list[Path]:
+    transcripts: list[Path] = []
+    others: list[Path] = []
+    for path in _files_under(folder, found):
+        if _COMPANION.fullmatch(path.name):
+            continue
+        if _ZOOM_CHAT.fullmatch(path.name):
+            found.passed_over.append(f"{path}: passed over (a chat log)")
+        elif advice_for(path.suffix):
+            others.append(path)
+        elif path.suffix.lower() in SUFFIXES:
+            transcripts.append(path)
+    if transcripts:
+        for path in others:
+            advice = advice_for(path.suffix)
+            found.passed_over.append(
+                f"{path}: passed over ({'audio or video' if advice == MEDIA_ADVICE else advice})"
+            )
+    else:
+        advice = advice_for(others[0].suffix) if others else f"looked for {', '.join(sorted(SUFFIXES))}"
+        found.errors.append(f"{folder}: no transcript in this folder; {advice}")
+    return transcripts
+
+
+def _files_under(folder: Path, found: Found) -> Iterator[Path]:
+    """Regular files that are not hidden, sorted. Links are followed, to each folder once."""
+    visited: set[tuple[int, int]] = set()
+    waiting = [folder]
+    while waiting:
+        path = waiting.pop()
+        try:
+            status = path.stat()
+            if stat.S_ISREG(status.st_mode):
+                yield path
+            elif stat.S_ISDIR(status.st_mode) and (status.st_dev, status.st_ino) not in visited:
+                visited.add((status.st_dev, status.st_ino))
+                waiting += sorted((each for each in path.iterdir() if each.name[0] != "."), reverse=True)
+        except OSError as error:
+            found.errors.append(f"{path}: {error.strerror}")
+
+
+def _names(paths: list[Path], reserved: str | None) -> dict[Path, str]:
+    """Name absolute paths by stem, with as many parent folders as tell them apart, then the suffix."""
+    by_stem: defaultdict[str, list[Path]] = defaultdict(list)
+    for path in paths:
+        by_stem[path.stem].append(path)
+    names: dict[Path, str] = {}
+    for stem, namesakes in by_stem.items():
+        folders = Counter(path.parent for path in namesakes)
+        depth = 0
+        while len({_last_parts(folder, depth) for folder in folders}) < len(folders):
+            depth += 1
+        for path in namesakes:
+            last = path.name if folders[path.parent] > 1 or stem == reserved else stem
+            names[path] = Path(*_last_parts(path.parent, depth), last).as_posix()
+    # An added suffix can meet another file's stem, as with a.vtt, a.srt and a.vtt.txt.
+    uses = Counter([*names.values(), reserved])
+    return {path: name if uses[name] == 1 else path.as_posix() for path, name in names.items()}
+
+
+def _last_parts(folder: Path, depth: int) -> tuple[str, ...]:
+    return folder.parts[-depth:] if depth else ()

@@ -1,0 +1,129 @@
+"""CSV and TSV: a header that names the columns, then one utterance a row."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+from reprlib import repr as short_repr
+
+from streamseg.errors import RecordError
+from streamseg_connectors.readers.columns import Header, find_header, parse_header
+from streamseg_connectors.readers.entries import Entry, Problem, utterance
+from streamseg_connectors.readers.lines import Line, Lines
+from streamseg_connectors.readers.times import Clock, whole_number
+
+MAX_ROW_LINES = 200
+
+_SEPARATOR_LINE = re.compile(r'"?sep=.', re.IGNORECASE)
+# Sensor frames or a table with no header. Claiming them gets them an error in place of a reading as speech.
+_LEADING_NUMBERS = re.compile(r"(?!\d+(?:,\d+)+[ .?!](?!\d))(?:-?\d[\d.]*[,;\t]+){2}|(?:-?\d+\.\d+,? +){2}")
+_NO_TIME = {"", "n/a", "na", "nan", "none", "null"}
+_TIME = re.compile(r'"?\d[\d:.,]*"?')
+
+
+def opens(line: str) -> bool:
+    return bool(_SEPARATOR_LINE.match(line) or _LEADING_NUMBERS.match(line)) or parse_header(line).is_sure
+
+
+def read(lines: Lines) -> Iterator[Entry | Problem]:
+    if not (header := find_header(lines)):
+        return
+    times = _Times(header)
+    for number, line in lines:
+        try:
+            cells = [cell.strip() for cell in _cells((number, line), lines, header)]
+            if any(cells) and cells != header.names:
+                yield _entry(number, cells, header, times)
+        except RecordError as error:
+            yield Problem(number, str(error))
+
+
+def _cells(first: Line, lines: Lines, header: Header) -> list[str]:
+    """Split a row, taking further lines only while a quote is open."""
+    line = first[1]
+    if '"' not in line:
+        return line.split(header.separator)
+    taken: list[Line] = []
+
+    def row_lines() -> Iterator[str]:
+        yield line.rstrip(" ") + "\n"
+        for further in islice(lines, MAX_ROW_LINES - 1):
+            taken.append(further)
+            if _begins_row(further[1], header):
+                return
+            yield further[1].rstrip(" ") + "\n"
+
+    try:
+        return next(csv.reader(row_lines(), delimiter=header.separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        lines.put_back(taken)
+        if header.separator == "\t":
+            return line.split("\t")  # Most writers of TSV never quote, so the quote is part of the speech.
+        raise RecordError(
+            f"a quoted cell is not closed, or is over {MAX_ROW_LINES} lines or {csv.field_size_limit():,} "
+            'characters; end it with a quote, and write a quote inside it as ""'
+        ) from None
+
+
+def _begins_row(line: str, header: Header) -> bool:
+    """Whether a line has a time where a row has one, so that an open quote above it is a mistake."""
+    cells = line.split(header.separator)
+    start = header.columns.get("start", len(cells))
+    return start < header.columns["text"] < len(cells) and bool(_TIME.fullmatch(cells[start].strip()))
+
+
+class _Times:
+    """Reads the time columns, and settles whether bare numbers are seconds or milliseconds."""
+
+    def __init__(self, header: Header) -> None:
+        self._clock = Clock()
+        self._stated = header.per_second
+        self._has_both = {"start", "end"} <= header.columns.keys()
+        self._inferred: int | None = None
+
+    def read(self, row: dict[str, str]) -> dict[str, float]:
+        written = {
+            field: row[field] for field in ("start", "end") if row.get(field, "").lower() not in _NO_TIME
+        }
+        # A unit stated for one column also serves the other.
+        per_second = next(iter(self._stated.values()), 1)
+        if self._has_both and not self._stated:
+            per_second = self._infer(list(written.values()), len(row["text"]))
+        return {
+            field: self._clock.seconds(time, per_second=self._stated.get(field, per_second))
+            for field, time in written.items()
+        }
+
+    def _infer(self, times: list[str], characters: int) -> int:
+        """Whisper writes milliseconds and does not say so. The pace of the first row gives them away."""
+        whole = [number for number in map(whole_number, times) if number is not None]
+        if len(whole) == 2:
+            length = whole[1] - whole[0]
+            if self._inferred is None and any(whole):
+                self._inferred = 1000 if length >= max(100, characters) else 1
+            too_slow, too_fast = length >= max(1000, 5 * characters), 0 < length < 10 < characters
+            doubtful = too_slow if self._inferred == 1 else too_fast
+        elif self._inferred is None and len(times) < 2:
+            doubtful = max(whole, default=0) >= 100
+        else:
+            self._inferred = self._inferred or 1
+            doubtful = self._inferred == 1000 and len(whole) < len(times)
+        if doubtful:
+            raise RecordError(
+                f"cannot tell whether the times {short_repr(times)} are seconds or milliseconds; "
+                "name the columns start_s and end_s, or start_ms and end_ms"
+            )
+        return self._inferred or 1
+
+
+def _entry(number: int, cells: list[str], header: Header, times: _Times) -> Entry:
+    if any(cells[len(header.names) :]) or len(cells) <= header.columns["text"]:
+        raise RecordError(
+            f"the header has {len(header.names)} columns and this row has {len(cells)}; "
+            f"give every column a cell, and put quotes around a cell that holds {header.separator!r}"
+        )
+    row = {field: cells[column] for field, column in header.columns.items() if column < len(cells)}
+    text = " ".join(row["text"].split())
+    return utterance(
+        number, text, speaker=row.get("speaker") or None, ref=row.get("ref") or None, **times.read(row)
+    )
