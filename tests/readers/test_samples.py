@@ -1,0 +1,44 @@
+"""The same meeting as real tools write it."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from streamseg.errors import RecordError
+from streamseg.records import as_utterance
+from streamseg_connectors.readers import Entry, UnreadableError
+
+SAMPLES = Path(__file__).resolve().parents[3] / "shared/formats/transcripts"
+EXPORTS = (
+    "google_meet.txt otter.txt zoom.txt subtitles.srt whisper.json teams.vtt teams_unpadded.vtt zoom.vtt"
+)
+
+pytestmark = pytest.mark.skipif(not SAMPLES.is_dir(), reason="the samples in ../shared are absent")
+
+
+@pytest.mark.parametrize("name", [*EXPORTS.split(), "youtube_auto.vtt"])
+@pytest.mark.parametrize("with_suffix", [True, False])
+def test_export_gives_the_expected_utterances(said, name, with_suffix):
+    expected = json.loads((SAMPLES / "expected.json").read_bytes())["files"][name]["utterances"]
+    path = SAMPLES / name
+    assert said(path.read_bytes(), path.suffix if with_suffix else "") == [
+        (each["speaker"], each["start"], each["end"], each["text"]) for each in expected
+    ]
+
+
+@pytest.mark.parametrize("path", sorted(SAMPLES.glob("*.jsonl")), ids=lambda path: path.name)
+def test_recogniser_feed_gives_no_words_even_when_bad_records_are_skipped(read, path):
+    def words(item):
+        try:
+            return as_utterance(item.message).text if isinstance(item, Entry) else ""
+        except RecordError:
+            return ""
+
+    heard = []
+    for line in path.read_bytes().splitlines():
+        try:
+            heard += map(words, read(line, ".jsonl"))
+        except UnreadableError:
+            break
+    assert not any(heard)
