@@ -1,16 +1,15 @@
 """The list of formats, and the choice of one for a stream."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from importlib import import_module
 from itertools import islice
 from reprlib import repr as short_repr
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, Protocol
 
-from streamseg_connectors.readers import captions, json_lines, plain, table
 from streamseg_connectors.readers.entries import Entry, Problem, UnreadableError
 from streamseg_connectors.readers.lines import Line, Lines
 from streamseg_connectors.readers.other_files import DOCUMENT_ADVICE, advice_for
-from streamseg_connectors.readers.speakers import begins_with_speaker, reads_as_speech
 
 MAX_TITLE_LINES = 8
 MAX_PREAMBLE_LINES = 40
@@ -18,17 +17,30 @@ MAX_PREAMBLE_LINES = 40
 OPENING_CHARACTERS = 10_000
 
 
+class Reader(Protocol):
+    """A format's module."""
+
+    def opens(self, line: str) -> bool:
+        """Whether a stripped line can be the first of this format."""
+
+    def read(self, lines: Lines) -> Iterator[Entry | Problem]: ...
+
+
 class Format(NamedTuple):
     name: str
+    module: str
     suffixes: tuple[str, ...]
-    opens: Callable[[str], bool]  # whether a stripped line can be the first of this format
-    read: Callable[[Lines], Iterator[Entry | Problem]]
+
+    @property
+    def reader(self) -> Reader:
+        # Imported on first use: compiling every reader's patterns would double the time to start.
+        return import_module(f"{__package__}.{self.module}")
 
 
 FORMATS = [
-    Format("JSON", (".jsonl", ".ndjson", ".json"), json_lines.opens, json_lines.read),
-    Format("captions", (".vtt", ".srt"), captions.opens, captions.read),
-    Format("a table", (".csv", ".tsv"), table.opens, table.read),
+    Format("JSON", "json_lines", (".jsonl", ".ndjson", ".json")),
+    Format("captions", "captions", (".vtt", ".srt")),
+    Format("a table", "table", (".csv", ".tsv")),
 ]
 # Every format gets saved as .txt, so that suffix says nothing about which one it is.
 SUFFIXES = {".txt"}.union(*(format.suffixes for format in FORMATS))
@@ -45,7 +57,7 @@ def read_transcript(stream: BinaryIO, suffix: str = "") -> Iterator[Entry | Prob
     if advice := advice_for(suffix):
         raise UnreadableError(advice)
     lines = Lines(stream)
-    read = next((format.read for format in FORMATS if suffix.lower() in format.suffixes), _read_by_content)
+    read = next((each.reader.read for each in FORMATS if suffix.lower() in each.suffixes), _read_by_content)
     # Whatever else goes wrong once the lines have been cut short is only a symptom.
     try:
         for item in read(lines):
@@ -60,6 +72,8 @@ def read_transcript(stream: BinaryIO, suffix: str = "") -> Iterator[Entry | Prob
 
 def _read_by_content(lines: Lines) -> Iterator[Entry | Problem]:
     """Read on while the lines could be a title. If no format opens below it, this is plain text."""
+    from streamseg_connectors.readers import plain, speakers
+
     seen: list[Line] = []
     for number, line in islice(lines.filled(), MAX_TITLE_LINES + 1):
         if seen and number > seen[-1][0] + 1:
@@ -69,11 +83,11 @@ def _read_by_content(lines: Lines) -> Iterator[Entry | Problem]:
             raise UnreadableError(DOCUMENT_ADVICE, number)
         if format := _opened_by(line):
             lines.put_back(seen)
-            return format.read(lines)
+            return format.reader.read(lines)
         if plain.is_heading(line):
             del seen[:-1]  # Where there are headings, all speech comes under one.
             break
-        if reads_as_speech(line) or begins_with_speaker(line):
+        if speakers.reads_as_speech(line) or speakers.begins_with_speaker(line):
             break
     lines.put_back(seen)
     return plain.read(_checked_as_plain(lines))
@@ -93,4 +107,4 @@ def _checked_as_plain(lines: Lines) -> Iterator[Line]:
 
 
 def _opened_by(line: str) -> Format | None:
-    return next((format for format in FORMATS if format.opens(line[:OPENING_CHARACTERS])), None)
+    return next((format for format in FORMATS if format.reader.opens(line[:OPENING_CHARACTERS])), None)
