@@ -1,0 +1,142 @@
+"""Fits the English cue table, `streamseg/evidence/cue_weights.py`.
+
+    uv run --group research python scripts/fit_cues.py DATA/ami DATA/icsi DATA/committee
+
+Given how many boundaries a meeting has, the model says where they are: each turn is chosen with odds
+exp(score). People place a boundary only roughly, so a turn close to the labelled one counts as partly right.
+"""
+
+import argparse
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+from scipy import optimize, sparse
+
+from streamseg.arrays import Floats
+from streamseg.evaluation.report import Labelled
+from streamseg.evidence import cue_weights
+from streamseg.evidence.cue_phrases import PHRASES
+from streamseg.evidence.cues import LENGTH_FEATURES, CueTable, Lexicon, cue_features, make_lexicon
+from streamseg.evidence.pauses import PAUSE_FEATURES, pause_features
+from streamseg.features.english import FILLERS
+from streamseg.features.language import language_for
+from streamseg.features.turns import Pace, Passage, Turn
+from streamseg.settings import Settings
+from streamseg_connectors.readers.labelled import read_labelled
+
+WORDS = 200
+# A cue word must be this common in English at large, which keeps the meetings' subjects out of the table.
+COMMON_FREQUENCY = 3e-4
+PENALTY = 60.0
+# Lengths, pauses and phrases are few and general, so they are held back less than single words.
+GENERAL_PENALTY = PENALTY / 9
+SLACK_WORDS = 15
+
+ENGLISH = language_for("en")
+Corpus = Sequence[Labelled]
+
+
+def common_words(corpora: Sequence[Corpus]) -> list[str]:
+    """The words with the highest median frequency over the corpora, so that no one corpus can add a word."""
+    counts = [
+        Counter(
+            word.form
+            for meeting in corpus
+            for said in meeting.utterances
+            for word in ENGLISH.words(said.text)
+        )
+        for corpus in corpora
+    ]
+    general = [word for word, frequency in ENGLISH.form_frequencies.items() if frequency >= COMMON_FREQUENCY]
+    shares = {
+        word: median(count[word] / count.total() for count in counts)
+        for word in [*general, *sorted(FILLERS)]
+        if word[0].isalpha() and (len(word) > 1 or word in "ai")
+    }
+    return sorted(sorted(shares, key=shares.__getitem__, reverse=True)[:WORDS])
+
+
+def turns_of(meeting: Labelled) -> Iterator[Turn]:
+    pace = Pace(Settings().length)
+    for record, utterance in enumerate(meeting.utterances):
+        pause = pace.advance(utterance, ENGLISH.length(utterance.text))
+        if words := ENGLISH.words(utterance.text):
+            yield Turn(record, utterance, words, pace.position, 0.0, pause)
+
+
+def examples(meeting: Labelled, lexicon: Lexicon) -> tuple[sparse.csr_array, Floats]:
+    """Features as turn x feature, and each turn's credit for each boundary as boundary x turn."""
+    turns = list(turns_of(meeting))
+    passage = Passage.around(turns, 0, len(turns))
+    features = np.hstack([pause_features(passage), cue_features(passage, lexicon, english=True)])
+    labelled = np.searchsorted([turn.record for turn in turns], meeting.boundaries).clip(max=len(turns) - 1)
+    distances = np.abs(passage.offsets[:-1] - passage.offsets[labelled, None])
+    return sparse.csr_array(features), np.where(distances, np.exp(-distances / SLACK_WORDS) / 2, 1.0)
+
+
+def fit(corpora: Sequence[Corpus]) -> tuple[list[str], CueTable]:
+    words = common_words(corpora)
+    lexicon = make_lexicon(words)
+    # A corpus with few boundaries weighs more for each, though not as much as a large one in all.
+    sizes = [sum(len(meeting.boundaries) for meeting in corpus) for corpus in corpora]
+    meetings = [
+        (*examples(meeting, lexicon), (max(sizes) / size) ** 0.5)
+        for corpus, size in zip(corpora, sizes, strict=True)
+        for meeting in corpus
+        if meeting.boundaries
+    ]
+    general = len(PAUSE_FEATURES) + len(LENGTH_FEATURES) + 2 * len(PHRASES)
+    penalties = np.array([GENERAL_PENALTY] * general + [PENALTY] * 2 * len(words))
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        value, gradient = weights @ (penalties * weights) / 2, penalties * weights
+        for features, credit, importance in meetings:
+            chances = np.exp(features @ weights)
+            chances /= chances.sum()
+            right = credit @ chances
+            value -= importance * np.log(right).sum()
+            gradient -= importance * (features.T @ (chances * ((1 / right) @ credit - len(right))))
+        return float(value), gradient
+
+    weights = optimize.minimize(loss, np.zeros(len(penalties)), jac=True, method="L-BFGS-B").x.round(3)
+    usual = np.log(np.concatenate([np.exp(features @ weights) for features, *_ in meetings]).mean())
+    pauses, rest = np.split(weights, [len(PAUSE_FEATURES)])
+    return words, CueTable(lexicon, rest, pauses, round(float(usual), 3))
+
+
+def as_module(words: Sequence[str], table: CueTable) -> str:
+    lengths, sides = np.split(table.weights, [len(LENGTH_FEATURES)])
+    rows = [
+        f'    "{cue}": ({before}, {after}),'
+        for cue, (before, after) in zip([*PHRASES, *words], sides.reshape(-1, 2), strict=True)
+    ]
+    return "\n".join(
+        [
+            '"""The English cue table, as log odds. Written by `scripts/fit_cues.py`; do not edit.',
+            "",
+            "Fitted on topic boundaries that people labelled for QMSum (Zhong et al. 2021), in meetings from the",
+            "AMI corpus (Carletta et al. 2005), the ICSI corpus (Janin et al. 2003) and parliamentary committees.",
+            '"""',
+            "",
+            f"PAUSES = {tuple(table.pause_weights.tolist())}",
+            f"LENGTHS = {tuple(lengths.tolist())}",
+            f"USUAL = {table.usual}",
+            "# For a cue just before a turn's start, and for one just after it.",
+            *["PHRASES = {", *rows[: len(PHRASES)], "}"],
+            *["WORDS = {", *rows[len(PHRASES) :], "}", ""],
+        ]
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Fit the English cue table.")
+    parser.add_argument("folders", nargs="+", type=Path, help="one labelled folder for each corpus")
+    corpora = [read_labelled(folder)[0] for folder in parser.parse_args().folders]
+    Path(cue_weights.__file__).write_text(as_module(*fit(corpora)), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,70 @@
+"""What all numeric code shares: array types, the compiler's options, and a sliding array."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Flags: TypeAlias = NDArray[np.bool_]
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_Item = TypeVar("_Item", bound=np.generic)
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile a hot loop. Kernels call no kernel of another file, which numba's cache would not notice."""
+    # NumPy's error model drops the test for division by zero, which would keep loops from vectorising.
+    return cast(_Function, numba.njit(cache=True, error_model="numpy")(function))
+
+
+class Series(Generic[_Item]):
+    """The rows `first` to `end` of an endless array: it grows at one end and forgets at the other.
+
+    >>> series = Series(np.int64)
+    >>> series.extend([10, 11, 12])
+    >>> series.forget(before=1)
+    >>> series.first, series.between(2, 3).tolist()
+    (1, [12])
+    """
+
+    __slots__ = ("_buffer", "_origin", "end", "first")
+
+    def __init__(self, dtype: type[_Item], *row_shape: int) -> None:
+        self._buffer: NDArray[_Item] = np.zeros((0, *row_shape), dtype)
+        self._origin = self.first = self.end = 0
+
+    @property
+    def values(self) -> NDArray[_Item]:
+        return self._buffer[self.first - self._origin : self.end - self._origin]
+
+    def between(self, begin: int, end: int) -> NDArray[_Item]:
+        return self._buffer[begin - self._origin : end - self._origin]
+
+    def grow(self, rows: int) -> NDArray[_Item]:
+        """Add rows and return them, for the caller to fill."""
+        if self.end + rows - self._origin > len(self._buffer):
+            kept = self.values
+            self._buffer = np.zeros(((len(kept) + rows) * 5 // 4 + 32, *kept.shape[1:]), kept.dtype)
+            self._buffer[: len(kept)] = kept
+            self._origin = self.first
+        self.end += rows
+        return self._buffer[self.end - rows - self._origin : self.end - self._origin]
+
+    def extend(self, rows: Sequence[float] | NDArray[Any]) -> None:
+        self.grow(len(rows))[:] = rows
+
+    def forget(self, before: int) -> None:
+        self.first = max(self.first, before)
+
+    def rewind(self, end: int) -> None:
+        """Drop the rows from `end` on, so that they can be written again."""
+        self.end = end
+        if end <= self.first:
+            self.restart(end)
+
+    def restart(self, first: int) -> None:
+        self._origin = self.first = self.end = first

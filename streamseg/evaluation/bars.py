@@ -1,0 +1,35 @@
+"""The switching-topic paper's simulation (section 3.1): topics are the rows and columns of a 5 x 5 grid."""
+
+from collections.abc import Mapping, Sequence
+from itertools import product
+
+import numpy as np
+
+UTTERANCE_WORDS = 10
+SEGMENT_UTTERANCES = 10
+MIXTURE_ALPHA = 0.1
+
+_GRID = np.array([f"r{row}c{column}" for row, column in product(range(5), repeat=2)]).reshape(5, 5)
+BARS: list[list[str]] = [*_GRID.tolist(), *_GRID.T.tolist()]
+
+
+def simulate_bars(words: int, seed: int) -> tuple[list[str], list[int]]:
+    """Utterances, and the true boundaries among them."""
+    random = np.random.default_rng(seed)
+    utterances: list[str] = []
+    while len(utterances) * UTTERANCE_WORDS < words:
+        mixture = random.dirichlet(np.full(len(BARS), MIXTURE_ALPHA))
+        shape = (SEGMENT_UTTERANCES, UTTERANCE_WORDS)
+        cells = np.array(BARS)[random.choice(len(BARS), shape, p=mixture), random.integers(5, size=shape)]
+        utterances += map(" ".join, cells)
+    return utterances, list(range(SEGMENT_UTTERANCES, len(utterances), SEGMENT_UTTERANCES))
+
+
+def recovered_bars(topics: Sequence[Mapping[str, float]]) -> int:
+    """How many bars have a topic that puts at least 10% on each of their cells and 80% on all five."""
+
+    def shows(topic: Mapping[str, float], bar: Sequence[str]) -> bool:
+        shares = [topic.get(cell, 0.0) for cell in bar]
+        return min(shares) >= 0.1 and sum(shares) >= 0.8
+
+    return sum(any(shows(topic, bar) for topic in topics) for bar in BARS)

@@ -1,0 +1,86 @@
+"""What comes out. `docs/events.md` gives the meaning and the order of events."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from streamseg.records import Ref
+
+EVENT_VERSION = 1
+
+BoundaryType: TypeAlias = Literal["alert", "move", "retract", "confirm"]
+
+
+class Description(NamedTuple):
+    """What a stretch is about: keywords and speakers, the leading ones first, and each topic's share."""
+
+    keywords: tuple[str, ...]
+    topics: tuple[float, ...]
+    speakers: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Event:
+    stream: str
+    seq: int
+    type: str
+    seen: int
+
+    def to_dict(self) -> dict[str, Any]:
+        """The event as it goes on the wire, ready for `json.dumps`."""
+        wire: dict[str, Any] = {"v": EVENT_VERSION}
+        for field in fields(self):
+            value = getattr(self, field.name)
+            wire[field.name] = list(value) if isinstance(value, tuple) else value
+        return wire
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Boundary(_Event):
+    """News of one boundary. `index` is the first record of the new segment, which the rest describes."""
+
+    type: BoundaryType
+    id: int
+    index: int
+    time: float | None
+    ref: Ref
+    quote: str
+    probability: float
+    keywords: tuple[str, ...]
+    topics: tuple[float, ...]
+    speakers: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Segment(_Event):
+    """A finished stretch of records, from `start` up to but not including `end`."""
+
+    type: Literal["segment"] = "segment"
+    start: int
+    end: int
+    start_time: float | None
+    end_time: float | None
+    keywords: tuple[str, ...]
+    topics: tuple[float, ...]
+    speakers: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class End(_Event):
+    """The last event of a recording."""
+
+    type: Literal["end"] = "end"
+    reason: str
+
+
+Event: TypeAlias = Boundary | Segment | End
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class OpenSegment:
+    """The stretch since the latest boundary that stands, confirmed or not."""
+
+    start: int
+    start_time: float | None
+    keywords: tuple[str, ...]
+    topics: tuple[float, ...]
+    speakers: tuple[str, ...]

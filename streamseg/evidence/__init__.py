@@ -1,0 +1,1 @@
+"""How well an observation fits a segment, or how much it sounds like a start: one file a source."""

@@ -1,0 +1,71 @@
+"""Evidence from who talks: a subject tends to keep its speakers.
+
+    p(s) = (n_s + kappa * q(s)) / (n + kappa)
+
+where n_s and n weigh the segment's turns so far, and q(s) is the speaker's share of the window.
+"""
+
+from collections.abc import Sequence
+from zlib import crc32
+
+import numpy as np
+
+from streamseg.arrays import Floats, Ints, Series, kernel
+from streamseg.features.turns import Turn
+
+# All in words. A long turn is one choice of speaker, so it weighs no more than a middling one.
+MAX_TURN = 40
+WORDS_PER_OBSERVATION = 10
+CONCENTRATION = 100.0
+# A newcomer is taken for one of six voices that have each said a sentence.
+PRIOR_OWN, PRIOR_ALL = 10, 60
+
+
+class SpeakerEvidence:
+    SAVED = ("speakers", "words")
+    statistics = 0
+
+    def __init__(self, weight: float) -> None:
+        self._weight = weight
+        # Names are hashed, so that there is no table of them to cap.
+        self.speakers = Series(np.int64)
+        self.words = Series(np.int64)
+
+    def observe(self, turns: Sequence[Turn]) -> None:
+        names = [turn.utterance.speaker for turn in turns]
+        self.speakers.extend([crc32(name.encode(errors="replace")) if name else 0 for name in names])
+        self.words.extend([min(len(turn.words), MAX_TURN) if turn.utterance.speaker else 0 for turn in turns])
+
+    def score(self, starts: Ints, statistics: Floats, log_likelihoods: Floats) -> None:
+        _score(
+            self.speakers.values, self.words.values, starts - self.words.first, self._weight, log_likelihoods
+        )
+
+    def forget(self, before: int) -> None:
+        self.speakers.forget(before)
+        self.words.forget(before)
+
+
+@kernel
+def _score(speakers: Ints, words: Ints, starts: Ints, weight: float, log_likelihoods: Floats) -> None:
+    own, everyone = np.zeros(len(starts)), np.zeros(len(starts))
+    for row in range(len(log_likelihoods)):
+        born = len(starts) - len(log_likelihoods) + row + 1
+        unit = starts[born - 1]
+        if not words[unit]:
+            continue
+        earlier, own_words, all_words = unit, 0, 0
+        for particle in range(born - 1, -1, -1):
+            while earlier > max(starts[particle], 0):
+                earlier -= 1
+                all_words += words[earlier]
+                own_words += words[earlier] * (speakers[earlier] == speakers[unit])
+            own[particle], everyone[particle] = own_words, all_words
+        for older in range(earlier):
+            all_words += words[older]
+            own_words += words[older] * (speakers[older] == speakers[unit])
+        expected = CONCENTRATION * (own_words + PRIOR_OWN) / (all_words + PRIOR_ALL)
+        scale = weight * words[unit] / WORDS_PER_OBSERVATION
+        for particle in range(born):
+            chance = (own[particle] + expected) / (everyone[particle] + CONCENTRATION)
+            log_likelihoods[row, particle] += scale * np.log(chance)

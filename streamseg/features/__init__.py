@@ -1,0 +1,1 @@
+"""Records to observations: words, their place on the stream, and what a stretch is about."""

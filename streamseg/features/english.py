@@ -1,0 +1,31 @@
+"""Model-written lists of what English speakers say a lot and the written language's frequencies miss."""
+
+# Never evidence of a subject.
+FILLERS = frozenset(
+    """
+    ah aha alright aw eh em er erm gonna gotta ha hm hmm huh kay mhm mm mmm nah nope oh ok okay ooh oops uh
+    uhhuh uhm um umm wanna whoa wow yeah yep yes yup
+    """.split()  # noqa: SIM905
+)
+
+# Evidence, since the manner of talk changes with the subject, but of no use as a keyword.
+SMALL_TALK = frozenset(
+    """
+    able absolutely actually agree agreed almost along already although anybody anymore anyone anything
+    anyway anyways anywhere apparently ask asked asking assume basically believe bit blah bunch came cause
+    certain certainly coming completely cool correct couple course cuz definitely depends dunno easier easily
+    eight either eleven else enough entirely especially essentially etcetera cetera everybody everyone
+    everything exactly example fact fairly far fifteen fifty fine five forty four gave generally gets given
+    gives giving goes gone gosh guess guy guys half happen happened happening happens hello hey hi hopefully
+    hundred idea imagine indeed instead interesting itself kind kinda kinds knew knows later least less lets
+    likely literally looked looks lots makes making maybe mean meaning means meant mention mentioned might
+    mostly myself necessarily needed needs nice nine ninety nobody nothing obviously often once ones
+    otherwise ourselves particular particularly per perhaps possible possibly presumably pretty probably
+    putting quite rather really remember saw saying says seem seemed seems seven seventy several shall simply
+    six sixty eighty somebody somehow something sometimes somewhat somewhere sorry sort sorta sorts stuff
+    suppose supposed sure takes taking talk talked talking tell ten thank thanks themselves therefore thing
+    things thinking thirty though thought thousand till told took totally toward towards tried try trying
+    twelve twenty understand unless upon using usually various wanted wants went whatever whenever whereas
+    whether whole whom whose within wonder wondering yesterday yet yourself
+    """.split()  # noqa: SIM905
+)

@@ -1,0 +1,90 @@
+"""Utterances as the text engine sees them, and their place along the stream."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from streamseg.arrays import Ints
+from streamseg.features.language import Word
+from streamseg.records import Utterance
+from streamseg.settings import WORDS_PER_SECOND, Length
+
+# Cues look this many words to either side of a turn's start, so the filter runs this far behind.
+REACH = 40
+# Overlapping speech steps back a little. A step back of more seconds than this is a restarted clock.
+_RESTART = 60.0
+
+
+class Turn(NamedTuple):
+    """An utterance with at least one word: a unit of the filter. `position` and `size` are in L."""
+
+    record: int
+    utterance: Utterance
+    words: list[Word]
+    position: float
+    size: float
+    pause: float | None
+
+
+class Passage(NamedTuple):
+    """`turns[begin:end]` are to be scored; the rest is their context. `offsets` count words."""
+
+    turns: Sequence[Turn]
+    offsets: Ints
+    begin: int
+    end: int
+
+    @classmethod
+    def around(cls, turns: Sequence[Turn], begin: int, end: int) -> Self:
+        first, context = begin, 0
+        while first > 0 and context < REACH:
+            first -= 1
+            context += len(turns[first].words)
+        turns = turns[first:]
+        offsets = np.array(list(accumulate([len(turn.words) for turn in turns], initial=0)))
+        return cls(turns, offsets, begin - first, end - first)
+
+
+class Pace:
+    """Measures how far the stream has come, in words or in seconds as L is given. It never runs back.
+
+    Where L is a time and an utterance has no time of its own, the usual rate of speech stands in.
+    """
+
+    SAVED = ("position", "now", "shift", "last_start", "last_end")
+
+    def __init__(self, length: Length) -> None:
+        self._length = length
+        self.position = self.now = 0.0
+        # Seconds to add to the sender's clock to get ours.
+        self.shift = 0.0
+        self.last_start: float | None = None
+        self.last_end: float | None = None
+
+    def advance(self, utterance: Utterance, words: float) -> float | None:
+        """Move `position` to the utterance's start and `now` to its end. Returns the pause before it."""
+        start, end, seconds = utterance.start, utterance.end, self._length.seconds
+        restarted = start is not None and (self.last_start is None or start < self.last_start - _RESTART)
+        if seconds is None or start is None or (start == self.last_start and end is None):
+            self.position = self.now
+            self.now += words / self._length.words
+        else:
+            if restarted:
+                self.shift = self.now * seconds - start
+            self.position = max(self.position, (start + self.shift) / seconds)
+            # An end that no speaker could need is a slip, and must not stop the clock until it is reached.
+            spoken = 0.0 if end is None else min(end - start, _RESTART + 4 * words / WORDS_PER_SECOND)
+            self.now = max(self.now, self.position + max(spoken, 0.0) / seconds)
+
+        pause = None
+        if start is not None:
+            self.last_start = start
+            if restarted:
+                self.last_end = None
+            if self.last_end is not None:
+                pause = max(start - self.last_end, 0.0)
+        if words:
+            self.last_end = end if end is None or self.last_end is None else max(end, self.last_end)
+        return pause

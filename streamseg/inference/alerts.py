@@ -1,0 +1,183 @@
+"""From smoothed probabilities to decisions: alert, move, retract, confirm. All lengths and ages are in L.
+
+A boundary's probability spreads over neighbouring units. So it is summed over a neighbourhood, and the
+boundary goes to the unit that is both likely itself and in a likely neighbourhood.
+"""
+
+from bisect import insort
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from streamseg.arrays import Floats, kernel
+from streamseg.events import BoundaryType
+
+
+@dataclass(frozen=True)
+class AlertRule:
+    radius: float = 0.06
+    threshold: float = 0.5
+    youngest: float = 0.05
+    oldest: float = 0.6
+    # The least distance between boundaries, and the most that one may move.
+    gap: float = 0.2
+    # A boundary moves only to a place this many times better, so that it does not flicker.
+    move_ratio: float = 2.0
+    retract_below: float = 0.1
+    settle_age: float = 1.5
+    confirm_from: float = 0.3
+
+
+class OpenBoundary(NamedTuple):
+    unit: int
+    position: float
+    first_position: float
+    id: int
+    probability: float
+
+
+class Decision(NamedTuple):
+    """`next_unit` is where the following open boundary lies, if there is one."""
+
+    type: BoundaryType
+    boundary: OpenBoundary
+    next_unit: int | None
+
+
+class Outlook(NamedTuple):
+    """For each unit from `first` on: its position, its neighbourhood's probability, its merit as a place."""
+
+    first: int
+    positions: Floats
+    nearby: Floats
+    merit: Floats
+
+    def best(self, low: float, high: float, at_least: float = 0.0) -> int | None:
+        """The row of the best place between two positions whose neighbourhood is likely enough."""
+        row = _best(self.positions, self.nearby, self.merit, low, high, at_least)
+        return row if row >= 0 else None
+
+
+class Alerts:
+    SAVED = ("open", "next_id", "last_confirmed", "last_review", "recent_probability")
+
+    def __init__(self, rule: AlertRule, next_id: int = 0) -> None:
+        self._rule = rule
+        self.open: list[OpenBoundary] = []
+        self.next_id = next_id
+        self.last_confirmed = self.last_review = self.recent_probability = 0.0
+
+    def review(
+        self, first: int, positions: Floats, probabilities: Floats, now: float, final: bool
+    ) -> list[Decision]:
+        """Decide what has changed, given the smoothed units from `first` on and how far we have read."""
+        outlook = Outlook(first, positions, *_neighbourhoods(positions, probabilities, self._rule.radius))
+        decisions = self._revise(outlook, now, final) + self._raise(outlook, now)
+        while self.open and (final or self._is_due(self.open[0], outlook, now)):
+            decisions.append(self._settle())
+        recent = outlook.best(self.last_review - self._rule.oldest, now)
+        self.recent_probability = 0.0 if recent is None else float(outlook.nearby[recent])
+        self.last_review = now
+        return decisions
+
+    def _decision(self, type: BoundaryType, boundary: OpenBoundary) -> Decision:
+        return Decision(
+            type, boundary, next((other.unit for other in self.open if other.unit > boundary.unit), None)
+        )
+
+    def _room(self, place: int, next_place: int) -> tuple[float, float]:
+        """The positions free for a boundary that follows `open[:place]` and precedes `open[next_place:]`."""
+        before = self.open[place - 1].position if place else self.last_confirmed
+        after = self.open[next_place].position if next_place < len(self.open) else np.inf
+        return before + self._rule.gap, after - self._rule.gap
+
+    def _revise(self, outlook: Outlook, now: float, final: bool) -> list[Decision]:
+        rule, decisions = self._rule, []
+        for place in reversed(range(len(self.open))):
+            boundary = self.open[place]
+            row = boundary.unit - outlook.first
+            if row <= 0:
+                continue
+            low, high = self._room(place, place + 1)
+            best = outlook.best(
+                max(low, boundary.first_position - rule.gap), min(high, boundary.first_position + rule.gap)
+            )
+            ratio = 1.0 if final or self._is_due(boundary, outlook, now) else rule.move_ratio
+            if best is None or outlook.merit[best] <= ratio * outlook.merit[row]:
+                best = row
+            elif outlook.nearby[best] < rule.retract_below:
+                best = row
+            self.open[place] = _placed(outlook, best, boundary.first_position, boundary.id)
+            if outlook.nearby[best] < rule.retract_below:
+                decisions.append(self._decision("retract", self.open.pop(place)))
+            elif best != row:
+                decisions.append(self._decision("move", self.open[place]))
+        return decisions
+
+    def _raise(self, outlook: Outlook, now: float) -> list[Decision]:
+        rule, decisions = self._rule, []
+        # Age is taken at the last review, so that one long record cannot carry a boundary out of reach.
+        earliest, latest = self.last_review - rule.oldest, now - rule.youngest
+        place = 0
+        while place <= len(self.open):
+            low, high = self._room(place, place)
+            row = outlook.best(max(low, earliest), min(high, latest), rule.threshold)
+            if row is not None and self._is_peak(outlook, row):
+                boundary = _placed(outlook, row, float(outlook.positions[row]), self.next_id)
+                insort(self.open, boundary)
+                decisions.append(self._decision("alert", boundary))
+                self.next_id += 1
+            else:
+                place += 1
+        return decisions
+
+    def _is_peak(self, outlook: Outlook, row: int) -> bool:
+        """False on the slope of a peak that is too young, too old or already taken."""
+        position = outlook.positions[row]
+        return outlook.best(position - self._rule.radius, position + self._rule.radius) == row
+
+    def _is_due(self, boundary: OpenBoundary, outlook: Outlook, now: float) -> bool:
+        return now - boundary.first_position >= self._rule.settle_age or boundary.unit <= outlook.first
+
+    def _settle(self) -> Decision:
+        boundary = self.open.pop(0)
+        if boundary.probability < self._rule.confirm_from:
+            return self._decision("retract", boundary)
+        self.last_confirmed = boundary.position
+        return self._decision("confirm", boundary)
+
+
+def _placed(outlook: Outlook, row: int, first_position: float, id: int) -> OpenBoundary:
+    position, probability = float(outlook.positions[row]), float(outlook.nearby[row])
+    return OpenBoundary(outlook.first + row, position, first_position, id, probability)
+
+
+@kernel
+def _neighbourhoods(positions: Floats, probabilities: Floats, radius: float) -> tuple[Floats, Floats]:
+    nearby, merit = np.zeros(len(positions)), np.zeros(len(positions))
+    low = high = 0
+    total = 0.0
+    for row in range(len(positions)):
+        while high < len(positions) and positions[high] <= positions[row] + radius:
+            total += probabilities[high]
+            high += 1
+        while positions[low] < positions[row] - radius:
+            total -= probabilities[low]
+            low += 1
+        nearby[row] = min(max(total, 0.0), 1.0)
+        merit[row] = nearby[row] * probabilities[row]
+    return nearby, merit
+
+
+@kernel
+def _best(positions: Floats, nearby: Floats, merit: Floats, low: float, high: float, at_least: float) -> int:
+    best = -1
+    for row in range(len(positions)):
+        if (
+            low <= positions[row] <= high
+            and nearby[row] >= at_least
+            and (best < 0 or merit[row] > merit[best])
+        ):
+            best = row
+    return best

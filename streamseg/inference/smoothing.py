@@ -1,0 +1,47 @@
+"""Looking back from the particles: where did earlier segments start?
+
+Every unit remembers its parents: given that a segment starts there, where the one before it started.
+Parents are stored as distances back, in units.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamseg.arrays import Flags, Floats, Ints, kernel
+
+
+@kernel
+def smooth(
+    starts: Ints,
+    weights: Floats,
+    first: int,
+    parent_distances: NDArray[np.uint16],
+    parent_weights: NDArray[np.float32],
+) -> Floats:
+    """The probability that a segment starts at each unit from `first` on, given all units so far.
+
+    The parent arrays are unit x parent, the nearest parent first, padded with distances too long to follow.
+    """
+    probabilities = np.zeros(len(parent_weights))
+    for particle in range(len(starts)):
+        if starts[particle] >= first:
+            probabilities[starts[particle] - first] = weights[particle]
+    for unit in range(len(probabilities) - 1, 0, -1):
+        probability = probabilities[unit]
+        for parent in range(parent_distances.shape[1]):
+            distance = np.int64(parent_distances[unit, parent])
+            if distance > unit:
+                break
+            probabilities[unit - distance] += probability * parent_weights[unit, parent]
+    return probabilities
+
+
+@kernel
+def trace_back(last_start: int, drawn_distances: Ints) -> Flags:
+    """Flag the starts on the path that leads from `last_start` through each unit's one drawn parent."""
+    switches = np.zeros(len(drawn_distances), np.bool_)
+    unit = last_start
+    while unit > 0:
+        switches[unit] = True
+        unit -= drawn_distances[unit]
+    return switches

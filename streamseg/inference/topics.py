@@ -1,0 +1,126 @@
+"""Topics learned from a stream of symbols: the window's tokens and labels, and the counts behind them."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+import numpy as np
+
+from streamseg.arrays import Flags, Floats, Ints, Series
+from streamseg.inference.gibbs import (
+    NO_TOPIC,
+    Hyperparameters,
+    Labels,
+    Symbols,
+    TopicCounts,
+    add_counts,
+    sweep_labels,
+    sweep_switches,
+)
+
+
+class TopicModel:
+    """The counts cover the frozen past and the units that the filter has scored, never one still to score.
+
+    With a `prior_mass` of None the prior is symmetric over the symbols met so far, as in the plain model.
+    """
+
+    SAVED = ("counts", "totals", "prior", "symbols", "labels", "offsets")
+
+    def __init__(self, topics: int, alpha: float, repetition: float, prior_mass: float | None) -> None:
+        self._alpha, self._repetition, self._prior_mass = alpha, repetition, prior_mass
+        self.counts = Series(np.float64, topics)
+        self.totals = np.zeros(topics)
+        self.prior = Series(np.float64)
+        self.symbols = Series(np.int32)
+        self.labels = Series(np.int8)
+        # Where each unit's tokens begin, and where the last one's end.
+        self.offsets = Series(np.int64)
+        self.offsets.extend([0])
+
+    @property
+    def topic_counts(self) -> TopicCounts:
+        return TopicCounts(self.counts.values, self.totals, self.prior.values)
+
+    @property
+    def hyper(self) -> Hyperparameters:
+        mass = float(self.prior.values.sum()) if self._prior_mass is None else self._prior_mass
+        return Hyperparameters(self._alpha, self._repetition, mass)
+
+    def add_symbols(self, priors: Sequence[float]) -> None:
+        self.prior.extend(priors)
+        self.counts.grow(len(priors))[:] = 0
+
+    def keep_symbols(self, kept: Ints) -> None:
+        """Renumber the symbols in `kept`, which must hold all of the window's, and drop the rest."""
+        numbers = np.zeros(self.prior.end, np.int32)
+        numbers[kept] = np.arange(len(kept))
+        self.symbols.values[:] = numbers[self.symbols.values]
+        for series in (self.counts, self.prior):
+            rows = series.values[kept]
+            series.restart(0)
+            series.extend(rows)
+        self.totals = self.counts.values.sum(axis=0)
+
+    def observe(self, symbols: Sequence[int], sizes: Sequence[int]) -> None:
+        """Append units, given all their symbols in one row and how many each has."""
+        self.offsets.extend(list(accumulate(sizes, initial=self.symbols.end))[1:])
+        self.symbols.extend(symbols)
+        self.labels.grow(len(symbols))[:] = NO_TOPIC
+
+    def first_token(self, unit: int) -> int:
+        return int(self.offsets.values[max(unit - self.offsets.first, 0)])
+
+    def tokens(self, begin: int, end: int) -> tuple[Symbols, Labels]:
+        """Those tokens of the units from `begin` to `end` that are still in the window."""
+        first, last = self.first_token(begin), self.first_token(end)
+        return self.symbols.between(first, last), self.labels.between(first, last)
+
+    def label(self, segment_start: int, begin: int, end: int, random: np.random.Generator) -> None:
+        """Give new units their first labels, as the latest part of a segment, and count them."""
+        symbols, labels = self.tokens(min(segment_start, begin), end)
+        uniforms = random.random(self.first_token(end) - self.first_token(begin))
+        sweep_labels(symbols, labels, np.array([0, len(symbols)]), self.topic_counts, self.hyper, uniforms)
+
+    def count(self, begin: int, end: int, amount: float) -> None:
+        add_counts(*self.tokens(begin, end), self.topic_counts, amount)
+
+    def sweep(self, switches: Flags, odds: Floats, random: np.random.Generator) -> None:
+        """One Gibbs sweep over the window's first `len(switches)` units.
+
+        With repetition the switches stay as drawn: a split would strand the repeats behind it, so moving
+        one switch at a time could not mix.
+        """
+        offsets = self.offsets.values[: len(switches) + 1] - self.symbols.first
+        edges = np.concatenate([[0], offsets[:-1][switches], offsets[-1:]])
+        symbols, labels = self.symbols.values, self.labels.values
+        sweep_labels(symbols, labels, edges, self.topic_counts, self.hyper, random.random(offsets[-1]))
+        if not self._repetition:
+            uniforms = random.random(len(switches))
+            sweep_switches(switches, odds, labels, offsets, len(self.totals), self._alpha, uniforms)
+
+    def forget(self, before: int) -> None:
+        """Let units leave the window. Their counts stay, frozen."""
+        token = self.first_token(before)
+        self.symbols.forget(token)
+        self.labels.forget(token)
+        self.offsets.forget(before)
+
+    def fade(self) -> None:
+        """Halve the frozen counts, so that early mistakes and old subjects can be outgrown."""
+        window = (self.offsets.first, self.offsets.end - 1)
+        self.count(*window, -1.0)
+        self.counts.values[:] /= 2
+        self.totals /= 2
+        self.count(*window, 1.0)
+
+    def start_afresh(self) -> None:
+        """Freeze all counts, and number units from zero again."""
+        for series in (self.symbols, self.labels, self.offsets):
+            series.restart(0)
+        self.offsets.extend([0])
+
+    def mixture(self, begin: int, end: int) -> Floats:
+        """Each topic's share of the units from `begin` to `end`."""
+        _, labels = self.tokens(begin, end)
+        shares = np.bincount(labels[labels != NO_TOPIC], minlength=len(self.totals)) + self._alpha
+        return shares / shares.sum()

@@ -1,0 +1,158 @@
+"""Runs the filter over a stream of units, and rejuvenates it on a schedule set by what was read.
+
+The filter learns topics in one pass, so it is stuck with its early guesses. Rejuvenation draws a
+segmentation of the window from the filter, lets Gibbs sweeps relabel the window in hindsight, and then
+runs the filter again, under the better topics, over the units since the last rejuvenation.
+"""
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import Protocol
+
+import numpy as np
+
+from streamseg.arrays import Floats, Ints, Series
+from streamseg.inference.filter import MAX_BATCH, ParticleFilter
+from streamseg.inference.prior import SwitchPrior
+from streamseg.inference.topics import TopicModel
+from streamseg.settings import Settings
+
+# Lengths in L.
+SMOOTHING_LAG = 2.0
+HALF_LIFE = 50.0
+# These bound time and memory when L is very long or units are very short.
+MAX_SMOOTHED_UNITS = 2_048
+MAX_WINDOW_UNITS = 8_192
+MAX_WINDOW_TOKENS = 12_000
+
+
+class Source(Protocol):
+    """Evidence of how well units fit the segment that each particle stands for."""
+
+    statistics: int
+    """How many numbers it keeps in each particle. They start at zero."""
+
+    def score(self, starts: Ints, statistics: Floats, log_likelihoods: Floats) -> None:
+        """Add to `log_likelihoods` (unit x particle), and update `statistics` (statistic x particle).
+
+        The last particles are the batch's newborns, one for each unit. A particle sees no unit before
+        its start. Terms that all particles share may be left out.
+        """
+
+    def forget(self, before: int) -> None:
+        """Drop the observations of units that have left the window."""
+
+
+class Tracker:
+    SAVED = ("positions", "odds", "prior", "topics", "random", "rejuvenated_at", "faded_at")
+    REBUILDABLE = ("filter", "checkpoint")
+
+    def __init__(
+        self, settings: Settings, sources: Sequence[Source], topics: TopicModel, prior: SwitchPrior
+    ) -> None:
+        self._settings = settings
+        self._sources = sources
+        edges = list(accumulate((source.statistics for source in sources), initial=0))
+        self._rows = [slice(*pair) for pair in pairwise(edges)]
+        self.topics, self.prior = topics, prior
+        self.random = np.random.default_rng(settings.seed)
+        self.positions = Series(np.float64)
+        self.odds = Series(np.float64)
+        self.filter = ParticleFilter(settings.particles, edges[-1])
+        self.checkpoint = self.filter.particles.copy()
+        self.rejuvenated_at = self.faded_at = 0.0
+
+    @property
+    def end(self) -> int:
+        """How many units have been filtered."""
+        return self.positions.end
+
+    @property
+    def first_smoothed(self) -> int:
+        return self.filter.parent_weights.first
+
+    def advance(self, positions: Sequence[float], sizes: Sequence[float], scores: Sequence[float]) -> None:
+        """Filter the next units, which the sources have observed: their places and sizes in L, and cues."""
+        self.positions.extend(positions)
+        self.odds.extend(self.prior.odds(sizes, scores))
+        while self.filter.particles.end < self.end:
+            begin, end = self._filter_batch()
+            self.topics.label(self.filter.draw_start(self.random.random()), begin, end, self.random)
+        if self._rejuvenation_is_due(positions[-1]):
+            self._slide_window(positions[-1])
+            if self._settings.sweeps:
+                self._rejuvenate()
+            self.checkpoint = self.filter.particles.copy()
+            self.rejuvenated_at = positions[-1]
+        self._limit_smoothing(positions[0])
+
+    def smoothed(self) -> tuple[Floats, Floats]:
+        """The position of each unit from `first_smoothed` on, and the probability of a boundary there."""
+        probabilities = self.filter.smoothed()
+        if self.first_smoothed == self.positions.first:
+            # The stream's start, or the window's, is no boundary.
+            probabilities[:1] = 0.0
+        return self.positions.between(self.first_smoothed, self.end), probabilities
+
+    def rebuild(self, first_smoothed: int) -> None:
+        """Make the particles anew from the window alone, for state that another method saved."""
+        self.filter.forget(self.positions.first)
+        self.checkpoint.count, self.checkpoint.end = 0, self.positions.first
+        self._replay()
+        self.filter.stop_smoothing(first_smoothed)
+        self.checkpoint = self.filter.particles.copy()
+
+    def _filter_batch(self) -> tuple[int, int]:
+        particles = self.filter.particles
+        begin = particles.end
+        end = min(begin + MAX_BATCH, self.end)
+        uniforms = self.random.random(end - begin + 1)
+        self.filter.branch(end - begin, uniforms[-1])
+
+        starts, first = self.filter.starts, self.positions.first
+        log_likelihoods = np.zeros((end - begin, len(starts)))
+        for source, rows in zip(self._sources, self._rows, strict=True):
+            source.score(starts, particles.statistics[rows], log_likelihoods)
+        hazards = self.prior.hazards(
+            self.odds.between(begin, end), self.positions.between(first, end), starts - first
+        )
+        self.filter.weigh(hazards, log_likelihoods, uniforms)
+        return begin, end
+
+    def _rejuvenation_is_due(self, now: float) -> bool:
+        since = self.checkpoint.end
+        return (
+            now - self.rejuvenated_at >= self._settings.period
+            or self.end - since >= MAX_WINDOW_UNITS // 4
+            or self.topics.symbols.end - self.topics.first_token(since) >= MAX_WINDOW_TOKENS // 4
+        )
+
+    def _slide_window(self, now: float) -> None:
+        offsets = self.topics.offsets.values
+        too_old = self.positions.values.searchsorted(now - self._settings.window)
+        too_many = offsets.searchsorted(offsets[-1] - MAX_WINDOW_TOKENS)
+        first = max(self.positions.first + int(max(too_old, too_many)), self.end - MAX_WINDOW_UNITS)
+        # The units to be replayed stay, and one before them to stand for the past.
+        first = min(first, self.checkpoint.end - 1)
+        for part in (self.positions, self.odds, self.filter, self.topics, *self._sources):
+            part.forget(first)
+        if now - self.faded_at >= HALF_LIFE:
+            self.topics.fade()
+            self.faded_at = now
+
+    def _rejuvenate(self) -> None:
+        switches = self.filter.draw_switches(self.random.random())
+        for _ in range(self._settings.sweeps):
+            self.topics.sweep(switches, self.odds.values, self.random)
+        self._replay()
+
+    def _replay(self) -> None:
+        """Filter again from the checkpoint. No token is scored with counts that include it."""
+        self.filter.rewind(self.checkpoint)
+        self.topics.count(self.checkpoint.end, self.end, -1.0)
+        while self.filter.particles.end < self.end:
+            self.topics.count(*self._filter_batch(), 1.0)
+
+    def _limit_smoothing(self, position: float) -> None:
+        too_old = int(self.positions.values.searchsorted(position - SMOOTHING_LAG))
+        self.filter.stop_smoothing(max(self.positions.first + too_old, self.end - MAX_SMOOTHED_UNITS))

@@ -1,0 +1,130 @@
+"""What a user may choose. Everything else follows from the segment length."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, fields
+from reprlib import repr as short_repr
+from typing import Any, NamedTuple, Self
+
+from streamseg.errors import SettingsError
+
+SOURCES = ("topics", "repetition", "speakers", "cues", "pauses")
+WORDS_PER_SECOND = 2.5
+
+_LENGTH = re.compile(r"(\d{1,9}(?:\.\d{1,9})?) ?(w|words?|s|secs?|seconds?|m|mins?|minutes?|h|hours?)")
+_SECONDS_PER = {"s": 1, "m": 60, "h": 3600}
+_RANGES: dict[str, tuple[float, float]] = {
+    "seed": (0, 2**63 - 1),
+    "topics": (1, 100),
+    "particles": (32, 1024),
+    "window": (2.0, 100.0),
+    "period": (0.1, 100.0),
+    "sweeps": (0, 100),
+}
+
+
+class Length(NamedTuple):
+    """The typical segment length, L. Given as a time, its `words` is an estimate."""
+
+    words: float
+    seconds: float | None
+
+    @classmethod
+    def parse(cls, spelled: object) -> Self:
+        """Read a length such as "1500w", "7m" or "90 seconds".
+
+        >>> Length.parse("2m")
+        Length(words=300.0, seconds=120.0)
+        """
+        match = _LENGTH.fullmatch(spelled.strip().lower()) if isinstance(spelled, str) else None
+        if not match:
+            raise SettingsError(
+                f"the segment length needs a number and a unit, as in 1500w, 7m or 90s; "
+                f"got {short_repr(spelled)}"
+            )
+        amount, unit = float(match[1]), match[2][0]
+        seconds = None if unit == "w" else amount * _SECONDS_PER[unit]
+        length = cls(amount if seconds is None else seconds * WORDS_PER_SECOND, seconds)
+        if not 10 <= length.words <= 90_000:
+            raise SettingsError(f"the segment length must be from 10w to 90000w, or 4s to 10h; got {spelled}")
+        return length
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """How a stream is segmented. Most users touch only the first two.
+
+    Parameters
+    ----------
+    segment_length
+        A rough typical length, L: "1500w", "7m", "90s" or "1h".
+    language
+        A code such as "en", "de" or "zh".
+    seed
+        The same records, settings and seed give the same events.
+    without
+        Sources of evidence to switch off: "topics", "repetition", "speakers", "cues", "pauses".
+    plain
+        Use the switching-topic model just as published: topics alone, at full weight.
+    topics, particles
+        How many topics are learned, and the cap on the filter's particles.
+    window, period, sweeps
+        Rejuvenation runs `sweeps` Gibbs sweeps over the last `window` L, every `period` L.
+        With no sweeps, topics are learned in one pass.
+    """
+
+    segment_length: str = "1500w"
+    language: str = "en"
+    seed: int = 0
+    without: Collection[str] = ()
+    plain: bool = False
+    topics: int = 10
+    particles: int = 128
+    window: float = 10.0
+    period: float = 1.0
+    sweeps: int = 2
+
+    def __post_init__(self) -> None:
+        Length.parse(self.segment_length)
+        for name, (low, high) in _RANGES.items():
+            _check_range(name, getattr(self, name), low, high)
+        if self.period > self.window:
+            raise SettingsError(f"period ({self.period:g}) must not be longer than window ({self.window:g})")
+        if not isinstance(self.language, str):
+            raise SettingsError(f'language must be a code such as "en", not {short_repr(self.language)}')
+        if not isinstance(self.plain, bool):
+            raise SettingsError(f"plain must be true or false, not {short_repr(self.plain)}")
+        object.__setattr__(self, "without", _checked_sources(self.without))
+        if self.plain and "topics" in self.without:
+            raise SettingsError("the plain model has no evidence but topics, so they cannot be switched off")
+
+    @property
+    def length(self) -> Length:
+        return Length.parse(self.segment_length)
+
+    def uses(self, source: str) -> bool:
+        return source == "topics" if self.plain else source not in self.without
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """A copy with some settings replaced, by names that came from outside."""
+        names = [field.name for field in fields(self)]
+        for name in changes:
+            if name not in names:
+                raise SettingsError(f"no setting is called {short_repr(name)}; use {', '.join(names)}")
+        return type(self)(**{**vars(self), **changes})
+
+
+def _check_range(name: str, value: object, low: float, high: float) -> None:
+    whole = isinstance(low, int)
+    kinds = (int,) if whole else (int, float)
+    if isinstance(value, bool) or not isinstance(value, kinds) or not low <= value <= high:
+        kind = "a whole number" if whole else "a number"
+        raise SettingsError(f"{name} must be {kind} from {low} to {high}, not {short_repr(value)}")
+
+
+def _checked_sources(names: object) -> tuple[str, ...]:
+    listed = list(names) if isinstance(names, Collection) and not isinstance(names, str) else [names]
+    for name in listed:
+        if name not in SOURCES:
+            raise SettingsError(f"no evidence is called {short_repr(name)}; use {', '.join(SOURCES)}")
+    return tuple(source for source in SOURCES if source in listed)

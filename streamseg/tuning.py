@@ -1,0 +1,33 @@
+"""The weights and thresholds behind the defaults for text. Lengths and ages are in units of L.
+
+`scripts/tune_text.py` searches them on the AMI, ICSI and committee meetings credited in `docs/results.md`.
+"""
+
+from dataclasses import dataclass, field
+
+from streamseg.evidence.cues import CueTable, shipped_table
+from streamseg.inference.alerts import AlertRule
+
+# The weights hold at this L. Shorter segments offer fewer words, so each word must count for more.
+REFERENCE_WORDS = 1500
+
+
+@dataclass(frozen=True)
+class Tuning:
+    # Words come in bursts and speakers in runs, so their log-likelihoods would be overconfident at 1.
+    word_weight: float = 0.15
+    speaker_weight: float = 0.06
+    cue_weight: float = 1.2
+    # How many words a segment must hold before it trusts its own counts as much as the topics (kappa).
+    concentration: float = 400.0
+    # How many words' worth of the language's frequencies all topics together start from.
+    language_weight: float = 2500.0
+    alpha: float = 0.3
+    switches_per_length: float = 1.0
+    # A segment of age x ends with its odds multiplied by 1 - exp(-maturing * x).
+    maturing: float = 7.5
+    rule: AlertRule = field(default_factory=AlertRule)
+    cues: CueTable = field(default_factory=shipped_table)
+
+
+DEFAULT_TUNING = Tuning()
