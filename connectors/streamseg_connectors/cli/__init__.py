@@ -1,0 +1,1 @@
+"""The `streamseg` command. A subcommand imports the engine only when it runs."""

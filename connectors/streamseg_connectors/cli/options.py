@@ -1,0 +1,59 @@
+"""The flags that stand for settings. A flag that is not given leaves its setting alone."""
+
+import argparse
+import shlex
+from pathlib import Path
+from typing import Any
+
+from streamseg import Settings, StreamsegError
+from streamseg.settings import SOURCES
+
+_DEFAULTS = Settings()
+
+
+def add_settings(parser: argparse.ArgumentParser) -> None:
+    usual = parser.add_argument_group("settings", argument_default=argparse.SUPPRESS)
+    model = parser.add_argument_group("the model", argument_default=argparse.SUPPRESS)
+    for group, name, metavar, meaning in (
+        (usual, "segment_length", "L", "a rough typical length, such as 7m, 90s or 800w"),
+        (usual, "language", "CODE", "such as de, fr, ja or zh"),
+        (usual, "seed", "N", "the same input, settings and seed give the same events"),
+        (model, "topics", "N", "how many topics to learn"),
+        (model, "particles", "N", "the cap on particles"),
+        (model, "window", "X", "rejuvenate the last X segment lengths"),
+        (model, "period", "X", "rejuvenate every X segment lengths"),
+        (model, "sweeps", "N", "Gibbs sweeps each time; 0 switches rejuvenation off"),
+    ):
+        default = getattr(_DEFAULTS, name)
+        flag = "--" + name.replace("_", "-")
+        group.add_argument(flag, type=type(default), metavar=metavar, help=f"{meaning} (default: {default})")
+    model.add_argument(
+        "--without",
+        type=lambda names: names.lower().replace(",", " ").split(),
+        action="extend",
+        metavar="SOURCES",
+        help=f"evidence to switch off, from {','.join(SOURCES)}",
+    )
+    model.add_argument("--plain", action="store_true", help="the switching-topic model just as published")
+
+
+def settings_from(*options: argparse.Namespace) -> Settings:
+    """Later flags overrule earlier ones."""
+    given: dict[str, Any] = {name: value for each in options for name, value in vars(each).items()}
+    return _DEFAULTS.changed({name: given[name] for name in vars(_DEFAULTS) if name in given})
+
+
+def folder_options(folder: Path) -> argparse.Namespace:
+    """The flags in a labelled folder's `options.txt`, if it has one."""
+    path = folder / "options.txt"
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+    add_settings(parser)
+    try:
+        words = shlex.split(path.read_text(encoding="utf-8-sig"), comments=True) if path.exists() else []
+        options, unknown = parser.parse_known_args(words)
+        if unknown:
+            raise ValueError(f"{unknown[0]} is not a setting; write flags such as --segment-length 7m")
+        settings_from(options)
+    except (OSError, ValueError, argparse.ArgumentError) as error:
+        raise StreamsegError(f"{path}: {error}") from None
+    return options

@@ -1,0 +1,1 @@
+"""Messages in, events and refusals out, for every connector alike. Still no I/O."""

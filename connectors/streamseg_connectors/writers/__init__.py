@@ -1,0 +1,1 @@
+"""Events and scores as text."""

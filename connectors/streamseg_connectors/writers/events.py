@@ -1,0 +1,13 @@
+"""Events to standard output, flushed at once: JSON Lines for programs, readable lines for people."""
+
+import json
+from collections.abc import Iterable
+
+from streamseg import Event
+from streamseg_connectors.writers.terminal import event_lines
+
+
+def write_events(events: Iterable[Event], as_json: bool) -> None:
+    for event in events:
+        lines = [json.dumps(event.to_dict(), separators=(",", ":"))] if as_json else event_lines(event)
+        print(*lines, sep="\n", flush=True)

@@ -1,0 +1,20 @@
+"""A report of scores as a table."""
+
+from streamseg.evaluation.report import Report
+
+
+def score_table(report: Report) -> str:
+    rows = {
+        "alerts": report.alerts,
+        "confirmed": report.confirmed,
+        "no boundaries": report.no_boundaries,
+        "even spacing": report.even_spacing,
+    }
+    lines = [f"{'':<14}{'Pk':>6}{'WindowDiff':>12}{'F1':>7}{'count ratio':>13}"]
+    lines += [
+        f"{name:<14}{scores.pk:>6.1f}{scores.window_diff:>12.1f}{scores.f1:>7.3f}{scores.count_ratio:>13.2f}"
+        for name, scores in rows.items()
+    ]
+    if report.median_delay is not None:
+        lines.append(f"Median delay of alerts: {report.median_delay:.0f} words.")
+    return "\n".join(lines)

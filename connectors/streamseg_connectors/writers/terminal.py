@@ -1,0 +1,51 @@
+"""Lines for people. Whatever a transcript holds, it reaches the terminal as plain text."""
+
+import sys
+
+from streamseg import Boundary, End, Event, Segment
+
+_SHOWN_SPEAKERS = 3
+_SHOWN_QUOTE = 60
+
+
+def printable(text: str) -> str:
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def tell(message: str) -> None:
+    """Put a warning, an error or progress on standard error."""
+    print(f"streamseg: {printable(message)}", file=sys.stderr, flush=True)
+
+
+def event_lines(event: Event) -> list[str]:
+    match event:
+        case Boundary():
+            place = _place(event.index, event.time)
+            head = f"{event.type:<8} {place:<13} boundary {event.id}, {event.probability:.0%}"
+            if event.type == "alert":
+                lines = [f'{head}  "{_shortened(event.quote)}"', f"{'':<22} now: {', '.join(event.keywords)}"]
+            else:
+                lines = [f'{head}  "{_shortened(event.quote)}"' if event.type == "move" else head]
+        case Segment():
+            span = f"{_place(event.start, event.start_time)}-{_place(event.end, event.end_time)}"
+            speakers = f"  ({', '.join(event.speakers[:_SHOWN_SPEAKERS])})" if event.speakers else ""
+            lines = [f"{'segment':<8} {span:<13} {', '.join(event.keywords)}{speakers}"]
+        case End():
+            lines = [f"{'end':<8} {event.seen:,} records ({event.reason})"]
+    return [printable(f"{event.stream}  {line}") for line in lines]
+
+
+def _place(index: int, time: float | None) -> str:
+    """
+    >>> _place(7, None), _place(7, 75.2), _place(7, 3675)
+    ('#7', '1:15', '1:01:15')
+    """
+    if time is None or time < 0:
+        return f"#{index}"
+    minutes, seconds = divmod(int(time), 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
+
+
+def _shortened(quote: str) -> str:
+    return quote if len(quote) <= _SHOWN_QUOTE else quote[: _SHOWN_QUOTE - 3].rstrip() + "..."
