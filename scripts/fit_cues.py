@@ -8,7 +8,7 @@ exp(score). People place a boundary only roughly, so a turn close to the labelle
 
 import argparse
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
 
@@ -22,8 +22,8 @@ from streamseg.evidence.cue_phrases import PHRASES
 from streamseg.evidence.cues import LENGTH_FEATURES, CueTable, Lexicon, cue_features, make_lexicon
 from streamseg.evidence.pauses import PAUSE_FEATURES, pause_features
 from streamseg.features.english import FILLERS
-from streamseg.features.language import language_for
-from streamseg.features.turns import Pace, Passage, Turn
+from streamseg.features.language import language_for, tokenize
+from streamseg.features.turns import Turns
 from streamseg.settings import Settings
 from streamseg_connectors.readers.labelled import read_labelled
 
@@ -41,39 +41,27 @@ Corpus = Sequence[Labelled]
 
 def common_words(corpora: Sequence[Corpus]) -> list[str]:
     """The words with the highest median frequency over the corpora, so that no one corpus can add a word."""
-    counts = [
-        Counter(
-            word.form
-            for meeting in corpus
-            for said in meeting.utterances
-            for word in ENGLISH.words(said.text)
-        )
-        for corpus in corpora
-    ]
+    texts = [" ".join(said.text for meeting in corpus for said in meeting.utterances) for corpus in corpora]
+    counts = [Counter(tokenize(text, "en")) for text in texts]
+    totals = [count.total() for count in counts]
     general = [word for word, frequency in ENGLISH.form_frequencies.items() if frequency >= COMMON_FREQUENCY]
     shares = {
-        word: median(count[word] / count.total() for count in counts)
+        word: median(count[word] / total for count, total in zip(counts, totals, strict=True))
         for word in [*general, *sorted(FILLERS)]
         if word[0].isalpha() and (len(word) > 1 or word in "ai")
     }
     return sorted(sorted(shares, key=shares.__getitem__, reverse=True)[:WORDS])
 
 
-def turns_of(meeting: Labelled) -> Iterator[Turn]:
-    pace = Pace(Settings().length)
-    for record, utterance in enumerate(meeting.utterances):
-        pause = pace.advance(utterance, ENGLISH.length(utterance.text))
-        if words := ENGLISH.words(utterance.text):
-            yield Turn(record, utterance, words, pace.position, 0.0, pause)
-
-
 def examples(meeting: Labelled, lexicon: Lexicon) -> tuple[sparse.csr_array, Floats]:
     """Features as turn x feature, and each turn's credit for each boundary as boundary x turn."""
-    turns = list(turns_of(meeting))
-    passage = Passage.around(turns, 0, len(turns))
-    features = np.hstack([pause_features(passage), cue_features(passage, lexicon, english=True)])
-    labelled = np.searchsorted([turn.record for turn in turns], meeting.boundaries).clip(max=len(turns) - 1)
-    distances = np.abs(passage.offsets[:-1] - passage.offsets[labelled, None])
+    turns = Turns(ENGLISH, Settings().length)
+    for record, utterance in enumerate(meeting.utterances):
+        turns.add(record, utterance)
+    rows, _ = turns.flush()
+    features = np.hstack([pause_features(turns, 0, len(rows)), cue_features(turns, 0, len(rows), lexicon)])
+    labelled = rows["record"].searchsorted(meeting.boundaries).clip(max=len(rows) - 1)
+    distances = np.abs(rows["first_word"] - rows["first_word"][labelled, None])
     return sparse.csr_array(features), np.where(distances, np.exp(-distances / SLACK_WORDS) / 2, 1.0)
 
 

@@ -25,7 +25,7 @@ class Series(Generic[_Item]):
     """The rows `first` to `end` of an endless array: it grows at one end and forgets at the other.
 
     >>> series = Series(np.int64)
-    >>> series.extend([10, 11, 12])
+    >>> series.grow(3)[:] = 10, 11, 12
     >>> series.forget(before=1)
     >>> series.first, series.between(2, 3).tolist()
     (1, [12])
@@ -33,13 +33,16 @@ class Series(Generic[_Item]):
 
     __slots__ = ("_buffer", "_origin", "end", "first")
 
-    def __init__(self, dtype: type[_Item], *row_shape: int) -> None:
+    def __init__(self, dtype: type[_Item] | np.dtype[_Item], *row_shape: int) -> None:
         self._buffer: NDArray[_Item] = np.zeros((0, *row_shape), dtype)
         self._origin = self.first = self.end = 0
 
     @property
     def values(self) -> NDArray[_Item]:
         return self._buffer[self.first - self._origin : self.end - self._origin]
+
+    def at(self, row: int) -> Any:
+        return self._buffer.item(row - self._origin)
 
     def between(self, begin: int, end: int) -> NDArray[_Item]:
         return self._buffer[begin - self._origin : end - self._origin]
@@ -54,8 +57,16 @@ class Series(Generic[_Item]):
         self.end += rows
         return self._buffer[self.end - rows - self._origin : self.end - self._origin]
 
-    def extend(self, rows: Sequence[float] | NDArray[Any]) -> None:
-        self.grow(len(rows))[:] = rows
+    def extend(self, rows: Sequence[Any] | NDArray[Any]) -> NDArray[_Item]:
+        added = self.grow(len(rows))
+        added[:] = rows
+        return added
+
+    def keep_only(self, rows: Ints) -> None:
+        """Keep these rows, and number them from zero."""
+        kept = self.values.take(rows, axis=0)
+        self.restart(0)
+        self.extend(kept)
 
     def forget(self, before: int) -> None:
         self.first = max(self.first, before)

@@ -14,6 +14,9 @@ MAX_SECONDS = 1e11
 
 Ref: TypeAlias = str | int | float | None
 
+# The usual type comes first, since a test against an abstract class is ten times slower.
+_MAPPINGS, _NUMBERS = (dict, Mapping), (float, int, Real)
+
 
 @dataclass(frozen=True, slots=True)
 class Utterance:
@@ -35,15 +38,15 @@ def as_utterance(record: Record) -> Utterance:
     >>> as_utterance({"text": "Next item.", "speaker": 2, "start": 61})
     Utterance(text='Next item.', speaker='2', start=61.0, end=None, ref=None)
     """
-    if isinstance(record, dict | Mapping):
+    if isinstance(record, Utterance):
+        return _checked(record.text, record.speaker, record.start, record.end, record.ref)
+    if isinstance(record, _MAPPINGS):
         if "text" not in record:
             raise RecordError(f'an utterance needs a "text" field; this one has {short_repr(list(record))}')
         get = record.get
         return _checked(record["text"], get("speaker"), get("start"), get("end"), get("ref"))
     if isinstance(record, str):
         return _checked(record, None, None, None, None)
-    if isinstance(record, Utterance):
-        return _checked(record.text, record.speaker, record.start, record.end, record.ref)
     raise RecordError(f'expected a string or an object with "text", not {short_repr(record)}')
 
 
@@ -67,7 +70,7 @@ def _checked(text: object, speaker: object, start: object, end: object, ref: obj
 
 def _seconds(field: str, value: object) -> float:
     # NaN fails the comparison too.
-    if isinstance(value, float | Real) and not isinstance(value, bool) and abs(value) < MAX_SECONDS:
+    if isinstance(value, _NUMBERS) and not isinstance(value, bool) and abs(value) < MAX_SECONDS:
         return float(value)
     raise RecordError(f'"{field}" must be a number of seconds below {MAX_SECONDS:g}, not {short_repr(value)}')
 

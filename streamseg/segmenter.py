@@ -1,17 +1,15 @@
 """The one object a user holds: records in, events out."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import astuple
 from typing import Any, Self
 
 from streamseg import state
 from streamseg.errors import SettingsError
 from streamseg.features.language import language_for
 from streamseg.events import Boundary, End, Event, OpenSegment, Segment
-from streamseg.features.summary import Tally, quote
-from streamseg.features.turns import Turn
+from streamseg.features.summary import quote
 from streamseg.features.vocabulary import Vocabulary
-from streamseg.inference.alerts import Alerts, Decision, OpenBoundary
+from streamseg.inference.alerts import Alerts, Decision
 from streamseg.records import Record, Utterance, as_utterance
 from streamseg.settings import Settings
 from streamseg.text import TextStream, make_vocabulary
@@ -96,7 +94,7 @@ class Segmenter:
         """
         events = self._step(final=True)
         if self._seen:
-            events.append(self._close_segment(self._stream.end, self._seen, self._last_time))
+            events.append(self._close_segment(self._stream.turns.end, self._seen, self._last_time))
         events.append(End(**self._header(), reason=reason))
         self._begin_recording(self._alerts.next_id, self._stream.vocabulary if keep_topics else None)
         return events
@@ -106,9 +104,9 @@ class Segmenter:
         unit, index, time = self._start_unit, self._start_index, self._start_time
         if self._alerts.open:
             unit = self._alerts.open[-1].unit
-            turn = self._stream.turn(unit)
-            index, time = turn.record, turn.utterance.start
-        description = self._stream.describe(unit, self._stream.end)
+            index, utterance = self._stream.turns.origin(unit)
+            time = utterance.start
+        description = self._stream.describe(unit, self._stream.turns.end)
         return OpenSegment(start=index, start_time=time, **description._asdict())
 
     def topics(self, words: int = 10) -> list[dict[str, float]]:
@@ -118,9 +116,8 @@ class Segmenter:
     def to_bytes(self) -> bytes:
         """The whole state, as the contents of a versioned file. It holds the recent text."""
         tracker = self._stream.tracker
-        turns = [(turn.record, astuple(turn.utterance), *turn[3:]) for turn in self._stream.turns]
         return state.pack(
-            {"name": self.name, "settings": vars(self._settings), "turns": turns, "method": METHOD}
+            {"name": self.name, "settings": vars(self._settings), "method": METHOD}
             | state.collect(self, self._SAVED)
             | state.collect(tracker, tracker.REBUILDABLE, "particles.")
         )
@@ -131,15 +128,11 @@ class Segmenter:
         with state.unpacked(data) as fields:
             segmenter = cls(Settings(**fields["settings"]), name=fields["name"])
             state.restore(segmenter, cls._SAVED, fields)
-            stream, alerts = segmenter._stream, segmenter._alerts
-            alerts.open = [OpenBoundary(*boundary) for boundary in alerts.open]
-            for record, said, *place in fields["turns"]:
-                utterance = Utterance(*said)
-                stream.turns.append(Turn(record, utterance, stream.language.words(utterance.text), *place))
+            stream = segmenter._stream
             if fields["method"] == METHOD:
                 state.restore(stream.tracker, stream.tracker.REBUILDABLE, fields, "particles.")
             else:
-                stream.tracker.rebuild(stream.first_unit)
+                stream.tracker.rebuild(stream.turns.rows.first)
         return segmenter
 
     def __reduce__(self) -> tuple[Callable[[bytes], Self], tuple[bytes]]:
@@ -163,14 +156,17 @@ class Segmenter:
             self._start_time = utterance.start
         self._last_time = utterance.start if utterance.end is None else utterance.end
         self._seen += 1
-        return self._step(final=False) if self._stream.add(self._seen - 1, utterance) else []
+        stream = self._stream
+        stream.turns.add(self._seen - 1, utterance)
+        due = stream.turns.pace.now >= self._alerts.next_review or stream.has_backlog
+        return self._step(final=False) if due else []
 
     def _step(self, final: bool) -> list[Event]:
         stream = self._stream
         stream.step(final)
         positions, probabilities = stream.tracker.smoothed()
         decisions = self._alerts.review(
-            stream.tracker.first_smoothed, positions, probabilities, stream.pace.now, final
+            stream.tracker.first_smoothed, positions, probabilities, stream.turns.pace.now, final
         )
         events = [event for decision in decisions for event in self._announce(decision)]
         stream.fold(self._start_unit)
@@ -178,21 +174,21 @@ class Segmenter:
 
     def _announce(self, decision: Decision) -> Iterator[Event]:
         boundary, stream = decision.boundary, self._stream
-        turn = stream.turn(boundary.unit)
-        end = stream.end if decision.next_unit is None else decision.next_unit
+        index, utterance = stream.turns.origin(boundary.unit)
+        end = stream.turns.end if decision.next_unit is None else decision.next_unit
         yield Boundary(
             **self._header(),
             type=decision.type,
             id=boundary.id,
-            index=turn.record,
-            time=turn.utterance.start,
-            ref=turn.utterance.ref,
-            quote=quote(turn.utterance.text),
+            index=index,
+            time=utterance.start,
+            ref=utterance.ref,
+            quote=quote(utterance.text),
             probability=round(boundary.probability, 3),
             **stream.describe(boundary.unit, end)._asdict(),
         )
         if decision.type == "confirm":
-            yield self._close_segment(boundary.unit, turn.record, turn.utterance.start)
+            yield self._close_segment(boundary.unit, index, utterance.start)
 
     def _close_segment(self, unit: int, index: int, time: float | None) -> Segment:
         segment = Segment(
@@ -204,7 +200,6 @@ class Segmenter:
             **self._stream.describe(self._start_unit, unit)._asdict(),
         )
         self._start_unit, self._start_index, self._start_time = unit, index, time
-        self._stream.tally = Tally()
         return segment
 
     def _header(self) -> dict[str, Any]:

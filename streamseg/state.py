@@ -1,7 +1,8 @@
 """The saved form of a segmenter: a zip of NumPy arrays and one JSON document, with no pickle in it.
 
 Each part of the engine lists its lasting attributes in `SAVED`, and they are stored under dotted paths.
-Those names are therefore the format: renaming one takes a new `FORMAT` and a migration.
+Those names are therefore the format: renaming one takes a new `FORMAT` and a migration. A part with
+more to do once they are back has an `after_restore`.
 """
 
 import io
@@ -10,6 +11,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -34,6 +36,8 @@ def collect(part: Any, names: Iterable[str], prefix: str = "") -> Fields:
             fields |= {path: value.values, f"{path}.first": value.first}
         elif isinstance(value, np.random.Generator):
             fields[path] = value.bit_generator.state
+        elif isinstance(value, bytearray):
+            fields[path] = np.array(value, np.uint8)
         else:
             fields[path] = value
     return fields
@@ -50,17 +54,21 @@ def restore(part: Any, names: Iterable[str], fields: Fields, prefix: str = "") -
             value.extend(fields[path])
         elif isinstance(value, np.random.Generator):
             value.bit_generator.state = fields[path]
-        elif isinstance(value, np.ndarray):
-            value[...] = fields[path]
+        elif isinstance(value, bytearray):
+            value[:] = fields[path].tobytes()
         else:
             setattr(part, name, fields[path])
+    if hasattr(part, "after_restore"):
+        part.after_restore()
 
 
 def pack(fields: Fields) -> bytes:
     arrays: Fields = {path: value for path, value in fields.items() if isinstance(value, np.ndarray)}
     plain = {"format": FORMAT} | {path: value for path, value in fields.items() if path not in arrays}
     file = io.BytesIO()
-    np.savez_compressed(file, json=np.frombuffer(json.dumps(plain).encode(), np.uint8), **arrays)
+    np.savez_compressed(
+        file, json=np.frombuffer(json.dumps(plain, default=asdict).encode(), np.uint8), **arrays
+    )
     return file.getvalue()
 
 

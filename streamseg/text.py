@@ -11,22 +11,22 @@ from streamseg.evidence.pauses import pause_features
 from streamseg.evidence.speakers import SpeakerEvidence
 from streamseg.evidence.tokens import TokenEvidence
 from streamseg.features.language import language_for
-from streamseg.features.summary import Tally
-from streamseg.features.turns import REACH, Pace, Passage, Turn
+from streamseg.features.summary import Summary
+from streamseg.features.turns import REACH, Turns
 from streamseg.features.vocabulary import Vocabulary
-from streamseg.inference.filter import MAX_BATCH
+from streamseg.features.words import WORD
 from streamseg.inference.prior import SwitchPrior
 from streamseg.inference.topics import TopicModel
 from streamseg.inference.tracker import Source, Tracker
-from streamseg.records import Utterance
 from streamseg.settings import Settings
 from streamseg.tuning import REFERENCE_WORDS, Tuning
 
-# In L: how often the engine catches up with its input, and the longest that a turn waits for its cues.
-STEP = 0.025
+# In L: the longest that a turn waits for its cues.
 MAX_WAIT = 0.5
-# Turns too old to become a boundary are folded into a tally, this many at a time.
-_FOLDED_TURNS = 64
+# Whatever L is, a step comes once this much is waiting.
+_BACKLOG_TURNS, _BACKLOG_BYTES = 64, 1_000 * WORD.itemsize
+# Old turns are summed up in lots of this many words.
+_FOLDED_WORDS = 1_000
 
 
 def make_vocabulary(settings: Settings, tuning: Tuning) -> Vocabulary:
@@ -38,98 +38,75 @@ def make_vocabulary(settings: Settings, tuning: Tuning) -> Vocabulary:
 
 
 class TextStream:
-    """`turns` holds the units from `first_unit` on. The last few may not be observed or filtered yet."""
+    """Keeps the turns that may still become a boundary, and a summary of the open segment before them."""
 
-    SAVED = ("pace", "vocabulary", "speakers", "tracker", "tally", "first_unit", "observed", "next_step")
+    SAVED = ("turns", "vocabulary", "speakers", "tracker", "summary")
 
     def __init__(self, settings: Settings, tuning: Tuning, vocabulary: Vocabulary) -> None:
-        self._tuning = tuning
+        language = language_for(settings.language)
+        self._cues = tuning.cues if language.code == "en" else tuning.cues.without_words()
+        self._cue_weight = tuning.cue_weight
         self._uses_cues, self._uses_pauses = settings.uses("cues"), settings.uses("pauses")
         self._describes_topics = settings.uses("topics")
-        self.language = language_for(settings.language)
-        self.pace = Pace(settings.length)
-        self.vocabulary = vocabulary
 
-        boost = math.sqrt(REFERENCE_WORDS / settings.length.words)
-        word_weight = 1.0 if settings.plain else min(tuning.word_weight * boost, 1.0)
+        self.turns = Turns(language, settings.length)
+        self.vocabulary = vocabulary
+        self.summary = Summary()
         self.speakers = SpeakerEvidence(tuning.speaker_weight if settings.uses("speakers") else 0.0)
+        if settings.plain:
+            word_weight, prior = 1.0, SwitchPrior(switches_per_length=1.0, maturing=math.inf)
+        else:
+            word_weight = min(tuning.word_weight * math.sqrt(REFERENCE_WORDS / settings.length.words), 1.0)
+            prior = SwitchPrior(tuning.switches_per_length, tuning.maturing)
         sources: list[Source] = [TokenEvidence(vocabulary.topics, word_weight), self.speakers]
-        prior = SwitchPrior(
-            *((1.0, math.inf) if settings.plain else (tuning.switches_per_length, tuning.maturing))
-        )
         self.tracker = Tracker(settings, sources, vocabulary.topics, prior)
 
-        self.turns: list[Turn] = []
-        self.tally = Tally()
-        self.first_unit = self.observed = 0
-        self.next_step = STEP
-
     @property
-    def end(self) -> int:
-        return self.first_unit + len(self.turns)
-
-    def turn(self, unit: int) -> Turn:
-        return self.turns[unit - self.first_unit]
-
-    def add(self, record: int, utterance: Utterance) -> bool:
-        """Take an utterance, and say whether it is time for a `step`."""
-        pace, before = self.pace, self.pace.now
-        pause = pace.advance(utterance, self.language.length(utterance.text))
-        if words := self.language.words(utterance.text):
-            self.turns.append(Turn(record, utterance, words, pace.position, pace.now - before, pause))
-        return pace.now >= self.next_step or len(words) > REACH or self.end - self.observed >= MAX_BATCH
+    def has_backlog(self) -> bool:
+        return (
+            len(self.turns.waiting_rows) >= _BACKLOG_TURNS or len(self.turns.waiting_words) >= _BACKLOG_BYTES
+        )
 
     def step(self, final: bool) -> None:
         """Observe the new turns, and filter those whose cues are complete."""
-        fresh = self.turns[self.observed - self.first_unit :]
-        self.vocabulary.observe(fresh)
-        self.speakers.observe(fresh)
-        self.observed = self.end
-        self.next_step = self.pace.now + STEP
+        rows, words = self.turns.flush()
+        self.vocabulary.observe(rows, words)
+        self.speakers.observe(rows)
 
-        begin = self.tracker.end - self.first_unit
-        end = len(self.turns) if final else self._ready(begin)
-        if ready := self.turns[begin:end]:
-            scores = self._cue_scores(Passage.around(self.turns, begin, end))
+        begin = self.tracker.end
+        ready = self.turns.rows.between(begin, self.turns.end)
+        if not final and (self._uses_cues or self._uses_pauses):
+            heard = ready["first_word"].searchsorted(self.turns.words.end - REACH, "right")
+            overdue = ready["position"].searchsorted(self.turns.pace.now - MAX_WAIT, "right")
+            ready = ready[: max(heard, overdue)]
+        if len(ready):
             self.tracker.advance(
-                [turn.position for turn in ready], [turn.size for turn in ready], scores.tolist()
+                ready["position"], ready["size"].copy(), self._cue_scores(begin, begin + len(ready))
             )
 
     def describe(self, begin: int, end: int) -> Description:
-        """What the units from `begin` to `end` are about. The tally covers the folded ones."""
-        turns = self.turns[max(begin - self.first_unit, 0) : end - self.first_unit]
-        tally = (self.tally if begin < self.first_unit else Tally()).plus(turns)
-        mixture = self.vocabulary.topics.mixture(min(begin, self.observed), min(end, self.observed))
+        """What the turns from `begin` to `end` are about."""
+        earlier = self.summary if begin < self.turns.rows.first else Summary()
+        summary = earlier.plus(*self.turns.stretch(begin, end))
+        mixture = self.vocabulary.topics.mixture(begin, min(end, self.turns.rows.end))
         return Description(
-            tally.keywords(self.language, self.vocabulary),
+            summary.keywords(self.vocabulary),
             tuple(mixture.round(3).tolist()) if self._describes_topics else (),
-            tally.leading_speakers(),
+            summary.leading_speakers(),
         )
 
     def fold(self, segment_start: int) -> None:
-        """Let go of the turns that can no longer become a boundary, tallying those of the open segment."""
-        count = self.tracker.first_smoothed - self.first_unit
-        if count >= _FOLDED_TURNS:
-            self.tally = self.tally.plus(self.turns[max(segment_start - self.first_unit, 0) : count])
-            del self.turns[:count]
-            self.first_unit += count
+        """Let go of the turns that can no longer become a boundary, summing up those of the open segment."""
+        first, before = self.turns.rows.first, self.tracker.first_smoothed
+        if before > first and self.turns.row(before)["first_word"] - self.turns.words.first >= _FOLDED_WORDS:
+            earlier = self.summary if segment_start < first else Summary()
+            self.summary = earlier.plus(*self.turns.stretch(segment_start, before))
+            self.turns.forget(before)
 
-    def _ready(self, begin: int) -> int:
-        end, ahead = len(self.turns), 0
-        while end > begin and (self._uses_cues or self._uses_pauses):
-            turn = self.turns[end - 1]
-            ahead += len(turn.words)
-            if ahead >= REACH or self.pace.now - turn.position >= MAX_WAIT:
-                break
-            end -= 1
-        return end
-
-    def _cue_scores(self, passage: Passage) -> Floats:
-        table, scores = self._tuning.cues, np.zeros(passage.end - passage.begin)
+    def _cue_scores(self, begin: int, end: int) -> Floats:
+        table, scores = self._cues, np.zeros(end - begin)
         if self._uses_cues:
-            scores += (
-                cue_features(passage, table.lexicon, self.language.code == "en") @ table.weights - table.usual
-            )
+            scores += cue_features(self.turns, begin, end, table.lexicon) @ table.weights - table.usual
         if self._uses_pauses:
-            scores += pause_features(passage) @ table.pause_weights
-        return self._tuning.cue_weight * scores
+            scores += pause_features(self.turns, begin, end) @ table.pause_weights
+        return self._cue_weight * scores

@@ -20,7 +20,7 @@ class Labelled:
     boundaries: Sequence[int]
 
     def reference(self, language: str) -> Reference:
-        lengths = map(language_for(language).length, (utterance.text for utterance in self.utterances))
+        lengths = (language_for(language).read(utterance.text)[1] for utterance in self.utterances)
         return Reference(self.boundaries, np.array(list(accumulate(lengths, initial=0.0))))
 
 

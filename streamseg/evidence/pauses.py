@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from streamseg.arrays import Floats, Ints, kernel
-from streamseg.features.turns import REACH, Passage
+from streamseg.arrays import Floats, kernel
+from streamseg.features.turns import REACH, TurnRows, Turns
 
 PAUSE_FEATURES = ("this pause", "pauses before", "pauses after")
 # Beyond this many seconds a pause says nothing more.
@@ -12,24 +12,23 @@ _LONGEST = 10.0
 _USUAL_PAUSE, _USUAL_SILENCE = 0.4, 2.5
 
 
-def pause_features(passage: Passage) -> Floats:
-    """A row for each turn to be scored; all zero where its pause is unknown."""
-    pauses = np.array([-1.0 if turn.pause is None else turn.pause for turn in passage.turns])
-    features = np.zeros((passage.end - passage.begin, len(PAUSE_FEATURES)))
-    _fill_features(pauses, passage.offsets, passage.begin, features)
+def pause_features(turns: Turns, begin: int, end: int) -> Floats:
+    """A row for each turn from `begin` to `end`; all zero where its pause is unknown."""
+    features = np.zeros((end - begin, len(PAUSE_FEATURES)))
+    _fill_features(turns.rows.values, begin - turns.rows.first, features)
     return features
 
 
 @kernel
-def _fill_features(pauses: Floats, offsets: Ints, begin: int, features: Floats) -> None:
+def _fill_features(turns: TurnRows, begin: int, features: Floats) -> None:
     for row in range(len(features)):
-        turn = begin + row
-        if pauses[turn] < 0:
+        turn = turns[begin + row]
+        if turn["pause"] < 0:
             continue
-        features[row, 0] = np.log1p(min(pauses[turn], _LONGEST)) - np.log1p(_USUAL_PAUSE)
+        features[row, 0] = np.log1p(min(turn["pause"], _LONGEST)) - np.log1p(_USUAL_PAUSE)
         for column, step in ((1, -1), (2, 1)):
-            silence, other = 0.0, turn + step
-            while 0 <= other < len(pauses) and abs(offsets[other] - offsets[turn]) < REACH:
-                silence += min(max(pauses[other], 0.0), _LONGEST)
+            silence, other = 0.0, begin + row + step
+            while 0 <= other < len(turns) and abs(turns[other]["first_word"] - turn["first_word"]) < REACH:
+                silence += min(max(turns[other]["pause"], 0.0), _LONGEST)
                 other += step
             features[row, column] = np.log1p(silence) - np.log1p(_USUAL_SILENCE)

@@ -5,13 +5,10 @@
 where n_s and n weigh the segment's turns so far, and q(s) is the speaker's share of the window.
 """
 
-from collections.abc import Sequence
-from zlib import crc32
-
 import numpy as np
 
 from streamseg.arrays import Floats, Ints, Series, kernel
-from streamseg.features.turns import Turn
+from streamseg.features.turns import NO_SPEAKER, TurnRows
 
 # All in words. A long turn is one choice of speaker, so it weighs no more than a middling one.
 MAX_TURN = 40
@@ -27,14 +24,12 @@ class SpeakerEvidence:
 
     def __init__(self, weight: float) -> None:
         self._weight = weight
-        # Names are hashed, so that there is no table of them to cap.
         self.speakers = Series(np.int64)
         self.words = Series(np.int64)
 
-    def observe(self, turns: Sequence[Turn]) -> None:
-        names = [turn.utterance.speaker for turn in turns]
-        self.speakers.extend([crc32(name.encode(errors="replace")) if name else 0 for name in names])
-        self.words.extend([min(len(turn.words), MAX_TURN) if turn.utterance.speaker else 0 for turn in turns])
+    def observe(self, turns: TurnRows) -> None:
+        self.speakers.extend(turns["speaker"])
+        self.words.extend(np.minimum(turns["words"], MAX_TURN) * (turns["speaker"] != NO_SPEAKER))
 
     def score(self, starts: Ints, statistics: Floats, log_likelihoods: Floats) -> None:
         _score(

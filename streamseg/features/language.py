@@ -1,38 +1,32 @@
 """Text to words. Tokens and frequencies come from wordfreq, and stems from Snowball through PyStemmer."""
 
 import logging
-from collections import OrderedDict
+from collections import deque
 from collections.abc import Callable
 from functools import cache
 from reprlib import repr as short_repr
-from typing import NamedTuple
 
 import Stemmer
 import wordfreq
 
 from streamseg.errors import SettingsError
-from streamseg.features.english import FILLERS
+from streamseg.features.english import FILLERS, SMALL_TALK
+from streamseg.features.words import pack_word
 
 # A word that makes up a thousandth of a language is grammar, not subject matter.
 _FUNCTION_WORD_CENTIBELS = 300
+# Commoner than this, a word is too general to name a subject.
+_GENERAL_FREQUENCY = 3e-4
 _RARE_FREQUENCY = 1e-6
 _FREQUENCY_WITHOUT_TABLE = 1e-4
 _LONGEST_WORD = 48
-_CACHED_CHUNKS = 30_000
+_CACHED_CHUNKS = 50_000
 _UNSPACED = ("zh", "ja")
 _CHARACTERS_PER_WORD = 1.5
 
 _STEMMED_WITHOUT_TABLE = ("eo", "et", "eu", "ga", "hy", "ne", "st", "yi")
 _SAME_LANGUAGE = {"no": "nb", "nn": "nb", "hr": "sh", "bs": "sh", "sr": "sh", "tl": "fil"}
 _STEMMER_CODES = {"nb": "no", "sh": "sr"}
-
-
-class Word(NamedTuple):
-    """`stem` is empty unless the word carries content; `frequency` is its stem's share of all content."""
-
-    form: str
-    stem: str
-    frequency: float
 
 
 def language_codes() -> list[str]:
@@ -80,7 +74,7 @@ class Language:
         self.function_words = function_words(code)
         self._fillers = FILLERS if code == "en" else frozenset()
         self._stem = _stemmer(code)
-        self._chunks = _ChunkCache(self._analyse)
+        self._look_up = _ChunkCache(self._analyse).__getitem__
 
         self._stem_frequencies: dict[str, float] = {}
         for form, frequency in self.form_frequencies.items():
@@ -90,47 +84,52 @@ class Language:
         self._content_share = 1 - sum(self.function_words.values())
         self._rarest = _RARE_FREQUENCY if self.form_frequencies else _FREQUENCY_WITHOUT_TABLE
 
-    def words(self, text: str) -> list[Word]:
-        """
-        >>> [word.stem for word in language_for("en").words("Um, the budgets!")]
-        ['', '', 'budget']
-        """
-        words: list[Word] = []
-        chunks = self._chunks
-        for chunk in text.split():
-            words += chunks[chunk]
-        return words
+    def read(self, text: str) -> tuple[bytes, float]:
+        """A text's packed words, and how many it counts for when lengths are measured.
 
-    def length(self, text: str) -> float:
-        """How many words a text counts for when lengths are measured."""
+        >>> from streamseg.features.words import unpack_words
+        >>> packed, length = language_for("en").read("Um, the budgets!")
+        >>> unpack_words(packed)["can_be_keyword"].tolist(), length
+        ([False, False, True], 3)
+        """
         chunks = text.split()
-        return sum(map(len, chunks)) / _CHARACTERS_PER_WORD if self.code in _UNSPACED else len(chunks)
+        length = sum(map(len, chunks)) / _CHARACTERS_PER_WORD if self.code in _UNSPACED else len(chunks)
+        return b"".join(map(self._look_up, chunks)), length
 
-    def _analyse(self, chunk: str) -> tuple[Word, ...]:
-        return tuple(self.word(form, broken_off=chunk.endswith("-")) for form in tokenize(chunk, self.code))
+    def _analyse(self, chunk: str) -> bytes:
+        broken_off = chunk.endswith("-")
+        return b"".join(map(pack_word if broken_off else self._pack, tokenize(chunk, self.code)))
 
-    def word(self, form: str, broken_off: bool = False) -> Word:
+    def _pack(self, form: str) -> bytes:
         lone_letter = len(form) == 1 and form.isascii()
-        if broken_off or lone_letter or form in self.function_words or form in self._fillers:
-            return Word(form, "", 0.0)
+        if lone_letter or form in self.function_words or form in self._fillers:
+            return pack_word(form)
         stem = self._stem(form) or form
-        return Word(form, stem, self._stem_frequencies.get(stem, self._rarest) / self._content_share)
+        frequency = self._stem_frequencies.get(stem, self._rarest) / self._content_share
+        return pack_word(form, stem, frequency, self._can_name_a_subject(form))
+
+    def _can_name_a_subject(self, form: str) -> bool:
+        if self.code == "en" and (form in SMALL_TALK or "'" in form):
+            return False
+        general = self.form_frequencies.get(form, 0.0) >= _GENERAL_FREQUENCY
+        return not general and len(form) > 1 and any(map(str.isalpha, form))
 
 
-class _ChunkCache(OrderedDict[str, tuple[Word, ...]]):
-    """Most of what lies between two spaces has been seen before, and a lookup is far faster than analysis."""
+class _ChunkCache(dict[str, bytes]):
+    """Most of what lies between two spaces has been seen before. The oldest entry makes room."""
 
-    def __init__(self, analyse: Callable[[str], tuple[Word, ...]]) -> None:
-        super().__init__()
+    def __init__(self, analyse: Callable[[str], bytes]) -> None:
         self._analyse = analyse
+        self._order: deque[str] = deque()
 
-    def __missing__(self, chunk: str) -> tuple[Word, ...]:
-        words = self._analyse(chunk)
+    def __missing__(self, chunk: str) -> bytes:
+        packed = self._analyse(chunk)
         if len(chunk) <= _LONGEST_WORD:
-            self[chunk] = words
-            if len(self) > _CACHED_CHUNKS:
-                self.popitem(last=False)
-        return words
+            self[chunk] = packed
+            self._order.append(chunk)
+            if len(self._order) > _CACHED_CHUNKS:
+                self.pop(self._order.popleft(), None)
+        return packed
 
 
 def _stemmer(code: str) -> Callable[[str], str]:

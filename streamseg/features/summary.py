@@ -1,73 +1,60 @@
 """What a stretch of talk is about: its keywords and its speakers."""
 
-import heapq
-import math
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 
-from streamseg.features.english import SMALL_TALK
-from streamseg.features.language import Language, Word
-from streamseg.features.turns import Turn
+import numpy as np
+
+from streamseg.features.turns import TurnRows
 from streamseg.features.vocabulary import Vocabulary
+from streamseg.features.words import WORD, Words, form_of
+from streamseg.records import Utterance
 
 KEYWORDS = 6
 SPEAKERS = 8
 QUOTE_WORDS, QUOTE_CHARACTERS = 12, 100
-# A tally of a very long segment keeps this many of its most frequent words and speakers.
-_TALLIED = 2_000
-# Commoner than this in the language, a word is too general to name a subject.
-_GENERAL_FREQUENCY = 3e-4
-_CANDIDATES = 24
+# A very long segment is described by its last possible keywords (some three hours of talk) and main voices.
+_KEPT_WORDS = 8_000
+_KEPT_SPEAKERS = 200
+# Below this share of a language's content, being rarer still makes a word no better a keyword.
+_RARE_ENOUGH = 1e-4
 
 
-@dataclass
-class Tally:
-    """Counts of content words, as they were spelled, and of the words that each speaker said."""
+class Summary:
+    """The possible keywords of a stretch, and how many words each of its speakers said, most first."""
 
-    SAVED = ("forms", "speakers")
+    SAVED = ("words", "speakers")
 
-    forms: dict[str, int] = field(default_factory=dict)
-    speakers: dict[str, int] = field(default_factory=dict)
+    def __init__(self) -> None:
+        self.words: Words = np.zeros(0, WORD)
+        self.speakers: dict[str, int] = {}
 
-    def plus(self, turns: Iterable[Turn]) -> "Tally":
-        forms, speakers = Counter(self.forms), Counter(self.speakers)
-        words: list[Word] = []
-        for turn in turns:
-            words += turn.words
-            if turn.utterance.speaker:
-                speakers[turn.utterance.speaker] += len(turn.words)
-        forms.update([word.form for word in words if word.stem])
-        return Tally(dict(forms.most_common(_TALLIED)), dict(speakers.most_common(_TALLIED)))
+    def plus(self, turns: TurnRows, words: Words, utterances: Sequence[Utterance]) -> "Summary":
+        speakers = dict(self.speakers)
+        for utterance, count in zip(utterances, turns["words"].tolist(), strict=True):
+            if utterance.speaker:
+                speakers[utterance.speaker] = speakers.get(utterance.speaker, 0) + count
+        summary = Summary()
+        summary.words = np.concatenate([self.words, words.compress(words["can_be_keyword"])])[-_KEPT_WORDS:]
+        summary.speakers = dict(Counter(speakers).most_common(_KEPT_SPEAKERS))
+        return summary
 
     def leading_speakers(self) -> tuple[str, ...]:
         return tuple(self.speakers)[:SPEAKERS]
 
-    def keywords(self, language: Language, vocabulary: Vocabulary) -> tuple[str, ...]:
-        """Words that are frequent here, and rare both in the language and in the rest of the stream."""
-        counts: Counter[str] = Counter()
-        # The tally is sorted, so each stem meets its most usual spelling first.
-        spellings: dict[str, Word] = {}
-        for form, count in self.forms.items():
-            if _can_name_a_subject(form, language):
-                word = language.word(form)
-                counts[word.stem] += count
-                spellings.setdefault(word.stem, word)
-        total = sum(self.forms.values())
+    def keywords(self, vocabulary: Vocabulary) -> tuple[str, ...]:
+        """Words that are frequent here, and rare both in the language and in the stream as a whole."""
+        stems, places, counts = np.unique(self.words["stem"], return_index=True, return_counts=True)
+        usual = self.words["frequency"][places] + vocabulary.shares(stems) / 2 + _RARE_ENOUGH
+        # A single mention shows little, however rare the word.
+        salience = (counts - 0.5) ** 0.75 * np.log1p(counts / len(self.words) / usual)
+        return tuple(map(self._usual_spelling, stems[np.lexsort((places, -salience))[:KEYWORDS]]))
 
-        def salience(stem: str, usual: float) -> float:
-            # A single mention shows little, however rare the word.
-            return (counts[stem] - 0.5) ** 0.75 * math.log1p(counts[stem] / total / usual)
-
-        def in_language(stem: str) -> float:
-            return salience(stem, spellings[stem].frequency + 1e-4)
-
-        def in_stream(stem: str) -> float:
-            word = spellings[stem]
-            return salience(stem, word.frequency + 1e-4 + vocabulary.expected_share(word) / 2)
-
-        candidates = heapq.nlargest(_CANDIDATES, counts, key=in_language)
-        return tuple(spellings[stem].form for stem in heapq.nlargest(KEYWORDS, candidates, key=in_stream))
+    def _usual_spelling(self, stem: int) -> str:
+        (places,) = (self.words["stem"] == stem).nonzero()
+        spellings = self.words["spelling"][places].tolist()
+        usual = max(dict.fromkeys(spellings), key=spellings.count)
+        return form_of(self.words[places[spellings.index(usual)]])
 
 
 def quote(text: str) -> str:
@@ -76,10 +63,3 @@ def quote(text: str) -> str:
     'Next: the budget'
     """
     return " ".join(text.split(maxsplit=QUOTE_WORDS)[:QUOTE_WORDS])[:QUOTE_CHARACTERS]
-
-
-def _can_name_a_subject(form: str, language: Language) -> bool:
-    if language.code == "en" and (form in SMALL_TALK or "'" in form):
-        return False
-    general = language.form_frequencies.get(form, 0.0) >= _GENERAL_FREQUENCY
-    return not general and len(form) > 1 and any(map(str.isalpha, form))

@@ -1,90 +1,109 @@
-"""Utterances as the text engine sees them, and their place along the stream."""
+"""The recent turns of a stream, as arrays. A turn is an utterance with a word in it: a unit of the filter."""
 
-from collections.abc import Sequence
-from itertools import accumulate
-from typing import NamedTuple, Self
+from typing import TypeAlias, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
-from streamseg.arrays import Ints
-from streamseg.features.language import Word
+from streamseg.arrays import Series
+from streamseg.features.language import Language
+from streamseg.features.pace import Pace
+from streamseg.features.words import WORD, Words, name_hash, unpack_words
 from streamseg.records import Utterance
-from streamseg.settings import WORDS_PER_SECOND, Length
+from streamseg.settings import Length
 
 # Cues look this many words to either side of a turn's start, so the filter runs this far behind.
 REACH = 40
-# Overlapping speech steps back a little. A step back of more seconds than this is a restarted clock.
-_RESTART = 60.0
+# The rest of a longer utterance counts towards lengths, but is not evidence.
+MAX_WORDS_PER_TURN = 3_000
+NO_SPEAKER = -1
+
+TURN = np.dtype(
+    [
+        ("record", "<i8"),
+        ("first_word", "<i8"),
+        ("words", "<i8"),
+        ("speaker", "<i8"),  # a hash, so that there is no table of names to cap
+        ("position", "<f8"),  # in L
+        ("size", "<f8"),  # in L
+        ("pause", "<f8"),  # in seconds
+    ]
+)
+TurnRows: TypeAlias = NDArray[np.void]
 
 
-class Turn(NamedTuple):
-    """An utterance with at least one word: a unit of the filter. `position` and `size` are in L."""
+class Turns:
+    """New turns wait in plain lists, and `flush` moves them into the arrays together."""
 
-    record: int
-    utterance: Utterance
-    words: list[Word]
-    position: float
-    size: float
-    pause: float | None
+    SAVED = ("pace", "rows", "words", "utterances", "waiting_rows", "waiting_words")
 
+    def __init__(self, language: Language, length: Length) -> None:
+        self._language = language
+        self.pace = Pace(length)
+        self.rows: Series[np.void] = Series(TURN)
+        self.words: Series[np.void] = Series(WORD)
+        # One for each row, and then one for each waiting row.
+        self.utterances: list[Utterance] = []
+        self.waiting_rows: list[tuple[float, ...]] = []
+        self.waiting_words = bytearray()
 
-class Passage(NamedTuple):
-    """`turns[begin:end]` are to be scored; the rest is their context. `offsets` count words."""
+    def after_restore(self) -> None:
+        self.utterances = [Utterance(**fields) for fields in self.utterances]  # type: ignore[arg-type]
+        self.waiting_rows = list(map(tuple, self.waiting_rows))
 
-    turns: Sequence[Turn]
-    offsets: Ints
-    begin: int
-    end: int
+    @property
+    def end(self) -> int:
+        return self.rows.first + len(self.utterances)
 
-    @classmethod
-    def around(cls, turns: Sequence[Turn], begin: int, end: int) -> Self:
-        first, context = begin, 0
-        while first > 0 and context < REACH:
-            first -= 1
-            context += len(turns[first].words)
-        turns = turns[first:]
-        offsets = np.array(list(accumulate([len(turn.words) for turn in turns], initial=0)))
-        return cls(turns, offsets, begin - first, end - first)
+    def add(self, record: int, utterance: Utterance) -> None:
+        packed, length = self._language.read(utterance.text)
+        pace, speaker = self.pace, utterance.speaker
+        before = pace.now
+        pause = pace.advance(utterance, length)
+        if packed:
+            packed = packed[: MAX_WORDS_PER_TURN * WORD.itemsize]
+            first_word = self.words.end + len(self.waiting_words) // WORD.itemsize
+            voice = name_hash(speaker) if speaker else NO_SPEAKER
+            self.waiting_rows.append(
+                (
+                    record,
+                    first_word,
+                    len(packed) // WORD.itemsize,
+                    voice,
+                    pace.position,
+                    pace.now - before,
+                    pause,
+                )
+            )
+            self.waiting_words += packed
+            self.utterances.append(utterance)
 
+    def flush(self) -> tuple[TurnRows, Words]:
+        """Move the waiting turns into the arrays, and return them and their words."""
+        rows = self.rows.extend(self.waiting_rows)
+        words = self.words.extend(unpack_words(bytes(self.waiting_words)))
+        self.waiting_rows.clear()
+        self.waiting_words.clear()
+        return rows, words
 
-class Pace:
-    """Measures how far the stream has come, in words or in seconds as L is given. It never runs back.
+    def row(self, unit: int) -> np.void:
+        return cast(np.void, self.rows.values[unit - self.rows.first])
 
-    Where L is a time and an utterance has no time of its own, the usual rate of speech stands in.
-    """
+    def origin(self, unit: int) -> tuple[int, Utterance]:
+        """The record that a turn came from, and its index."""
+        return int(self.row(unit)["record"]), self.utterances[unit - self.rows.first]
 
-    SAVED = ("position", "now", "shift", "last_start", "last_end")
+    def stretch(self, begin: int, end: int) -> tuple[TurnRows, Words, list[Utterance]]:
+        """Those of the turns from `begin` to `end` that are still kept, waiting or not."""
+        rows, words = self.rows.values, self.words.values
+        if self.waiting_rows:
+            rows = np.concatenate([rows, np.array(self.waiting_rows, TURN)])
+            words = np.concatenate([words, unpack_words(bytes(self.waiting_words))])
+        part = slice(max(begin - self.rows.first, 0), end - self.rows.first)
+        skipped = rows["words"][: part.start].sum()
+        return rows[part], words[skipped : skipped + rows["words"][part].sum()], self.utterances[part]
 
-    def __init__(self, length: Length) -> None:
-        self._length = length
-        self.position = self.now = 0.0
-        # Seconds to add to the sender's clock to get ours.
-        self.shift = 0.0
-        self.last_start: float | None = None
-        self.last_end: float | None = None
-
-    def advance(self, utterance: Utterance, words: float) -> float | None:
-        """Move `position` to the utterance's start and `now` to its end. Returns the pause before it."""
-        start, end, seconds = utterance.start, utterance.end, self._length.seconds
-        restarted = start is not None and (self.last_start is None or start < self.last_start - _RESTART)
-        if seconds is None or start is None or (start == self.last_start and end is None):
-            self.position = self.now
-            self.now += words / self._length.words
-        else:
-            if restarted:
-                self.shift = self.now * seconds - start
-            self.position = max(self.position, (start + self.shift) / seconds)
-            # An end that no speaker could need is a slip, and must not stop the clock until it is reached.
-            spoken = 0.0 if end is None else min(end - start, _RESTART + 4 * words / WORDS_PER_SECOND)
-            self.now = max(self.now, self.position + max(spoken, 0.0) / seconds)
-
-        pause = None
-        if start is not None:
-            self.last_start = start
-            if restarted:
-                self.last_end = None
-            if self.last_end is not None:
-                pause = max(start - self.last_end, 0.0)
-        if words:
-            self.last_end = end if end is None or self.last_end is None else max(end, self.last_end)
-        return pause
+    def forget(self, before: int) -> None:
+        del self.utterances[: before - self.rows.first]
+        self.words.forget(int(self.row(before)["first_word"]))
+        self.rows.forget(before)

@@ -27,6 +27,10 @@ class AlertRule:
     retract_below: float = 0.1
     settle_age: float = 1.5
     confirm_from: float = 0.3
+    # The engine catches up with its input in short steps only while an alert may be near.
+    long_step: float = 0.07
+    short_step: float = 0.025
+    watch_from: float = 0.3
 
 
 class OpenBoundary(NamedTuple):
@@ -60,13 +64,16 @@ class Outlook(NamedTuple):
 
 
 class Alerts:
-    SAVED = ("open", "next_id", "last_confirmed", "last_review", "recent_probability")
+    SAVED = ("open", "next_id", "last_confirmed", "last_review", "next_review", "recent_probability")
 
     def __init__(self, rule: AlertRule, next_id: int = 0) -> None:
         self._rule = rule
         self.open: list[OpenBoundary] = []
         self.next_id = next_id
-        self.last_confirmed = self.last_review = self.recent_probability = 0.0
+        self.last_confirmed = self.last_review = self.next_review = self.recent_probability = 0.0
+
+    def after_restore(self) -> None:
+        self.open = [OpenBoundary(*boundary) for boundary in self.open]
 
     def review(
         self, first: int, positions: Floats, probabilities: Floats, now: float, final: bool
@@ -78,7 +85,10 @@ class Alerts:
             decisions.append(self._settle())
         recent = outlook.best(self.last_review - self._rule.oldest, now)
         self.recent_probability = 0.0 if recent is None else float(outlook.nearby[recent])
+        low, _ = self._room(len(self.open), len(self.open))
+        brewing = outlook.best(max(low, now - self._rule.oldest), now, self._rule.watch_from) is not None
         self.last_review = now
+        self.next_review = now + (self._rule.short_step if brewing else self._rule.long_step)
         return decisions
 
     def _decision(self, type: BoundaryType, boundary: OpenBoundary) -> Decision:

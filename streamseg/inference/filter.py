@@ -17,7 +17,6 @@ from streamseg.arrays import Flags, Floats, Ints, Series, kernel
 from streamseg.inference.resampling import resample
 from streamseg.inference.smoothing import smooth, trace_back
 
-MAX_BATCH = 16
 TOO_FAR = 2**16 - 1
 
 

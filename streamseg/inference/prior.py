@@ -1,8 +1,5 @@
 """The chance of a switch before a unit is heard: from the typical length, its cues, and a segment's age."""
 
-import math
-from collections.abc import Iterable
-
 import numpy as np
 
 from streamseg.arrays import Floats, Ints, kernel
@@ -20,26 +17,17 @@ class SwitchPrior:
     meeting, long turns, or a missing field then leave the expected number of switches alone.
     """
 
-    SAVED = ("units", "distance", "strength")
+    SAVED = ("sums",)
 
     def __init__(self, switches_per_length: float, maturing: float) -> None:
         self._switches_per_length = switches_per_length
         self._maturing = maturing
-        self.units = self.distance = self.strength = 0.0
+        # Fading sums over the recent units: their number, their sizes and their cues' strengths.
+        self.sums = np.zeros(3)
 
-    def odds(self, sizes: Iterable[float], scores: Iterable[float]) -> list[float]:
+    def odds(self, sizes: Floats, scores: Floats) -> Floats:
         """The odds of a switch at each of the next units, from its size in L and its cues' log score."""
-        odds = []
-        for size, score in zip(sizes, scores, strict=True):
-            size, strength = min(size, 1.0), math.exp(score)
-            kept = 1 - size / _MEMORY
-            self.units = self.units * kept + 1
-            self.distance = self.distance * kept + size
-            self.strength = self.strength * kept + strength
-            usual = (self.strength + _NEUTRAL_UNITS) / (self.units + _NEUTRAL_UNITS)
-            rate = self._switches_per_length * self.distance / self.units * strength / usual
-            odds.append(math.expm1(min(rate, _MAX_RATE)))
-        return odds
+        return _odds(sizes, scores, self._switches_per_length, self.sums)
 
     def hazards(self, odds: Floats, positions: Floats, starts: Ints) -> Floats:
         """The chance that each particle's segment ends at each unit of a batch, as unit x particle.
@@ -47,6 +35,20 @@ class SwitchPrior:
         `odds` covers the batch. `positions` runs from the unit that `starts` count from to the batch's end.
         """
         return _hazards(odds, positions, starts, self._maturing)
+
+
+@kernel
+def _odds(sizes: Floats, scores: Floats, switches_per_length: float, sums: Floats) -> Floats:
+    odds = np.zeros(len(sizes))
+    units, distance, strengths = sums[0], sums[1], sums[2]
+    for unit in range(len(sizes)):
+        size, strength = min(sizes[unit], 1.0), np.exp(scores[unit])
+        kept = 1 - size / _MEMORY
+        units, distance, strengths = units * kept + 1, distance * kept + size, strengths * kept + strength
+        usual = (strengths + _NEUTRAL_UNITS) / (units + _NEUTRAL_UNITS)
+        odds[unit] = np.expm1(min(switches_per_length * distance / units * strength / usual, _MAX_RATE))
+    sums[0], sums[1], sums[2] = units, distance, strengths
+    return odds
 
 
 @kernel

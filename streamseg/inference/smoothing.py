@@ -32,7 +32,8 @@ def smooth(
             distance = np.int64(parent_distances[unit, parent])
             if distance > unit:
                 break
-            probabilities[unit - distance] += probability * parent_weights[unit, parent]
+            # An unsigned index spares numba its test for a negative one.
+            probabilities[np.uint64(unit - distance)] += probability * parent_weights[unit, parent]
     return probabilities
 
 

@@ -1,7 +1,6 @@
 """Topics learned from a stream of symbols: the window's tokens and labels, and the counts behind them."""
 
 from collections.abc import Sequence
-from itertools import accumulate
 
 import numpy as np
 
@@ -46,7 +45,7 @@ class TopicModel:
         mass = float(self.prior.values.sum()) if self._prior_mass is None else self._prior_mass
         return Hyperparameters(self._alpha, self._repetition, mass)
 
-    def add_symbols(self, priors: Sequence[float]) -> None:
+    def add_symbols(self, priors: Floats) -> None:
         self.prior.extend(priors)
         self.counts.grow(len(priors))[:] = 0
 
@@ -55,20 +54,18 @@ class TopicModel:
         numbers = np.zeros(self.prior.end, np.int32)
         numbers[kept] = np.arange(len(kept))
         self.symbols.values[:] = numbers[self.symbols.values]
-        for series in (self.counts, self.prior):
-            rows = series.values[kept]
-            series.restart(0)
-            series.extend(rows)
+        self.counts.keep_only(kept)
+        self.prior.keep_only(kept)
         self.totals = self.counts.values.sum(axis=0)
 
-    def observe(self, symbols: Sequence[int], sizes: Sequence[int]) -> None:
-        """Append units, given all their symbols in one row and how many each has."""
-        self.offsets.extend(list(accumulate(sizes, initial=self.symbols.end))[1:])
+    def observe(self, symbols: Sequence[int], ends: Ints) -> None:
+        """Append units, given all their symbols in one row and where in it each unit ends."""
+        self.offsets.extend(self.symbols.end + ends)
         self.symbols.extend(symbols)
         self.labels.grow(len(symbols))[:] = NO_TOPIC
 
     def first_token(self, unit: int) -> int:
-        return int(self.offsets.values[max(unit - self.offsets.first, 0)])
+        return int(self.offsets.at(max(unit, self.offsets.first)))
 
     def tokens(self, begin: int, end: int) -> tuple[Symbols, Labels]:
         """Those tokens of the units from `begin` to `end` that are still in the window."""

@@ -12,7 +12,7 @@ from typing import Protocol
 import numpy as np
 
 from streamseg.arrays import Floats, Ints, Series
-from streamseg.inference.filter import MAX_BATCH, ParticleFilter
+from streamseg.inference.filter import ParticleFilter
 from streamseg.inference.prior import SwitchPrior
 from streamseg.inference.topics import TopicModel
 from streamseg.settings import Settings
@@ -71,19 +71,20 @@ class Tracker:
     def first_smoothed(self) -> int:
         return self.filter.parent_weights.first
 
-    def advance(self, positions: Sequence[float], sizes: Sequence[float], scores: Sequence[float]) -> None:
+    def advance(self, positions: Floats, sizes: Floats, scores: Floats) -> None:
         """Filter the next units, which the sources have observed: their places and sizes in L, and cues."""
         self.positions.extend(positions)
         self.odds.extend(self.prior.odds(sizes, scores))
         while self.filter.particles.end < self.end:
             begin, end = self._filter_batch()
             self.topics.label(self.filter.draw_start(self.random.random()), begin, end, self.random)
-        if self._rejuvenation_is_due(positions[-1]):
-            self._slide_window(positions[-1])
+        now = float(positions[-1])
+        if self._rejuvenation_is_due(now):
+            self._slide_window(now)
             if self._settings.sweeps:
                 self._rejuvenate()
             self.checkpoint = self.filter.particles.copy()
-            self.rejuvenated_at = positions[-1]
+            self.rejuvenated_at = now
         self._limit_smoothing(positions[0])
 
     def smoothed(self) -> tuple[Floats, Floats]:
@@ -105,7 +106,7 @@ class Tracker:
     def _filter_batch(self) -> tuple[int, int]:
         particles = self.filter.particles
         begin = particles.end
-        end = min(begin + MAX_BATCH, self.end)
+        end = min(begin + self._settings.particles // 2, self.end)
         uniforms = self.random.random(end - begin + 1)
         self.filter.branch(end - begin, uniforms[-1])
 
