@@ -27,23 +27,25 @@ from streamseg_connectors.readers.labelled import read_labelled
 from streamseg_connectors.writers.scores import score_table
 
 FOLDS = 4
-CLEAR_GAIN = 0.4
+SEEDS = 3
+CLEAR_GAIN = 0.6
 # Each word by which a corpus's median delay passes this costs a twentieth of a point.
 DELAY_WORDS = 280
 
 CHOICES = {
-    "threshold": (0.35, 0.4, 0.45, 0.5, 0.55, 0.6),
-    "oldest": (0.25, 0.33, 0.45, 0.6),
-    "radius": (0.04, 0.06, 0.08),
-    "cue_weight": (0.8, 1.0, 1.2, 1.5),
-    "word_weight": (0.1, 0.15, 0.2, 0.25),
+    "threshold": (0.42, 0.5, 0.58),
+    "oldest": (0.3, 0.4, 0.5),
+    "radius": (0.045, 0.06, 0.075),
+    "cue_weight": (1.0, 1.3, 1.6),
+    "word_weight": (0.08, 0.12, 0.18),
     "speaker_weight": (0.03, 0.06, 0.1),
-    "concentration": (200.0, 400.0, 800.0),
-    "language_weight": (1000.0, 2500.0, 5000.0),
-    "switches_per_length": (0.5, 1.0, 2.0),
-    "maturing": (2.0, 4.0, 7.5),
+    "concentration": (300.0, 450.0, 700.0),
+    "language_weight": (750.0, 1500.0, 3000.0),
+    "alpha": (0.03, 0.1, 0.3),
+    "switches_per_length": (0.9, 1.3, 2.0),
+    "maturing": (3.0, 5.0, 8.0),
     "gap": (0.12, 0.2, 0.3),
-    "confirm_from": (0.15, 0.2, 0.3, 0.4),
+    "confirm_from": (0.2, 0.3, 0.4, 0.5),
 }
 
 
@@ -73,10 +75,16 @@ def tuning_with(values: dict[str, Any]) -> Tuning:
 
 
 def reports(folders: Sequence[Path], tables: Sequence[CueTable], values: dict[str, Any]) -> list[Report]:
+    tunings = [tuning_with(values | {"cues": table}) for table in tables]
+
     def score(folder: Path) -> Report:
         meetings, settings = corpus(folder), settings_from(folder_options(folder))
-        tunings = [tuning_with(values | {"cues": tables[fold]}) for fold in folds(meetings)]
-        return report(meetings, map(segment, (Segmenter(settings, _tuning=each) for each in tunings), meetings))
+        events = [
+            segment(Segmenter(replace(settings, seed=seed), _tuning=tunings[fold]), meeting)
+            for seed in range(SEEDS)
+            for meeting, fold in zip(meetings, folds(meetings), strict=True)
+        ]
+        return report(meetings * SEEDS, events)
 
     return [score(folder) for folder in folders]
 
@@ -92,7 +100,7 @@ def merit(results: Sequence[Report]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Search the weights and thresholds for text.")
     parser.add_argument("folders", nargs="+", type=Path, help="one labelled folder for each corpus")
-    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=1)
     options = parser.parse_args()
     with ProcessPoolExecutor() as pool:
         tables = list(pool.map(partial(table_without, options.folders), range(FOLDS)))

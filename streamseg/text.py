@@ -21,6 +21,8 @@ from streamseg.inference.tracker import Source, Tracker
 from streamseg.settings import Settings
 from streamseg.tuning import REFERENCE_WORDS, Tuning
 
+# The paper's 0.01 suits 200,000 sweeps. Two sweeps need a flatter prior to get away from first guesses.
+PLAIN_ALPHA = 0.3
 # In L: the longest that a turn waits for its cues.
 MAX_WAIT = 0.5
 # Whatever L is, a step comes once this much is waiting.
@@ -33,8 +35,8 @@ def make_vocabulary(settings: Settings, tuning: Tuning) -> Vocabulary:
     """An empty vocabulary, over a topic model that knows only the language."""
     count = settings.topics if settings.uses("topics") else 1
     repetition = 1 / tuning.concentration if settings.uses("repetition") else 0.0
-    weight = None if settings.plain else tuning.language_weight / count
-    return Vocabulary(TopicModel(count, tuning.alpha, repetition, weight), weight)
+    alpha, weight = (PLAIN_ALPHA, None) if settings.plain else (tuning.alpha, tuning.language_weight / count)
+    return Vocabulary(TopicModel(count, alpha, repetition, weight), weight)
 
 
 class TextStream:

@@ -17,9 +17,9 @@ from streamseg.events import BoundaryType
 @dataclass(frozen=True)
 class AlertRule:
     radius: float = 0.06
-    threshold: float = 0.5
+    threshold: float = 0.42
     youngest: float = 0.05
-    oldest: float = 0.6
+    oldest: float = 0.4
     # The least distance between boundaries, and the most that one may move.
     gap: float = 0.2
     # A boundary moves only to a place this many times better, so that it does not flicker.
