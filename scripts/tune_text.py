@@ -109,7 +109,9 @@ def main() -> None:
         best = attempt(values)
         for name in [*CHOICES] * options.rounds:
             trials = [values | {name: value} for value in CHOICES[name]]
-            trial, results = max(zip(trials, pool.map(attempt, trials), strict=True), key=lambda t: merit(t[1]))
+            trial, results = max(
+                zip(trials, pool.map(attempt, trials), strict=True), key=lambda t: merit(t[1])
+            )
             if merit(results) >= merit(best) + CLEAR_GAIN:
                 values, best = trial, results
                 print(f"merit {merit(best):.1f} with {values}", flush=True)

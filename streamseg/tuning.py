@@ -20,6 +20,8 @@ class Tuning:
     cue_weight: float = 1.3
     # How many words a segment must hold before it trusts its own counts as much as the topics (kappa).
     concentration: float = 450.0
+    # Over how many content words a word's pull towards being repeated shrinks by a factor of e.
+    memory: float = 400.0
     # How many words' worth of the language's frequencies all topics together start from.
     language_weight: float = 1500.0
     alpha: float = 0.1

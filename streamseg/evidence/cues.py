@@ -97,11 +97,15 @@ def _fill_cues(
     pairs: NDArray[np.int16],
     features: Floats,
 ) -> None:
+    low = max(turns[0]["first_word"] - first_word - REACH, 0)
+    numbers = np.zeros(min(turns[-1]["first_word"] - first_word + REACH, len(words)) - low, np.int64)
+    for place in range(len(numbers)):
+        numbers[place] = _find(spellings, words[low + place]["spelling"])
     for row in range(len(features)):
-        start = turns[row]["first_word"] - first_word
+        start = turns[row]["first_word"] - first_word - low
         previous = 0
-        for place in range(max(start - REACH, 0), min(start + REACH, len(words))):
-            number = _find(spellings, words[place]["spelling"])
+        for place in range(max(start - REACH, 0), min(start + REACH, len(numbers))):
+            number = numbers[place]
             for cue in (singles[number], np.int64(pairs[0 if place == start else previous, number])):
                 if cue != _NO_CUE:
                     features[row, len(LENGTH_FEATURES) + 2 * cue + (place >= start)] = 1.0

@@ -29,7 +29,7 @@ class SpeakerEvidence:
 
     def observe(self, turns: TurnRows) -> None:
         self.speakers.extend(turns["speaker"])
-        self.words.extend(np.minimum(turns["words"], MAX_TURN) * (turns["speaker"] != NO_SPEAKER))
+        self.words.extend(_turn_weights(turns))
 
     def score(self, starts: Ints, statistics: Floats, log_likelihoods: Floats) -> None:
         _score(
@@ -42,6 +42,15 @@ class SpeakerEvidence:
 
 
 @kernel
+def _turn_weights(turns: TurnRows) -> Ints:
+    weights = np.zeros(len(turns), np.int64)
+    for row in range(len(turns)):
+        if turns[row]["speaker"] != NO_SPEAKER:
+            weights[row] = min(turns[row]["words"], MAX_TURN)
+    return weights
+
+
+@kernel
 def _score(speakers: Ints, words: Ints, starts: Ints, weight: float, log_likelihoods: Floats) -> None:
     own, everyone = np.zeros(len(starts)), np.zeros(len(starts))
     for row in range(len(log_likelihoods)):
@@ -49,16 +58,16 @@ def _score(speakers: Ints, words: Ints, starts: Ints, weight: float, log_likelih
         unit = starts[born - 1]
         if not words[unit]:
             continue
-        earlier, own_words, all_words = unit, 0, 0
-        for particle in range(born - 1, -1, -1):
-            while earlier > max(starts[particle], 0):
-                earlier -= 1
+        # Unsigned indices spare numba its tests for negative ones, so that these sums vectorise.
+        speaker, high, own_words, all_words = speakers[unit], unit, 0, 0
+        for particle in range(born - 1, -2, -1):
+            low = max(starts[particle], 0) if particle >= 0 else 0
+            for earlier in range(np.uint64(low), np.uint64(high)):
                 all_words += words[earlier]
-                own_words += words[earlier] * (speakers[earlier] == speakers[unit])
-            own[particle], everyone[particle] = own_words, all_words
-        for older in range(earlier):
-            all_words += words[older]
-            own_words += words[older] * (speakers[older] == speakers[unit])
+                own_words += words[earlier] * (speakers[earlier] == speaker)
+            if particle >= 0:
+                own[particle], everyone[particle] = own_words, all_words
+            high = low
         expected = CONCENTRATION * (own_words + PRIOR_OWN) / (all_words + PRIOR_ALL)
         scale = weight * words[unit] / WORDS_PER_OBSERVATION
         for particle in range(born):

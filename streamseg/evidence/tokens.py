@@ -2,7 +2,8 @@
 
     p(w) = (n_w + kappa * q(w)) / (n + kappa),    q(w) = sum over k of theta[k] * phi[k, w]
 
-where n_w and n count the segment's tokens so far. Each particle keeps expected topic counts for theta.
+where n_w and n count the segment's tokens so far, older ones for less, since a subject drifts without
+changing. Each particle keeps expected topic counts for theta.
 That is exact with one topic or with disjoint topics and no repetition, and an approximation otherwise.
 """
 
@@ -26,6 +27,7 @@ class TokenEvidence:
         topics = self._topics
         _score(
             topics.symbols.values,
+            topics.gaps.values,
             topics.offsets.values,
             starts - topics.offsets.first,
             topics.topic_counts,
@@ -42,6 +44,7 @@ class TokenEvidence:
 @kernel
 def _score(
     symbols: Symbols,
+    gaps: Symbols,
     offsets: Ints,
     starts: Ints,
     topics: TopicCounts,
@@ -51,15 +54,19 @@ def _score(
     log_likelihoods: Floats,
 ) -> None:
     """`starts` count from the window's first unit; a segment that began earlier remembers the window."""
+    particles, units = len(starts), len(log_likelihoods)
     first_tokens = starts.copy()
-    for particle in range(len(starts)):
+    for particle in range(particles):
         first_tokens[particle] = offsets[max(starts[particle], 0)] - offsets[0]
-    previous = _previous_tokens(symbols, first_tokens[0], len(topics.prior))
-    repeats, product = np.zeros(len(starts)), np.ones(len(starts))
-    phi, scratch = np.zeros(len(topics.totals)), np.zeros(len(starts))
+    kept = np.exp(-1 / hyper.memory)
+    sizes, repeats = np.zeros(particles), np.zeros(particles)
+    for particle in range(particles - units):
+        sizes[particle] = (1 - kept ** float(first_tokens[-units] - first_tokens[particle])) / (1 - kept)
+    phi, product, scratch = np.zeros(len(topics.totals)), np.zeros(particles), np.zeros(particles)
+    product[:] = 1.0
 
-    for row in range(len(log_likelihoods)):
-        born = len(starts) - len(log_likelihoods) + row + 1
+    for row in range(units):
+        born = particles - units + row + 1
         end = offsets[starts[born - 1] + 1] - offsets[0]
         for token in range(first_tokens[born - 1], end):
             symbol = symbols[token]
@@ -67,8 +74,10 @@ def _score(
                 count = topics.counts[symbol, topic] + topics.prior[symbol]
                 phi[topic] = count / (topics.totals[topic] + hyper.prior_mass)
             if hyper.repetition:
-                _count_repeats(previous, token, first_tokens[:born], repeats)
-            _absorb(phi, repeats, token, first_tokens[:born], hyper, statistics, product, scratch)
+                _count_repeats(gaps, token, first_tokens, born, hyper.memory, repeats)
+            _absorb(phi, repeats, sizes, born, hyper, statistics, product, scratch)
+            for particle in range(born):
+                sizes[particle] = sizes[particle] * kept + 1
             if (end - token) % _TOKENS_PER_LOGARITHM == 1:
                 for particle in range(born):
                     log_likelihoods[row, particle] += weight * np.log(product[particle])
@@ -79,50 +88,41 @@ def _score(
 def _absorb(
     phi: Floats,
     repeats: Floats,
-    token: int,
-    first_tokens: Ints,
+    sizes: Floats,
+    born: int,
     hyper: Hyperparameters,
     statistics: Floats,
     product: Floats,
     scratch: Floats,
 ) -> None:
     """Multiply each particle's `product` by one token's chance, and add the token to its topic counts."""
-    alpha, repetition, _ = hyper
-    born, drawn = len(first_tokens), statistics[len(phi)]
+    alpha, repetition, total = hyper.alpha, hyper.repetition, len(phi)
     for particle in range(born):
         scratch[particle] = 0.0
     for topic in range(len(phi)):
-        mixture, chance = statistics[topic], phi[topic]
+        chance = phi[topic]
         for particle in range(born):
-            scratch[particle] += (mixture[particle] + alpha) * chance
+            scratch[particle] += (statistics[topic, particle] + alpha) * chance
     for particle in range(born):
-        mass = drawn[particle] + len(phi) * alpha
-        either = scratch[particle] + repetition * repeats[particle] * mass
-        product[particle] *= either / (mass * (1 + repetition * (token - first_tokens[particle])))
-        drawn[particle] += scratch[particle] / either
-        scratch[particle] = 1 / either
+        mass = statistics[total, particle] + total * alpha
+        share = 1 / (scratch[particle] + repetition * repeats[particle] * mass)
+        product[particle] /= share * mass * (1 + repetition * sizes[particle])
+        statistics[total, particle] += scratch[particle] * share
+        scratch[particle] = share
     for topic in range(len(phi)):
-        mixture, chance = statistics[topic], phi[topic]
+        chance = phi[topic]
         for particle in range(born):
-            mixture[particle] += (mixture[particle] + alpha) * chance * scratch[particle]
+            statistics[topic, particle] += (statistics[topic, particle] + alpha) * chance * scratch[particle]
 
 
 @kernel
-def _previous_tokens(symbols: Symbols, begin: int, symbol_count: int) -> Symbols:
-    """For each token from `begin` on, one more than the place of the last one like it, or 0."""
-    previous, latest = np.zeros(len(symbols), np.int32), np.zeros(symbol_count, np.int32)
-    for token in range(begin, len(symbols)):
-        previous[token] = latest[symbols[token]]
-        latest[symbols[token]] = token + 1
-    return previous
-
-
-@kernel
-def _count_repeats(previous: Symbols, token: int, first_tokens: Ints, repeats: Floats) -> None:
+def _count_repeats(
+    gaps: Symbols, token: int, first_tokens: Ints, born: int, memory: float, repeats: Floats
+) -> None:
     """One walk back through a symbol's earlier places gives n_w for every particle."""
-    count, earlier = 0, previous[token] - 1
-    for particle in range(len(first_tokens) - 1, -1, -1):
+    count, earlier = 0.0, token - gaps[token]
+    for particle in range(born - 1, -1, -1):
         while earlier >= first_tokens[particle]:
-            count += 1
-            earlier = previous[earlier] - 1
+            count += np.exp((earlier + 1 - token) / memory)
+            earlier -= gaps[earlier]
         repeats[particle] = count

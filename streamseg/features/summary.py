@@ -7,7 +7,7 @@ import numpy as np
 
 from streamseg.features.turns import TurnRows
 from streamseg.features.vocabulary import Vocabulary
-from streamseg.features.words import WORD, Words, form_of
+from streamseg.features.words import WORD, Words, form_of, unpack_words
 from streamseg.records import Utterance
 
 KEYWORDS = 6
@@ -35,7 +35,9 @@ class Summary:
             if utterance.speaker:
                 speakers[utterance.speaker] = speakers.get(utterance.speaker, 0) + count
         summary = Summary()
-        summary.words = np.concatenate([self.words, words.compress(words["can_be_keyword"])])[-_KEPT_WORDS:]
+        # Rows join far faster as bytes than field by field.
+        packed = self.words.tobytes() + words.compress(words["can_be_keyword"]).tobytes()
+        summary.words = unpack_words(packed)[-_KEPT_WORDS:]
         summary.speakers = dict(Counter(speakers).most_common(_KEPT_SPEAKERS))
         return summary
 

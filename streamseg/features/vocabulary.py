@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from streamseg.arrays import Floats, Ints, Series
+from streamseg.arrays import Floats, Ints, Series, kernel
 from streamseg.features.turns import TurnRows
 from streamseg.features.words import WORD, Words, form_of
 from streamseg.inference.topics import TopicModel
@@ -30,13 +30,13 @@ class Vocabulary:
     def observe(self, turns: TurnRows, words: Words) -> None:
         if self.words.end >= MAX_STEMS:
             self._prune()
-        known, stems = self._symbols, words["stem"]
-        (content,) = stems.nonzero()
-        symbols = [known.setdefault(stem, len(known)) for stem in stems[content].tolist()]
+        known = self._symbols
+        content, stems, ends = _content(turns, words)
+        symbols = [known.setdefault(stem, len(known)) for stem in stems.tolist()]
         if len(known) > self.words.end:
             places = dict(zip(symbols, content.tolist(), strict=True))
             self._add(words.take([places[symbol] for symbol in range(self.words.end, len(known))]))
-        self.topics.observe(symbols, content.searchsorted(turns["words"].cumsum()))
+        self.topics.observe(symbols, ends)
 
     def shares(self, stems: Ints) -> Floats:
         """Each stem's share of this stream's content, as far as the topics have learned it."""
@@ -72,3 +72,19 @@ class Vocabulary:
         self.topics.keep_symbols(kept)
         self.words.keep_only(kept)
         self.after_restore()
+
+
+@kernel
+def _content(turns: TurnRows, words: Words) -> tuple[Ints, Ints, Ints]:
+    """The places and stems of the content words, and how many of them lie before each turn's end."""
+    places, stems = np.zeros(len(words), np.int64), np.zeros(len(words), np.int64)
+    ends = np.zeros(len(turns), np.int64)
+    begin = count = 0
+    for row in range(len(turns)):
+        for place in range(begin, begin + turns[row]["words"]):
+            if words[place]["stem"]:
+                places[count], stems[count] = place, words[place]["stem"]
+                count += 1
+        begin += turns[row]["words"]
+        ends[row] = count
+    return places[:count], stems[:count], ends

@@ -23,14 +23,14 @@ class AlertRule:
     # The least distance between boundaries, and the most that one may move.
     gap: float = 0.2
     # A boundary moves only to a place this many times better, so that it does not flicker.
-    move_ratio: float = 2.0
+    move_ratio: float = 3.0
     retract_below: float = 0.1
-    settle_age: float = 1.5
+    settle_age: float = 1.0
     confirm_from: float = 0.3
     # The engine catches up with its input in short steps only while an alert may be near.
-    long_step: float = 0.07
-    short_step: float = 0.025
-    watch_from: float = 0.3
+    long_step: float = 0.09
+    short_step: float = 0.035
+    watch_from: float = 0.25
 
 
 class OpenBoundary(NamedTuple):

@@ -119,8 +119,8 @@ def _add_newborns(
     for newborn in range(count, count + units):
         starts[newborn] = end + newborn - count
         weights[newborn] = 0.0
-        for row in statistics:
-            row[newborn] = 0.0
+        for row in range(len(statistics)):
+            statistics[row, newborn] = 0.0
 
 
 @kernel

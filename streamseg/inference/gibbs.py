@@ -28,16 +28,21 @@ class TopicCounts(NamedTuple):
 
 
 class Hyperparameters(NamedTuple):
-    """`alpha` smooths a segment's mixture. `repetition` is 1 / kappa, and 0 in the plain model."""
+    """`alpha` smooths a segment's mixture. `repetition` is 1 / kappa, and 0 in the plain model.
+
+    A token's pull towards being repeated shrinks by a factor of e over `memory` later tokens.
+    """
 
     alpha: float
     repetition: float
+    memory: float
     prior_mass: float
 
 
 @kernel
 def sweep_labels(
     symbols: Symbols,
+    gaps: Symbols,
     labels: Labels,
     edges: Ints,
     topics: TopicCounts,
@@ -46,26 +51,22 @@ def sweep_labels(
 ) -> None:
     """Redraw the labels of the last `len(uniforms)` tokens, in the segments that lie between `edges`.
 
-    A token repeats its symbol, with weight its earlier count in the segment, or comes from topic k, with
+    A token repeats its symbol, with weight its faded count in the segment, or comes from topic k, with
     weight kappa * theta[k] * phi[k, w], its own counts left out. With no repetition this is equation 7.
+    `gaps` holds the distance from each token back to the last one like it.
     """
     counts, totals, prior = topics
-    alpha, repetition, prior_mass = hyper
+    alpha, repetition, memory, prior_mass = hyper
     topic_count = len(totals)
     begin = edges[-1] - len(uniforms)
-    earlier = np.zeros(len(prior), np.int32)
     cumulative = np.zeros(topic_count)
     for segment in range(len(edges) - 1):
         mixture = _histogram(labels[edges[segment] : edges[segment + 1]], topic_count)
         drawn = 0.0
         for share in mixture:
             drawn += share
-        for token in range(edges[segment], edges[segment + 1]):
+        for token in range(max(edges[segment], begin), edges[segment + 1]):
             symbol = symbols[token]
-            earlier[symbol] += 1
-            if token < begin:
-                continue
-
             label = np.int64(labels[token])
             if label != NO_TOPIC:
                 counts[symbol, label] -= 1
@@ -78,7 +79,8 @@ def sweep_labels(
                 chance = (counts[symbol, topic] + prior[symbol]) / (totals[topic] + prior_mass)
                 total += (mixture[topic] + alpha) * chance
                 cumulative[topic] = total
-            repeat = repetition * (earlier[symbol] - 1) * (drawn + topic_count * alpha)
+            repeats = _faded_count(gaps, token, edges[segment], memory) if repetition else 0.0
+            repeat = repetition * repeats * (drawn + topic_count * alpha)
             pointer = uniforms[token - begin] * (total + repeat)
             if pointer > total:
                 labels[token] = NO_TOPIC
@@ -92,8 +94,6 @@ def sweep_labels(
             totals[label] += 1
             mixture[label] += 1
             drawn += 1
-        for token in range(edges[segment], edges[segment + 1]):
-            earlier[symbols[token]] = 0
 
 
 @kernel
@@ -134,6 +134,15 @@ def add_counts(symbols: Symbols, labels: Labels, topics: TopicCounts, amount: fl
         if labels[token] != NO_TOPIC:
             topics.counts[symbols[token], labels[token]] += amount
             topics.totals[labels[token]] += amount
+
+
+@kernel
+def _faded_count(gaps: Symbols, token: int, first: int, memory: float) -> float:
+    count, earlier = 0.0, token - gaps[token]
+    while earlier >= first:
+        count += np.exp((earlier + 1 - token) / memory)
+        earlier -= gaps[earlier]
+    return count
 
 
 @kernel

@@ -29,9 +29,9 @@ def resample(starts: Ints, weights: Floats, statistics: Floats, keep: int, unifo
             starts[count] = starts[particle]
             weights[count] = max(weight, cutoff)
             count += 1
-    for row in statistics:
+    for row in range(len(statistics)):
         for place in range(count):
-            row[place] = row[survivors[place]]
+            statistics[row, place] = statistics[row, survivors[place]]
     return count
 
 

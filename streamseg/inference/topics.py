@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from streamseg.arrays import Flags, Floats, Ints, Series
+from streamseg.arrays import Flags, Floats, Ints, Series, kernel
 from streamseg.inference.gibbs import (
     NO_TOPIC,
     Hyperparameters,
@@ -16,6 +16,8 @@ from streamseg.inference.gibbs import (
     sweep_switches,
 )
 
+_NEVER = 2**30
+
 
 class TopicModel:
     """The counts cover the frozen past and the units that the filter has scored, never one still to score.
@@ -23,13 +25,18 @@ class TopicModel:
     With a `prior_mass` of None the prior is symmetric over the symbols met so far, as in the plain model.
     """
 
-    SAVED = ("counts", "totals", "prior", "symbols", "labels", "offsets")
+    SAVED = ("counts", "totals", "prior", "latest", "symbols", "gaps", "labels", "offsets")
 
-    def __init__(self, topics: int, alpha: float, repetition: float, prior_mass: float | None) -> None:
-        self._alpha, self._repetition, self._prior_mass = alpha, repetition, prior_mass
+    def __init__(
+        self, topics: int, alpha: float, repetition: float, memory: float, prior_mass: float | None
+    ) -> None:
+        self._alpha, self._repetition, self._memory, self._prior_mass = alpha, repetition, memory, prior_mass
         self.counts = Series(np.float64, topics)
         self.totals = np.zeros(topics)
         self.prior = Series(np.float64)
+        # For each symbol its latest token, and for each token the distance back to the last one like it.
+        self.latest = Series(np.int64)
+        self.gaps = Series(np.int32)
         self.symbols = Series(np.int32)
         self.labels = Series(np.int8)
         # Where each unit's tokens begin, and where the last one's end.
@@ -43,26 +50,28 @@ class TopicModel:
     @property
     def hyper(self) -> Hyperparameters:
         mass = float(self.prior.values.sum()) if self._prior_mass is None else self._prior_mass
-        return Hyperparameters(self._alpha, self._repetition, mass)
+        return Hyperparameters(self._alpha, self._repetition, self._memory, mass)
 
     def add_symbols(self, priors: Floats) -> None:
         self.prior.extend(priors)
         self.counts.grow(len(priors))[:] = 0
+        self.latest.grow(len(priors))[:] = -_NEVER
 
     def keep_symbols(self, kept: Ints) -> None:
         """Renumber the symbols in `kept`, which must hold all of the window's, and drop the rest."""
         numbers = np.zeros(self.prior.end, np.int32)
         numbers[kept] = np.arange(len(kept))
         self.symbols.values[:] = numbers[self.symbols.values]
-        self.counts.keep_only(kept)
-        self.prior.keep_only(kept)
+        for series in (self.counts, self.prior, self.latest):
+            series.keep_only(kept)
         self.totals = self.counts.values.sum(axis=0)
 
     def observe(self, symbols: Sequence[int], ends: Ints) -> None:
         """Append units, given all their symbols in one row and where in it each unit ends."""
-        self.offsets.extend(self.symbols.end + ends)
-        self.symbols.extend(symbols)
-        self.labels.grow(len(symbols))[:] = NO_TOPIC
+        first, count = self.symbols.end, len(symbols)
+        self.offsets.extend(first + ends)
+        _link(self.symbols.extend(symbols), first, self.latest.values, self.gaps.grow(count))
+        self.labels.grow(count)[:] = NO_TOPIC
 
     def first_token(self, unit: int) -> int:
         return int(self.offsets.at(max(unit, self.offsets.first)))
@@ -74,9 +83,9 @@ class TopicModel:
 
     def label(self, segment_start: int, begin: int, end: int, random: np.random.Generator) -> None:
         """Give new units their first labels, as the latest part of a segment, and count them."""
-        symbols, labels = self.tokens(min(segment_start, begin), end)
-        uniforms = random.random(self.first_token(end) - self.first_token(begin))
-        sweep_labels(symbols, labels, np.array([0, len(symbols)]), self.topic_counts, self.hyper, uniforms)
+        first, last = self.first_token(min(segment_start, begin)), self.first_token(end)
+        edges = np.array([first - self.symbols.first, last - self.symbols.first])
+        self._sweep_labels(edges, random.random(last - self.first_token(begin)))
 
     def count(self, begin: int, end: int, amount: float) -> None:
         add_counts(*self.tokens(begin, end), self.topic_counts, amount)
@@ -89,17 +98,18 @@ class TopicModel:
         """
         offsets = self.offsets.values[: len(switches) + 1] - self.symbols.first
         edges = np.concatenate([[0], offsets[:-1][switches], offsets[-1:]])
-        symbols, labels = self.symbols.values, self.labels.values
-        sweep_labels(symbols, labels, edges, self.topic_counts, self.hyper, random.random(offsets[-1]))
+        self._sweep_labels(edges, random.random(offsets[-1]))
         if not self._repetition:
             uniforms = random.random(len(switches))
-            sweep_switches(switches, odds, labels, offsets, len(self.totals), self._alpha, uniforms)
+            sweep_switches(
+                switches, odds, self.labels.values, offsets, len(self.totals), self._alpha, uniforms
+            )
 
     def forget(self, before: int) -> None:
         """Let units leave the window. Their counts stay, frozen."""
         token = self.first_token(before)
-        self.symbols.forget(token)
-        self.labels.forget(token)
+        for series in (self.symbols, self.gaps, self.labels):
+            series.forget(token)
         self.offsets.forget(before)
 
     def fade(self) -> None:
@@ -112,8 +122,9 @@ class TopicModel:
 
     def start_afresh(self) -> None:
         """Freeze all counts, and number units from zero again."""
-        for series in (self.symbols, self.labels, self.offsets):
+        for series in (self.symbols, self.gaps, self.labels, self.offsets):
             series.restart(0)
+        self.latest.values[:] = -_NEVER
         self.offsets.extend([0])
 
     def mixture(self, begin: int, end: int) -> Floats:
@@ -121,3 +132,14 @@ class TopicModel:
         _, labels = self.tokens(begin, end)
         shares = np.bincount(labels[labels != NO_TOPIC], minlength=len(self.totals)) + self._alpha
         return shares / shares.sum()
+
+    def _sweep_labels(self, edges: Ints, uniforms: Floats) -> None:
+        tokens = self.symbols.values, self.gaps.values, self.labels.values
+        sweep_labels(*tokens, edges, self.topic_counts, self.hyper, uniforms)
+
+
+@kernel
+def _link(symbols: Symbols, first: int, latest: Ints, gaps: Symbols) -> None:
+    for place in range(len(symbols)):
+        gaps[place] = min(first + place - latest[symbols[place]], _NEVER)
+        latest[symbols[place]] = first + place

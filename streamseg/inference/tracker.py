@@ -18,7 +18,7 @@ from streamseg.inference.topics import TopicModel
 from streamseg.settings import Settings
 
 # Lengths in L.
-SMOOTHING_LAG = 2.0
+SMOOTHING_LAG = 1.4
 HALF_LIFE = 50.0
 # These bound time and memory when L is very long or units are very short.
 MAX_SMOOTHED_UNITS = 2_048
