@@ -28,24 +28,26 @@ from streamseg_connectors.writers.scores import score_table
 
 FOLDS = 4
 SEEDS = 3
-CLEAR_GAIN = 0.6
+# In points of Pk, which alone would reward silence.
+F1_WORTH = 40
+CLEAR_GAIN = 0.4
 # Each word by which a corpus's median delay passes this costs a twentieth of a point.
-DELAY_WORDS = 280
+DELAY_WORDS = 290
 
 CHOICES = {
     "threshold": (0.42, 0.5, 0.58),
     "oldest": (0.3, 0.4, 0.5),
-    "radius": (0.045, 0.06, 0.075),
-    "cue_weight": (1.0, 1.3, 1.6),
-    "word_weight": (0.08, 0.12, 0.18),
+    "radius": (0.05, 0.07, 0.09),
+    "cue_weight": (1.1, 1.4, 1.7),
+    "word_weight": (0.07, 0.1, 0.14),
     "speaker_weight": (0.03, 0.06, 0.1),
-    "concentration": (300.0, 450.0, 700.0),
+    "concentration": (200.0, 300.0, 450.0),
+    "memory": (300.0, 600.0, 1200.0),
     "language_weight": (750.0, 1500.0, 3000.0),
-    "alpha": (0.03, 0.1, 0.3),
-    "switches_per_length": (0.9, 1.3, 2.0),
+    "switches_per_length": (0.7, 1.0, 1.4),
     "maturing": (3.0, 5.0, 8.0),
-    "gap": (0.12, 0.2, 0.3),
-    "confirm_from": (0.2, 0.3, 0.4, 0.5),
+    "gap": (0.2, 0.3),
+    "confirm_from": (0.2, 0.3, 0.4),
 }
 
 
@@ -91,7 +93,7 @@ def reports(folders: Sequence[Path], tables: Sequence[CueTable], values: dict[st
 
 def merit(results: Sequence[Report]) -> float:
     return fmean(
-        fmean(100 * scores.f1 - scores.pk for scores in (result.alerts, result.confirmed))
+        fmean(F1_WORTH * scores.f1 - scores.pk for scores in (result.alerts, result.confirmed))
         - max((result.median_delay or 0) - DELAY_WORDS, 0) / 20
         for result in results
     )

@@ -79,7 +79,7 @@ class Settings:
     without: Collection[str] = ()
     plain: bool = False
     topics: int = 10
-    particles: int = 64
+    particles: int = 48
     window: float = 10.0
     period: float = 1.0
     sweeps: int = 2

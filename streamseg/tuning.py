@@ -15,17 +15,17 @@ REFERENCE_WORDS = 1500
 @dataclass(frozen=True)
 class Tuning:
     # Words come in bursts and speakers in runs, so their log-likelihoods would be overconfident at 1.
-    word_weight: float = 0.08
+    word_weight: float = 0.1
     speaker_weight: float = 0.06
-    cue_weight: float = 1.3
+    cue_weight: float = 1.4
     # How many words a segment must hold before it trusts its own counts as much as the topics (kappa).
-    concentration: float = 450.0
+    concentration: float = 300.0
     # Over how many content words a word's pull towards being repeated shrinks by a factor of e.
-    memory: float = 400.0
+    memory: float = 600.0
     # How many words' worth of the language's frequencies all topics together start from.
     language_weight: float = 1500.0
     alpha: float = 0.1
-    switches_per_length: float = 1.3
+    switches_per_length: float = 1.0
     # A segment of age x ends with its odds multiplied by 1 - exp(-maturing * x).
     maturing: float = 5.0
     rule: AlertRule = field(default_factory=AlertRule)

@@ -36,6 +36,9 @@ class SpeakerEvidence:
             self.speakers.values, self.words.values, starts - self.words.first, self._weight, log_likelihoods
         )
 
+    def refresh(self, starts: Ints, end: int, statistics: Floats) -> None:
+        """The sweeps change nothing about who spoke."""
+
     def forget(self, before: int) -> None:
         self.speakers.forget(before)
         self.words.forget(before)

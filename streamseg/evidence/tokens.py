@@ -10,7 +10,7 @@ That is exact with one topic or with disjoint topics and no repetition, and an a
 import numpy as np
 
 from streamseg.arrays import Floats, Ints, kernel
-from streamseg.inference.gibbs import Hyperparameters, Symbols, TopicCounts
+from streamseg.inference.gibbs import NO_TOPIC, Labels, Hyperparameters, Symbols, TopicCounts
 from streamseg.inference.topics import TopicModel
 
 # Chances are multiplied, and a logarithm taken only this often, well before the product could underflow.
@@ -36,6 +36,12 @@ class TokenEvidence:
             statistics,
             log_likelihoods,
         )
+
+    def refresh(self, starts: Ints, end: int, statistics: Floats) -> None:
+        """Recount from the new labels. Stale counts would lose to any newborn, and invent a boundary."""
+        offsets = self._topics.offsets
+        _, labels = self._topics.tokens(offsets.first, end)
+        _recount(labels, offsets.values, starts - offsets.first, statistics)
 
     def forget(self, before: int) -> None:
         """The tokens are the topic model's to forget."""
@@ -126,3 +132,16 @@ def _count_repeats(
             count += np.exp((earlier + 1 - token) / memory)
             earlier -= gaps[earlier]
         repeats[particle] = count
+
+
+@kernel
+def _recount(labels: Labels, offsets: Ints, starts: Ints, statistics: Floats) -> None:
+    counts, token = np.zeros(len(statistics)), len(labels)
+    for particle in range(len(starts) - 1, -1, -1):
+        while token > offsets[max(starts[particle], 0)] - offsets[0]:
+            token -= 1
+            if labels[token] != NO_TOPIC:
+                counts[labels[token]] += 1
+                counts[-1] += 1
+        for row in range(len(counts)):
+            statistics[row, particle] = counts[row]

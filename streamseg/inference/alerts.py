@@ -16,8 +16,8 @@ from streamseg.events import BoundaryType
 
 @dataclass(frozen=True)
 class AlertRule:
-    radius: float = 0.06
-    threshold: float = 0.42
+    radius: float = 0.07
+    threshold: float = 0.5
     youngest: float = 0.05
     oldest: float = 0.4
     # The least distance between boundaries, and the most that one may move.
@@ -28,7 +28,7 @@ class AlertRule:
     settle_age: float = 1.0
     confirm_from: float = 0.3
     # The engine catches up with its input in short steps only while an alert may be near.
-    long_step: float = 0.09
+    long_step: float = 0.11
     short_step: float = 0.035
     watch_from: float = 0.25
 

@@ -39,6 +39,9 @@ class Source(Protocol):
         its start. Terms that all particles share may be left out.
         """
 
+    def refresh(self, starts: Ints, end: int, statistics: Floats) -> None:
+        """Bring up to date, after Gibbs sweeps, the statistics of particles that have seen up to `end`."""
+
     def forget(self, before: int) -> None:
         """Drop the observations of units that have left the window."""
 
@@ -145,6 +148,9 @@ class Tracker:
         switches = self.filter.draw_switches(self.random.random())
         for _ in range(self._settings.sweeps):
             self.topics.sweep(switches, self.odds.values, self.random)
+        saved = self.checkpoint
+        for source, rows in zip(self._sources, self._rows, strict=True):
+            source.refresh(saved.starts[: saved.count], saved.end, saved.statistics[rows])
         self._replay()
 
     def _replay(self) -> None:
