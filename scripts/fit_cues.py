@@ -105,8 +105,9 @@ def as_module(words: Sequence[str], table: CueTable) -> str:
         [
             '"""The English cue table, as log odds. Written by `scripts/fit_cues.py`; do not edit.',
             "",
-            "Fitted on topic boundaries that people labelled for QMSum (Zhong et al. 2021), in meetings from the",
-            "AMI corpus (Carletta et al. 2005), the ICSI corpus (Janin et al. 2003) and parliamentary committees.",
+            "Fitted on topic boundaries that people labelled for QMSum (Zhong et al. 2021), in meetings",
+            "from the AMI corpus (Carletta et al. 2005), the ICSI corpus (Janin et al. 2003) and",
+            "parliamentary committees.",
             '"""',
             "",
             f"PAUSES = {tuple(table.pause_weights.tolist())}",

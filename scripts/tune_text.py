@@ -36,8 +36,9 @@ DELAY_WORDS = 290
 
 CHOICES = {
     "threshold": (0.42, 0.5, 0.58),
-    "oldest": (0.3, 0.4, 0.5),
-    "radius": (0.05, 0.07, 0.09),
+    "oldest": (0.2, 0.3, 0.4),
+    "late_threshold": (0.6, 0.65, 0.7, 0.8),
+    "radius": (0.07, 0.085, 0.1),
     "cue_weight": (1.1, 1.4, 1.7),
     "word_weight": (0.07, 0.1, 0.14),
     "speaker_weight": (0.03, 0.06, 0.1),

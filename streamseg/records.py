@@ -1,5 +1,6 @@
 """What goes in: utterances, checked once at the door."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -58,30 +59,37 @@ def _checked(text: object, speaker: object, start: object, end: object, ref: obj
             f'"text" has {len(text):,} characters and the limit is {MAX_TEXT_CHARACTERS:,}; '
             "split it into sentences or turns"
         )
-    name = None if speaker is None else str(_identifier("speaker", speaker)).strip()
+    name = _identifier("speaker", speaker)
     return Utterance(
         text,
-        name or None,
-        None if start is None else _seconds("start", start),
-        None if end is None else _seconds("end", end),
-        None if ref is None else _identifier("ref", ref),
+        None if name is None else str(name).strip() or None,
+        _seconds("start", start),
+        _seconds("end", end),
+        _identifier("ref", ref),
     )
 
 
-def _seconds(field: str, value: object) -> float:
-    # NaN fails the comparison too.
-    if isinstance(value, _NUMBERS) and not isinstance(value, bool) and abs(value) < MAX_SECONDS:
+def _seconds(field: str, value: object) -> float | None:
+    if isinstance(value, _NUMBERS) and type(value) is not bool and abs(value) < MAX_SECONDS:
         return float(value)
+    if _is_missing(value):
+        return None
     raise RecordError(f'"{field}" must be a number of seconds below {MAX_SECONDS:g}, not {short_repr(value)}')
 
 
-def _identifier(field: str, value: object) -> str | int | float:
-    if isinstance(value, str):
-        if len(value) <= MAX_NAME_CHARACTERS:
-            return value
-    elif isinstance(value, float | Integral) and not isinstance(value, bool) and abs(value) < 2**128:
-        return float(value) if isinstance(value, float) else int(value)
+def _identifier(field: str, value: object) -> Ref:
+    if value is None or (isinstance(value, str) and len(value) <= MAX_NAME_CHARACTERS):
+        return value
+    if isinstance(value, _NUMBERS) and type(value) is not bool and abs(value) < 2**128:
+        return int(value) if isinstance(value, Integral) else float(value)
+    if _is_missing(value):
+        return None
     raise RecordError(
         f'"{field}" must be a number or a string of at most {MAX_NAME_CHARACTERS} characters, '
         f"not {short_repr(value)}"
     )
+
+
+def _is_missing(value: object) -> bool:
+    """A data frame spells a missing value as NaN."""
+    return value is None or (isinstance(value, float) and math.isnan(value))

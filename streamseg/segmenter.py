@@ -5,8 +5,8 @@ from typing import Any, Self
 
 from streamseg import state
 from streamseg.errors import SettingsError
-from streamseg.features.language import language_for
 from streamseg.events import Boundary, End, Event, OpenSegment, Segment
+from streamseg.features.language import language_for
 from streamseg.features.summary import quote
 from streamseg.features.vocabulary import Vocabulary
 from streamseg.inference.alerts import Alerts, Decision
@@ -76,7 +76,7 @@ class Segmenter:
         return self._alerts.recent_probability
 
     def update(self, record: Record) -> list[Event]:
-        """Take one utterance: a string, an `Utterance`, or a mapping with "text" and any of its other fields."""
+        """Take one utterance: a string, an `Utterance`, or a mapping with the same fields."""
         return self._take(as_utterance(record))
 
     def update_many(self, records: Iterable[Record]) -> list[Event]:
@@ -139,12 +139,13 @@ class Segmenter:
         return self.from_bytes, (self.to_bytes(),)
 
     def _begin_recording(self, next_id: int, vocabulary: Vocabulary | None = None) -> None:
+        tuning = self._tuning.at_length(self._settings.length.words)
         if vocabulary:
             vocabulary.topics.start_afresh()
         else:
-            vocabulary = make_vocabulary(self._settings, self._tuning)
-        self._stream = TextStream(self._settings, self._tuning, vocabulary)
-        self._alerts = Alerts(self._tuning.rule, next_id)
+            vocabulary = make_vocabulary(self._settings, tuning)
+        self._stream = TextStream(self._settings, tuning, vocabulary)
+        self._alerts = Alerts(tuning.rule, next_id)
         self._seen = 0
         self._last_time: float | None = None
         # Where the segment after the last confirmed boundary starts.

@@ -19,7 +19,7 @@ from streamseg.inference.prior import SwitchPrior
 from streamseg.inference.topics import TopicModel
 from streamseg.inference.tracker import Source, Tracker
 from streamseg.settings import Settings
-from streamseg.tuning import REFERENCE_WORDS, Tuning
+from streamseg.tuning import Tuning
 
 # The paper's 0.01 suits 200,000 sweeps. Two sweeps need a flatter prior to get away from first guesses.
 PLAIN_ALPHA = 0.3
@@ -58,8 +58,7 @@ class TextStream:
         if settings.plain:
             word_weight, prior = 1.0, SwitchPrior(switches_per_length=1.0, maturing=math.inf)
         else:
-            word_weight = min(tuning.word_weight * math.sqrt(REFERENCE_WORDS / settings.length.words), 1.0)
-            prior = SwitchPrior(tuning.switches_per_length, tuning.maturing)
+            word_weight, prior = tuning.word_weight, SwitchPrior(tuning.switches_per_length, tuning.maturing)
         sources: list[Source] = [TokenEvidence(vocabulary.topics, word_weight), self.speakers]
         self.tracker = Tracker(settings, sources, vocabulary.topics, prior)
 

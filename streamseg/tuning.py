@@ -3,12 +3,12 @@
 `scripts/tune_text.py` searches them on the AMI, ICSI and committee meetings credited in `docs/results.md`.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from streamseg.evidence.cues import CueTable, shipped_table
 from streamseg.inference.alerts import AlertRule
 
-# The weights hold at this L. Shorter segments offer fewer words, so each word must count for more.
+# The values hold at this L.
 REFERENCE_WORDS = 1500
 
 
@@ -25,11 +25,22 @@ class Tuning:
     # How many words' worth of the language's frequencies all topics together start from.
     language_weight: float = 1500.0
     alpha: float = 0.1
-    switches_per_length: float = 1.0
+    switches_per_length: float = 1.4
     # A segment of age x ends with its odds multiplied by 1 - exp(-maturing * x).
     maturing: float = 5.0
     rule: AlertRule = field(default_factory=AlertRule)
     cues: CueTable = field(default_factory=shipped_table)
+
+    def at_length(self, words: float) -> "Tuning":
+        """Counts follow L. A word weighs more in a shorter segment, though not in full: chance grows too."""
+        scale = words / REFERENCE_WORDS
+        return replace(
+            self,
+            word_weight=min(self.word_weight / scale**0.75, 1.0),
+            concentration=self.concentration * scale,
+            memory=self.memory * scale,
+            language_weight=self.language_weight * scale,
+        )
 
 
 DEFAULT_TUNING = Tuning()

@@ -1,7 +1,8 @@
 """The English cue table, as log odds. Written by `scripts/fit_cues.py`; do not edit.
 
-Fitted on topic boundaries that people labelled for QMSum (Zhong et al. 2021), in meetings from the
-AMI corpus (Carletta et al. 2005), the ICSI corpus (Janin et al. 2003) and parliamentary committees.
+Fitted on topic boundaries that people labelled for QMSum (Zhong et al. 2021), in meetings
+from the AMI corpus (Carletta et al. 2005), the ICSI corpus (Janin et al. 2003) and
+parliamentary committees.
 """
 
 PAUSES = (0.921, 0.468, 0.18)

@@ -10,7 +10,7 @@ That is exact with one topic or with disjoint topics and no repetition, and an a
 import numpy as np
 
 from streamseg.arrays import Floats, Ints, kernel
-from streamseg.inference.gibbs import NO_TOPIC, Labels, Hyperparameters, Symbols, TopicCounts
+from streamseg.inference.gibbs import NO_TOPIC, Hyperparameters, Labels, Symbols, TopicCounts
 from streamseg.inference.topics import TopicModel
 
 # Chances are multiplied, and a logarithm taken only this often, well before the product could underflow.

@@ -27,6 +27,9 @@ class Pace:
     def advance(self, utterance: Utterance, words: float) -> float:
         """Move `position` to the utterance's start and `now` to its end. Returns the pause before it."""
         start, end, seconds = utterance.start, utterance.end, self._length.seconds
+        if start is not None and end is not None:
+            # An end that no speaker could need is a slip, and must not stop the clock until it is reached.
+            end = min(max(end, start), start + _RESTART + 4 * words / WORDS_PER_SECOND)
         restarted = start is not None and (self.last_start is None or start < self.last_start - _RESTART)
         if seconds is None or start is None or (start == self.last_start and end is None):
             self.position = self.now
@@ -35,9 +38,7 @@ class Pace:
             if restarted:
                 self.shift = self.now * seconds - start
             self.position = max(self.position, (start + self.shift) / seconds)
-            # An end that no speaker could need is a slip, and must not stop the clock until it is reached.
-            spoken = 0.0 if end is None else min(end - start, _RESTART + 4 * words / WORDS_PER_SECOND)
-            self.now = max(self.now, self.position + max(spoken, 0.0) / seconds)
+            self.now = max(self.now, self.position + (0.0 if end is None else end - start) / seconds)
 
         pause = UNKNOWN_PAUSE
         if start is not None:

@@ -4,7 +4,6 @@ A boundary's probability spreads over neighbouring units. So it is summed over a
 boundary goes to the unit that is both likely itself and in a likely neighbourhood.
 """
 
-from bisect import insort
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,17 +15,19 @@ from streamseg.events import BoundaryType
 
 @dataclass(frozen=True)
 class AlertRule:
-    radius: float = 0.07
+    radius: float = 0.085
     threshold: float = 0.5
     youngest: float = 0.05
-    oldest: float = 0.4
+    oldest: float = 0.3
+    # An older boundary, up to the age at which all are settled, is still worth an alert if it is this likely.
+    late_threshold: float = 0.65
     # The least distance between boundaries, and the most that one may move.
     gap: float = 0.2
     # A boundary moves only to a place this many times better, so that it does not flicker.
     move_ratio: float = 3.0
     retract_below: float = 0.1
     settle_age: float = 1.0
-    confirm_from: float = 0.3
+    confirm_from: float = 0.2
     # The engine catches up with its input in short steps only while an alert may be near.
     long_step: float = 0.11
     short_step: float = 0.035
@@ -70,7 +71,8 @@ class Alerts:
         self._rule = rule
         self.open: list[OpenBoundary] = []
         self.next_id = next_id
-        self.last_confirmed = self.last_review = self.next_review = self.recent_probability = 0.0
+        self.last_confirmed = self.last_review = self.recent_probability = 0.0
+        self.next_review = rule.long_step
 
     def after_restore(self) -> None:
         self.open = [OpenBoundary(*boundary) for boundary in self.open]
@@ -103,44 +105,52 @@ class Alerts:
         return before + self._rule.gap, after - self._rule.gap
 
     def _revise(self, outlook: Outlook, now: float, final: bool) -> list[Decision]:
-        rule, decisions = self._rule, []
-        for place in reversed(range(len(self.open))):
-            boundary = self.open[place]
-            row = boundary.unit - outlook.first
-            if row <= 0:
+        decisions = []
+        for place, boundary in reversed(list(enumerate(self.open))):
+            if boundary.unit <= outlook.first:
                 continue
-            low, high = self._room(place, place + 1)
-            best = outlook.best(
-                max(low, boundary.first_position - rule.gap), min(high, boundary.first_position + rule.gap)
-            )
-            ratio = 1.0 if final or self._is_due(boundary, outlook, now) else rule.move_ratio
-            if best is None or outlook.merit[best] <= ratio * outlook.merit[row]:
-                best = row
-            elif outlook.nearby[best] < rule.retract_below:
-                best = row
-            self.open[place] = _placed(outlook, best, boundary.first_position, boundary.id)
-            if outlook.nearby[best] < rule.retract_below:
+            last_word = final or self._is_due(boundary, outlook, now)
+            row = self._better_place(outlook, place, 1.0 if last_word else self._rule.move_ratio)
+            self.open[place] = revised = _placed(outlook, row, boundary.first_position, boundary.id)
+            if revised.probability < self._rule.retract_below:
                 decisions.append(self._decision("retract", self.open.pop(place)))
-            elif best != row:
-                decisions.append(self._decision("move", self.open[place]))
+            elif revised.unit != boundary.unit:
+                decisions.append(self._decision("move", revised))
         return decisions
 
+    def _better_place(self, outlook: Outlook, place: int, ratio: float) -> int:
+        """The row of a place within reach that is `ratio` times better, or else the boundary's own."""
+        rule, boundary = self._rule, self.open[place]
+        row = boundary.unit - outlook.first
+        low, high = self._room(place, place + 1)
+        low, high = (
+            max(low, boundary.first_position - rule.gap),
+            min(high, boundary.first_position + rule.gap),
+        )
+        best = outlook.best(low, high, rule.confirm_from)
+        return best if best is not None and outlook.merit[best] > ratio * outlook.merit[row] else row
+
     def _raise(self, outlook: Outlook, now: float) -> list[Decision]:
-        rule, decisions = self._rule, []
-        # Age is taken at the last review, so that one long record cannot carry a boundary out of reach.
-        earliest, latest = self.last_review - rule.oldest, now - rule.youngest
-        place = 0
+        decisions, place = [], 0
         while place <= len(self.open):
-            low, high = self._room(place, place)
-            row = outlook.best(max(low, earliest), min(high, latest), rule.threshold)
-            if row is not None and self._is_peak(outlook, row):
-                boundary = _placed(outlook, row, float(outlook.positions[row]), self.next_id)
-                insort(self.open, boundary)
-                decisions.append(self._decision("alert", boundary))
-                self.next_id += 1
-            else:
+            row = self._candidate(outlook, *self._room(place, place), now)
+            if row is None:
                 place += 1
+                continue
+            boundary = _placed(outlook, row, float(outlook.positions[row]), self.next_id)
+            self.open.insert(place, boundary)
+            decisions.append(self._decision("alert", boundary))
+            self.next_id += 1
         return decisions
+
+    def _candidate(self, outlook: Outlook, low: float, high: float, now: float) -> int | None:
+        rule = self._rule
+        for age, threshold in ((rule.oldest, rule.threshold), (rule.settle_age, rule.late_threshold)):
+            # Age is taken at the last review, so that one long record cannot carry a boundary out of reach.
+            row = outlook.best(max(low, self.last_review - age), min(high, now - rule.youngest), threshold)
+            if row is not None and self._is_peak(outlook, row):
+                return row
+        return None
 
     def _is_peak(self, outlook: Outlook, row: int) -> bool:
         """False on the slope of a peak that is too young, too old or already taken."""

@@ -42,8 +42,6 @@ def evaluate(folder: Path, options: argparse.Namespace) -> bool:
     )
     print(score_table(scores))
     if unbroken:
-        print(
-            f"Left out: {unbroken} with no reference boundary; false alerts there: {scores.alerts.false_alerts}."
-        )
+        print(f"Left out: {unbroken} with no true boundary; alerts there: {scores.alerts.false_alerts}.")
     print(flush=True)
     return not errors

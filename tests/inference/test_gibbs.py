@@ -1,0 +1,91 @@
+"""Each sweep, run as a chain on a tiny window, against its enumerated posterior."""
+
+import math
+from collections import Counter
+from itertools import pairwise, product
+
+import naive
+import numpy as np
+import pytest
+
+from streamseg.inference.gibbs import sweep_switches
+from streamseg.inference.topics import TopicModel
+
+ALPHA, MEMORY = 0.6, 3.0
+PRIOR = np.array([0.5, 0.9])
+FROZEN = np.array([[1.5, 0.0], [0.0, 0.5]])
+SYMBOLS, OFFSETS = [0, 1, 0, 0, 0], [0, 3, 4, 5]
+ODDS = np.array([1.0, 0.4, 1.5])
+DRAWS = 40_000
+
+
+def window(repetition, prior_mass):
+    topics = TopicModel(2, ALPHA, repetition, MEMORY, prior_mass)
+    topics.add_symbols(PRIOR)
+    topics.counts.values[:], topics.totals[:] = FROZEN, FROZEN.sum(axis=0)
+    topics.observe(SYMBOLS, np.array(OFFSETS[1:]))
+    return topics
+
+
+def joint(labels, starts, repetition, prior_mass):
+    edges = [OFFSETS[unit] for unit in [*starts, 3]]
+    segments = (
+        naive.labelled_chance(SYMBOLS[begin:end], labels[begin:end], 2, ALPHA, repetition, MEMORY)
+        for begin, end in pairwise(edges)
+    )
+    symbols = naive.symbols_chance(SYMBOLS, labels, PRIOR[:, None] + FROZEN, prior_mass + FROZEN.sum(axis=0))
+    return math.prod(segments) * symbols * math.prod(ODDS[starts])
+
+
+def chain(topics, switches):
+    random, draws = np.random.default_rng(0), Counter()
+    topics.label(0, 0, 3, random)
+    for _ in range(DRAWS):
+        topics.sweep(switches, ODDS, random)
+        draws[tuple(topics.labels.values), (0, *np.flatnonzero(switches))] += 1
+    return draws
+
+
+def test_plain_model_draws_labels_and_switches():
+    exact = {
+        (labels, tuple(starts)): joint(labels, starts, 0.0, PRIOR.sum())
+        for labels in product([0, 1], repeat=5)
+        for starts in naive.segmentations(3)
+    }
+    assert naive.distance(naive.normalised(exact), chain(window(0.0, None), np.zeros(3, bool))) < 0.03
+
+
+@pytest.mark.parametrize("starts", [[0], [0, 1]])
+def test_default_model_draws_labels_and_repeats_given_the_switches(starts):
+    exact = {
+        (labels, tuple(starts)): joint(labels, starts, 0.7, 2.0) for labels in product([-1, 0, 1], repeat=5)
+    }
+    draws = chain(window(0.7, 2.0), np.isin(np.arange(3), starts[1:]))
+    assert naive.distance(naive.normalised(exact), draws) < 0.03
+
+
+def test_switch_sweep_given_the_labels():
+    labels, offsets = [0, 0, 1, 0, 1, 1, 1, 2], [0, 2, 2, 4, 5, 7, 8]
+    odds = np.array([1.0, 0.3, 0.6, 1.2, 0.2, 0.5])
+
+    def likelihood(begin, end):
+        own = labels[offsets[begin] : offsets[end]]
+        return naive.labelled_chance(own, own, 3, ALPHA, 0.0, MEMORY)
+
+    random, switches, draws = np.random.default_rng(0), np.zeros(6, bool), Counter()
+    for _ in range(DRAWS):
+        sweep_switches(
+            switches, odds, np.array(labels, np.int8), np.array(offsets), 3, ALPHA, random.random(6)
+        )
+        draws[0, *np.flatnonzero(switches)] += 1
+    assert naive.distance(naive.posterior(6, lambda starts: odds[starts].prod(), likelihood), draws) < 0.02
+
+
+def test_fading_halves_the_frozen_counts_and_spares_the_window():
+    topics = window(0.0, None)
+    topics.label(0, 0, 3, np.random.default_rng(0))
+    in_window = topics.counts.values - FROZEN
+    topics.fade()
+    assert in_window.sum() == 5
+    assert topics.counts.values == pytest.approx(FROZEN / 2 + in_window)
+    assert topics.totals == pytest.approx(topics.counts.values.sum(axis=0))

@@ -1,0 +1,66 @@
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from talk import indices, run, talk
+
+from streamseg import Segmenter, Settings
+from streamseg.evaluation.bars import recovered_bars, simulate_bars
+from streamseg.evidence.tokens import TokenEvidence
+from streamseg.inference.tracker import Tracker
+
+MEETING = talk(["garden", "budget", "engine", "recipe"], lines=30)
+
+
+def test_no_token_is_scored_with_counts_that_include_it(monkeypatch):
+    score, batches = TokenEvidence.score, []
+
+    def checked(self, starts, statistics, log_likelihoods):
+        begin = starts[-len(log_likelihoods)]
+        symbols, labels = self._topics.tokens(0, begin)
+        earlier = np.zeros_like(self._topics.counts.values)
+        np.add.at(earlier, (symbols[labels >= 0], labels[labels >= 0]), 1)
+        assert np.array_equal(self._topics.counts.values, earlier)
+        batches.append(begin)
+        score(self, starts, statistics, log_likelihoods)
+
+    monkeypatch.setattr(TokenEvidence, "score", checked)
+    run(Segmenter(Settings(segment_length="300w")), MEETING)
+    assert sum(later <= earlier for earlier, later in pairwise(batches)) == 3, "replays"
+
+
+def test_restored_particles_hold_the_new_labels(monkeypatch):
+    replay, checked_particles = Tracker._replay, []
+
+    def checked(self):
+        saved = self.checkpoint
+        for particle, start in enumerate(saved.starts[: saved.count]):
+            labels = self.topics.tokens(start, saved.end)[1]
+            counts = np.bincount(labels[labels >= 0], minlength=10)
+            assert saved.statistics[:, particle].tolist() == [*counts, counts.sum()]
+            checked_particles.append(particle)
+        replay(self)
+
+    monkeypatch.setattr(Tracker, "_replay", checked)
+    run(Segmenter(Settings(segment_length="200w", window=2)), MEETING)
+    assert len(checked_particles) > 50
+
+
+@pytest.mark.parametrize(("period", "sweeps", "expected"), [(1, 2, 6), (0.45, 1, 7), (1, 0, 0)])
+def test_period_and_sweeps_are_settings(monkeypatch, period, sweeps, expected):
+    sweeps_run = []
+    monkeypatch.setattr("streamseg.inference.topics.TopicModel.sweep", lambda *_: sweeps_run.append(1))
+    run(Segmenter(Settings(segment_length="320w", period=period, sweeps=sweeps)), MEETING)
+    assert len(sweeps_run) == expected
+
+
+def test_bars_are_recovered_and_boundaries_found_better_than_in_one_pass():
+    utterances, boundaries = simulate_bars(60_000, seed=0)
+    bars, f1 = {}, {}
+    for sweeps in (0, 2):
+        segmenter = Segmenter(Settings(plain=True, segment_length="100w", sweeps=sweeps))
+        found = indices(segmenter.update_many(utterances), "confirm")
+        bars[sweeps] = recovered_bars(segmenter.topics(25))
+        f1[sweeps] = 2 * len({*found} & {*boundaries}) / (len(found) + len(boundaries))
+    assert bars[2] == 10
+    assert f1[2] > max(f1[0], 0.85)

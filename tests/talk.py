@@ -1,0 +1,68 @@
+"""Made-up talk with known boundaries, and a check of the order that events promise."""
+
+import random
+from itertools import pairwise
+
+SUBJECTS = {
+    "garden": "garden roses compost seedlings shed hedge lawn tulips weeds greenhouse soil pruning",
+    "budget": "budget invoice salary taxes audit revenue expenses forecast payroll deficit loan savings",
+    "engine": "engine piston gearbox clutch diesel exhaust radiator valves ignition coolant turbo crank",
+    "recipe": "recipe flour butter oven dough sugar yeast baking whisk pastry cinnamon icing",
+}
+GLUE = "the a we should it is and that to of with for really think about"
+
+
+def talk(subjects, lines=60, seed=0, timed=False):
+    """`lines` utterances of ten words on each subject."""
+    draw = random.Random(seed)
+    records = []
+    for subject in subjects:
+        for _ in range(lines):
+            words = draw.choices(SUBJECTS[subject].split(), k=3) + draw.choices(GLUE.split(), k=7)
+            draw.shuffle(words)
+            records.append({"text": " ".join(words)})
+    for index, record in enumerate(records if timed else []):
+        record |= {
+            "speaker": draw.choice("ABC"),
+            "start": 4.0 * index,
+            "end": 4.0 * index + 3.6,
+            "ref": f"u{index}",
+        }
+    return records
+
+
+def run(segmenter, records):
+    return segmenter.update_many(records) + segmenter.finish()
+
+
+def indices(events, kind):
+    return [event.index for event in events if event.type == kind]
+
+
+def check_contract(events, records):
+    """`events` are one whole recording's, and `records` its utterances as dicts."""
+    assert [event.seq for event in events] == list(range(events[0].seq, events[0].seq + len(events)))
+    assert [event.seen for event in events] == sorted(event.seen for event in events)
+    assert [event.type == "end" for event in events] == [False] * (len(events) - 1) + [True]
+    assert events[-1].seen == len(records)
+
+    stories = {}
+    for event, following in pairwise(events):
+        if hasattr(event, "id"):
+            stories.setdefault(event.id, []).append(event)
+            record = records[event.index]
+            assert 0 < event.index < event.seen
+            assert (event.time, event.ref) == (record.get("start"), record.get("ref"))
+            assert 0 <= event.probability <= 1
+        if event.type == "confirm":
+            assert (following.type, following.end) == ("segment", event.index)
+    for first, *middle, last in stories.values():
+        assert first.type == "alert"
+        assert {event.type for event in middle} <= {"move"}
+        assert last.type in ("confirm", "retract")
+        assert last.index == [first, *middle][-1].index
+
+    edges = [0, *indices(events, "confirm"), len(records)] if records else []
+    assert edges == sorted(set(edges))
+    assert [(event.start, event.end) for event in events if event.type == "segment"] == list(pairwise(edges))
+    return stories

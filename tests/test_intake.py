@@ -1,0 +1,83 @@
+import pytest
+from talk import indices, talk
+
+from streamseg import Settings, StreamsegError
+from streamseg_connectors.intake.intake import Intake
+
+ENGLISH = "We have to decide this week what to do about the roof, because it is leaking again. "
+GERMAN = "Wir müssen diese Woche entscheiden, was mit dem Dach passiert, weil es wieder undicht ist. "
+CHINESE = "我们这个星期必须决定屋顶的问题怎么办，因为它又在漏水了。"
+
+
+def feed(messages, **settings):
+    notices = []
+    intake = Intake("club", Settings(**settings), notices.append)
+    return [event for message in messages for event in intake.take(message)] + intake.end("eof"), notices
+
+
+@pytest.mark.parametrize(
+    ("sent", "used", "notice"),
+    [
+        ("0a 1b 1b 0a 2c", 3, None),
+        ("0a 1a 2a", 3, None),
+        ("0a 1b 5c", 3, "3 missing"),
+        ("0a 1b 2c 0x 1b 2c", 6, "restarted"),
+    ],
+)
+def test_repeats_gaps_and_restarts(sent, used, notice):
+    events, notices = feed({"seq": int(each[0]), "text": each[1]} for each in sent.split())
+    assert events[-1].seen == used
+    assert [notice in each for each in notices] == [True] * bool(notice)
+
+
+def test_settings_control_takes_no_index():
+    records = talk(["garden", "budget"])
+    events, _ = feed([{"control": "settings", "segment_length": "600w"}, *records])
+    assert events == feed(records, segment_length="600w")[0]
+    assert indices(events, "confirm")
+
+
+def test_end_control_ends_once_and_the_name_can_be_used_again():
+    end = {"control": "end"}
+    events, _ = feed([{"text": "a"}, end, end, {"control": "settings", "seed": 1}, {"text": "b"}, end])
+    assert [(event.seq, event.type) for event in events] == list(enumerate(["segment", "end"] * 2))
+
+
+def test_agenda_is_passed_over_with_a_notice():
+    events, notices = feed([{"control": "agenda", "items": ["roof"]}, {"text": "a"}])
+    assert (events[-1].seen, len(notices)) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("message", "cause"),
+    [
+        ({"control": "pause"}, "unknown control"),
+        ({"control": "settings", "seed": 3}, "before the first record"),
+        ({"control": "settings", "speed": 3}, "no setting is called"),
+        ({"text": "b", "seq": "one"}, "whole number"),
+        ({"values": [1, 2]}, "sensor frame"),
+    ],
+)
+def test_refusal_leaves_the_stream_as_it_was(message, cause):
+    intake = Intake("club", Settings(), print)
+    intake.take({"text": "a"})
+    with pytest.raises(StreamsegError, match=cause):
+        intake.take(message)
+    assert intake.end("eof")[-1].seen == 1
+
+
+@pytest.mark.parametrize("lines", [6, 100])
+@pytest.mark.parametrize(
+    ("text", "language", "advice"),
+    [(GERMAN, "en", "de"), (ENGLISH, "de", "en"), (CHINESE, "en", "zh"), (ENGLISH, "zh", "en")],
+)
+def test_wrong_language_is_pointed_out_once(text, language, advice, lines):
+    _, notices = feed([{"text": text}] * lines, language=language)
+    assert notices == [f'this does not look like language "{language}"; try --language {advice}']
+
+
+@pytest.mark.parametrize(
+    ("text", "language"), [(ENGLISH, "en"), (GERMAN, "de"), (CHINESE, "zh"), (ENGLISH, "et")]
+)
+def test_right_or_unknowable_language_gets_no_notice(text, language):
+    assert feed([{"text": text}] * 100, language=language)[1] == []

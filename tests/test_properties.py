@@ -1,0 +1,136 @@
+"""What holds for every input: causal, deterministic, bounded, and the promised order of events."""
+
+import random
+from dataclasses import replace
+from itertools import accumulate, count, pairwise
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from talk import SUBJECTS, check_contract, indices, run, talk
+
+from streamseg import Segmenter, Settings
+from streamseg.features import vocabulary
+from streamseg.inference import tracker
+from streamseg.settings import SOURCES
+
+odd_records = st.fixed_dictionaries(
+    {"text": st.text(max_size=30) | st.sampled_from(["", "okay", "word " * 400, "budget " * 4000])},
+    optional={"speaker": st.text(max_size=3), "start": st.floats(-1e4, 1e4), "end": st.floats(-1e4, 1e4)},
+)
+
+
+@st.composite
+def streams(draw):
+    subjects = draw(st.lists(st.sampled_from(list(SUBJECTS)), min_size=2, max_size=8))
+    records = talk(subjects, draw(st.integers(8, 40)), draw(st.integers(0, 99)), timed=draw(st.booleans()))
+    for record in draw(st.lists(odd_records, max_size=6)):
+        records.insert(draw(st.integers(0, len(records))), record)
+    return records
+
+
+any_settings = st.builds(
+    Settings,
+    segment_length=st.sampled_from(["200w", "80s", "10w", "60w", "400w", "20s"]),
+    seed=st.integers(0, 9),
+    without=st.sets(st.sampled_from(SOURCES[1:]), max_size=2),
+    plain=st.booleans(),
+    topics=st.sampled_from([10, 1, 3]),
+    particles=st.sampled_from([48, 32]),
+    window=st.sampled_from([10, 2]),
+    period=st.sampled_from([1, 0.1, 2]),
+    sweeps=st.sampled_from([2, 0]),
+)
+
+
+@given(streams(), streams(), any_settings, st.data())
+def test_causal(records, other_future, chosen, data):
+    cut = data.draw(st.integers(0, len(records) - 1))
+
+    def until_cut(stream):
+        return [event for event in run(Segmenter(chosen), stream) if event.seen <= cut]
+
+    assert until_cut(records) == until_cut(records[:cut] + other_future)
+
+
+@given(streams(), any_settings, st.data())
+def test_deterministic_whatever_the_name_batching_questions_or_saves(records, chosen, data):
+    single, expected = Segmenter(chosen, name="one"), []
+    for seen, record in enumerate(records, 1):
+        events = single.update(record)
+        assert all(event.seen == seen for event in events)
+        expected += events
+    expected += single.finish()
+
+    cuts = sorted(data.draw(st.lists(st.integers(0, len(records)), min_size=1, max_size=5)))
+    segmenter, events = Segmenter(chosen, name="other"), []
+    for begin, end in pairwise([0, *cuts, len(records)]):
+        events += segmenter.update_many(records[begin:end])
+        segmenter.open_segment()
+        segmenter = Segmenter.from_bytes(segmenter.to_bytes())
+    assert [replace(event, stream="one") for event in events + segmenter.finish()] == expected
+
+
+@settings(max_examples=100)
+@given(streams(), any_settings)
+def test_events_keep_their_order_and_settle_within_two_lengths(records, chosen):
+    stories = check_contract(run(Segmenter(chosen), records), records)
+    words = list(accumulate((len(record["text"].split()) for record in records), initial=0))
+    for story in stories.values() if not chosen.length.seconds else []:
+        # The record that passes the limit is the first chance to speak.
+        assert (
+            words[story[-1].seen - 1] - words[min(event.index for event in story)] <= 2 * chosen.length.words
+        )
+
+
+@pytest.mark.parametrize("silent", [False, True])
+def test_a_length_in_time_settles_by_the_clock(silent):
+    records = talk(["garden", "budget"], lines=30, timed=True)
+    records += [{"text": "" if silent else "mm", "start": 240.0 + 20 * step} for step in range(30)]
+    events = run(Segmenter(Settings(segment_length="2m")), records)
+    assert indices(events, "confirm")
+    for *_, last in check_contract(events, records).values():
+        assert records[last.seen - 1]["start"] - last.time <= 240
+
+
+def ever_new(number):
+    return {"text": f"w{number}a w{number}b w{number}c w{number // 50}", "speaker": f"s{number}"}
+
+
+@pytest.mark.parametrize(
+    ("record", "length"),
+    [
+        (ever_new, "100w"),
+        (ever_new, "90000w"),
+        (lambda number: {"text": "the", "start": number / 1e6}, "1h"),
+        (lambda number: {"text": "same old words", "speaker": "A"}, "100w"),
+        (lambda number: {"text": ""}, "100w"),
+    ],
+    ids=["new words and speakers", "a huge length", "a stalled clock", "one endless segment", "silence"],
+)
+def test_bounded(monkeypatch, record, length):
+    """With the caps lowered, so that a short run passes them."""
+    monkeypatch.setattr(vocabulary, "MAX_STEMS", 1500)
+    monkeypatch.setattr(vocabulary, "STEMS_AFTER_PRUNING", 1200)
+    monkeypatch.setattr(tracker, "MAX_WINDOW_TOKENS", 800)
+    monkeypatch.setattr(tracker, "MAX_WINDOW_UNITS", 400)
+    monkeypatch.setattr(tracker, "MAX_SMOOTHED_UNITS", 100)
+    monkeypatch.setattr("streamseg.features.summary._KEPT_WORDS", 500)
+    segmenter, numbers, draw = Segmenter(Settings(segment_length=length)), count(), random.Random(0)
+
+    def largest_state():
+        sizes = []
+        for _ in range(20):
+            segmenter.update_many(record(next(numbers)) for _ in range(draw.randrange(100, 300)))
+            sizes.append(len(segmenter.to_bytes()))
+        return max(sizes)
+
+    early, _, late = largest_state(), largest_state(), largest_state()
+    assert late < 1.15 * early
+
+
+def test_boundary_that_a_cap_pushes_out_is_settled(monkeypatch):
+    monkeypatch.setattr(tracker, "MAX_SMOOTHED_UNITS", 30)
+    records = talk(list(SUBJECTS), lines=100)
+    stories = check_contract(run(Segmenter(Settings(segment_length="1000w")), records), records)
+    assert [story[-1].seen - story[-1].index < 60 for story in stories.values()] == [True] * 3

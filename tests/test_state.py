@@ -1,0 +1,70 @@
+"""`fixtures/format-N.state` was saved at record 85 of MEETING by the release that began format N."""
+
+import io
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from talk import SUBJECTS, check_contract, indices, run, talk
+
+from streamseg import Segmenter, Settings, StateError, state
+
+MEETING = talk(["garden", "budget", "engine"], timed=True)
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+def saved_at(count):
+    segmenter = Segmenter(Settings(segment_length="600w"), name="club")
+    return segmenter.update_many(MEETING[:count]), segmenter.to_bytes()
+
+
+@pytest.mark.parametrize("version", range(1, state.FORMAT + 1))
+@pytest.mark.parametrize("method_changed", [False, True])
+def test_every_released_format_opens_whole(monkeypatch, version, method_changed):
+    if method_changed:
+        monkeypatch.setattr("streamseg.segmenter.METHOD", -1)
+    segmenter = Segmenter.from_bytes((FIXTURES / f"format-{version}.state").read_bytes())
+    assert (segmenter.name, segmenter.seen, segmenter.settings.segment_length) == ("club", 85, "600w")
+    assert any("compost" in topic for topic in segmenter.topics(50))
+    assert segmenter.open_segment().start == pytest.approx(60, abs=2)
+
+    events = run(segmenter, MEETING[85:])
+    assert events[0].seq == 1
+    assert [event.id for event in events if event.type == "confirm"] == [0, 1]
+    assert indices(events, "confirm") == pytest.approx([60, 120], abs=2)
+    assert next(event for event in events if event.type == "segment").keywords[0] in SUBJECTS["garden"]
+
+
+@pytest.mark.parametrize("count", [0, 1, 30, 75, 170])
+def test_particles_of_another_method_are_rebuilt(monkeypatch, count):
+    before, data = saved_at(count)
+    with state.unpacked(data) as fields:
+        lasting = {
+            path: value for path, value in fields.items() if not path.startswith(("particles.", "json"))
+        }
+    events = before + run(Segmenter.from_bytes(state.pack(lasting | {"method": 0})), MEETING[count:])
+    check_contract(events, MEETING)
+    assert indices(events, "confirm") == pytest.approx([60, 120], abs=2)
+
+
+def test_newer_format_asks_for_an_upgrade():
+    with pytest.raises(StateError, match="upgrade streamseg"):
+        Segmenter.from_bytes(state.pack({"format": state.FORMAT + 1}))
+
+
+def test_damaged_state_is_refused():
+    _, data = saved_at(85)
+    middle = zipfile.ZipFile(io.BytesIO(data)).getinfo("json.npy").compress_size // 2
+    flipped = data[:middle] + bytes([data[middle] ^ 1]) + data[middle + 1 :]
+    for damaged in (b"", b"hello", data[: len(data) // 2], flipped, state.pack({"name": "club"})):
+        with pytest.raises(StateError, match="not a saved segmenter, or it is damaged"):
+            Segmenter.from_bytes(damaged)
+
+
+def test_a_pickle_inside_is_not_loaded():
+    _, data = saved_at(1)
+    with state.unpacked(data) as fields:
+        fields = {path: value for path, value in fields.items() if path != "json"}
+    with pytest.raises(StateError, match="allow_pickle=False"):
+        Segmenter.from_bytes(state.pack(fields | {"extra": np.array([print], object)}))

@@ -1,0 +1,117 @@
+"""Speakers, cues and pauses: each kernel against a plain loop, and each source's effect on its own."""
+
+import random
+from itertools import accumulate, pairwise
+
+import numpy as np
+import pytest
+from talk import run, talk
+
+from streamseg import Segmenter, Settings, Utterance
+from streamseg.evidence.cue_phrases import PHRASES
+from streamseg.evidence.cues import cue_features, make_lexicon
+from streamseg.evidence.pauses import pause_features
+from streamseg.evidence.speakers import SpeakerEvidence
+from streamseg.features.language import language_for
+from streamseg.features.turns import REACH, Turns
+from streamseg.settings import SOURCES
+
+draw = random.Random(0)
+WORDS = ["okay", "so", "next", "item", "thank", "you", "agenda", *["glove"] * 30]
+SAID = [draw.choices(WORDS, k=draw.choice([1, 1, 3, 8, 20, 55])) for _ in range(40)]
+SPEAKERS = [draw.choice(["A", "B", "C", None]) for _ in SAID]
+PAUSES = [None, *(draw.choice([0, 0.5, 3, 30]) for _ in SAID[1:])]
+OFFSETS = list(accumulate(map(len, SAID), initial=0))
+
+
+@pytest.fixture
+def turns():
+    turns, clock = Turns(language_for("en"), Settings().length), 0.0
+    for record, (words, speaker, pause) in enumerate(zip(SAID, SPEAKERS, PAUSES, strict=True)):
+        clock += (pause or 0) + 2
+        turns.add(record, Utterance(" ".join(words), speaker, clock - 2, clock))
+    turns.flush()
+    return turns
+
+
+def test_speakers(turns):
+    def weight(begin, end, speakers):
+        return sum(min(len(SAID[turn]), 40) for turn in range(begin, end) if SPEAKERS[turn] in speakers)
+
+    starts = [0, 9, 20, *range(30, 40)]
+    expected = np.zeros((10, len(starts)))
+    for unit in (unit for unit in range(30, 40) if SPEAKERS[unit]):
+        own, everyone = [SPEAKERS[unit]], ["A", "B", "C"]
+        share = (weight(4, unit, own) + 10) / (weight(4, unit, everyone) + 60)
+        for particle, start in enumerate(max(start, 4) for start in starts if start <= unit):
+            chance = (weight(start, unit, own) + 100 * share) / (weight(start, unit, everyone) + 100)
+            expected[unit - 30, particle] = 0.5 * weight(unit, unit + 1, own) / 10 * np.log(chance)
+
+    source, scores = SpeakerEvidence(0.5), np.zeros_like(expected)
+    source.observe(turns.rows.values)
+    source.forget(before=4)
+    source.score(np.array(starts), np.zeros((0, len(starts))), scores)
+    assert scores == pytest.approx(expected)
+
+
+def test_cues(turns):
+    cues = [*PHRASES.values(), ["okay"], ["so"]]
+    words = [word for said in SAID for word in said]
+    expected = []
+    for turn in range(10, 40):
+        start = OFFSETS[turn]
+        sides = words[start - REACH : start], words[start : start + REACH]
+        heard = [{*side, *map(" ".join, pairwise(side))} for side in sides]
+        expected.append(
+            [
+                np.log1p(min(len(SAID[turn]), REACH)),
+                np.log1p(sum(start - REACH <= other < start for other in OFFSETS)),
+                np.log(sum(start <= other < start + REACH for other in OFFSETS[:-1])),
+                *(bool(side.intersection(cue)) for cue in cues for side in heard),
+            ]
+        )
+    turns.forget(before=2)
+    assert cue_features(turns, 10, 40, make_lexicon(["okay", "so"])) == pytest.approx(np.array(expected))
+
+
+def test_pauses(turns):
+    def silence(turn, others):
+        return sum(min(PAUSES[other], 10) for other in others if abs(OFFSETS[other] - OFFSETS[turn]) < REACH)
+
+    seconds = [[silence(n, [n]), silence(n, range(1, n)), silence(n, range(n + 1, 40))] for n in range(1, 40)]
+    features = pause_features(turns, 0, 40)
+    assert not features[0].any()
+    assert features[1:] == pytest.approx(np.log1p(seconds) - np.log1p([0.4, 2.5, 2.5]))
+
+
+def marked_only_by(source):
+    """A meeting in which nothing but one source of evidence tells of a change at record 60."""
+    records = talk(["garden", "budget" if source == "repetition" else "garden"], timed=True)
+    for index, record in enumerate(records):
+        if source == "speakers":
+            record["speaker"] = "ABCD"[index % 2 + 2 * (index >= 60)]
+        if source == "pauses" and index >= 60:
+            record |= {"start": record["start"] + 20, "end": record["end"] + 20}
+    if source == "cues":
+        records[59]["text"] = "Anything else? Okay, thanks."
+        records[60]["text"] = (
+            "Okay, um, so now let's move on to the next item on the agenda, " + records[60]["text"]
+        )
+    return records
+
+
+@pytest.mark.parametrize("source", ["repetition", "speakers", "cues", "pauses"])
+def test_each_source_points_at_its_own_boundary_and_can_be_switched_off(source):
+    def probability(without):
+        segmenter = Segmenter(Settings(segment_length="600w", without=without))
+        segmenter.update_many(marked_only_by(source)[:80])
+        return segmenter.boundary_probability
+
+    assert probability(set(SOURCES) - {source}) > 1.5 * probability(SOURCES)
+
+
+@pytest.mark.parametrize("source", ["speakers", "pauses"])
+def test_absent_field_is_the_same_as_its_source_switched_off(source):
+    records = talk(["garden", "budget"])
+    events = run(Segmenter(Settings(segment_length="600w")), records)
+    assert events == run(Segmenter(Settings(segment_length="600w", without=[source])), records)

@@ -1,0 +1,33 @@
+import pytest
+
+from streamseg import Settings, Utterance
+from streamseg.features.pace import UNKNOWN_PAUSE, Pace
+
+
+def seconds_and_pauses(*times):
+    """Each utterance has ten words, which take four seconds at the usual rate."""
+    pace = Pace(Settings(segment_length="100s").length)
+    pauses, seconds = [], []
+    for start, end in times:
+        pauses.append(pace.advance(Utterance("", None, start, end), 10))
+        seconds.append(round(100 * pace.position, 6))
+    return seconds, [None if pause == UNKNOWN_PAUSE else pause for pause in pauses]
+
+
+@pytest.mark.parametrize(
+    ("times", "seconds", "pauses"),
+    [
+        pytest.param([(50, 53), (55, 60), (57, 58), (61, 62)], [0, 5, 7, 11], [None, 2, 0, 1], id="overlap"),
+        pytest.param([(None, None)] * 3, [0, 4, 8], [None] * 3, id="no times"),
+        pytest.param(
+            [(0, None), (0, None), (0, None), (20, None)], [0, 0, 4, 20], [None] * 4, id="sparse marks"
+        ),
+        pytest.param(
+            [(590, 595), (596, 600), (1, 5), (7, 9)], [0, 6, 10, 16], [None, 1, None, 2], id="restart"
+        ),
+        pytest.param([(10, 12), (9, 11), (15, 16)], [0, 0, 5], [None, 0, 3], id="out of order"),
+        pytest.param([(0, 9e9), (99, 100), (102, 103)], [0, 99, 102], [None, 23, 2], id="a wild end"),
+    ],
+)
+def test_position_and_pause(times, seconds, pauses):
+    assert seconds_and_pauses(*times) == (seconds, pauses)
