@@ -23,7 +23,7 @@ class Tuning:
     # Over how many content words a word's pull towards being repeated shrinks by a factor of e.
     memory: float = 600.0
     # How many words' worth of the language's frequencies all topics together start from.
-    language_weight: float = 1500.0
+    language_weight: float = 2000.0
     alpha: float = 0.1
     switches_per_length: float = 1.4
     # A segment of age x ends with its odds multiplied by 1 - exp(-maturing * x).

@@ -18,11 +18,11 @@ class AlertRule:
     radius: float = 0.085
     threshold: float = 0.5
     youngest: float = 0.05
-    oldest: float = 0.3
+    oldest: float = 0.25
     # An older boundary, up to the age at which all are settled, is still worth an alert if it is this likely.
     late_threshold: float = 0.65
     # The least distance between boundaries, and the most that one may move.
-    gap: float = 0.2
+    gap: float = 0.25
     # A boundary moves only to a place this many times better, so that it does not flicker.
     move_ratio: float = 3.0
     retract_below: float = 0.1
@@ -82,7 +82,7 @@ class Alerts:
     ) -> list[Decision]:
         """Decide what has changed, given the smoothed units from `first` on and how far we have read."""
         outlook = Outlook(first, positions, *_neighbourhoods(positions, probabilities, self._rule.radius))
-        decisions = self._revise(outlook, now, final) + self._raise(outlook, now)
+        decisions = self._revise(outlook) + self._raise(outlook, now)
         while self.open and (final or self._is_due(self.open[0], outlook, now)):
             decisions.append(self._settle())
         recent = outlook.best(self.last_review - self._rule.oldest, now)
@@ -104,13 +104,12 @@ class Alerts:
         after = self.open[next_place].position if next_place < len(self.open) else np.inf
         return before + self._rule.gap, after - self._rule.gap
 
-    def _revise(self, outlook: Outlook, now: float, final: bool) -> list[Decision]:
+    def _revise(self, outlook: Outlook) -> list[Decision]:
         decisions = []
         for place, boundary in reversed(list(enumerate(self.open))):
             if boundary.unit <= outlook.first:
                 continue
-            last_word = final or self._is_due(boundary, outlook, now)
-            row = self._better_place(outlook, place, 1.0 if last_word else self._rule.move_ratio)
+            row = self._better_place(outlook, place)
             self.open[place] = revised = _placed(outlook, row, boundary.first_position, boundary.id)
             if revised.probability < self._rule.retract_below:
                 decisions.append(self._decision("retract", self.open.pop(place)))
@@ -118,8 +117,8 @@ class Alerts:
                 decisions.append(self._decision("move", revised))
         return decisions
 
-    def _better_place(self, outlook: Outlook, place: int, ratio: float) -> int:
-        """The row of a place within reach that is `ratio` times better, or else the boundary's own."""
+    def _better_place(self, outlook: Outlook, place: int) -> int:
+        """The row of a place within reach that is clearly better, or else the boundary's own."""
         rule, boundary = self._rule, self.open[place]
         row = boundary.unit - outlook.first
         low, high = self._room(place, place + 1)
@@ -128,7 +127,9 @@ class Alerts:
             min(high, boundary.first_position + rule.gap),
         )
         best = outlook.best(low, high, rule.confirm_from)
-        return best if best is not None and outlook.merit[best] > ratio * outlook.merit[row] else row
+        return (
+            best if best is not None and outlook.merit[best] > rule.move_ratio * outlook.merit[row] else row
+        )
 
     def _raise(self, outlook: Outlook, now: float) -> list[Decision]:
         decisions, place = [], 0

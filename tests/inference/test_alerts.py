@@ -63,12 +63,11 @@ def test_a_clear_boundary_is_alerted_late_rather_than_never():
     assert story((100, {}), (105, {50: 0.8})) == [(105, "alert", 0, 50)]
 
 
-def test_moves_only_to_a_clearly_better_place_until_it_is_settled():
+def test_moves_only_to_a_clearly_better_place():
     assert story((60, {50: 0.9}), (70, {50: 0.3, 52: 0.6}), (80, {40: 0.9}), (151, {40: 0.3, 42: 0.6})) == [
         (60, "alert", 0, 50),
         (80, "move", 0, 40),
-        (151, "move", 0, 42),
-        (151, "confirm", 0, 42),
+        (151, "confirm", 0, 40),
     ]
 
 

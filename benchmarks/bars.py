@@ -1,0 +1,36 @@
+"""Rejuvenation against one-pass updates on the paper's bars, live and from a cold start.
+
+uv run python benchmarks/bars.py
+"""
+
+from statistics import fmean
+
+from streamseg import Boundary, Segmenter, Settings
+from streamseg.evaluation.bars import BARS, recovered_bars, simulate_bars
+
+WORDS = 100_000
+SEEDS = range(10)
+
+
+def trial(seed: int, sweeps: int) -> tuple[int, float, float]:
+    """The bars recovered, and the F1 of alerts and of confirmed boundaries, by exact matches."""
+    utterances, boundaries = simulate_bars(WORDS, seed)
+    segmenter = Segmenter(Settings(plain=True, segment_length="100w", sweeps=sweeps, seed=seed))
+    events = segmenter.update_many(utterances)
+    bars = recovered_bars(segmenter.topics(25))
+    events += segmenter.finish()
+
+    def f1(kind: str) -> float:
+        found = [event.index for event in events if isinstance(event, Boundary) and event.type == kind]
+        return 2 * len({*found} & {*boundaries}) / (len(found) + len(boundaries))
+
+    return bars, f1("alert"), f1("confirm")
+
+
+if __name__ == "__main__":
+    print("| | Seeds with all ten bars | Alerts F1 | Confirmed F1 |\n|---|---|---|---|")
+    for name, sweeps in (("Rejuvenation", 2), ("One pass", 0)):
+        bars, alerts, confirmed = zip(*(trial(seed, sweeps) for seed in SEEDS), strict=True)
+        print(
+            f"| {name} | {bars.count(len(BARS))} of {len(SEEDS)} | {fmean(alerts):.3f} | {fmean(confirmed):.3f} |"
+        )
