@@ -13,3 +13,10 @@ atexit.register(shutil.rmtree, os.environ["NUMBA_CACHE_DIR"])
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+
+
+def pytest_sessionfinish(session):
+    """CI has everything that a test may need, so a skip there is a failure."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("STREAMSEG_NO_SKIPS") and reporter.stats.get("skipped"):
+        session.exitstatus = 1

@@ -36,7 +36,7 @@ DELAY_WORDS = 290
 
 CHOICES = {
     "threshold": (0.42, 0.5, 0.58),
-    "oldest": (0.2, 0.3, 0.4),
+    "oldest": (0.2, 0.25, 0.4),
     "late_threshold": (0.6, 0.65, 0.7, 0.8),
     "radius": (0.07, 0.085, 0.1),
     "cue_weight": (1.1, 1.4, 1.7),
@@ -44,11 +44,12 @@ CHOICES = {
     "speaker_weight": (0.03, 0.06, 0.1),
     "concentration": (200.0, 300.0, 450.0),
     "memory": (300.0, 600.0, 1200.0),
-    "language_weight": (750.0, 1500.0, 3000.0),
-    "switches_per_length": (0.7, 1.0, 1.4),
+    "language_weight": (1000.0, 2000.0, 4000.0),
+    "switches_per_length": (1.0, 1.4, 2.0),
     "maturing": (3.0, 5.0, 8.0),
-    "gap": (0.2, 0.3),
-    "confirm_from": (0.2, 0.3, 0.4),
+    "gap": (0.2, 0.25, 0.3),
+    "retract_below": (0.05, 0.1, 0.2),
+    "move_ratio": (2.0, 3.0, 6.0),
 }
 
 

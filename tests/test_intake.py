@@ -1,8 +1,8 @@
 import pytest
-from talk import indices, talk
 
 from streamseg import Settings, StreamsegError
 from streamseg_connectors.intake.intake import Intake
+from talk import indices, talk
 
 ENGLISH = "We have to decide this week what to do about the roof, because it is leaking again. "
 GERMAN = "Wir müssen diese Woche entscheiden, was mit dem Dach passiert, weil es wieder undicht ist. "

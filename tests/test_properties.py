@@ -7,12 +7,12 @@ from itertools import accumulate, count, pairwise
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from talk import SUBJECTS, check_contract, indices, run, talk
 
 from streamseg import Segmenter, Settings
 from streamseg.features import vocabulary
 from streamseg.inference import tracker
 from streamseg.settings import SOURCES
+from talk import SUBJECTS, check_contract, indices, run, talk
 
 odd_records = st.fixed_dictionaries(
     {"text": st.text(max_size=30) | st.sampled_from(["", "okay", "word " * 400, "budget " * 4000])},

@@ -3,9 +3,9 @@ import pickle
 
 import numpy as np
 import pytest
-from talk import SUBJECTS, check_contract, indices, run, talk
 
 from streamseg import RecordError, Segmenter, Settings, SettingsError, Utterance
+from talk import SUBJECTS, check_contract, indices, run, talk
 
 SETTINGS = Settings(segment_length="600w")
 MEETING = talk(["garden", "budget", "engine"], timed=True)

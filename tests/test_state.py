@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from talk import SUBJECTS, check_contract, indices, run, talk
 
 from streamseg import Segmenter, Settings, StateError, state
+from talk import SUBJECTS, check_contract, indices, run, talk
 
 MEETING = talk(["garden", "budget", "engine"], timed=True)
 FIXTURES = Path(__file__).parent / "fixtures"

@@ -21,13 +21,16 @@ class AlertRule:
     oldest: float = 0.25
     # An older boundary, up to the age at which all are settled, is still worth an alert if it is this likely.
     late_threshold: float = 0.65
-    # The least distance between boundaries, and the most that one may move.
+    # The shortest segment, and the shortest last one, which the end may have cut off.
     gap: float = 0.25
+    last_gap: float = 0.15
+    # How far a boundary may move from its first place; less than `gap`, so that boundaries keep their order.
+    reach: float = 0.12
     # A boundary moves only to a place this many times better, so that it does not flicker.
-    move_ratio: float = 3.0
-    retract_below: float = 0.1
+    move_ratio: float = 2.0
+    # An alert that fades in hindsight is right nearly as often as one that holds, so this is low.
+    retract_below: float = 0.05
     settle_age: float = 1.0
-    confirm_from: float = 0.2
     # The engine catches up with its input in short steps only while an alert may be near.
     long_step: float = 0.11
     short_step: float = 0.035
@@ -82,9 +85,13 @@ class Alerts:
     ) -> list[Decision]:
         """Decide what has changed, given the smoothed units from `first` on and how far we have read."""
         outlook = Outlook(first, positions, *_neighbourhoods(positions, probabilities, self._rule.radius))
-        decisions = self._revise(outlook) + self._raise(outlook, now)
+        decisions = self._revise(outlook)
+        if final:
+            while self.open and now - self.open[-1].position < self._rule.last_gap:
+                decisions.append(self._decision("retract", self.open.pop()))
+        decisions += self._raise(outlook, now - (self._rule.last_gap if final else self._rule.youngest))
         while self.open and (final or self._is_due(self.open[0], outlook, now)):
-            decisions.append(self._settle())
+            decisions.append(self._confirm())
         recent = outlook.best(self.last_review - self._rule.oldest, now)
         self.recent_probability = 0.0 if recent is None else float(outlook.nearby[recent])
         low, _ = self._room(len(self.open), len(self.open))
@@ -123,18 +130,19 @@ class Alerts:
         row = boundary.unit - outlook.first
         low, high = self._room(place, place + 1)
         low, high = (
-            max(low, boundary.first_position - rule.gap),
-            min(high, boundary.first_position + rule.gap),
+            max(low, boundary.first_position - rule.reach),
+            min(high, boundary.first_position + rule.reach),
         )
-        best = outlook.best(low, high, rule.confirm_from)
+        best = outlook.best(low, high, rule.retract_below)
         return (
             best if best is not None and outlook.merit[best] > rule.move_ratio * outlook.merit[row] else row
         )
 
-    def _raise(self, outlook: Outlook, now: float) -> list[Decision]:
+    def _raise(self, outlook: Outlook, latest: float) -> list[Decision]:
         decisions, place = [], 0
         while place <= len(self.open):
-            row = self._candidate(outlook, *self._room(place, place), now)
+            low, high = self._room(place, place)
+            row = self._candidate(outlook, low, min(high, latest))
             if row is None:
                 place += 1
                 continue
@@ -144,11 +152,11 @@ class Alerts:
             self.next_id += 1
         return decisions
 
-    def _candidate(self, outlook: Outlook, low: float, high: float, now: float) -> int | None:
+    def _candidate(self, outlook: Outlook, low: float, high: float) -> int | None:
         rule = self._rule
         for age, threshold in ((rule.oldest, rule.threshold), (rule.settle_age, rule.late_threshold)):
             # Age is taken at the last review, so that one long record cannot carry a boundary out of reach.
-            row = outlook.best(max(low, self.last_review - age), min(high, now - rule.youngest), threshold)
+            row = outlook.best(max(low, self.last_review - age), high, threshold)
             if row is not None and self._is_peak(outlook, row):
                 return row
         return None
@@ -161,10 +169,8 @@ class Alerts:
     def _is_due(self, boundary: OpenBoundary, outlook: Outlook, now: float) -> bool:
         return now - boundary.first_position >= self._rule.settle_age or boundary.unit <= outlook.first
 
-    def _settle(self) -> Decision:
+    def _confirm(self) -> Decision:
         boundary = self.open.pop(0)
-        if boundary.probability < self._rule.confirm_from:
-            return self._decision("retract", boundary)
         self.last_confirmed = boundary.position
         return self._decision("confirm", boundary)
 

@@ -9,6 +9,7 @@ import threading
 from pathlib import Path
 
 import pytest
+
 from talk import talk
 
 LINES = [json.dumps(record) + "\n" for record in talk(["garden", "budget"], timed=True)]

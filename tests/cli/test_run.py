@@ -4,10 +4,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from talk import run, talk
 
 from streamseg import Segmenter, Settings
 from streamseg_connectors.cli.main import main
+from talk import run, talk
 
 MEETING = talk(["garden", "budget"], timed=True)
 LINES = [json.dumps(record) + "\n" for record in MEETING]

@@ -11,9 +11,11 @@ RULE = AlertRule(
     oldest=0.4,
     late_threshold=0.7,
     gap=0.2,
+    last_gap=0.15,
+    reach=0.12,
+    retract_below=0.1,
     move_ratio=3,
     settle_age=1.0,
-    confirm_from=0.3,
 )
 
 
@@ -71,18 +73,23 @@ def test_moves_only_to_a_clearly_better_place():
     ]
 
 
-def test_retracts_at_once_when_gone_and_at_the_deadline_when_doubtful():
+def test_retracts_when_gone_but_not_when_merely_doubtful():
     assert story((60, {50: 0.9}), (70, {50: 0.02}))[1:] == [(70, "retract", 0, 50)]
-    assert story((60, {50: 0.9}), (70, {50: 0.2}), (151, {50: 0.2}))[1:] == [(151, "retract", 0, 50)]
+    assert story((60, {50: 0.9}), (70, {50: 0.2}), (151, {50: 0.2}))[1:] == [(151, "confirm", 0, 50)]
 
 
 def test_the_end_settles_all_in_order():
-    assert story((90, {50: 0.6, 80: 0.9}), final=True) == [
-        (90, "alert", 0, 80),
-        (90, "alert", 1, 50),
-        (90, "confirm", 1, 50),
-        (90, "confirm", 0, 80),
+    assert story((105, {50: 0.8, 80: 0.9}), final=True) == [
+        (105, "alert", 0, 80),
+        (105, "alert", 1, 50),
+        (105, "confirm", 1, 50),
+        (105, "confirm", 0, 80),
     ]
+
+
+def test_the_end_leaves_no_sliver_of_a_segment():
+    assert story((60, {50: 0.9}), (65, {50: 0.9}), final=True)[1:] == [(65, "retract", 0, 50)]
+    assert story((65, {50: 0.9}), final=True) == []
 
 
 def test_neighbourhoods_are_plain_sums():

@@ -4,10 +4,10 @@ from collections import Counter
 from functools import cache
 from itertools import chain, pairwise
 
-import naive
 import numpy as np
 import pytest
 
+import naive
 from streamseg import Settings
 from streamseg.evidence.tokens import TokenEvidence
 from streamseg.inference.prior import SwitchPrior

@@ -4,10 +4,10 @@ import math
 from collections import Counter
 from itertools import pairwise, product
 
-import naive
 import numpy as np
 import pytest
 
+import naive
 from streamseg.inference.gibbs import sweep_switches
 from streamseg.inference.topics import TopicModel
 

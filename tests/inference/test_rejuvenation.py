@@ -2,12 +2,12 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from talk import indices, run, talk
 
 from streamseg import Segmenter, Settings
 from streamseg.evaluation.bars import recovered_bars, simulate_bars
 from streamseg.evidence.tokens import TokenEvidence
 from streamseg.inference.tracker import Tracker
+from talk import indices, run, talk
 
 MEETING = talk(["garden", "budget", "engine", "recipe"], lines=30)
 

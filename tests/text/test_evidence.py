@@ -5,7 +5,6 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 import pytest
-from talk import run, talk
 
 from streamseg import Segmenter, Settings, Utterance
 from streamseg.evidence.cue_phrases import PHRASES
@@ -15,6 +14,7 @@ from streamseg.evidence.speakers import SpeakerEvidence
 from streamseg.features.language import language_for
 from streamseg.features.turns import REACH, Turns
 from streamseg.settings import SOURCES
+from talk import run, talk
 
 draw = random.Random(0)
 WORDS = ["okay", "so", "next", "item", "thank", "you", "agenda", *["glove"] * 30]

@@ -1,11 +1,11 @@
 import random
 
 import pytest
-from talk import indices, run
 
 from streamseg import Segmenter, Settings, SettingsError
 from streamseg.features.language import language_codes, language_for
 from streamseg.features.words import form_of, unpack_words
+from talk import indices, run
 
 SENTENCES = {
     "de-DE": (

@@ -1,0 +1,23 @@
+"""Floors on real meetings, a little under the figures in `docs/results.md`, to catch a broken model."""
+
+from pathlib import Path
+
+import pytest
+
+from streamseg import Segmenter
+from streamseg.evaluation.report import report, segment
+from streamseg_connectors.readers.labelled import read_labelled
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.mark.skipif(not DATA.is_dir(), reason="the recordings in ../shared are absent")
+def test_design_meetings():
+    meetings, errors = read_labelled(DATA / "ami")
+    result = report(meetings, [segment(Segmenter(), meeting) for meeting in meetings])
+    assert not errors
+    assert result.no_boundaries.pk == pytest.approx(35.5, abs=0.1)
+    for scores in (result.alerts, result.confirmed):
+        assert scores.pk < 31
+        assert scores.f1 > 0.35
+    assert result.median_delay < 320
