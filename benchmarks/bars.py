@@ -31,6 +31,5 @@ if __name__ == "__main__":
     print("| | Seeds with all ten bars | Alerts F1 | Confirmed F1 |\n|---|---|---|---|")
     for name, sweeps in (("Rejuvenation", 2), ("One pass", 0)):
         bars, alerts, confirmed = zip(*(trial(seed, sweeps) for seed in SEEDS), strict=True)
-        print(
-            f"| {name} | {bars.count(len(BARS))} of {len(SEEDS)} | {fmean(alerts):.3f} | {fmean(confirmed):.3f} |"
-        )
+        whole = f"{bars.count(len(BARS))} of {len(SEEDS)}"
+        print(f"| {name} | {whole} | {fmean(alerts):.3f} | {fmean(confirmed):.3f} |")

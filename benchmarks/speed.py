@@ -86,9 +86,8 @@ def main() -> None:
     )
 
     with tempfile.TemporaryDirectory() as empty_cache:
-        print(
-            f"First run, compiling: {seconds(partial(command, 'run', '-', NUMBA_CACHE_DIR=empty_cache)):.1f} s"
-        )
+        taken = seconds(partial(command, "run", "-", NUMBA_CACHE_DIR=empty_cache))
+    print(f"First run, compiling: {taken:.1f} s")
     for arguments in (["run", "-"], ["--help"], ["run", str(folder)]):
         taken = median(seconds(partial(command, *arguments)) for _ in range(ROUNDS))
         print(f"streamseg {' '.join(arguments)}: {taken:.2f} s")

@@ -16,7 +16,8 @@ MAX_SECONDS = 1e11
 Ref: TypeAlias = str | int | float | None
 
 # The usual type comes first, since a test against an abstract class is ten times slower.
-_MAPPINGS, _NUMBERS = (dict, Mapping), (float, int, Real)
+_MAPPINGS = (dict, Mapping)
+_NUMBERS: tuple[type[Any], ...] = (float, int, Real)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +70,7 @@ def _checked(text: object, speaker: object, start: object, end: object, ref: obj
     )
 
 
-def _seconds(field: str, value: object) -> float | None:
+def _seconds(field: str, value: Any) -> float | None:
     if isinstance(value, _NUMBERS) and type(value) is not bool and abs(value) < MAX_SECONDS:
         return float(value)
     if _is_missing(value):
@@ -77,7 +78,7 @@ def _seconds(field: str, value: object) -> float | None:
     raise RecordError(f'"{field}" must be a number of seconds below {MAX_SECONDS:g}, not {short_repr(value)}')
 
 
-def _identifier(field: str, value: object) -> Ref:
+def _identifier(field: str, value: Any) -> Ref:
     if value is None or (isinstance(value, str) and len(value) <= MAX_NAME_CHARACTERS):
         return value
     if isinstance(value, _NUMBERS) and type(value) is not bool and abs(value) < 2**128:

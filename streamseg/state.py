@@ -76,9 +76,9 @@ def pack(fields: Fields) -> bytes:
 def unpacked(data: bytes) -> Iterator[Fields]:
     """The fields in `data`. One that proves missing or misshapen inside the block is a `StateError` too."""
     try:
-        with np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as archive:
-            if sum(member.file_size for member in archive.zip.infolist()) > MAX_UNPACKED_BYTES:
-                raise StateError(f"this state unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes")
+        if sum(each.file_size for each in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_UNPACKED_BYTES:
+            raise StateError(f"this state unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes")
+        with np.load(io.BytesIO(data), allow_pickle=False) as archive:
             fields = json.loads(archive["json"].tobytes())
             if fields["format"] > FORMAT:
                 raise StateError(f"this state has format {fields['format']}; upgrade streamseg to open it")

@@ -101,7 +101,7 @@ def _boundaries_per_window(reference: Reference, found: Sequence[int]) -> tuple[
     def count(boundaries: Sequence[int]) -> Ints:
         starts = np.zeros(reference.records, np.int64)
         starts[list(boundaries)] = 1
-        passed = starts.cumsum()
+        passed: Ints = starts.cumsum()
         return passed[width:] - passed[:-width]
 
     return count(reference.boundaries), count(found)

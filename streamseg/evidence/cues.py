@@ -119,4 +119,4 @@ def _find(spellings: Ints, spelling: int) -> int:
     while size > 1:
         low += (spellings[low + size // 2] <= spelling) * (size // 2)
         size -= size // 2
-    return low * (spellings[low] == spelling)
+    return low if spellings[low] == spelling else 0

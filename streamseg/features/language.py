@@ -8,6 +8,7 @@ from reprlib import repr as short_repr
 
 import Stemmer
 import wordfreq
+import wordfreq.tokens
 
 from streamseg.errors import SettingsError
 from streamseg.features.english import FILLERS, SMALL_TALK
@@ -62,7 +63,7 @@ def tokenize(text: str, code: str) -> list[str]:
         jieba.setLogLevel(logging.WARNING)
     # JSON can carry half a surrogate pair, which the libraries cannot.
     text = text.encode(errors="replace").decode().replace("’", "'")
-    return [form[:_LONGEST_WORD] for form in wordfreq.tokenize(text, code) if form.strip()]
+    return [form[:_LONGEST_WORD] for form in wordfreq.tokens.tokenize(text, code) if form.strip()]
 
 
 class Language:

@@ -131,7 +131,7 @@ class TopicModel:
         """Each topic's share of the units from `begin` to `end`."""
         _, labels = self.tokens(begin, end)
         shares = np.bincount(labels[labels != NO_TOPIC], minlength=len(self.totals)) + self._alpha
-        return shares / shares.sum()
+        return np.asarray(shares / shares.sum(), np.float64)
 
     def _sweep_labels(self, edges: Ints, uniforms: Floats) -> None:
         tokens = self.symbols.values, self.gaps.values, self.labels.values

@@ -138,8 +138,10 @@ class Tracker:
         first = max(self.positions.first + int(max(too_old, too_many)), self.end - MAX_WINDOW_UNITS)
         # The units to be replayed stay, and one before them to stand for the past.
         first = min(first, self.checkpoint.end - 1)
-        for part in (self.positions, self.odds, self.filter, self.topics, *self._sources):
+        for part in (self.positions, self.odds, self.filter, self.topics):
             part.forget(first)
+        for source in self._sources:
+            source.forget(first)
         if now - self.faded_at >= HALF_LIFE:
             self.topics.fade()
             self.faded_at = now

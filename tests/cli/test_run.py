@@ -103,7 +103,7 @@ def test_demo_finds_most_of_its_subjects(command):
     code, output, _ = command("demo")
     found = [event["index"] for event in events_in(output) if event["type"] == "confirm"]
     assert code == 0
-    assert sum(any(abs(index - true) <= 10 for index in found) for true in (119, 243, 335, 417, 515)) >= 3
+    assert sum(any(abs(index - true) <= 10 for index in found) for true in (119, 243, 335, 417, 515)) >= 4
     assert len(found) <= 7
 
 

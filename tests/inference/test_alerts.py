@@ -88,8 +88,8 @@ def test_the_end_settles_all_in_order():
 
 
 def test_the_end_leaves_no_sliver_of_a_segment():
-    assert story((60, {50: 0.9}), (65, {50: 0.9}), final=True)[1:] == [(65, "retract", 0, 50)]
-    assert story((65, {50: 0.9}), final=True) == []
+    assert story((60, {50: 0.9}), (62, {50: 0.9}), final=True)[1:] == [(62, "retract", 0, 50)]
+    assert story((62, {50: 0.9}), final=True) == []
 
 
 def test_neighbourhoods_are_plain_sums():

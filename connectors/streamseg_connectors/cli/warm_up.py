@@ -21,6 +21,6 @@ class _CompileNotice(event.Listener):
 def warm_up(settings: Settings) -> None:
     """Run a stream that is just long enough to reach every kernel that these settings use."""
     segmenter = Segmenter(settings.changed({"segment_length": "10w", "particles": 32, "period": 1.0}))
-    with event.install_listener("numba:compile", _CompileNotice()):  # type: ignore[no-untyped-call]
+    with event.install_listener("numba:compile", _CompileNotice()):
         segmenter.update_many(["warm"] * 64)
         segmenter.finish()
