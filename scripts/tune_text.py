@@ -43,6 +43,7 @@ CHOICES = {
     "word_weight": (0.07, 0.1, 0.14),
     "speaker_weight": (0.03, 0.06, 0.1),
     "concentration": (200.0, 300.0, 450.0),
+    "doubt": (3000.0, 15000.0, 50000.0),
     "memory": (300.0, 600.0, 1200.0),
     "language_weight": (1000.0, 2000.0, 4000.0),
     "switches_per_length": (1.0, 1.4, 2.0),

@@ -73,7 +73,7 @@ def _checked(text: object, speaker: object, start: object, end: object, ref: obj
 def _seconds(field: str, value: Any) -> float | None:
     if isinstance(value, _NUMBERS) and type(value) is not bool and abs(value) < MAX_SECONDS:
         return float(value)
-    if _is_missing(value):
+    if is_missing(value):
         return None
     raise RecordError(f'"{field}" must be a number of seconds below {MAX_SECONDS:g}, not {short_repr(value)}')
 
@@ -83,7 +83,7 @@ def _identifier(field: str, value: Any) -> Ref:
         return value
     if isinstance(value, _NUMBERS) and type(value) is not bool and abs(value) < 2**128:
         return int(value) if isinstance(value, Integral) else float(value)
-    if _is_missing(value):
+    if is_missing(value):
         return None
     raise RecordError(
         f'"{field}" must be a number or a string of at most {MAX_NAME_CHARACTERS} characters, '
@@ -91,6 +91,6 @@ def _identifier(field: str, value: Any) -> Ref:
     )
 
 
-def _is_missing(value: object) -> bool:
+def is_missing(value: Any) -> bool:
     """A data frame spells a missing value as NaN."""
-    return value is None or (isinstance(value, float) and math.isnan(value))
+    return value is None or (isinstance(value, _NUMBERS) and not isinstance(value, int) and math.isnan(value))

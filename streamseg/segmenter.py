@@ -1,7 +1,7 @@
 """The one object a user holds: records in, events out."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from streamseg import state
 from streamseg.errors import SettingsError
@@ -17,6 +17,8 @@ from streamseg.tuning import DEFAULT_TUNING, Tuning
 
 # Raise this when saved particles would no longer mean the same. They are then rebuilt from the window.
 METHOD = 1
+
+_Value = TypeVar("_Value")
 
 
 class Segmenter:
@@ -44,20 +46,20 @@ class Segmenter:
     def __init__(
         self, settings: Settings | None = None, *, name: str = "stream", _tuning: Tuning = DEFAULT_TUNING
     ) -> None:
-        self.name = name
-        self._settings = settings or Settings()
+        self.name = _expect(str, name)
+        self._settings = Settings() if settings is None else _expect(Settings, settings)
         self._tuning = _tuning
         self._seq = 0
         self._begin_recording(next_id=0)
 
     @property
     def settings(self) -> Settings:
-        """They may be replaced only before a recording's first record."""
+        """They may be replaced only before a recording's first record, and that drops any kept topics."""
         return self._settings
 
     @settings.setter
     def settings(self, settings: Settings) -> None:
-        if settings == self._settings:
+        if _expect(Settings, settings) == self._settings:
             return
         if self._seen:
             raise SettingsError("settings can change only before the first record, or after an end")
@@ -81,8 +83,9 @@ class Segmenter:
 
     def update_many(self, records: Iterable[Record]) -> list[Event]:
         """Take a batch, with the same events as one at a time. If any record is bad, none is taken."""
-        if isinstance(records, str):
-            raise TypeError("update_many takes many records; pass a single string to update")
+        # Iterating over a mapping or a data frame gives its keys, which would pass for speech.
+        if isinstance(records, str) or hasattr(records, "keys"):
+            raise TypeError("update_many takes a list of records; pass a single one to update")
         utterances = [as_utterance(record) for record in records]
         return [event for utterance in utterances for event in self._take(utterance)]
 
@@ -92,6 +95,7 @@ class Segmenter:
         The segmenter can then take another recording, in which `seq` and `id` go on and `index` restarts.
         That one starts from the topics learned so far if `keep_topics` is set, and otherwise from nothing.
         """
+        _expect(str, reason)
         events = self._step(final=True)
         if self._seen:
             events.append(self._close_segment(self._stream.turns.end, self._seen, self._last_time))
@@ -111,7 +115,7 @@ class Segmenter:
 
     def topics(self, words: int = 10) -> list[dict[str, float]]:
         """Each topic's likeliest words and their shares, in the order of the `topics` in events."""
-        return self._stream.vocabulary.topic_words(words)
+        return self._stream.vocabulary.topic_words(max(words, 0))
 
     def to_bytes(self) -> bytes:
         """The whole state, as the contents of a versioned file. It holds the recent text."""
@@ -125,7 +129,7 @@ class Segmenter:
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         """A segmenter that goes on exactly as the one that gave `data` would have."""
-        with state.unpacked(data) as fields:
+        with state.unpacked(_expect(bytes, data)) as fields:
             segmenter = cls(Settings(**fields["settings"]), name=fields["name"])
             state.restore(segmenter, cls._SAVED, fields)
             stream = segmenter._stream
@@ -155,7 +159,8 @@ class Segmenter:
     def _take(self, utterance: Utterance) -> list[Event]:
         if not self._seen:
             self._start_time = utterance.start
-        self._last_time = utterance.start if utterance.end is None else utterance.end
+        if (time := utterance.start if utterance.end is None else utterance.end) is not None:
+            self._last_time = time
         self._seen += 1
         stream = self._stream
         stream.turns.add(self._seen - 1, utterance)
@@ -206,3 +211,9 @@ class Segmenter:
     def _header(self) -> dict[str, Any]:
         self._seq += 1
         return {"stream": self.name, "seq": self._seq - 1, "seen": self._seen}
+
+
+def _expect(kind: type[_Value], value: object) -> _Value:
+    if not isinstance(value, kind):
+        raise TypeError(f"expected {kind.__name__}, not {type(value).__name__}")
+    return value

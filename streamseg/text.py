@@ -17,7 +17,7 @@ from streamseg.features.vocabulary import Vocabulary
 from streamseg.features.words import WORD
 from streamseg.inference.prior import SwitchPrior
 from streamseg.inference.topics import TopicModel
-from streamseg.inference.tracker import Source, Tracker
+from streamseg.inference.tracker import Tracker
 from streamseg.settings import Settings
 from streamseg.tuning import Tuning
 
@@ -55,12 +55,13 @@ class TextStream:
         self.vocabulary = vocabulary
         self.summary = Summary()
         self.speakers = SpeakerEvidence(tuning.speaker_weight if settings.uses("speakers") else 0.0)
+        topics = vocabulary.topics
         if settings.plain:
-            word_weight, prior = 1.0, SwitchPrior(switches_per_length=1.0, maturing=math.inf)
+            words, prior = TokenEvidence(topics, 1.0), SwitchPrior(1.0, maturing=math.inf)
         else:
-            word_weight, prior = tuning.word_weight, SwitchPrior(tuning.switches_per_length, tuning.maturing)
-        sources: list[Source] = [TokenEvidence(vocabulary.topics, word_weight), self.speakers]
-        self.tracker = Tracker(settings, sources, vocabulary.topics, prior)
+            words = TokenEvidence(topics, tuning.word_weight, tuning.doubt)
+            prior = SwitchPrior(tuning.switches_per_length, tuning.maturing)
+        self.tracker = Tracker(settings, [words, self.speakers], topics, prior)
 
     @property
     def has_backlog(self) -> bool:

@@ -25,6 +25,8 @@ class Tuning:
     # How many words' worth of the language's frequencies all topics together start from.
     language_weight: float = 2000.0
     alpha: float = 0.1
+    # How many words the topics must have learned from before they get half the say.
+    doubt: float = 15_000.0
     switches_per_length: float = 1.4
     # A segment of age x ends with its odds multiplied by 1 - exp(-maturing * x).
     maturing: float = 5.0
@@ -38,6 +40,7 @@ class Tuning:
             self,
             word_weight=min(self.word_weight / scale**0.75, 1.0),
             concentration=self.concentration * scale,
+            doubt=self.doubt * scale,
             memory=self.memory * scale,
             language_weight=self.language_weight * scale,
         )

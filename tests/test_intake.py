@@ -1,9 +1,15 @@
+import json
+from pathlib import Path
+
 import pytest
 
-from streamseg import Settings, StreamsegError
+from streamseg import Settings, StreamsegError, Utterance
+from streamseg_connectors.intake.aws_transcribe import AwsTranscribe
 from streamseg_connectors.intake.intake import Intake
+from streamseg_connectors.readers import read_transcript
 from talk import indices, talk
 
+SAMPLES = Path(__file__).resolve().parents[2] / "shared/formats/transcripts"
 ENGLISH = "We have to decide this week what to do about the roof, because it is leaking again. "
 GERMAN = "Wir müssen diese Woche entscheiden, was mit dem Dach passiert, weil es wieder undicht ist. "
 CHINESE = "我们这个星期必须决定屋顶的问题怎么办，因为它又在漏水了。"
@@ -18,7 +24,7 @@ def feed(messages, **settings):
 @pytest.mark.parametrize(
     ("sent", "used", "notice"),
     [
-        ("0a 1b 1b 0a 2c", 3, None),
+        ("0a 1b 0a 2c", 3, "repeat of seq 0"),
         ("0a 1a 2a", 3, None),
         ("0a 1b 5c", 3, "3 missing"),
         ("0a 1b 2c 0x 1b 2c", 6, "restarted"),
@@ -28,6 +34,42 @@ def test_repeats_gaps_and_restarts(sent, used, notice):
     events, notices = feed({"seq": int(each[0]), "text": each[1]} for each in sent.split())
     assert events[-1].seen == used
     assert [notice in each for each in notices] == [True] * bool(notice)
+
+
+def test_controls_count_in_seq_and_missing_values_are_absent_fields():
+    first, last = {"text": "a", "seq": 0, "control": None}, {"text": "c", "seq": float("nan")}
+    events, notices = feed([first, {"control": "end", "seq": 1}, {"text": "b", "seq": 2.0}, last])
+    assert ([event.seen for event in events if event.type == "end"], notices) == ([1, 2], [])
+
+
+def test_times_in_milliseconds_are_pointed_out_once():
+    records = talk(["garden"], timed=True)
+    assert feed(records)[1] == []
+    (notice,) = feed({"text": each["text"], "start": each["start"] * 1000} for each in records)[1]
+    assert "not milliseconds" in notice
+
+
+def test_partial_and_repeated_results_count_once():
+    def result(name, partial, text):
+        alternatives = [{"Transcript": text, "Items": [{"Speaker": name}]}]
+        return {
+            "transcript": {
+                "Results": [{"ResultId": name, "IsPartial": partial, "Alternatives": alternatives}]
+            }
+        }
+
+    final = result("a", False, "roof")
+    (segment, _), _ = feed([result("a", True, "ruth"), final, final, result("b", False, "roof")])
+    assert (segment.end, segment.keywords, segment.speakers) == (2, ("roof",), ("a", "b"))
+
+
+@pytest.mark.skipif(not SAMPLES.is_dir(), reason="the samples in ../shared are absent")
+def test_amazon_transcribe_sample():
+    expected = json.loads((SAMPLES / "expected.json").read_bytes())["files"]["aws_transcribe.jsonl"]
+    decoder = AwsTranscribe()
+    with (SAMPLES / "aws_transcribe.jsonl").open("rb") as file:
+        heard = [each for entry in read_transcript(file, ".jsonl") for each in decoder.decode(entry.message)]
+    assert heard == [Utterance(**each) for each in expected["utterances"]]
 
 
 def test_settings_control_takes_no_index():
@@ -55,6 +97,7 @@ def test_agenda_is_passed_over_with_a_notice():
         ({"control": "settings", "seed": 3}, "before the first record"),
         ({"control": "settings", "speed": 3}, "no setting is called"),
         ({"text": "b", "seq": "one"}, "whole number"),
+        ({"transcript": {"Results": [{"IsPartial": False}]}}, "Amazon Transcribe result needs"),
         ({"values": [1, 2]}, "sensor frame"),
     ],
 )

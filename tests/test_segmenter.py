@@ -129,7 +129,13 @@ def test_bad_record_is_named_and_its_batch_is_not_taken(record, cause):
 
 
 def test_rows_of_a_data_frame_with_numpy_numbers_and_missing_values():
-    row = {"text": "budget", "speaker": float("nan"), "start": np.float32(1.5), "ref": np.int64(3)}
+    row = {
+        "text": "budget",
+        "speaker": float("nan"),
+        "start": np.float32(1.5),
+        "end": np.float32("nan"),
+        "ref": np.int64(3),
+    }
     segment, _ = run(Segmenter(), [row])
     assert (segment.speakers, json.dumps(segment.start_time)) == ((), "1.5")
 
@@ -151,6 +157,21 @@ def test_rows_of_a_data_frame_with_numpy_numbers_and_missing_values():
 def test_bad_settings(changes, cause):
     with pytest.raises(SettingsError, match=cause):
         Settings().changed(changes)
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda: Segmenter("7m"),
+        lambda: Segmenter().update_many({"text": "one record"}),
+        lambda: Segmenter().update_many("one record"),
+        lambda: Segmenter().finish(True),
+        lambda: Segmenter.from_bytes("meeting.state"),
+    ],
+)
+def test_wrong_types_are_not_taken_for_something_else(mistake):
+    with pytest.raises(TypeError):
+        mistake()
 
 
 def test_settings_change_only_between_recordings():

@@ -18,8 +18,13 @@ _TOKENS_PER_LOGARITHM = 16
 
 
 class TokenEvidence:
-    def __init__(self, topics: TopicModel, weight: float) -> None:
-        self._topics, self._weight = topics, weight
+    """Topics are blended with their pooled counts, and get half the say once they hold `doubt` tokens.
+
+    Those learned from a few segments only retell them, and would make a switch of every echo.
+    """
+
+    def __init__(self, topics: TopicModel, weight: float, doubt: float = 0.0) -> None:
+        self._topics, self._weight, self._doubt = topics, weight, doubt
         # A count for each topic, and their sum.
         self.statistics = len(topics.totals) + 1
 
@@ -33,6 +38,7 @@ class TokenEvidence:
             topics.topic_counts,
             topics.hyper,
             self._weight,
+            self._doubt,
             statistics,
             log_likelihoods,
         )
@@ -56,6 +62,7 @@ def _score(
     topics: TopicCounts,
     hyper: Hyperparameters,
     weight: float,
+    doubt: float,
     statistics: Floats,
     log_likelihoods: Floats,
 ) -> None:
@@ -75,10 +82,7 @@ def _score(
         born = particles - units + row + 1
         end = offsets[starts[born - 1] + 1] - offsets[0]
         for token in range(first_tokens[born - 1], end):
-            symbol = symbols[token]
-            for topic in range(len(phi)):
-                count = topics.counts[symbol, topic] + topics.prior[symbol]
-                phi[topic] = count / (topics.totals[topic] + hyper.prior_mass)
+            _topic_chances(symbols[token], topics, hyper.prior_mass, doubt, phi)
             if hyper.repetition:
                 _count_repeats(gaps, token, first_tokens, born, hyper.memory, repeats)
             _absorb(phi, repeats, sizes, born, hyper, statistics, product, scratch)
@@ -88,6 +92,20 @@ def _score(
                 for particle in range(born):
                     log_likelihoods[row, particle] += weight * np.log(product[particle])
                     product[particle] = 1.0
+
+
+@kernel
+def _topic_chances(symbol: int, topics: TopicCounts, prior_mass: float, doubt: float, phi: Floats) -> None:
+    pooled = learned = 0.0
+    for topic in range(len(phi)):
+        count = topics.counts[symbol, topic] + topics.prior[symbol]
+        phi[topic] = count / (topics.totals[topic] + prior_mass)
+        pooled += count
+        learned += topics.totals[topic]
+    if doubt:
+        pooled /= learned + len(phi) * prior_mass
+        for topic in range(len(phi)):
+            phi[topic] = (learned * phi[topic] + doubt * pooled) / (learned + doubt)
 
 
 @kernel

@@ -4,8 +4,9 @@ from streamseg.records import Utterance
 from streamseg.settings import WORDS_PER_SECOND, Length
 
 UNKNOWN_PAUSE = -1.0
-# Overlapping speech steps back a little. A step back of more seconds than this is a restarted clock.
-_RESTART = 60.0
+# Overlapping speech steps back a little. A clock that goes back more seconds than this has restarted,
+# and so has one that stays behind for more words than this.
+_RESTART_SECONDS, _RESTART_WORDS = 60.0, 25
 
 
 class Pace:
@@ -14,39 +15,55 @@ class Pace:
     Where L is a time and an utterance has no time of its own, the usual rate of speech stands in.
     """
 
-    SAVED = ("position", "now", "shift", "last_start", "last_end")
+    SAVED = ("position", "now", "shift", "latest", "words_behind", "last_end")
 
     def __init__(self, length: Length) -> None:
         self._length = length
         self.position = self.now = 0.0
         # Seconds to add to the sender's clock to get ours.
         self.shift = 0.0
-        self.last_start: float | None = None
+        # The furthest that the sender's clock has been, and how much has been said behind that since.
+        self.latest: float | None = None
+        self.words_behind = 0.0
         self.last_end: float | None = None
 
     def advance(self, utterance: Utterance, words: float) -> float:
         """Move `position` to the utterance's start and `now` to its end. Returns the pause before it."""
         start, end, seconds = utterance.start, utterance.end, self._length.seconds
-        if start is not None and end is not None:
-            # An end that no speaker could need is a slip, and must not stop the clock until it is reached.
-            end = min(max(end, start), start + _RESTART + 4 * words / WORDS_PER_SECOND)
-        restarted = start is not None and (self.last_start is None or start < self.last_start - _RESTART)
-        if seconds is None or start is None or (start == self.last_start and end is None):
-            self.position = self.now
-            self.now += words / self._length.words
-        else:
-            if restarted:
-                self.shift = self.now * seconds - start
-            self.position = max(self.position, (start + self.shift) / seconds)
-            self.now = max(self.now, self.position + (0.0 if end is None else end - start) / seconds)
+        if start is None:
+            self._count(words)
+            self.last_end = None if words else self.last_end
+            return UNKNOWN_PAUSE
 
-        pause = UNKNOWN_PAUSE
-        if start is not None:
-            self.last_start = start
-            if restarted:
-                self.last_end = None
-            if self.last_end is not None:
-                pause = max(start - self.last_end, 0.0)
+        # An end that no speaker could need is a slip, and must not stop the clock until it is reached.
+        longest = _RESTART_SECONDS + 4 * words / WORDS_PER_SECOND
+        until = start if end is None else min(max(end, start), start + longest)
+        stuck = until == self.latest
+        self._follow_clock(start, until, words)
+        if seconds is None or stuck:
+            self._count(words)
+        else:
+            self.position = max(self.position, (start + self.shift) / seconds)
+            self.now = max(self.now, (until + self.shift) / seconds)
+
+        pause = UNKNOWN_PAUSE if self.last_end is None else max(start - self.last_end, 0.0)
         if words:
-            self.last_end = end if end is None or self.last_end is None else max(end, self.last_end)
+            self.last_end = None if end is None else self.latest
         return pause
+
+    def _count(self, words: float) -> None:
+        self.position = self.now
+        self.now += words / self._length.words
+
+    def _follow_clock(self, start: float, until: float, words: float) -> None:
+        if self.latest is not None and until >= self.latest:
+            self.latest, self.words_behind = until, 0.0
+        elif (
+            self.latest is None
+            or until < self.latest - _RESTART_SECONDS
+            or (self.words_behind and self.words_behind + words > _RESTART_WORDS)
+        ):
+            elapsed = self.now * (self._length.seconds or 0.0) + self.words_behind / WORDS_PER_SECOND
+            self.shift, self.latest, self.words_behind, self.last_end = elapsed - start, until, 0.0, None
+        else:
+            self.words_behind += words

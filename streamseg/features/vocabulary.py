@@ -46,14 +46,15 @@ class Vocabulary:
         return counts / float(self.topics.totals.sum() + 1)
 
     def topic_words(self, limit: int) -> list[dict[str, float]]:
-        """For each topic, its likeliest words and their share of it."""
+        """For each topic, its likeliest words that could be keywords, and their share of it."""
+        telling = self.topics.counts.values.T * self.words.values["can_be_keyword"]
         return [
             {
                 form_of(self.words.values[symbol]): float(counts[symbol] / total)
                 for symbol in np.argsort(-counts, kind="stable")[:limit]
                 if counts[symbol] > 0
             }
-            for counts, total in zip(self.topics.counts.values.T, self.topics.totals, strict=True)
+            for counts, total in zip(telling, self.topics.totals, strict=True)
         ]
 
     def _add(self, words: Words) -> None:

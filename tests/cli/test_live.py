@@ -62,12 +62,15 @@ def test_follows_a_file_that_grows_in_the_middle_of_a_line(start, tmp_path):
     assert stopped_by(signal.SIGINT, process) == (["confirm", "segment", "segment", "end"], "interrupted")
 
 
-def test_followed_file_that_shrinks_is_an_error(start, tmp_path):
+@pytest.mark.parametrize("replaced", [False, True])
+def test_followed_file_that_shrinks_or_is_replaced_is_an_error(start, tmp_path, replaced):
     path = tmp_path / "live.jsonl"
     path.write_text("".join(LINES[:100]))
     process = start("--follow", path)
     process.stdout.readline()
-    path.write_text("")
+    other = tmp_path / "other" if replaced else path
+    other.write_text("".join(LINES) * replaced)
+    other.replace(path)
     assert process.wait() == 1
     assert "the file shrank" in process.stderr.read()
 

@@ -62,7 +62,7 @@ def test_skip_bad_counts(command):
 
 def test_empty_file_is_no_error_but_a_file_of_bad_records_is(command):
     Path("empty.txt").touch()
-    Path("bad.jsonl").write_text('{"words": "hello"}')
+    Path("bad.jsonl").write_text('{"control": "settings", "seed": 1}\n{"words": "hello"}')
     code, output, warnings = command("run empty.txt")
     assert (code, [event["type"] for event in events_in(output)]) == (0, ["end"])
     assert "no utterances" in warnings

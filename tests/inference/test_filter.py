@@ -26,14 +26,14 @@ class KnownTopics(TopicModel):
         pass
 
 
-def track(units, phi, repetition, cuts=(), seed=0, particles=48):
+def track(units, phi, repetition, cuts=(), seed=0, particles=48, doubt=0.0):
     topics = KnownTopics(phi.shape[1], ALPHA, repetition, MEMORY, prior_mass=0.0)
     topics.add_symbols(np.zeros(len(phi)))
     topics.counts.values[:], topics.totals[:] = phi, 1.0
     topics.observe(list(chain(*units)), np.cumsum([len(unit) for unit in units]))
     settings = Settings(sweeps=0, seed=seed, particles=particles)
     tracker = Tracker(
-        settings, [TokenEvidence(topics, 1.0)], topics, SwitchPrior(3 * len(units) / 7, MATURING)
+        settings, [TokenEvidence(topics, 1.0, doubt)], topics, SwitchPrior(3 * len(units) / 7, MATURING)
     )
     sizes = np.random.default_rng(1).uniform(0.2, 1, len(units)) / len(units)
     positions, scores = np.cumsum(sizes) - sizes, np.random.default_rng(2).normal(size=len(units))
@@ -76,6 +76,13 @@ def test_close_for_overlapping_topics(repetition):
     error = max(worst_error(OVERLAPPING, repetition, seed) for seed in range(20))
     print(f"largest error in a boundary's probability, with repetition {repetition}: {error:.3f}")
     assert 1e-4 < error < 0.06
+
+
+def test_doubted_topics_are_blended_with_their_pool():
+    # The two topics hold one token each, so this doubt leaves them a quarter of the say.
+    blend = OVERLAPPING / 4 + 3 / 4 * OVERLAPPING.mean(axis=1, keepdims=True)
+    doubted, blended = track(tiny_stream(0), OVERLAPPING, 0.8, doubt=6.0), track(tiny_stream(0), blend, 0.8)
+    assert doubted.smoothed()[1] == pytest.approx(blended.smoothed()[1])
 
 
 def test_long_unit_does_not_underflow():

@@ -25,6 +25,13 @@ def seconds_and_pauses(*times):
         pytest.param(
             [(590, 595), (596, 600), (1, 5), (7, 9)], [0, 6, 10, 16], [None, 1, None, 2], id="restart"
         ),
+        pytest.param([(0, 0)] * 3, [0, 0, 4], [None, 0, 0], id="stuck"),
+        pytest.param(
+            [(0, 4), (4, 8), (8, 12), (12, 16)] * 2,
+            [0, 4, 8, 12, 12, 12, 24, 28],
+            [None, 0, 0, 0, 0, 0, None, 0],
+            id="a restart for every short chunk",
+        ),
         pytest.param([(10, 12), (9, 11), (15, 16)], [0, 0, 5], [None, 0, 3], id="out of order"),
         pytest.param([(0, 9e9), (99, 100), (102, 103)], [0, 99, 102], [None, 23, 2], id="a wild end"),
     ],

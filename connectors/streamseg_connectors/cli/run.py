@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from streamseg import Settings, StreamsegError
+from streamseg.features.language import language_for
 from streamseg_connectors.cli.warm_up import warm_up
 from streamseg_connectors.intake.intake import Intake
 from streamseg_connectors.readers import Problem, Recording, UnreadableError, find_recordings, read_transcript
@@ -20,7 +21,7 @@ class _Progress:
     def __init__(self, recording: Recording) -> None:
         self._file = recording.path or recording.name
         self.line: int | None = None
-        self.taken = self.skipped = self._warnings = 0
+        self.skipped = self._warnings = 0
 
     def tell(self, message: str) -> None:
         tell(f"{self._file}{f':{self.line}' if self.line else ''}: {message}")
@@ -43,6 +44,7 @@ class Run:
 
     def read_all(self, paths: Sequence[str]) -> bool:
         """Whether all input was good. One bad file does not stop the others."""
+        language_for(self.settings.language)  # A bad flag is bad usage, whatever the paths hold.
         found = find_recordings(paths)
         for message in found.passed_over + found.errors:
             tell(message)
@@ -56,15 +58,15 @@ class Run:
         intake = Intake(recording.name, self.settings, progress.warn)
         good = self._feed(recording, intake, progress)
         progress.line = None
-        if good or progress.taken:
+        if good or intake.utterances:
             reason = "error" if not good else "interrupted" if self.stop.requested else "eof"
             write_events(intake.end(reason), self.as_json)
         if progress.skipped:
             progress.tell(f"skipped {progress.skipped:,} bad record{'s' * (progress.skipped > 1)}")
-        if good and not progress.taken and not self.stop.requested:
+        if good and not intake.utterances and not self.stop.requested:
             progress.tell("found no utterances")
         # A file of nothing but bad records is a bad file, even with --skip-bad.
-        return good and bool(progress.taken or not progress.skipped)
+        return good and bool(intake.utterances or not progress.skipped)
 
     def _feed(self, recording: Recording, intake: Intake, progress: _Progress) -> bool:
         try:
@@ -75,13 +77,13 @@ class Run:
                         if isinstance(item, Problem):
                             raise StreamsegError(item.cause)
                         write_events(intake.take(item.message), self.as_json)
-                        progress.taken += 1
                     except StreamsegError as error:
                         # After Ctrl-C the last line may be cut short, through no fault of the file's.
                         if self.stop.requested:
                             break
                         if not self.skip_bad:
-                            progress.tell(f"{error} (--skip-bad goes on past such records)")
+                            # Where nothing has been good yet, the format is likelier wrong than one record.
+                            progress.tell(f"{error}; or use --skip-bad" if intake.utterances else str(error))
                             return False
                         progress.warn(f"skipped: {error}")
                         progress.skipped += 1

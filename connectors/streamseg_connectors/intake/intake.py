@@ -4,8 +4,10 @@ from collections.abc import Callable, Mapping
 from reprlib import repr as short_repr
 from typing import Any
 
-from streamseg import Event, RecordError, Segmenter, Settings
+from streamseg import Event, RecordError, Segmenter, Settings, Utterance
 from streamseg.records import as_utterance
+from streamseg_connectors.intake.aws_transcribe import AwsTranscribe
+from streamseg_connectors.intake.clock_check import ClockCheck
 from streamseg_connectors.intake.language_check import LanguageCheck
 from streamseg_connectors.intake.repeats import Repeats
 
@@ -18,20 +20,22 @@ class Intake:
         self._notify = notify
         self._repeats = Repeats(notify)
         self._language_check = LanguageCheck(notify)
+        self._clock_check = ClockCheck(notify)
+        self._aws = AwsTranscribe()
         self._ended = False
+        self.utterances = 0
 
     def take(self, message: Mapping[str, Any]) -> list[Event]:
         """The events that a message brings. A `StreamsegError` refuses it and leaves the stream as it was."""
-        if "control" in message:
-            return self._control(message)
-        if "values" in message and "text" not in message:
-            raise RecordError('this is a sensor frame; streamseg reads utterances, which have a "text"')
+        if message.get("control") is not None:
+            return [] if self._repeats.is_repeat(message.get("seq"), message) else self._control(message)
+        if "text" not in message:
+            if (utterances := self._aws.decode(message)) is not None:
+                return [event for utterance in utterances for event in self._hear(utterance)]
+            if "values" in message:
+                raise RecordError('this is a sensor frame; streamseg reads utterances, which have a "text"')
         utterance = as_utterance(message)
-        if message.get("seq") is not None and self._repeats.is_repeat(message["seq"], utterance):
-            return []
-        self._ended = False
-        self._language_check.hear(utterance.text, self._segmenter.settings.language)
-        return self._segmenter.update(utterance)
+        return [] if self._repeats.is_repeat(message.get("seq"), utterance) else self._hear(utterance)
 
     def end(self, reason: str) -> list[Event]:
         """End the recording, unless nothing has come since the last end."""
@@ -40,6 +44,13 @@ class Intake:
         self._ended = True
         self._language_check.end(self._segmenter.settings.language)
         return self._segmenter.finish(reason)
+
+    def _hear(self, utterance: Utterance) -> list[Event]:
+        self._ended = False
+        self.utterances += 1
+        self._clock_check.hear(utterance)
+        self._language_check.hear(utterance.text, self._segmenter.settings.language)
+        return self._segmenter.update(utterance)
 
     def _control(self, message: Mapping[str, Any]) -> list[Event]:
         control = message["control"]

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from hashlib import blake2b
 from reprlib import repr as short_repr
 
-from streamseg import RecordError, Utterance
+from streamseg import RecordError
+from streamseg.records import is_missing
 
 REMEMBERED = 2_048
 
@@ -15,12 +16,17 @@ class Repeats:
         self._notify = notify
         self._recent: OrderedDict[int, bytes] = OrderedDict()
 
-    def is_repeat(self, seq: object, utterance: Utterance) -> bool:
+    def is_repeat(self, seq: object, content: object) -> bool:
         """Only the same `seq` with the same content is a repeat. Everything else is remembered and used."""
+        if is_missing(seq):
+            return False
+        if isinstance(seq, float) and seq.is_integer():
+            seq = int(seq)
         if isinstance(seq, bool) or not isinstance(seq, int) or abs(seq) >= 2**63:
             raise RecordError(f'"seq" must be a whole number that counts up by one, not {short_repr(seq)}')
-        digest = blake2b(ascii(utterance).encode(), digest_size=8).digest()
+        digest = blake2b(ascii(content).encode(), digest_size=8).digest()
         if self._recent.get(seq) == digest:
+            self._notify(f"dropped a repeat of seq {seq}")
             return True
 
         last = next(reversed(self._recent), seq - 1)

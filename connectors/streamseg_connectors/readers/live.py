@@ -74,10 +74,16 @@ class _LiveFile(io.RawIOBase):
                 count = self._file.readinto(buffer)
                 if count or (count == 0 and not self._follow):
                     return count
-                if self._follow and os.fstat(self._file.fileno()).st_size < self._file.tell():
-                    raise UnreadableError("the file shrank; --follow needs one that is only added to")
+                if self._follow and not self._is_only_added_to():
+                    raise UnreadableError(
+                        "the file shrank or was replaced; --follow needs one that only grows"
+                    )
                 time.sleep(POLL_SECONDS)
         return 0
+
+    def _is_only_added_to(self) -> bool:
+        opened, named = os.fstat(self._file.fileno()), os.stat(self._file.name)  # noqa: PTH116 (0 for stdin)
+        return os.path.samestat(opened, named) and opened.st_size >= self._file.tell()
 
     def close(self) -> None:
         self._file.close()
