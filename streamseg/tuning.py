@@ -21,6 +21,7 @@ class Tuning:
     # How many words a segment must hold before it trusts its own counts as much as the topics (kappa).
     concentration: float = 300.0
     # Over how many content words a word's pull towards being repeated shrinks by a factor of e.
+    # Talk drifts at its own pace, so this alone does not follow L.
     memory: float = 600.0
     # How many words' worth of the language's frequencies all topics together start from.
     language_weight: float = 2000.0
@@ -41,7 +42,6 @@ class Tuning:
             word_weight=min(self.word_weight / scale**0.75, 1.0),
             concentration=self.concentration * scale,
             doubt=self.doubt * scale,
-            memory=self.memory * scale,
             language_weight=self.language_weight * scale,
         )
 

@@ -77,7 +77,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--follow", action="store_true", help="keep reading a growing file until Ctrl-C")
     run.add_argument("--skip-bad", action="store_true", help="count malformed records and go on")
 
-    demo = {"paths": [str(DEMO_MEETING)], "segment_length": "8m", "follow": False, "skip_bad": False}
+    demo = {"paths": [str(DEMO_MEETING)], "follow": False, "skip_bad": False}
     add("demo", "segment a model-written, 50-minute meeting of a sailing club", command=_run, **demo)
 
     evaluate = add("evaluate", "score against reference boundaries, beside two baselines", command=_evaluate)

@@ -24,7 +24,7 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
         (model, "period", "X", "rejuvenate every X segment lengths"),
         (model, "sweeps", "N", "Gibbs sweeps each time; 0 switches rejuvenation off"),
     ):
-        default = parser.get_default(name) or getattr(_DEFAULTS, name)
+        default = getattr(_DEFAULTS, name)
         flag = "--" + name.replace("_", "-")
         group.add_argument(flag, type=type(default), metavar=metavar, help=f"{meaning} (default: {default})")
     model.add_argument(
