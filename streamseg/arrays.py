@@ -51,7 +51,7 @@ class Series(Generic[_Item]):
         """Add rows and return them, for the caller to fill."""
         if self.end + rows - self._origin > len(self._buffer):
             kept = self.values
-            self._buffer = np.zeros(((len(kept) + rows) * 5 // 4 + 32, *kept.shape[1:]), kept.dtype)
+            self._buffer = np.zeros(((len(kept) + rows) * 5 // 4 + 256, *kept.shape[1:]), kept.dtype)
             self._buffer[: len(kept)] = kept
             self._origin = self.first
         self.end += rows

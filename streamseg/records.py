@@ -71,6 +71,8 @@ def _checked(text: object, speaker: object, start: object, end: object, ref: obj
 
 
 def _seconds(field: str, value: Any) -> float | None:
+    if value is None or (type(value) is float and -MAX_SECONDS < value < MAX_SECONDS):
+        return value
     if isinstance(value, _NUMBERS) and type(value) is not bool and abs(value) < MAX_SECONDS:
         return float(value)
     if is_missing(value):

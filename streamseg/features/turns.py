@@ -81,7 +81,8 @@ class Turns:
     def flush(self) -> tuple[TurnRows, Words]:
         """Move the waiting turns into the arrays, and return them and their words."""
         rows = self.rows.extend(self.waiting_rows)
-        words = self.words.extend(unpack_words(bytes(self.waiting_words)))
+        words = self.words.grow(len(self.waiting_words) // WORD.itemsize)
+        words.view(np.uint8).data[:] = self.waiting_words
         self.waiting_rows.clear()
         self.waiting_words.clear()
         return rows, words
