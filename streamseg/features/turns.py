@@ -91,7 +91,7 @@ class Turns:
         return cast(np.void, self.rows.values[unit - self.rows.first])
 
     def origin(self, unit: int) -> tuple[int, Utterance]:
-        """The record that a turn came from, and its index."""
+        """The index of the record that a turn came from, and that record."""
         return int(self.row(unit)["record"]), self.utterances[unit - self.rows.first]
 
     def stretch(self, begin: int, end: int) -> tuple[TurnRows, Words, list[Utterance]]:

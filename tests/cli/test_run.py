@@ -128,6 +128,12 @@ def test_evaluate_uses_the_folders_options_and_prints_baselines(command):
     assert "length 4m" in command("evaluate set --segment-length 4m")[1]
 
 
+def test_evaluate_takes_a_null_control_for_an_absent_one(command):
+    write_labelled("a", '{"n": 120, "boundaries": [60]}')
+    Path("set/a.jsonl").write_text("\n".join(json.dumps(record | {"control": None}) for record in MEETING))
+    assert command("evaluate set")[0] == 0
+
+
 @pytest.mark.parametrize(
     ("file", "content", "cause"),
     [

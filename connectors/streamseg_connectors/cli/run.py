@@ -8,6 +8,7 @@ from streamseg.features.language import language_for
 from streamseg_connectors.cli.warm_up import warm_up
 from streamseg_connectors.intake.intake import Intake
 from streamseg_connectors.readers import Problem, Recording, UnreadableError, find_recordings, read_transcript
+from streamseg_connectors.readers.entries import located
 from streamseg_connectors.readers.live import Stop, open_live
 from streamseg_connectors.writers.events import write_events
 from streamseg_connectors.writers.terminal import tell
@@ -24,7 +25,7 @@ class _Progress:
         self.skipped = self._warnings = 0
 
     def tell(self, message: str) -> None:
-        tell(f"{self._file}{f':{self.line}' if self.line else ''}: {message}")
+        tell(located(self._file, self.line, message))
 
     def warn(self, message: str) -> None:
         self._warnings += 1

@@ -12,6 +12,10 @@ from streamseg_connectors.intake.language_check import LanguageCheck
 from streamseg_connectors.intake.repeats import Repeats
 
 
+def is_control(message: Mapping[str, Any]) -> bool:
+    return message.get("control") is not None
+
+
 class Intake:
     """`notify` hears of things that are worth a warning and are no reason to refuse a message."""
 
@@ -27,7 +31,7 @@ class Intake:
 
     def take(self, message: Mapping[str, Any]) -> list[Event]:
         """The events that a message brings. A `StreamsegError` refuses it and leaves the stream as it was."""
-        if message.get("control") is not None:
+        if is_control(message):
             return [] if self._repeats.is_repeat(message.get("seq"), message) else self._control(message)
         if "text" not in message:
             if (utterances := self._aws.decode(message)) is not None:

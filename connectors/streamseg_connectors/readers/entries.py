@@ -31,6 +31,10 @@ class UnreadableError(StreamsegError):
         self.line = line
 
 
+def located(file: object, line: int | None, message: str) -> str:
+    return f"{file}:{line}: {message}" if line else f"{file}: {message}"
+
+
 def utterance(line: int, text: str, **fields: object) -> Entry:
     """An entry that leaves out the fields whose value is unknown."""
     known = {name: value for name, value in fields.items() if value is not None}

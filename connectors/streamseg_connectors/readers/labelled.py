@@ -6,7 +6,9 @@ from pathlib import Path
 from streamseg.errors import RecordError, StreamsegError
 from streamseg.evaluation.report import Labelled
 from streamseg.records import Utterance, as_utterance
+from streamseg_connectors.intake.intake import is_control
 from streamseg_connectors.readers import Problem, UnreadableError, find_recordings, read_transcript
+from streamseg_connectors.readers.entries import located
 
 MAX_REFERENCE_BYTES = 10_000_000
 
@@ -22,7 +24,7 @@ def read_labelled(folder: Path) -> tuple[list[Labelled], list[str]]:
             boundaries = _read_boundaries(path.with_suffix(".ref.json"), len(utterances))
             recordings.append(Labelled(recording.name, utterances, boundaries))
         except UnreadableError as error:
-            errors.append(f"{path}{f':{error.line}' if error.line else ''}: {error}")
+            errors.append(located(path, error.line, str(error)))
         except StreamsegError as error:
             errors.append(str(error))
         except OSError as error:
@@ -37,7 +39,7 @@ def _read_utterances(path: Path) -> list[Utterance]:
             if isinstance(item, Problem):
                 raise UnreadableError(item.cause, item.line)
             try:
-                if "control" not in item.message:
+                if not is_control(item.message):
                     utterances.append(as_utterance(item.message))
             except RecordError as error:
                 raise UnreadableError(str(error), item.line) from None
