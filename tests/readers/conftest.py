@@ -2,7 +2,7 @@ import io
 
 import pytest
 
-from streamseg_connectors.readers import Entry, read_transcript
+from streamseg_connectors.readers import Entry, read_recording
 
 
 @pytest.fixture(scope="session")
@@ -11,7 +11,7 @@ def read():
 
     def read(content, suffix=""):
         data = content.encode() if isinstance(content, str) else content
-        return list(read_transcript(io.BytesIO(data), suffix))
+        return list(read_recording(io.BytesIO(data), suffix))
 
     return read
 

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from streamseg_connectors.readers import Entry, Problem, UnreadableError, read_transcript
+from streamseg_connectors.readers import Entry, Problem, UnreadableError, read_recording
 
 # Each format's suffix, and the pieces that complete its first and its second utterance.
 MEETINGS = {
@@ -74,7 +74,7 @@ def test_saved_another_way_reads_the_same(said, suffix, first, second, save):
 @pytest.mark.parametrize("with_suffix", [True, False])
 def test_utterance_comes_before_more_is_read(suffix, first, second, with_suffix):
     pipe = Pipe([first.encode(), second.encode()])
-    items = read_transcript(io.BufferedReader(pipe), suffix if with_suffix else "")
+    items = read_recording(io.BufferedReader(pipe), suffix if with_suffix else "")
     assert (next(items).message["text"], pipe.reads) == ("Good morning.", 1)
     assert (next(items).message["text"], pipe.reads) == ("Off to Zürich.", 2)
 
@@ -83,12 +83,12 @@ def test_utterance_comes_before_more_is_read(suffix, first, second, with_suffix)
 def test_bytes_may_arrive_one_by_one(read, suffix, first, second):
     data = (first + second).replace("\n", "\r\n").encode("utf-8-sig")
     stream = io.BufferedReader(Pipe(bytes([byte]) for byte in data))
-    assert list(read_transcript(stream, suffix)) == read(first + second, suffix)
+    assert list(read_recording(stream, suffix)) == read(first + second, suffix)
 
 
 @every_format
 def test_another_encoding_is_named_with_its_line_after_the_good_records(suffix, first, second):
-    items = read_transcript(io.BytesIO((first + second).encode("cp1252")), suffix)
+    items = read_recording(io.BytesIO((first + second).encode("cp1252")), suffix)
     assert next(items).message["text"] == "Good morning."
     with pytest.raises(UnreadableError, match="not UTF-8") as caught:
         next(items)
@@ -117,7 +117,7 @@ def test_what_is_not_a_transcript_is_refused(read, content, suffix, cause):
 
 def test_endless_line_is_refused():
     with pytest.raises(UnreadableError, match="over the limit"):
-        next(read_transcript(io.BufferedReader(Pipe(iter(lambda: b"x" * 4096, None)))))
+        next(read_recording(io.BufferedReader(Pipe(iter(lambda: b"x" * 4096, None)))))
 
 
 @pytest.mark.parametrize("suffix", ["", ".txt", ".json", ".jsonl", ".csv", ".vtt"])
@@ -127,7 +127,7 @@ def test_blank_file_has_no_records(read, suffix):
 
 def test_stream_is_left_open():
     stream = io.BytesIO(b"Good morning.\n")
-    assert len(list(read_transcript(stream))) == 1
+    assert len(list(read_recording(stream))) == 1
     gc.collect(0)
     assert not stream.closed
 

@@ -7,7 +7,7 @@ from streamseg import Settings, StreamsegError
 from streamseg.features.language import language_for
 from streamseg_connectors.cli.warm_up import warm_up
 from streamseg_connectors.intake.intake import Intake
-from streamseg_connectors.readers import Problem, Recording, UnreadableError, find_recordings, read_transcript
+from streamseg_connectors.readers import Problem, Recording, UnreadableError, find_recordings, read_recording
 from streamseg_connectors.readers.entries import located
 from streamseg_connectors.readers.live import Stop, open_live
 from streamseg_connectors.writers.events import write_events
@@ -72,7 +72,7 @@ class Run:
     def _feed(self, recording: Recording, intake: Intake, progress: _Progress) -> bool:
         try:
             with open_live(recording.path, self.follow, self.stop) as stream:
-                for item in read_transcript(stream, recording.path.suffix if recording.path else ""):
+                for item in read_recording(stream, recording.path.suffix if recording.path else ""):
                     progress.line = item.line
                     try:
                         if isinstance(item, Problem):

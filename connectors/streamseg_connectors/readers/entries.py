@@ -1,4 +1,4 @@
-"""What a reader hands back. Lines count from 1."""
+"""What a reader hands back. Lines count from 1; a binary file has only line 0."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from streamseg.errors import StreamsegError
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """An utterance or a control, not yet validated, and the line where it begins."""
+    """An utterance, a frame or a control, not yet validated, and the line where it begins."""
 
     line: int
     message: Mapping[str, Any]
@@ -21,6 +21,14 @@ class Problem:
 
     line: int
     cause: str
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """Something to say on standard error, such as which columns are used."""
+
+    line: int
+    message: str
 
 
 class UnreadableError(StreamsegError):

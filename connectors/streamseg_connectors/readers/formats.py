@@ -7,7 +7,7 @@ from itertools import islice
 from reprlib import repr as short_repr
 from typing import BinaryIO, NamedTuple, Protocol
 
-from streamseg_connectors.readers.entries import Entry, Problem, UnreadableError
+from streamseg_connectors.readers.entries import Entry, Notice, Problem, UnreadableError
 from streamseg_connectors.readers.lines import Line, Lines
 from streamseg_connectors.readers.other_files import DOCUMENT_ADVICE, advice_for
 
@@ -48,7 +48,9 @@ SUFFIXES = {".txt"}.union(*(format.suffixes for format in FORMATS))
 _DOCUMENT = re.compile(r"%PDF-|\{\\rtf|<\?xml|<!doctype|<html", re.IGNORECASE)
 
 
-def read_transcript(stream: BinaryIO, suffix: str = "") -> Iterator[Entry | Problem]:
+def read_recording(
+    stream: BinaryIO, suffix: str = "", kind: str = "auto"
+) -> Iterator[Entry | Problem | Notice]:
     """Yield each record of a buffered stream as soon as it is complete. The stream is left open.
 
     `suffix` is the file's, with its dot. If it names no format, the first lines do.

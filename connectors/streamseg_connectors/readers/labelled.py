@@ -7,7 +7,7 @@ from streamseg.errors import RecordError, StreamsegError
 from streamseg.evaluation.report import Labelled
 from streamseg.records import Utterance, as_utterance
 from streamseg_connectors.intake.intake import is_control
-from streamseg_connectors.readers import Problem, UnreadableError, find_recordings, read_transcript
+from streamseg_connectors.readers import Problem, UnreadableError, find_recordings, read_recording
 from streamseg_connectors.readers.entries import located
 
 MAX_REFERENCE_BYTES = 10_000_000
@@ -35,7 +35,7 @@ def read_labelled(folder: Path) -> tuple[list[Labelled], list[str]]:
 def _read_utterances(path: Path) -> list[Utterance]:
     utterances = []
     with path.open("rb") as file:
-        for item in read_transcript(file, path.suffix):
+        for item in read_recording(file, path.suffix):
             if isinstance(item, Problem):
                 raise UnreadableError(item.cause, item.line)
             try:
