@@ -55,6 +55,14 @@ def test_folder_stands_for_its_transcripts_in_order(create):
     assert found.passed_over == found.errors == []
 
 
+def test_folder_stands_for_its_motion_files_too(create):
+    create("m/a.amc", "m/a.asf", "m/b.bvh", "m/c.C3D", "m/d.npy", "m/e.trc", "m/take.fbx")
+    found = find_recordings(["m"])
+    assert names(found) == ["a", "b", "c", "d", "e"]
+    [notice] = found.passed_over
+    assert "export it as C3D" in notice
+
+
 @pytest.mark.parametrize(
     "name",
     ["chat.txt", "meeting_saved_chat.txt", "GMT20260302_RecordingnewChat.txt", "audio.m4a", "slides.pdf"],
@@ -76,7 +84,7 @@ def test_chat_logs_and_media_are_passed_over_by_name(create, name):
         ("media/talk.mp4", "needs a transcript"),
         ("media", "needs a transcript"),
         ("notes.docx", "export the transcript"),
-        ("pictures", "no transcript in this folder"),
+        ("pictures", "no recording in this folder"),
     ],
 )
 def test_bad_argument_is_an_error_that_spares_the_others(create, argument, cause):

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from streamseg_connectors.readers import Entry, Problem, UnreadableError, read_recording
+from streamseg_connectors.readers import Entry, Notice, Problem, UnreadableError, read_recording
 
 # Each format's suffix, and the pieces that complete its first and its second utterance.
 MEETINGS = {
@@ -104,8 +104,9 @@ def test_another_encoding_is_named_with_its_line_after_the_good_records(suffix, 
         (b"ID3", ".MP3", "needs a transcript"),
         (b"%PDF-1.7\n", "", "export the transcript"),
         (b"{\\rtf1\\ansi Good morning.}", ".txt", "export the transcript"),
-        (b"time,x,y\n0.0,0.1,0.2\n", "", "no column of text"),
-        (b"0.10 0.25 0.31\n", "", "no column of text"),
+        (b"0.0,2.5,Chair,Good morning.\n", "", "no column of text"),
+        (b"start,end,remark\n0,2,Hello\n2,5,Hi\n", ".csv", 'name the column of speech "text"'),
+        (b"Recorded on Monday.\n" + b"0.5\n" * 20, "", "looks like a table"),
         (b"Device: glove\n1,512,498\n", "", "looks like a table"),
         (b"Meeting: weekly\nspeaker,text\nChair,Hello.\n", "", "remove the lines above"),
     ],
@@ -151,4 +152,4 @@ def test_any_text_gives_records_or_a_stated_error(read, text, suffix):
         items = read(text, suffix)
     except UnreadableError:
         items = []
-    assert all(isinstance(item, Entry | Problem) and item.line >= 1 for item in items)
+    assert all(isinstance(item, Entry | Problem | Notice) and item.line >= 1 for item in items)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 from streamseg.errors import StreamsegError
 
@@ -29,6 +29,9 @@ class Notice:
 
     line: int
     message: str
+
+
+Item: TypeAlias = Entry | Problem | Notice
 
 
 class UnreadableError(StreamsegError):

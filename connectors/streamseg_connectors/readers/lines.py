@@ -61,9 +61,9 @@ class Lines:
 
 def _why_unreadable(line: str) -> str | None:
     if "\0" in line:
-        return "found a NUL byte, as in UTF-16, audio or other binary data; give a transcript saved as UTF-8"
+        return "found a NUL byte, as in UTF-16, audio or other binary data; give text saved as UTF-8"
     if not line.isascii() and _UNDECODED_BYTE.search(line):
-        return 'this is not UTF-8 text; save the transcript again with the encoding UTF-8 (or "CSV UTF-8")'
+        return 'this is not UTF-8 text; save the file again with the encoding UTF-8 (or "CSV UTF-8")'
     if len(line) > MAX_CHARACTERS:
-        return f"a line is over the limit of {MAX_CHARACTERS:,} characters; write one utterance a line"
+        return f"a line is over the limit of {MAX_CHARACTERS:,} characters; write one record a line"
     return None

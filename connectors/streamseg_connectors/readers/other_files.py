@@ -1,4 +1,4 @@
-"""What people bring in place of a transcript, and what to tell them."""
+"""What people bring in place of a recording, and what to tell them."""
 
 MEDIA_ADVICE = (
     "streamseg needs a transcript, not audio or video; download the meeting's transcript (.vtt) from Zoom "
@@ -14,7 +14,8 @@ _SUFFIXES = {
     ".wav .webm .wma .wmv .zoom",
     DOCUMENT_ADVICE: ".doc .docx .gdoc .odt .pages .pdf .rtf",
     'streamseg does not read workbooks; export the sheet as "CSV UTF-8"': ".numbers .ods .xls .xlsx",
-    "streamseg reads transcripts, not motion recordings": ".amc .bvh .c3d .trc",
+    "streamseg does not read this motion format; export it as C3D, BVH or CSV": ".fbx .mtb .mvn .mvnx .tak",
+    "streamseg does not read archives of arrays; save one as .npy or CSV": ".h5 .hdf5 .mat .npz .parquet",
 }
 _ADVICE = {suffix: advice for advice, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 

@@ -57,15 +57,15 @@ def _expand(argument: str, found: Found) -> list[Path]:
         found.errors.append(f"{argument}: {error.strerror}")
         return []
     if stat.S_ISDIR(mode):
-        return _transcripts_under(path, found)
+        return _recordings_under(path, found)
     if advice := advice_for(path.suffix):
         found.errors.append(f"{argument}: {advice}")
         return []
     return [path]
 
 
-def _transcripts_under(folder: Path, found: Found) -> list[Path]:
-    transcripts: list[Path] = []
+def _recordings_under(folder: Path, found: Found) -> list[Path]:
+    recordings: list[Path] = []
     others: list[Path] = []
     for path in _files_under(folder, found):
         if _COMPANION.fullmatch(path.name):
@@ -75,8 +75,8 @@ def _transcripts_under(folder: Path, found: Found) -> list[Path]:
         elif advice_for(path.suffix):
             others.append(path)
         elif path.suffix.lower() in SUFFIXES:
-            transcripts.append(path)
-    if transcripts:
+            recordings.append(path)
+    if recordings:
         for path in others:
             advice = advice_for(path.suffix)
             found.passed_over.append(
@@ -84,8 +84,8 @@ def _transcripts_under(folder: Path, found: Found) -> list[Path]:
             )
     else:
         advice = advice_for(others[0].suffix) if others else f"looked for {', '.join(sorted(SUFFIXES))}"
-        found.errors.append(f"{folder}: no transcript in this folder; {advice}")
-    return transcripts
+        found.errors.append(f"{folder}: no recording in this folder; {advice}")
+    return recordings
 
 
 def _files_under(folder: Path, found: Found) -> Iterator[Path]:

@@ -15,14 +15,12 @@ from streamseg_connectors.readers.times import Clock, whole_number
 MAX_ROW_LINES = 200
 
 _SEPARATOR_LINE = re.compile(r'"?sep=.', re.IGNORECASE)
-# Sensor frames or a table with no header. Claiming them gets them an error in place of a reading as speech.
-_LEADING_NUMBERS = re.compile(r"(?!\d+(?:,\d+)+[ .?!](?!\d))(?:-?\d[\d.]*[,;\t]+){2}|(?:-?\d+\.\d+,? +){2}")
 _NO_TIME = {"", "n/a", "na", "nan", "none", "null"}
 _TIME = re.compile(r'"?\d[\d:.,]*"?')
 
 
 def opens(line: str) -> bool:
-    return bool(_SEPARATOR_LINE.match(line) or _LEADING_NUMBERS.match(line)) or parse_header(line).is_sure
+    return bool(_SEPARATOR_LINE.match(line)) or parse_header(line).is_sure
 
 
 def read(lines: Lines) -> Iterator[Entry | Problem]:

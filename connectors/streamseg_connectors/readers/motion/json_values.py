@@ -1,0 +1,68 @@
+"""The values of JSON Lines, or the items of one JSON array, each as soon as it is complete."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+from streamseg_connectors.readers.entries import Problem, UnreadableError
+from streamseg_connectors.readers.json_messages import why_invalid
+from streamseg_connectors.readers.lines import MAX_CHARACTERS, Line
+
+# An unfinished item is decoded again at each line that could end it.
+MAX_ATTEMPTS = 1000
+
+_ARRAY = re.compile(r"\s*\[\s*(?:[\[{]|$)")
+_GAP = re.compile(r"[\s,]*")
+_decoder = json.JSONDecoder()
+
+
+def json_values(lines: Iterator[Line]) -> Iterator[tuple[int, Any] | Problem]:
+    filled = (line for line in lines if line[1].strip())
+    if not (first := next(filled, None)):
+        return
+    if _ARRAY.match(first[1]):
+        yield from _items(chain([(first[0], first[1].lstrip()[1:])], filled))
+        return
+    for number, line in chain([first], filled):
+        try:
+            yield number, _decoder.decode(line)
+        except (ValueError, RecursionError) as error:
+            yield Problem(number, f"{why_invalid(error)}; write one frame a line")
+
+
+def _items(lines: Iterator[Line]) -> Iterator[tuple[int, Any]]:
+    text, start, attempts, number = "", 0, 0, 0
+    for number, line in lines:
+        unfinished = bool(text)
+        text, start = f"{text}\n{line}" if unfinished else line, start if unfinished else number
+        if len(text) > MAX_CHARACTERS or attempts > MAX_ATTEMPTS:
+            raise UnreadableError("an item of the JSON array is too long; write one frame a line", start)
+        if unfinished and "]" not in line and "}" not in line:
+            continue
+        position = 0
+        while (position := _skip_gap(text, position)) < len(text):
+            if text[position] == "]":
+                if text[position + 1 :].strip() or next(lines, None):
+                    raise UnreadableError(
+                        "more follows the JSON array; write one array of frames, or one flat frame a line",
+                        number,
+                    )
+                return
+            try:
+                item, position = _decoder.raw_decode(text, position)
+            except (ValueError, RecursionError) as error:
+                if getattr(error, "pos", 0) < len(text.rstrip()):
+                    raise UnreadableError(f"{why_invalid(error)}; write one frame a line", start) from None
+                attempts += 1
+                break
+            yield start, item
+            start, attempts = number, 0
+        text = text[position:]
+    raise UnreadableError("the JSON array is cut short; copy or export it again", number)
+
+
+def _skip_gap(text: str, position: int) -> int:
+    gap = _GAP.match(text, position)
+    return gap.end() if gap else position

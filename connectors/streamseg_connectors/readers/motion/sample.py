@@ -1,0 +1,186 @@
+"""Settles from a table's names and first rows which columns are motion, and which gives the time."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, pairwise
+from statistics import median
+from typing import Any, TypeAlias, TypeVar
+
+from streamseg_connectors.intake.column_roles import Role, column_roles
+from streamseg_connectors.readers.entries import UnreadableError
+from streamseg_connectors.readers.motion import timing
+from streamseg_connectors.readers.motion.cells import CLOCK_TIME, is_missing, is_time, is_word
+from streamseg_connectors.readers.motion.frames import WORDS, Column, with_fallback
+from streamseg_connectors.readers.motion.timing import Timing, numbers_in, step_of
+
+FIRST_ROWS = 8
+# A slow movement rises too, so a column with no telling name is watched for longer.
+RISING_ROWS = 64
+# Enough for stamps in whole seconds to change twice at 2 kHz.
+MAX_HELD_ROWS = 4096
+MAX_HELD_CELLS = 1_000_000
+MAX_FALLS = 10
+
+Item = TypeVar("Item")
+Sample: TypeAlias = list[list[str]]  # rows of stripped cells
+
+
+def hold_back(
+    items: Iterator[Item], cells_of: Callable[[Item], Sequence[Any] | None], names: Sequence[str]
+) -> tuple[Sample, Iterator[Item]]:
+    """The first good rows, and all the items again. `names` are empty where there is no header."""
+    clocks = [index for index, role in enumerate(column_roles(names)) if role is Role.TIME]
+    held: list[Item] = []
+    sample: Sample = []
+    wanted = FIRST_ROWS
+    for item in items:
+        held.append(item)
+        if cells := cells_of(item):
+            sample.append([str(cell).strip() for cell in cells])
+        if len(sample) == wanted:
+            wanted *= 2
+            if wanted * len(names) > MAX_HELD_CELLS or _is_enough(sample, clocks):
+                break
+        if len(held) >= MAX_HELD_ROWS:
+            break
+    return sample, chain(held, items)
+
+
+def _is_enough(sample: Sample, clocks: list[int]) -> bool:
+    if clocks:
+        distinct = max(len({row[index] for row in sample if not is_missing(row[index])}) for index in clocks)
+        return not 0 < distinct < 3
+    return len(sample) >= RISING_ROWS or not _never_falls(numbers_in([row[0] for row in sample]))
+
+
+def settle(names: Sequence[str], sample: Sample, rate: float | None = None) -> tuple[list[Column], Timing]:
+    """Give each column its use. A column's name may be empty, and all are where there is no header."""
+    cells = [[row[index] for row in sample] for index in range(len(names))]
+    roles = column_roles(names) if any(names) else [Role.MOTION] * len(names)
+    labels = [name or f"column {index + 1}" for index, name in enumerate(names)]
+    for index, name in enumerate(names):
+        # These are also the names of a finger and of readings.
+        if name.lower() in ("index", "count", "sample") and not _never_falls(numbers_in(cells[index])):
+            roles[index] = Role.MOTION
+        if any(map(CLOCK_TIME.fullmatch, cells[index][:1])):
+            roles[index] = Role.TIME
+    guessed = [] if Role.TIME in roles else _guess_clocks(names, cells, roles)
+    columns = [
+        Column(label, _why_left_out(role, column, nameless=any(names) and not name))
+        for name, label, role, column in zip(names, labels, roles, cells, strict=True)
+    ]
+    chosen = choose_timing(labels, roles, cells, rate)
+    for index in guessed:
+        columns[index] = Column(labels[index], f"rises steadily, so a {roles[index].value}")
+        if chosen.column == index:
+            chosen = _watched(chosen)
+    return with_fallback(columns), chosen
+
+
+def choose_timing(
+    names: Sequence[str], roles: Sequence[Role], cells: Sequence[Sequence[str]], rate: float | None
+) -> Timing:
+    """`cells` are the first of each column."""
+    candidates = [index for index, role in enumerate(roles) if role is Role.TIME]
+    candidates.sort(key=lambda index: -len(set(cells[index])))
+    clocks = (timing.by_clock(names[index], index, cells[index]) for index in candidates)
+    clock = next(filter(None, clocks), None)
+    counters = (
+        index
+        for index, role in enumerate(roles)
+        if role is Role.COUNTER or (role is Role.TIME and not clock)
+        if _counts_frames(numbers_in(cells[index]))
+    )
+    counter = next(counters, None)
+    if rate and counter is not None and (not clock or _is_only_rounded(clock, names, cells, counter, rate)):
+        return timing.by_counter(names[counter], counter, rate)
+    return clock or timing.by_rate(rate)
+
+
+def _counts_frames(values: Sequence[float]) -> bool:
+    """It may skip, and overflow once. A count of sub-frames keeps starting again."""
+    steps = [late - early for early, late in pairwise(values)]
+    return 1 in steps and sum(step <= 0 for step in steps) <= 1
+
+
+def _is_only_rounded(
+    clock: Timing, names: Sequence[str], cells: Sequence[Sequence[str]], counter: int, rate: float
+) -> bool:
+    """Whether a clock agrees with the counter and the rate, and so adds nothing but its rounding."""
+    assert clock.column is not None
+    assert clock.seconds
+    times, counts = numbers_in(cells[clock.column]), numbers_in(cells[counter])
+    # The counter of an Xsens DOT is the receiver's, and does not show dropped frames.
+    if names[clock.column].lower() == "sampletimefine" or len(times) != len(counts):
+        return False
+    elapsed = clock.seconds(times[-1]) - clock.seconds(times[0])
+    return math.isclose(elapsed, (counts[-1] - counts[0]) / rate, rel_tol=0.2)
+
+
+def _why_left_out(role: Role, cells: Sequence[str], nameless: bool) -> str:
+    if role is not Role.MOTION:
+        return str(role.value)
+    filled = [cell for cell in cells[:RISING_ROWS] if not is_missing(cell)]
+    if 2 * sum(map(is_word, filled)) > len(filled):
+        return "date" if is_time(filled[0]) else WORDS
+    return "empty" if nameless and not filled else ""
+
+
+def _guess_clocks(names: Sequence[str], cells: Sequence[Sequence[str]], roles: list[Role]) -> list[int]:
+    """Change the roles of a leading clock, a leading counter or one of each, and say which they are."""
+    guessed: list[int] = []
+    for index in range(min(2, len(names) - 1)):
+        values = numbers_in(cells[index])
+        role = Role.COUNTER if step_of(values) == 1 and not timing.epoch_unit(values[0]) else Role.TIME
+        if roles[index] is not Role.MOTION and (names[index] or role is Role.COUNTER):
+            continue
+        if role in roles[:index] or not _rises_steadily(values, named=bool(names[index])):
+            break
+        roles[index] = role
+        guessed.append(index)
+    return guessed
+
+
+def _never_falls(values: Sequence[float]) -> bool:
+    return all(early <= late for early, late in pairwise(values))
+
+
+def _rises_steadily(values: Sequence[float], named: bool) -> bool:
+    """A column that has a name of its own must rise like a ruler. One without may jitter and drop frames."""
+    if len(values) < (RISING_ROWS if named else 3) or not _never_falls(values) or values[0] == values[-1]:
+        return False
+    if timing.epoch_unit(values[0]):
+        return True
+    steps = [late - early for early, late in pairwise(values)]
+    usual = step_of(values)
+    if named:
+        return all(math.isclose(step, usual, rel_tol=0.02) for step in steps)
+    if 0 in steps and values[0] != 0:
+        return False
+    # A movement gathers or loses speed, where a clock keeps its pace. Gaps are no part of the pace.
+    steps = [step for step in steps if step < 1.9 * median(filter(None, steps))]
+    half = len(steps) // 2
+    early, late = sum(steps[:half]), sum(steps[len(steps) - half :])
+    return len(steps) >= 0.75 * (len(values) - 1) and math.isclose(early, late, rel_tol=0.1)
+
+
+def _watched(guess: Timing) -> Timing:
+    """Stop if a column that was taken for a clock turns out to fall as a movement does."""
+    description, column, read = guess
+    assert column is not None
+    assert read
+    latest, falls = -math.inf, 0
+
+    def seconds(cell: Any) -> float:
+        nonlocal latest, falls
+        time = read(cell)
+        if time != latest:
+            latest, falls = time, falls + 1 if time < latest else 0
+        if falls >= MAX_FALLS:
+            raise UnreadableError(
+                f"column {column + 1} rose like a clock and was read as one, but now it keeps falling; "
+                'add a header row, and a first column called "time"'
+            )
+        return time
+
+    return Timing(f"{description}, as it rises steadily", column, seconds)

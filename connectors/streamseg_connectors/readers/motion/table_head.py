@@ -1,0 +1,184 @@
+"""Finds where a table's numbers begin, and what the lines above them say."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from streamseg_connectors.intake.column_roles import Role, column_roles
+from streamseg_connectors.readers.entries import UnreadableError
+from streamseg_connectors.readers.lines import Line, Lines
+from streamseg_connectors.readers.motion import cells
+from streamseg_connectors.readers.motion.cells import COMMENT, SEPARATORS, Shape, shape_of, split, stripped
+
+MAX_HEAD_LINES = 500
+ROWS_COMPARED = 8
+
+_RATE = re.compile(
+    r"(?:(?:sampl(?:e|ing)|update|output|frame|data)[ _]?|^\W*)(?:rate|freq(?:uency)?|fps|fs)"
+    r"(?:[ _(\[]+hz)?[^\w.-]{1,8}(\d+(?:[.,]\d+(?= ?k?hz)|\.\d+)?) ?(k(?=hz))?",
+    re.IGNORECASE,
+)
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|(?:[mµμunck]?(?:[smgvtn]|sec)|(?:milli|micro|nano)?seconds|deg(?:rees?)?|°c?|rad|dps|hz|%|-"
+    r"|units?|a\.?u\.?|counts?|gauss)(?:[/*.·].{1,6})?",
+    re.IGNORECASE,
+)
+
+
+class Head(NamedTuple):
+    line: int
+    separator: str | None
+    names: list[str]  # all empty if there is no header
+    rate: float | None
+    lines: frozenset[str]
+
+
+def find_head(lines: Lines) -> Head | None:
+    """Read up to the first row of numbers. A file of blank lines has no head."""
+    seen: list[Line] = []
+    above: list[Line] = []
+    rows: list[Shape] = []
+    for number, line in islice(lines, MAX_HEAD_LINES):
+        seen.append((number, line))
+        if not line.strip('\t;|, "'):
+            continue
+        cells.check_width(max(len(line.split(each)) for each in SEPARATORS) - 1, number)
+        if not COMMENT.match(line) and (rows := _rows_from(line, lines, first=not above)):
+            break
+        above.append((number, line))
+    if not rows:
+        return _head_alone(above)
+    separator = rows[0].separator
+    width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
+    if above and _is_one_column_with_decimal_commas(above[-1][1], rows):
+        separator, width = ";", 1
+    names, header_line = _header(above, separator, width, rows)
+    # A trailing separator makes no column.
+    if not any(names) and width > 1 and not any(row.cells[-1] for row in rows):
+        names.pop()
+    start = above[-1][0] if above else seen[-1][0] - 1
+    lines.put_back([each for each in seen if each[0] > start])
+    texts = [text for _, text in above]
+    repeats = frozenset(text for text in texts if not text[0].isdigit())
+    return Head(header_line or seen[-1][0], separator, names, _stated_rate(texts), repeats)
+
+
+def _rows_from(line: str, lines: Lines, first: bool) -> list[Shape]:
+    """This row and the next few, if the numbers begin here."""
+    if not (row := shape_of(line)).could_be_frame:
+        return []
+    ahead: list[Line] = []
+    rows = [row]
+    for each in islice(lines, MAX_HEAD_LINES):
+        ahead.append(each)
+        if each[1].strip('\t;|, "') and not COMMENT.match(each[1]):
+            rows.append(shape_of(each[1][:1_000_000]))
+        if len(rows) == ROWS_COMPARED:
+            break
+    lines.put_back(ahead)
+    if len(rows) == 1:
+        return rows
+    if _is_numbered_header(row, rows[1], first):
+        return []
+    if row.words or row.numbers == 1:
+        # Settings such as "Gain,2" have a header below them, or are narrower than the rows that follow.
+        if row.words and any(other.words > 1 and not other.numbers for other in rows):
+            return []
+        if 2 * sum(len(other.cells) == len(row.cells) for other in rows) < len(rows) and row.numbers <= 2:
+            return []
+    return rows
+
+
+def _is_numbered_header(row: Shape, below: Shape, first: bool) -> bool:
+    """As pandas writes for columns that have no names: "time,0,1,2", ",0,1,2" or "0,1,2"."""
+    numbers = [cell for cell in row.cells if cell and cells.is_number(cell)]
+    counts_up = any(numbers == [str(start + step) for step in range(len(numbers))] for start in (0, 1))
+    if row.words > below.words or (not row.cells[0] and below.cells[0]):
+        return counts_up and not cells.is_time(row.cells[0]) and not (row.cells[0] in numbers and row.words)
+    has_fractions = any("." in cell for cell in below.cells[1:])
+    return (
+        first
+        and counts_up
+        and row.cells[0] == "0"
+        and len(numbers) > 1
+        and (has_fractions or len(numbers) > 4)
+    )
+
+
+def _is_one_column_with_decimal_commas(above: str, rows: Sequence[Shape]) -> bool:
+    pairs = all(row.separator == "," and re.fullmatch(r"-?\d+,\d+", ",".join(row.cells)) for row in rows)
+    return pairs and bool(re.fullmatch(r'"?\w+"?\s*', above))
+
+
+def _header(
+    above: Sequence[Line], separator: str | None, width: int, rows: Sequence[Shape]
+) -> tuple[list[str], int | None]:
+    """The names of the columns and their line, or empty names."""
+    filled = max(max((index for index, cell in enumerate(row.cells) if cell), default=0) for row in rows) + 1
+    filled = min(filled, width)
+    # A comment is the header only where no other line is.
+    plain = [line for line in above if not COMMENT.match(line[1])]
+    for candidates in (plain[-2:], above[-2:]):
+        found = [(names, number) for number, text in candidates if (names := _names(text, separator, width))]
+        if len(found) == 2 and _are_units(found[1][0]):
+            units, (names, number) = found[1][0], found[0]
+            timed = [role is Role.TIME for role in column_roles(names)]
+            for index, unit in enumerate(units[: len(names)]):
+                if timed[index] and unit:
+                    names[index] += f" ({unit.strip('()[]')})"
+        elif found and (found[-1][1] == candidates[-1][0] or len(found[-1][0]) > 1):
+            names, number = found[-1]
+        else:
+            continue
+        if len(names) == filled - 1 and [row.cells[0] for row in rows[:3]] == ["1", "2", "3"]:
+            return ["", *names], number  # R writes no name above its row numbers.
+        padded = len(split(dict(candidates)[number], separator)) >= filled
+        return names + [""] * (filled - len(names)) * padded, number
+    return [""] * width, None
+
+
+def _names(line: str, separator: str | None, width: int) -> list[str] | None:
+    """The names in a line, unless it is a title."""
+    comment = COMMENT.match(line)
+    if comment and (rest := line[comment.end() :])[:1] not in ("", separator):
+        line = rest
+    readings = [stripped(line, each) for each in (separator, *SEPARATORS[:-1])]
+    if separator is None:
+        readings += [re.split(gap, line.strip()) for gap in (r"\s{2,}", r"\s+(?![\s(\[])")]
+    if line.lower().startswith(("sep=", '"sep=')) or _RATE.search(line):
+        return None
+    if names := next((names for names in readings if len(names) == width), None):
+        return names
+    names = readings[0]
+    has_clock = not {Role.TIME, Role.COUNTER}.isdisjoint(column_roles([name for name in names if name]))
+    fits = has_clock or 2 * sum(map(bool, names)) > width or _are_units(names)
+    # With a header of the wrong width each row is reported, which is better than losing the names.
+    sure = len(split(line, separator)) > 1 and not comment and (separator or has_clock)
+    return names if fits and sure else None
+
+
+def _are_units(names: Sequence[str]) -> bool:
+    filled = [name for name in names if name]
+    return 2 * sum(bool(_UNIT.fullmatch(name)) for name in filled) > len(filled)
+
+
+def _head_alone(above: Sequence[Line]) -> Head | None:
+    """A header with no rows under it is a recording of no frames."""
+    if not above:
+        return None
+    number, line = above[-1]
+    names = stripped(line, separator := cells.separator_in(line))
+    if len(above) > 1 and {Role.TIME, Role.COUNTER}.isdisjoint(column_roles(names)):
+        raise UnreadableError(
+            f"found no row of numbers up to line {number:,}; write one frame a row, such as 0.01,1.5,-2.3",
+            above[0][0],
+        )
+    return Head(number, separator, names, None, frozenset())
+
+
+def _stated_rate(lines: Sequence[str]) -> float | None:
+    match = next(filter(None, (_RATE.search(line[:200]) for line in lines)), None)
+    rate = cells.positive(match[1]) if match else None
+    return rate * 1000 if match and rate and match[2] else rate

@@ -1,0 +1,156 @@
+"""Where a frame's time comes from: a clock in a column, a counter and a rate, or a rate alone."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from itertools import count, pairwise
+from reprlib import repr as short_repr
+from statistics import median
+from typing import Any, NamedTuple
+
+from streamseg.errors import RecordError
+from streamseg_connectors.intake.column_roles import per_second
+from streamseg_connectors.readers.entries import UnreadableError
+from streamseg_connectors.readers.motion.cells import CLOCK_TIME, is_missing, is_number, number
+from streamseg_connectors.readers.times import Clock
+
+_UNITS = {1 / 60: "minutes", 1: "seconds", 1e3: "milliseconds", 1e6: "microseconds", 1e9: "nanoseconds"}
+# Sensors run at 5 Hz to 2 kHz, which is under three decades, so a step fits one unit only.
+_LONGEST_STEP = 0.4
+_EPOCH_SECONDS = (9e8, 4.2e9)
+_LOCAL_DATE = re.compile(r"^(?!\d{4}-\d\d-\d\d[T ])[\d/.-]{8,10}[T _]")
+
+
+class Timing(NamedTuple):
+    """`seconds` takes the cell in `column`. It gives NaN for no time, or raises as `float` does."""
+
+    description: str
+    column: int | None = None
+    seconds: Callable[[Any], float] | None = None
+
+
+NO_TIMES = Timing("no times")
+
+
+def by_rate(rate: float | None) -> Timing:
+    if not rate:
+        return NO_TIMES
+    frames = count()
+    return Timing(f"time from the stated {rate:.5g} Hz", None, lambda _: next(frames) / rate)
+
+
+def by_counter(name: str, column: int, rate: float) -> Timing:
+    """Dropped frames stay gaps."""
+    return Timing(f"time from {name!r} at the stated {rate:.5g} Hz", column, _unwrapped(rate))
+
+
+def by_clock(name: str, column: int, sample: Sequence[str], unit: float | None = None) -> Timing | None:
+    """Read a column as times, if its first cells are times. A column that steps by 1 is only a counter."""
+    filled = [cell for cell in sample if not is_missing(cell)]
+    written = [cell for cell in filled if CLOCK_TIME.fullmatch(cell)]
+    if 2 * len(written) > len(filled):
+        return _by_written_time(name, column, written[0])
+    stamps = numbers_in(filled)
+    if 2 * len(stamps) <= len(filled) or (len(stamps) > 100 and len(set(stamps)) == 1):
+        return None
+    step = step_of(stamps)
+    if name.lower() == "sampletimefine":
+        # Xsens DOT counts microseconds at up to 120 Hz, and its other sensors tick at 10 kHz.
+        ticks = 1e4 if 0 < step <= 2500 else 1e6
+        return Timing(f"time from {name!r} in ticks of {1e6 / ticks:g} µs", column, _unwrapped(ticks))
+    stated = unit or per_second(name)
+    if not (scale := stated or _infer_unit(stamps, step)):
+        return None
+    description = f"time from {name!r} in {_UNITS[scale]}{'' if stated else ' (inferred)'}"
+    if stamps[0] / scale < _EPOCH_SECONDS[0]:
+        return Timing(description, column, lambda cell: float(cell) / scale)
+    origin = stamps[0]
+    description += ", counted from the first"
+    return Timing(description, column, lambda cell: round((float(cell) - origin) / scale, 6))
+
+
+def numbers_in(cells: Sequence[str]) -> list[float]:
+    return [value for value in map(number, filter(is_number, cells)) if math.isfinite(value)]
+
+
+def step_of(stamps: Sequence[float]) -> float:
+    """The usual advance a row, even where several rows share a stamp. 0 if there is none."""
+    changes = [row for row in range(1, len(stamps)) if stamps[row] != stamps[row - 1]]
+    if len(changes) == 1:
+        return max(stamps[-1] - stamps[0], 0) / max(changes[0], len(stamps) - changes[0])
+    if changes[:2] == [1, 2]:
+        changes.insert(0, 0)  # Otherwise the first stamp may have been cut short.
+    steps = [(stamps[late] - stamps[early]) / (late - early) for early, late in pairwise(changes)]
+    return median([step for step in steps if step > 0] or [0])
+
+
+def epoch_unit(stamp: float) -> float | None:
+    """The unit in which a stamp is a Unix time of this century."""
+    earliest, latest = _EPOCH_SECONDS
+    return next((scale for scale in (1, 1e3, 1e6, 1e9) if earliest < stamp / scale < latest), None)
+
+
+def _infer_unit(stamps: Sequence[float], step: float) -> float | None:
+    # A fast clock that counts from switching on reaches the size of a Unix time too.
+    if (scale := epoch_unit(stamps[0])) and step / scale <= 2:
+        return scale
+    if all(stamp.is_integer() for stamp in stamps):
+        if step == 1:
+            return None
+    elif step < 2:
+        return 1
+    return next((scale for scale in (1, 1e3, 1e6) if step / scale < _LONGEST_STEP), 1e9)
+
+
+def _by_written_time(name: str, column: int, first: str) -> Timing | None:
+    clock = Clock()
+    # The order of day and month is unknown outside ISO dates, and the time of day is enough.
+    of_day = bool(_LOCAL_DATE.match(first)) or (first.count(":") == 2 and not re.match("0+:", first))
+
+    def seconds(cell: object) -> float:
+        if ":" not in (time := str(cell).strip().removesuffix(" UTC")):
+            raise ValueError(time)
+        return clock.seconds(_LOCAL_DATE.sub("", time), of_day=of_day)
+
+    try:
+        seconds(first)
+    except RecordError:
+        return None
+    return Timing(f"time from {name!r}", column, seconds)
+
+
+def _unwrapped(ticks_a_second: float) -> Callable[[Any], float]:
+    """Seconds since the first value of a counter that may overflow. One that restarts begins again at 0."""
+    origin: float | None = None
+    latest = 0.0
+
+    def seconds(cell: Any) -> float:
+        nonlocal origin, latest
+        ticks = float(cell)
+        if not math.isfinite(ticks):
+            return math.nan
+        if origin is None:
+            origin = ticks
+        elif ticks < latest:
+            sizes = (size for size in (2**8, 2**16, 2**32) if latest < size)
+            if latest - ticks > 0.9 * (size := next(sizes, math.inf)):
+                origin -= size
+            origin = min(origin, ticks)
+        latest = ticks
+        return (ticks - origin) / ticks_a_second
+
+    return seconds
+
+
+def time_in(cell: object, seconds: Callable[[Any], float]) -> float:
+    """The slow way to a cell's time, for one that is missing or not written as Python writes numbers."""
+    if is_missing(cell):
+        return math.nan
+    try:
+        return seconds(number(cell))
+    except UnreadableError:
+        raise
+    except ValueError:
+        raise RecordError(
+            f"cannot read the time {short_repr(cell)}; write it as in the first rows, or leave it empty"
+        ) from None
