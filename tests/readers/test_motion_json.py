@@ -35,6 +35,16 @@ def test_time_beside_values_is_in_seconds_and_values_hold_no_clock(moved):
     assert moved(text)[1:3] == ([[0, 1], [1, 1], [2, 1]], [0, 5, 10])
 
 
+def test_opening_message_of_a_recogniser_is_no_frame(read):
+    items = read('{"type": "Begin", "expires_at": 1770000000}\n{"type": "Turn", "transcript": "Hello."}')
+    assert [type(item) for item in items] == [Entry, Entry]
+    assert not any("values" in item.message for item in items)
+
+
+def test_array_of_whole_numbers_is_not_speech(moved):
+    assert moved("[5,2]\n[1,3]\n").rows == [[5, 2], [1, 3]]
+
+
 def test_controls_ref_and_seq_pass_on(read):
     control, _, frame, end = read(
         '{"control": "settings"}\n{"a": 1, "ref": "f1", "seq": 4}\n{"Control": "end"}'

@@ -33,6 +33,7 @@ def noise(count):
         "// left glove\ntime,a,b\nms,deg,m/s^2\n0,1.5,-2\n20,0.5,\n40,1.25,3\n",
         ",time,a,label,b,who\n0,0,1.5,1,-2,left\n1,0.02,0.5,1,,left\n2,0.04,1.25,2,3,right\n",
         '"time","a","b"\n"1",0,1.5,-2\n"2",0.02,0.5,NA\n"3",0.04,1.25,3\n',
+        "time,a,b\n-,-,-\n0,1.5,-2\n0.02,0.5,-\n0.04,1.25,3\n",
         "a,b,Time (ms)\n1.5,-2,0\n0.5,,20\n1.25,3,40\n",
         "# Sample rate: 50 Hz\na,b\n1.5,-2\n0.5,\n1.25,3\n",
     ],
@@ -49,6 +50,7 @@ def test_layouts_read_alike(moved, text, suffix):
         "0,1.5,-2,\n0.02,0.5,,\n0.04,1.25,3,\n",
         "Left glove\n0;1,5;-2\n20;0,5;\n40;1,25;3\n",
         "7 0 1.5 -2\n8 0.02 0.5 NaN\n9 0.04 1.25 3\n",
+        "walk,0,1.5,-2\nwalk,0.02,0.5,\nrun,0.04,1.25,3\n",
         "0,1.5,-2,walk\n0.02,0.5,,walk\n0.04,1.25,3,run\n",
         "2026-03-02 10:00:00.00,1.5,-2\n2026-03-02 10:00:00.02,0.5,\n2026-03-02 10:00:00.04,1.25,3\n",
     ],
@@ -64,9 +66,10 @@ def test_single_column(moved, text, suffix):
     assert moved(text, suffix)[1:3] == ([[1.5], [0.5], [2]], [None] * 3)
 
 
-@pytest.mark.parametrize("header", ["0,1", ",0,1", "time,0,1", "time,1,2"])
+@pytest.mark.parametrize("header", [",0,1", "time,0,1", "time,1,2"])
 def test_numbered_header_is_not_a_frame(moved, header):
-    columns = [range(3), [1.5, 0.5, 2.5], [3.5, 1.5, 2.5]][-len(header.split(",")) :]
+    assert moved("0,1,2\n1.5,0.5,2.5\n", ".csv").rows == [[1.5, 0.5, 2.5]]
+    columns = [range(3), [1.5, 0.5, 2.5], [3.5, 1.5, 2.5]]
     assert moved(table(header, *columns), ".csv").rows == [[1.5, 3.5], [0.5, 1.5], [2.5, 2.5]]
 
 
@@ -139,7 +142,7 @@ def test_repeated_names_are_made_unique(moved):
 def test_jittering_clock_is_found_and_a_rising_movement_is_kept(moved):
     clock = [10 * row + row * 7 % 3 + 30 * (row > 20) for row in range(200)]
     assert "rises steadily" in moved(table("", clock, noise(200))).notice
-    wave = [round(math.sin(row / 50), 4) for row in range(200)]
+    wave = [round(math.sin(row / 300), 4) for row in range(200)]
     assert len(moved(table("", wave, noise(200))).rows[0]) == 2
 
 
@@ -215,7 +218,17 @@ def test_kind_overrules(read, moved):
 
 
 @pytest.mark.parametrize(
-    "opening", ["2026", "1 2 3", "March 3, 2026", "Devices", "HIERARCHY", "# Notes", "42\nyes"]
+    "opening",
+    [
+        "2026",
+        "1 2 3",
+        "March 3, 2026",
+        "Devices",
+        "HIERARCHY",
+        "# Notes",
+        "42\nyes",
+        "0:01 - 0:02 yes\n0:02 - 0:03 no",
+    ],
 )
 def test_transcript_that_opens_oddly_is_still_one(said, opening):
     assert said(f"{opening}\nGood morning.\n1\n2\n3\n")[-4][-1] == "Good morning."

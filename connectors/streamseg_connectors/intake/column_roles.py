@@ -41,7 +41,7 @@ _RULES = [
     (Role.DATE, r"(?:utc )?(?:year|month|day|hours?|minute|nano)|utc second|d ?t|start|end|stop|onset"),
     (Role.DATE, r".*\b(?:duration|interval|time ?zone|delta t(?:ime)?|time (?:delta|diff))\b.*|fps"),
     (Role.TIME, r".*\b(?:(?:date|up|unix|sample)?time(?:stamp|code)?s?|stamp|clock|epoch|elapsed|date)\b.*"),
-    (Role.TIME, r"utc|unix|ticks?|zeit(?:stempel)?|temps|tiempo|tempo|tijd|время|时间|時間"),
+    (Role.TIME, r"sampletimefine|utc|unix|ticks?|zeit(?:stempel)?|temps|tiempo|tempo|tijd|время|时间|時間"),
     (
         Role.COUNTER,
         r"(?:sub ?)?(?:frame|sample|packet|seq|sequence|row|record)s?(?: ?(?:n[or]?|num|number))?",

@@ -37,7 +37,7 @@ def read(lines: Lines) -> Iterator[Item]:
             widths.update((bone, len(cells)) for bone, cells in bones.items())
             frames = Frames("an AMC file", start, _columns(widths), NO_TIMES)
             yield frames.notice()
-        odd = [bone for bone in widths | bones if len(bones.get(bone, ())) != widths.get(bone)]
+        odd = [bone for bone in widths | bones if bone not in bones or len(bones[bone]) != widths.get(bone)]
         if odd:
             yield Problem(
                 start,

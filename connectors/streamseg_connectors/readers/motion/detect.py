@@ -5,6 +5,7 @@ It reads no further than the first line that only a transcript would have, so li
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
 from streamseg_connectors.intake.column_roles import Role, column_roles
@@ -29,6 +30,8 @@ _OPENINGS = {
         r'"?(?:Trajectories|Devices|Model Outputs|Joints|Segments|Events)[\s",;]*\n"?\d[\d.,;"\s]*$'
     ),
 }
+_ARRAY = re.compile(r"\[-?\d[-+\d.,eE]*\]")
+_VALUE = re.compile(r"[-+−]?[.,]?\d[-+\d.,e]*|nan", re.IGNORECASE)
 _TABLE_PREAMBLE = re.compile(r'"?(?:sep=|DeviceTag:)', re.IGNORECASE)
 
 
@@ -68,11 +71,7 @@ def _by_content(lines: Iterator[Line], is_table: bool, forced: bool) -> tuple[st
                 return module, number
             if opening.match(f"{above[1]}\n{line}"):
                 return module, above[0]
-        if (
-            not above[0]
-            and not is_table
-            and (json_lines.opens(line) or re.fullmatch(r"\[-?\d+\.\d+\]", line))
-        ):
+        if not above[0] and not is_table and (json_lines.opens(line) or _ARRAY.fullmatch(line)):
             return "json", 0
         above = number, line
         is_table |= bool(_TABLE_PREAMBLE.match(line))
@@ -97,9 +96,11 @@ def _is_transcript_header(line: str, is_table: bool) -> bool:
 
 
 def _is_frame(row: Shape, is_table: bool) -> bool:
-    if not is_table and (row.words > row.numbers or row.numbers == 1) and (row.words or ":" in row.cells[0]):
-        return False
-    return row.could_be_frame
+    if is_table or not row.could_be_frame:
+        return row.could_be_frame
+    # The times of a transcript and a dash between them are no values.
+    values = sum(bool(_VALUE.fullmatch(cell)) for cell in row.cells)
+    return values > 0 and (not row.words or row.numbers >= max(row.words, 2))
 
 
 def _is_speech(line: str) -> bool:
@@ -139,12 +140,18 @@ def _holds_frames(lines: Iterator[Line]) -> bool:
     def is_control(value: object) -> bool:
         return isinstance(value, dict) and "control" in map(str.lower, value)
 
+    def has_words(value: object) -> bool:
+        return isinstance(value, dict) and "values" not in value and str in map(type, value.values())
+
     records = (each for each in json_values(lines) if isinstance(each, Problem) or not is_control(each[1]))
-    try:
+    likely = False
+    with suppress(UnreadableError):
         for record in islice(records, JSON_RECORDS_TRIED):
             # A lone number may be what is left of a line that was joined halfway.
-            if not isinstance(record, Problem) and isinstance(record[1], dict | list | str | float):
-                return is_frame(record[1])
-    except UnreadableError:
-        pass
-    return False
+            if isinstance(record, Problem) or not isinstance(value := record[1], dict | list | str | float):
+                continue
+            # A recogniser opens with a flat object of words and numbers too, so that needs a second.
+            if likely or not is_frame(value) or not has_words(value):
+                return is_frame(value)
+            likely = True
+    return likely

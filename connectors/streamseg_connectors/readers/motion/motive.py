@@ -22,7 +22,7 @@ def read(lines: Lines) -> Iterator[Item]:
     settings = dict(zip(cells[::2], cells[1::2], strict=False))
     header: list[list[str]] = []
     for number, line in islice(lines, MAX_HEADER_ROWS):
-        if cells := stripped(line, separator):
+        if (cells := stripped(line, separator)) and cells[0] in ("", "Frame"):
             check_width(len(cells), number)
             header.append(cells)
             if cells[0] == "Frame":
@@ -43,7 +43,7 @@ def read(lines: Lines) -> Iterator[Item]:
 
 
 def _columns(types: list[str], names: list[str], measures: list[str], axes: list[str]) -> list[Column]:
-    described = list(zip_longest(types, names, measures, map(str.lower, axes), fillvalue=""))
+    described = list(zip_longest(map(str.title, types), names, measures, map(str.lower, axes), fillvalue=""))
     rotation = "q" if "W" in axes else "r"
     has_markers = any(type == "Marker" and not marker(name)[0].left_out for type, name, *_ in described)
     columns = []

@@ -15,7 +15,7 @@ from streamseg_connectors.readers.motion.rows import Rows
 
 MARKERS = "Trajectories"
 
-_TITLE = re.compile(r'\s*"?(Trajectories|Devices|Model Outputs|Joints|Segments|Events)"?[\s,;]*')
+_TITLE = re.compile(r'\s*"?(Trajectories|Devices|Model Outputs|Joints|Segments|Events)[\s",;]*')
 _AXES = {"X": 1, "Y": 2, "Z": 3}
 
 

@@ -20,6 +20,7 @@ RISING_ROWS = 64
 MAX_HELD_ROWS = 4096
 MAX_HELD_CELLS = 1_000_000
 MAX_FALLS = 10
+LEADING_COLUMNS = 4
 
 Item = TypeVar("Item")
 Sample: TypeAlias = list[list[str]]  # rows of stripped cells
@@ -111,7 +112,7 @@ def _is_only_rounded(
     assert clock.seconds
     times, counts = numbers_in(cells[clock.column]), numbers_in(cells[counter])
     # The counter of an Xsens DOT is the receiver's, and does not show dropped frames.
-    if names[clock.column].lower() == "sampletimefine" or len(times) != len(counts):
+    if timing.XSENS_CLOCK.fullmatch(names[clock.column]) or len(times) != len(counts):
         return False
     elapsed = clock.seconds(times[-1]) - clock.seconds(times[0])
     return math.isclose(elapsed, (counts[-1] - counts[0]) / rate, rel_tol=0.2)
@@ -129,8 +130,10 @@ def _why_left_out(role: Role, cells: Sequence[str], nameless: bool) -> str:
 def _guess_clocks(names: Sequence[str], cells: Sequence[Sequence[str]], roles: list[Role]) -> list[int]:
     """Change the roles of a leading clock, a leading counter or one of each, and say which they are."""
     guessed: list[int] = []
-    for index in range(min(2, len(names) - 1)):
+    for index in range(min(LEADING_COLUMNS, len(names) - 1)):
         values = numbers_in(cells[index])
+        if not names[index] and len(set(values)) < 2:
+            continue  # An id or a label may come first.
         role = Role.COUNTER if step_of(values) == 1 and not timing.epoch_unit(values[0]) else Role.TIME
         if roles[index] is not Role.MOTION and (names[index] or role is Role.COUNTER):
             continue
@@ -161,7 +164,8 @@ def _rises_steadily(values: Sequence[float], named: bool) -> bool:
     steps = [step for step in steps if step < 1.9 * median(filter(None, steps))]
     half = len(steps) // 2
     early, late = sum(steps[:half]), sum(steps[len(steps) - half :])
-    return len(steps) >= 0.75 * (len(values) - 1) and math.isclose(early, late, rel_tol=0.1)
+    jitter = 4 * (max(steps) - min(steps)) + 1e-6 * early
+    return len(steps) >= 0.75 * (len(values) - 1) and abs(early - late) <= min(0.1 * early, jitter)
 
 
 def _watched(guess: Timing) -> Timing:

@@ -21,7 +21,7 @@ _RATE = re.compile(
     re.IGNORECASE,
 )
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|(?:[mµμunck]?(?:[smgvtn]|sec)|(?:milli|micro|nano)?seconds|deg(?:rees?)?|°c?|rad|dps|hz|%|-"
+    r"[(\[].*[)\]]|(?:[mµμunck]?(?:[smgvtn]|sec)|(?:milli|micro|nano)?seconds|deg(?:rees?)?|°c?|rad|dps|hz|%|-+"
     r"|units?|a\.?u\.?|counts?|gauss)(?:[/*.·].{1,6})?",
     re.IGNORECASE,
 )
@@ -67,7 +67,8 @@ def find_head(lines: Lines) -> Head | None:
 
 def _rows_from(line: str, lines: Lines, first: bool) -> list[Shape]:
     """This row and the next few, if the numbers begin here."""
-    if not (row := shape_of(line)).could_be_frame:
+    # A row of dashes stands for no units, or rules off the header.
+    if not line.strip("-\t;|, ") or not (row := shape_of(line)).could_be_frame:
         return []
     ahead: list[Line] = []
     rows = [row]
@@ -102,7 +103,7 @@ def _is_numbered_header(row: Shape, below: Shape, first: bool) -> bool:
         first
         and counts_up
         and row.cells[0] == "0"
-        and len(numbers) > 1
+        and len(numbers) > 2
         and (has_fractions or len(numbers) > 4)
     )
 

@@ -14,6 +14,8 @@ from streamseg_connectors.readers.entries import UnreadableError
 from streamseg_connectors.readers.motion.cells import CLOCK_TIME, is_missing, is_number, number
 from streamseg_connectors.readers.times import Clock
 
+XSENS_CLOCK = re.compile(r"sample.?time.?fine", re.IGNORECASE)
+
 _UNITS = {1 / 60: "minutes", 1: "seconds", 1e3: "milliseconds", 1e6: "microseconds", 1e9: "nanoseconds"}
 # Sensors run at 5 Hz to 2 kHz, which is under three decades, so a step fits one unit only.
 _LONGEST_STEP = 0.4
@@ -54,7 +56,7 @@ def by_clock(name: str, column: int, sample: Sequence[str], unit: float | None =
     if 2 * len(stamps) <= len(filled) or (len(stamps) > 100 and len(set(stamps)) == 1):
         return None
     step = step_of(stamps)
-    if name.lower() == "sampletimefine":
+    if XSENS_CLOCK.fullmatch(name):
         # Xsens DOT counts microseconds at up to 120 Hz, and its other sensors tick at 10 kHz.
         ticks = 1e4 if 0 < step <= 2500 else 1e6
         return Timing(f"time from {name!r} in ticks of {1e6 / ticks:g} µs", column, _unwrapped(ticks))
