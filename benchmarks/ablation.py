@@ -26,12 +26,13 @@ class Variant(NamedTuple):
     series: bool = False
 
 
+MOTION_ONLY = ("posture", "energy", "rhythm")
 VARIANTS = [
     Variant("Defaults", {}),
     Variant("No rejuvenation", {"sweeps": 0}),
     Variant("As a series", {}, series=True),
     Variant("As a series, no rejuvenation", {"sweeps": 0}, series=True),
-    *(Variant(f"Without {source}", {"without": [source]}) for source in SOURCES),
+    *(Variant(f"Without {source}", {"without": [source]}) for source in SOURCES if source not in MOTION_ONLY),
     Variant("The plain model", {"plain": True}),
 ]
 
@@ -40,9 +41,7 @@ def trial(folder: Path, variant: Variant, seed: int) -> Report:
     meetings, _ = read_labelled(folder)
     settings = settings_from(folder_options(folder)).changed(variant.changes | {"seed": seed})
     segmenter = Segmenter(settings)
-    return report(
-        meetings, [segment(segmenter, each, variant.series) for each in meetings], settings.language
-    )
+    return report(meetings, [segment(segmenter, each, variant.series) for each in meetings], settings)
 
 
 def row(name: str, reports: list[Report]) -> str:

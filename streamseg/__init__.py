@@ -1,10 +1,13 @@
-"""Tells, while it happens, where a meeting changes subject. The names below are the public surface."""
+"""Tells, while it happens, where a meeting changes subject or a movement changes.
+
+The names below are the public surface.
+"""
 
 from typing import TYPE_CHECKING
 
 from streamseg.errors import RecordError, SettingsError, StateError, StreamsegError
-from streamseg.events import Boundary, End, Event, OpenSegment, Segment
-from streamseg.records import Utterance
+from streamseg.events import Boundary, End, Event, OpenSegment, Segment, TracePoint
+from streamseg.records import Frame, Utterance
 from streamseg.settings import Settings
 
 if TYPE_CHECKING:
@@ -14,6 +17,7 @@ __all__ = [
     "Boundary",
     "End",
     "Event",
+    "Frame",
     "OpenSegment",
     "RecordError",
     "Segment",
@@ -22,6 +26,7 @@ __all__ = [
     "SettingsError",
     "StateError",
     "StreamsegError",
+    "TracePoint",
     "Utterance",
 ]
 

@@ -31,9 +31,10 @@ class Series(Generic[_Item]):
     (1, [12])
     """
 
-    __slots__ = ("_buffer", "_origin", "end", "first")
+    __slots__ = ("_buffer", "_origin", "_spare", "end", "first")
 
-    def __init__(self, dtype: type[_Item] | np.dtype[_Item], *row_shape: int) -> None:
+    def __init__(self, dtype: type[_Item] | np.dtype[_Item], *row_shape: int, spare: int = 256) -> None:
+        self._spare = spare
         self._buffer: NDArray[_Item] = np.zeros((0, *row_shape), dtype)
         self._origin = self.first = self.end = 0
 
@@ -51,7 +52,7 @@ class Series(Generic[_Item]):
         """Add rows and return them, for the caller to fill."""
         if self.end + rows - self._origin > len(self._buffer):
             kept = self.values
-            self._buffer = np.zeros(((len(kept) + rows) * 5 // 4 + 256, *kept.shape[1:]), kept.dtype)
+            self._buffer = np.zeros(((len(kept) + rows) * 5 // 4 + self._spare, *kept.shape[1:]), kept.dtype)
             self._buffer[: len(kept)] = kept
             self._origin = self.first
         self.end += rows

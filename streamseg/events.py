@@ -11,11 +11,21 @@ BoundaryType: TypeAlias = Literal["alert", "move", "retract", "confirm"]
 
 
 class Description(NamedTuple):
-    """What a stretch is about: keywords and speakers, the leading ones first, and each topic's share."""
+    """What a stretch is about: each topic's share, and keywords, speakers or channels, leading ones first."""
 
-    keywords: tuple[str, ...]
-    topics: tuple[float, ...]
-    speakers: tuple[str, ...]
+    keywords: tuple[str, ...] = ()
+    topics: tuple[float, ...] = ()
+    speakers: tuple[str, ...] = ()
+    channels: tuple[str, ...] = ()
+
+
+class Origin(NamedTuple):
+    """The record that a unit begins with."""
+
+    index: int  # type: ignore[assignment]
+    time: float | None
+    ref: Ref
+    quote: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -48,6 +58,9 @@ class Boundary(_Event):
     keywords: tuple[str, ...]
     topics: tuple[float, ...]
     speakers: tuple[str, ...]
+    channels: tuple[str, ...] = ()
+    repeats: int | None = None
+    repeats_time: float | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -62,6 +75,9 @@ class Segment(_Event):
     keywords: tuple[str, ...]
     topics: tuple[float, ...]
     speakers: tuple[str, ...]
+    channels: tuple[str, ...] = ()
+    repeats: int | None = None
+    repeats_time: float | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -84,3 +100,16 @@ class OpenSegment:
     keywords: tuple[str, ...]
     topics: tuple[float, ...]
     speakers: tuple[str, ...]
+    channels: tuple[str, ...] = ()
+    repeats: int | None = None
+    repeats_time: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class TracePoint:
+    """A unit's first record, the probability that a segment starts there, and its segment's topics so far."""
+
+    index: int
+    time: float | None
+    probability: float
+    topics: tuple[float, ...]

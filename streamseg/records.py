@@ -1,7 +1,7 @@
-"""What goes in: utterances, checked once at the door."""
+"""What goes in: utterances and frames, checked once at the door."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
 from reprlib import repr as short_repr
@@ -17,6 +17,8 @@ Ref: TypeAlias = str | int | float | None
 
 # The usual type comes first, since a test against an abstract class is ten times slower.
 _MAPPINGS = (dict, Mapping)
+_ROWS = (list, tuple)
+_VALUES = _ROWS + _MAPPINGS
 _NUMBERS: tuple[type[Any], ...] = (float, int, Real)
 
 
@@ -31,7 +33,54 @@ class Utterance:
     ref: Ref = None
 
 
-Record: TypeAlias = str | Mapping[str, Any] | Utterance
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """One reading of every channel: numbers in a row, or by name. None and NaN are missing."""
+
+    values: Collection[Any]
+    time: float | None = None
+    ref: Ref = None
+
+
+Record: TypeAlias = str | Mapping[str, Any] | Utterance | Frame | Collection[Any]
+
+
+def as_record(record: Record, kind: str = "auto") -> Utterance | Frame:
+    """Check a record of either kind. A frame's values are left for its stream, which knows their number.
+
+    >>> as_record({"values": [0.5, None], "time": 2})
+    Frame(values=[0.5, None], time=2.0, ref=None)
+    """
+    if isinstance(record, _MAPPINGS):
+        if "values" not in record or (kind != "motion" and "text" in record):
+            return _as_speech(kind, record)
+        values, time, ref = record["values"], record.get("time"), record.get("ref")
+    elif isinstance(record, Frame):
+        values, time, ref = record.values, record.time, record.ref
+    elif isinstance(record, _ROWS) or getattr(record, "ndim", 0) == 1:
+        values, time, ref = record, None, None
+    else:
+        return _as_speech(kind, record)
+    if kind == "text":
+        raise RecordError('this is a frame and the kind is set to text; an utterance has a "text"')
+    if not isinstance(values, _VALUES):
+        values = _other_values(values)
+    return Frame(values, _seconds("time", time), None if ref is None else _identifier("ref", ref))
+
+
+def _other_values(values: Any) -> Any:
+    if getattr(values, "ndim", 0) != 1:
+        raise RecordError(
+            f'"values" must be a list of numbers or an object of them, not {short_repr(values)}'
+        )
+    # A data frame's row has names, and is no mapping.
+    return {str(name): value for name, value in values.items()} if hasattr(values, "items") else values
+
+
+def _as_speech(kind: str, record: Record) -> Utterance:
+    if kind == "motion":
+        raise RecordError(f'the kind is set to motion, and a frame has "values"; got {short_repr(record)}')
+    return as_utterance(record)
 
 
 def as_utterance(record: Record) -> Utterance:
@@ -44,7 +93,9 @@ def as_utterance(record: Record) -> Utterance:
         return _checked(record.text, record.speaker, record.start, record.end, record.ref)
     if isinstance(record, _MAPPINGS):
         if "text" not in record:
-            raise RecordError(f'an utterance needs a "text" field; this one has {short_repr(list(record))}')
+            raise RecordError(
+                f'a record needs a "text" or a "values" field; this one has {short_repr(list(record))}'
+            )
         get = record.get
         return _checked(record["text"], get("speaker"), get("start"), get("end"), get("ref"))
     if isinstance(record, str):

@@ -1,18 +1,21 @@
 """The one object a user holds: records in, events out."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any, Self, TypeVar
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from streamseg import state
-from streamseg.errors import SettingsError
-from streamseg.events import Boundary, End, Event, OpenSegment, Segment
+from streamseg.errors import RecordError, SettingsError
+from streamseg.events import End, Event, OpenSegment, TracePoint
 from streamseg.features.language import language_for
-from streamseg.features.summary import quote
-from streamseg.features.vocabulary import Vocabulary
-from streamseg.inference.alerts import Alerts, Decision
-from streamseg.records import Record, Utterance, as_utterance
+from streamseg.features.motion.channels import Channels, Frames
+from streamseg.motion import MotionStream
+from streamseg.narrator import Narrator
+from streamseg.records import Frame, Record, Utterance, as_record
 from streamseg.settings import Settings
-from streamseg.text import TextStream, make_vocabulary
+from streamseg.text import TextStream
 from streamseg.tuning import DEFAULT_TUNING, Tuning
 
 # Raise this when saved particles would no longer mean the same. They are then rebuilt from the window.
@@ -22,7 +25,7 @@ _Value = TypeVar("_Value")
 
 
 class Segmenter:
-    """Finds where one stream changes subject, while it is being read.
+    """Finds where one stream changes subject or movement, while it is being read.
 
     >>> segmenter = Segmenter(Settings(segment_length="5m"), name="standup")
     >>> segmenter.update({"text": "The budget is tight, as budgets are.", "speaker": "Chair", "start": 2.0})
@@ -32,25 +35,19 @@ class Segmenter:
     (('budget', 'tight'), 1)
     """
 
-    _SAVED = (
-        "_seq",
-        "_seen",
-        "_last_time",
-        "_start_unit",
-        "_start_index",
-        "_start_time",
-        "_alerts",
-        "_stream",
-    )
-
     def __init__(
-        self, settings: Settings | None = None, *, name: str = "stream", _tuning: Tuning = DEFAULT_TUNING
+        self,
+        settings: Settings | None = None,
+        *,
+        name: str = "stream",
+        trace: Callable[[TracePoint], object] | None = None,
+        _tuning: Tuning = DEFAULT_TUNING,
     ) -> None:
         self.name = _expect(str, name)
+        self.trace = trace
         self._settings = Settings() if settings is None else _expect(Settings, settings)
         self._tuning = _tuning
-        self._seq = 0
-        self._begin_recording(next_id=0)
+        self._narrator = Narrator(TextStream(self._settings, _tuning), seq=0, next_id=0)
 
     @property
     def settings(self) -> Settings:
@@ -61,33 +58,45 @@ class Segmenter:
     def settings(self, settings: Settings) -> None:
         if _expect(Settings, settings) == self._settings:
             return
-        if self._seen:
+        if self.seen:
             raise SettingsError("settings can change only before the first record, or after an end")
         language_for(settings.language)
         self._settings = settings
-        self._begin_recording(self._alerts.next_id)
+        self._begin(TextStream(settings, self._tuning))
 
     @property
     def seen(self) -> int:
         """How many records of the current recording have been taken."""
-        return self._seen
+        return self._narrator.seen
 
     @property
     def boundary_probability(self) -> float:
         """How likely the likeliest recent boundary is, whether or not it has been alerted."""
-        return self._alerts.recent_probability
+        return self._narrator.alerts.recent_probability
 
     def update(self, record: Record) -> list[Event]:
-        """Take one utterance: a string, an `Utterance`, or a mapping with the same fields."""
-        return self._take(as_utterance(record))
+        """Take an utterance or a frame, or a mapping with their fields, or only the text or the values."""
+        checked = as_record(record, self._settings.kind)
+        return self._hear([checked]) if isinstance(checked, Utterance) else self._watch_frames([checked])
 
-    def update_many(self, records: Iterable[Record]) -> list[Event]:
-        """Take a batch, with the same events as one at a time. If any record is bad, none is taken."""
+    def update_many(self, records: Iterable[Record], times: ArrayLike | None = None) -> list[Event]:
+        """Take a batch, with the same events as one at a time. If any record is bad, none is taken.
+
+        An array of numbers is frame x channel, or one channel, and may come with its `times`.
+        """
+        if isinstance(records, np.ndarray) and records.dtype.kind in "biuf" and self._settings.kind != "text":
+            return self._watch_array(records, times)
         # Iterating over a mapping or a data frame gives its keys, which would pass for speech.
         if isinstance(records, str) or hasattr(records, "keys"):
-            raise TypeError("update_many takes a list of records; pass a single one to update")
-        utterances = [as_utterance(record) for record in records]
-        return [event for utterance in utterances for event in self._take(utterance)]
+            raise TypeError("update_many takes a list of records or an array; pass a single record to update")
+        if times is not None:
+            raise TypeError("times go with an array of frames; other records carry their own")
+        checked = [as_record(record, self._settings.kind) for record in records]
+        utterances = [record for record in checked if isinstance(record, Utterance)]
+        frames = [record for record in checked if isinstance(record, Frame)]
+        if utterances and frames:
+            raise RecordError("a recording holds utterances or frames, not both")
+        return self._watch_frames(frames) if frames else self._hear(utterances) if utterances else []
 
     def finish(self, reason: str = "end", *, keep_topics: bool = False) -> list[Event]:
         """End the recording: settle every open boundary, and close the last segment.
@@ -96,33 +105,28 @@ class Segmenter:
         That one starts from the topics learned so far if `keep_topics` is set, and otherwise from nothing.
         """
         _expect(str, reason)
-        events = self._step(final=True)
-        if self._seen:
-            events.append(self._close_segment(self._stream.turns.end, self._seen, self._last_time))
-        events.append(End(**self._header(), reason=reason))
-        self._begin_recording(self._alerts.next_id, self._stream.vocabulary if keep_topics else None)
+        narrator = self._narrator
+        events = narrator.step(self.name, self.trace, final=True)
+        events.append(End(**narrator.header(self.name), reason=reason))
+        self._begin(narrator.stream.successor() if keep_topics else TextStream(self._settings, self._tuning))
         return events
 
     def open_segment(self) -> OpenSegment:
-        """What the talk has been about since the latest boundary that stands."""
-        unit, index, time = self._start_unit, self._start_index, self._start_time
-        if self._alerts.open:
-            unit = self._alerts.open[-1].unit
-            index, utterance = self._stream.turns.origin(unit)
-            time = utterance.start
-        description = self._stream.describe(unit, self._stream.turns.end)
-        return OpenSegment(start=index, start_time=time, **description._asdict())
+        """What the stream has been about since the latest boundary that stands."""
+        return self._narrator.open_segment()
 
     def topics(self, words: int = 10) -> list[dict[str, float]]:
         """Each topic's likeliest words and their shares, in the order of the `topics` in events."""
-        return self._stream.vocabulary.topic_words(max(words, 0))
+        return self._narrator.stream.topic_words(max(words, 0))
 
     def to_bytes(self) -> bytes:
-        """The whole state, as the contents of a versioned file. It holds the recent text."""
-        tracker = self._stream.tracker
+        """The whole state, as the contents of a versioned file. It holds the recent text or movement."""
+        narrator = self._narrator
+        stream, tracker = narrator.stream, narrator.stream.tracker
+        channels = stream.channels.names if isinstance(stream, MotionStream) else None
         return state.pack(
-            {"name": self.name, "settings": vars(self._settings), "method": METHOD}
-            | state.collect(self, self._SAVED)
+            {"name": self.name, "settings": vars(self._settings), "method": METHOD, "channels": channels}
+            | state.collect(narrator, narrator.SAVED)
             | state.collect(tracker, tracker.REBUILDABLE, "particles.")
         )
 
@@ -131,86 +135,75 @@ class Segmenter:
         """A segmenter that goes on exactly as the one that gave `data` would have."""
         with state.unpacked(_expect(bytes, data)) as fields:
             segmenter = cls(Settings(**fields["settings"]), name=fields["name"])
-            state.restore(segmenter, cls._SAVED, fields)
-            stream = segmenter._stream
+            if fields["channels"]:
+                segmenter._begin_motion(Channels(fields["channels"], segmenter.settings.channels))
+            narrator = segmenter._narrator
+            state.restore(narrator, narrator.SAVED, fields)
+            tracker = narrator.stream.tracker
             if fields["method"] == METHOD:
-                state.restore(stream.tracker, stream.tracker.REBUILDABLE, fields, "particles.")
+                state.restore(tracker, tracker.REBUILDABLE, fields, "particles.")
             else:
-                stream.tracker.rebuild(stream.turns.rows.first)
+                tracker.rebuild(narrator.stream.first_kept)
         return segmenter
 
     def __reduce__(self) -> tuple[Callable[[bytes], Self], tuple[bytes]]:
         return self.from_bytes, (self.to_bytes(),)
 
-    def _begin_recording(self, next_id: int, vocabulary: Vocabulary | None = None) -> None:
-        tuning = self._tuning.at_length(self._settings.length.words)
-        if vocabulary:
-            vocabulary.topics.start_afresh()
-        else:
-            vocabulary = make_vocabulary(self._settings, tuning)
-        self._stream = TextStream(self._settings, tuning, vocabulary)
-        self._alerts = Alerts(tuning.rule, next_id)
-        self._seen = 0
-        self._last_time: float | None = None
-        # Where the segment after the last confirmed boundary starts.
-        self._start_unit = self._start_index = 0
-        self._start_time: float | None = None
+    def _begin(self, stream: TextStream | MotionStream) -> None:
+        self._narrator = Narrator(stream, self._narrator.seq, self._narrator.alerts.next_id)
 
-    def _take(self, utterance: Utterance) -> list[Event]:
-        if not self._seen:
-            self._start_time = utterance.start
-        if (time := utterance.start if utterance.end is None else utterance.end) is not None:
-            self._last_time = time
-        self._seen += 1
-        stream = self._stream
-        stream.turns.add(self._seen - 1, utterance)
-        due = stream.turns.pace.now >= self._alerts.next_review or stream.has_backlog
-        return self._step(final=False) if due else []
+    def _begin_motion(self, channels: Channels) -> MotionStream:
+        self._begin(stream := MotionStream(self._settings, self._tuning.motion, channels))
+        return stream
 
-    def _step(self, final: bool) -> list[Event]:
-        stream = self._stream
-        stream.step(final)
-        positions, probabilities = stream.tracker.smoothed()
-        decisions = self._alerts.review(
-            stream.tracker.first_smoothed, positions, probabilities, stream.turns.pace.now, final
-        )
-        events = [event for decision in decisions for event in self._announce(decision)]
-        stream.fold(self._start_unit)
+    def _hear(self, utterances: list[Utterance]) -> list[Event]:
+        stream = self._narrator.stream
+        if not self.seen:
+            self._settings.length.check_for_text()
+        if not isinstance(stream, TextStream):
+            if self.seen:
+                raise RecordError("this is an utterance in a recording of frames; end that one first")
+            self._begin(stream := TextStream(self._settings, self._tuning))
+        narrator, events = self._narrator, []
+        for utterance in utterances:
+            stream.turns.add(narrator.seen, utterance)
+            narrator.count(1, utterance.start, utterance.start if utterance.end is None else utterance.end)
+            if stream.now >= narrator.alerts.next_review or stream.has_backlog:
+                events += narrator.step(self.name, self.trace)
         return events
 
-    def _announce(self, decision: Decision) -> Iterator[Event]:
-        boundary, stream = decision.boundary, self._stream
-        index, utterance = stream.turns.origin(boundary.unit)
-        end = stream.turns.end if decision.next_unit is None else decision.next_unit
-        yield Boundary(
-            **self._header(),
-            type=decision.type,
-            id=boundary.id,
-            index=index,
-            time=utterance.start,
-            ref=utterance.ref,
-            quote=quote(utterance.text),
-            probability=round(boundary.probability, 3),
-            **stream.describe(boundary.unit, end)._asdict(),
-        )
-        if decision.type == "confirm":
-            yield self._close_segment(boundary.unit, index, utterance.start)
+    def _watch_frames(self, frames: list[Frame]) -> list[Event]:
+        channels = self._channels_for(frames[0].values)
+        return self._watch(channels, channels.read(frames))
 
-    def _close_segment(self, unit: int, index: int, time: float | None) -> Segment:
-        segment = Segment(
-            **self._header(),
-            start=self._start_index,
-            end=index,
-            start_time=self._start_time,
-            end_time=time,
-            **self._stream.describe(self._start_unit, unit)._asdict(),
-        )
-        self._start_unit, self._start_index, self._start_time = unit, index, time
-        return segment
+    def _watch_array(self, values: Any, times: ArrayLike | None) -> list[Event]:
+        if values.ndim not in (1, 2):
+            raise RecordError(f"an array must be frame x channel; this one has the shape {values.shape}")
+        if not len(values):
+            return []
+        table = values.reshape(len(values), -1)
+        channels = self._channels_for(table[0])
+        return self._watch(channels, channels.read_array(table, times))
 
-    def _header(self) -> dict[str, Any]:
-        self._seq += 1
-        return {"stream": self.name, "seq": self._seq - 1, "seen": self._seen}
+    def _channels_for(self, first_values: Any) -> Channels:
+        stream = self._narrator.stream
+        if not self.seen:
+            return Channels.of(first_values, self._settings.channels)
+        if isinstance(stream, MotionStream):
+            return stream.channels
+        raise RecordError("this is a frame in a recording of utterances; end that one first")
+
+    def _watch(self, channels: Channels, frames: Frames) -> list[Event]:
+        stream = self._narrator.stream
+        # Kept topics serve only the channels that they were learned on.
+        if not (isinstance(stream, MotionStream) and (self.seen or stream.channels.names == channels.names)):
+            stream = self._begin_motion(channels)
+        narrator, events = self._narrator, []
+        for taken in stream.take(frames, narrator.seen, lambda: narrator.alerts.next_review):
+            narrator.count(taken.records, taken.first_time, taken.last_time)
+            if taken.step_is_due:
+                events += narrator.step(self.name, self.trace)
+        return events
 
 
 def _expect(kind: type[_Value], value: object) -> _Value:

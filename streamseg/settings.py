@@ -7,12 +7,16 @@ from reprlib import repr as short_repr
 from typing import Any, NamedTuple, Self
 
 from streamseg.errors import SettingsError
+from streamseg.records import MAX_NAME_CHARACTERS
 
-SOURCES = ("topics", "repetition", "speakers", "cues", "pauses")
+SOURCES = ("topics", "repetition", "speakers", "cues", "pauses", "posture", "energy", "rhythm")
+KINDS = ("auto", "text", "motion")
+MOTION_SECONDS = 10.0
+MAX_PATTERNS = 1_000
 WORDS_PER_SECOND = 2.5
 
-_LENGTH = re.compile(r"(\d{1,9}(?:\.\d{1,9})?) ?(w|words?|s|secs?|seconds?|m|mins?|minutes?|h|hours?)")
-_SECONDS_PER = {"s": 1, "m": 60, "h": 3600}
+_LENGTH = re.compile(r"(\d{1,9}(?:\.\d{1,9})?) ?(w|words?|ms|s|secs?|seconds?|m|mins?|minutes?|h|hours?)")
+_SECONDS_PER = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 _RANGES: dict[str, tuple[float, float]] = {
     "seed": (0, 2**63 - 1),
     "topics": (1, 100),
@@ -20,6 +24,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "window": (2.0, 100.0),
     "period": (0.1, 100.0),
     "sweeps": (0, 100),
+    "codes": (2, 1_000),
 }
 
 
@@ -42,12 +47,18 @@ class Length(NamedTuple):
                 f"the segment length needs a number and a unit, as in 1500w, 7m or 90s; "
                 f"got {short_repr(spelled)}"
             )
-        amount, unit = float(match[1]), match[2][0]
+        amount, unit = float(match[1]), "ms" if match[2] == "ms" else match[2][0]
         seconds = None if unit == "w" else amount * _SECONDS_PER[unit]
         length = cls(amount if seconds is None else seconds * WORDS_PER_SECOND, seconds)
-        if not 10 <= length.words <= 90_000:
-            raise SettingsError(f"the segment length must be from 10w to 90000w, or 4s to 10h; got {spelled}")
+        if not (10 <= amount <= 90_000 if seconds is None else 0.1 <= seconds <= 36_000):
+            raise SettingsError(
+                f"the segment length must be from 10w to 90000w, or 0.1s to 10h; got {spelled}"
+            )
         return length
+
+    def check_for_text(self) -> None:
+        if self.words < 10:
+            raise SettingsError(f"text needs a segment length of at least 4s; got {self.seconds:g}s")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,13 +68,14 @@ class Settings:
     Parameters
     ----------
     segment_length
-        A rough typical length, L: "1500w", "7m", "90s" or "1h".
+        A rough typical length, L: "1500w", "7m", "90s" or "1h". In place of words, motion takes 10 s.
     language
         A code such as "en", "de" or "zh".
     seed
         The same records, settings and seed give the same events.
     without
-        Sources of evidence to switch off: "topics", "repetition", "speakers", "cues", "pauses".
+        Sources of evidence to switch off: "topics" and "repetition"; for text "speakers", "cues" and
+        "pauses"; for motion "posture", "energy" and "rhythm".
     plain
         Use the switching-topic model just as published: topics alone, at full weight.
     topics, particles
@@ -71,6 +83,16 @@ class Settings:
     window, period, sweeps
         Rejuvenation runs `sweeps` Gibbs sweeps over the last `window` L, every `period` L.
         With no sweeps, topics are learned in one pass.
+    kind
+        "text" or "motion", to refuse the other; by default the first record tells.
+    channels
+        The channels to use, by name or by a pattern such as "thumb*". By default all.
+    rate
+        Frames a second, for frames with no times.
+    absolute
+        Use the positions of markers and skeletons as they are, not relative to the body.
+    codes
+        The size of motion's codebook.
     """
 
     segment_length: str = "1500w"
@@ -83,6 +105,11 @@ class Settings:
     window: float = 10.0
     period: float = 1.0
     sweeps: int = 2
+    kind: str = "auto"
+    channels: Collection[str] = ()
+    rate: float | None = None
+    absolute: bool = False
+    codes: int = 200
 
     def __post_init__(self) -> None:
         Length.parse(self.segment_length)
@@ -92,8 +119,14 @@ class Settings:
             raise SettingsError(f"period ({self.period:g}) must not be longer than window ({self.window:g})")
         if not isinstance(self.language, str):
             raise SettingsError(f'language must be a code such as "en", not {short_repr(self.language)}')
-        if not isinstance(self.plain, bool):
-            raise SettingsError(f"plain must be true or false, not {short_repr(self.plain)}")
+        for name in ("plain", "absolute"):
+            if not isinstance(value := getattr(self, name), bool):
+                raise SettingsError(f"{name} must be true or false, not {short_repr(value)}")
+        if self.kind not in KINDS:
+            raise SettingsError(f"kind must be one of {', '.join(KINDS)}, not {short_repr(self.kind)}")
+        if self.rate is not None:
+            _check_range("rate", self.rate, 0.001, 1e6)
+        object.__setattr__(self, "channels", _checked_patterns(self.channels))
         object.__setattr__(self, "without", _checked_sources(self.without))
         if self.plain and "topics" in self.without:
             raise SettingsError("the plain model has no evidence but topics, so they cannot be switched off")
@@ -101,6 +134,10 @@ class Settings:
     @property
     def length(self) -> Length:
         return Length.parse(self.segment_length)
+
+    @property
+    def motion_seconds(self) -> float:
+        return self.length.seconds or MOTION_SECONDS
 
     def uses(self, source: str) -> bool:
         return source == "topics" if self.plain else source not in self.without
@@ -122,8 +159,23 @@ def _check_range(name: str, value: object, low: float, high: float) -> None:
         raise SettingsError(f"{name} must be {kind} from {low} to {high}, not {short_repr(value)}")
 
 
+def _listed(names: object) -> list[Any]:
+    return list(names) if isinstance(names, Collection) and not isinstance(names, str) else [names]
+
+
+def _checked_patterns(patterns: object) -> tuple[str, ...]:
+    listed = _listed(patterns)
+    if len(listed) > MAX_PATTERNS or not all(
+        isinstance(each, str) and 0 < len(each) <= MAX_NAME_CHARACTERS for each in listed
+    ):
+        raise SettingsError(
+            f"channels must be at most {MAX_PATTERNS:,} names or patterns, not {short_repr(patterns)}"
+        )
+    return tuple(listed)
+
+
 def _checked_sources(names: object) -> tuple[str, ...]:
-    listed = list(names) if isinstance(names, Collection) and not isinstance(names, str) else [names]
+    listed = _listed(names)
     for name in listed:
         if name not in SOURCES:
             raise SettingsError(f"no evidence is called {short_repr(name)}; use {', '.join(SOURCES)}")

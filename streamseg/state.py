@@ -19,10 +19,27 @@ import numpy as np
 from streamseg.arrays import Series
 from streamseg.errors import StateError
 
-FORMAT = 1
+FORMAT = 2
 MAX_UNPACKED_BYTES = 1 << 30
 
 Fields = dict[str, Any]
+
+
+def _before_motion(fields: Fields) -> Fields:
+    """Format 1 is always text, and has no memory of finished segments and no trace."""
+    return {
+        "channels": None,
+        "earlier.signatures": np.zeros((0, 2, 64)),
+        "earlier.signatures.first": 0,
+        "earlier.starts": [],
+        "trace.first": 0,
+        "trace.probabilities": np.zeros(0),
+        "trace.starts": [0, fields["start_unit"]],
+    }
+
+
+# What each format lacks, or holds otherwise, beside the next.
+_MIGRATIONS = (_before_motion,)
 
 
 def collect(part: Any, names: Iterable[str], prefix: str = "") -> Fields:
@@ -83,6 +100,8 @@ def unpacked(data: bytes) -> Iterator[Fields]:
             if fields["format"] > FORMAT:
                 raise StateError(f"this state has format {fields['format']}; upgrade streamseg to open it")
             fields |= {path: archive[path] for path in archive.files}
+        for migrate in _MIGRATIONS[fields["format"] - 1 :]:
+            fields |= migrate(fields)
         yield fields
     except StateError:
         raise

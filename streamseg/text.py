@@ -5,24 +5,22 @@ import math
 import numpy as np
 
 from streamseg.arrays import Floats
-from streamseg.events import Description
+from streamseg.events import Description, Origin
 from streamseg.evidence.cues import cue_features
 from streamseg.evidence.pauses import pause_features
 from streamseg.evidence.speakers import SpeakerEvidence
 from streamseg.evidence.tokens import TokenEvidence
 from streamseg.features.language import language_for
-from streamseg.features.summary import Summary
+from streamseg.features.summary import SIGNATURE_SHAPE, Summary, likeness, quote
 from streamseg.features.turns import REACH, Turns
 from streamseg.features.vocabulary import Vocabulary
 from streamseg.features.words import WORD
 from streamseg.inference.prior import SwitchPrior
-from streamseg.inference.topics import TopicModel
+from streamseg.inference.topics import PLAIN_ALPHA, TopicModel
 from streamseg.inference.tracker import Tracker
 from streamseg.settings import Settings
 from streamseg.tuning import Tuning
 
-# The paper's 0.01 suits 200,000 sweeps. Two sweeps need a flatter prior to get away from first guesses.
-PLAIN_ALPHA = 0.3
 # In L: the longest that a turn waits for its cues.
 MAX_WAIT = 0.5
 # Whatever L is, a step comes once this much is waiting.
@@ -43,8 +41,13 @@ class TextStream:
     """Keeps the turns that may still become a boundary, and a summary of the open segment before them."""
 
     SAVED = ("turns", "vocabulary", "speakers", "tracker", "summary")
+    signature_shape = SIGNATURE_SHAPE
+    likeness = staticmethod(likeness)
 
-    def __init__(self, settings: Settings, tuning: Tuning, vocabulary: Vocabulary) -> None:
+    def __init__(self, settings: Settings, tuning: Tuning, vocabulary: Vocabulary | None = None) -> None:
+        self._settings, self._tuning = settings, tuning
+        tuning = tuning.at_length(settings.length.words)
+        self.rule, self.alike = tuning.rule, tuning.alike
         language = language_for(settings.language)
         self._cues = tuning.cues if language.code == "en" else tuning.cues.without_words()
         self._cue_weight = tuning.cue_weight
@@ -52,10 +55,10 @@ class TextStream:
         self._describes_topics = settings.uses("topics")
 
         self.turns = Turns(language, settings.length)
-        self.vocabulary = vocabulary
+        self.vocabulary = vocabulary or make_vocabulary(settings, tuning)
         self.summary = Summary()
         self.speakers = SpeakerEvidence(tuning.speaker_weight if settings.uses("speakers") else 0.0)
-        topics = vocabulary.topics
+        topics = self.vocabulary.topics
         if settings.plain:
             words, prior = TokenEvidence(topics, 1.0), SwitchPrior(1.0, maturing=math.inf)
         else:
@@ -64,10 +67,27 @@ class TextStream:
         self.tracker = Tracker(settings, [words, self.speakers], topics, prior)
 
     @property
+    def now(self) -> float:
+        return self.turns.pace.now
+
+    @property
+    def end(self) -> int:
+        return self.turns.end
+
+    @property
+    def first_kept(self) -> int:
+        return self.turns.rows.first
+
+    @property
     def has_backlog(self) -> bool:
         return (
             len(self.turns.waiting_rows) >= _BACKLOG_TURNS or len(self.turns.waiting_words) >= _BACKLOG_BYTES
         )
+
+    def successor(self) -> "TextStream":
+        """A new recording that starts from this one's vocabulary and topics."""
+        self.vocabulary.topics.start_afresh()
+        return TextStream(self._settings, self._tuning, self.vocabulary)
 
     def step(self, final: bool) -> None:
         """Observe the new turns, and filter those whose cues are complete."""
@@ -86,16 +106,23 @@ class TextStream:
                 ready["position"], ready["size"].copy(), self._cue_scores(begin, begin + len(ready))
             )
 
-    def describe(self, begin: int, end: int) -> Description:
-        """What the turns from `begin` to `end` are about."""
+    def origin(self, unit: int) -> Origin:
+        index, utterance = self.turns.origin(unit)
+        return Origin(index, utterance.start, utterance.ref, quote(utterance.text))
+
+    def describe(self, begin: int, end: int) -> tuple[Description, Floats]:
+        """What the turns from `begin` to `end` are about, and their signature."""
         earlier = self.summary if begin < self.turns.rows.first else Summary()
         summary = earlier.plus(*self.turns.stretch(begin, end))
-        mixture = self.vocabulary.topics.mixture(begin, min(end, self.turns.rows.end))
-        return Description(
-            summary.keywords(self.vocabulary),
-            tuple(mixture.round(3).tolist()) if self._describes_topics else (),
-            summary.leading_speakers(),
-        )
+        keywords, signature = summary.keywords(self.vocabulary)
+        return Description(keywords, self.mixture(begin, end), summary.leading_speakers()), signature
+
+    def mixture(self, begin: int, end: int) -> tuple[float, ...]:
+        topics = self.vocabulary.topics
+        return topics.rounded_mixture(begin, min(end, self.turns.rows.end)) if self._describes_topics else ()
+
+    def topic_words(self, limit: int) -> list[dict[str, float]]:
+        return self.vocabulary.topic_words(limit)
 
     def fold(self, segment_start: int) -> None:
         """Let go of the turns that can no longer become a boundary, summing up those of the open segment."""

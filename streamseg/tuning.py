@@ -1,15 +1,94 @@
-"""The weights and thresholds behind the defaults for text. Lengths and ages are in units of L.
+"""The weights and thresholds behind the defaults. Lengths and ages are in units of L.
 
 `scripts/tune_text.py` searches them on the AMI, ICSI and committee meetings credited in `docs/results.md`.
+`scripts/tune_motion.py` searches those for motion on simulated streams alone.
 """
 
 from dataclasses import dataclass, field, replace
 
 from streamseg.evidence.cues import CueTable, shipped_table
+from streamseg.evidence.moments import Breadth, Expectation
+from streamseg.evidence.recurrence import Likeness
+from streamseg.features.motion.measures import Floors
 from streamseg.inference.alerts import AlertRule
 
-# The values hold at this L.
+# Text's values hold at this L.
 REFERENCE_WORDS = 1500
+
+
+@dataclass(frozen=True)
+class MotionTuning:
+    level: Expectation = Expectation(
+        weight=0.3,
+        mean_count=0.0771,
+        variance_count=2.14,
+        variance=0.16,
+        least_variance=0.0331,
+        freedom=6.04,
+        jitter_power=0.3,
+        tempo_power=0.45,
+    )
+    speed: Expectation = Expectation(
+        weight=0.42,
+        mean_count=0.213,
+        variance_count=6.7,
+        variance=0.267,
+        least_variance=0.0304,
+        freedom=10.1,
+        jitter_power=0.08,
+        tempo_power=0.4,
+    )
+    shake: Expectation = Expectation(
+        weight=0.55,
+        mean_count=0.483,
+        variance_count=46.5,
+        variance=0.686,
+        least_variance=0.0683,
+        freedom=3.12,
+        jitter_power=0.08,
+        tempo_power=0.4,
+    )
+    floors: Floors = Floors(stillness=0.00207, rounding=0.175, smoothness=0.0397, steadiness=0.519)
+    breadth: Breadth = Breadth(power=0.5, most=24.0)
+    memory: float = 300.0
+    likeness: Likeness = Likeness(
+        short_weight=0.28,
+        long_weight=0.27,
+        short_power=7.05,
+        long_power=6.67,
+        concentration=0.692,
+        least_distance=0.00645,
+        misalignment=0.102,
+        novelty=0.369,
+        memory=26.0,
+        tempo_power=0.5,
+        jitter_power=0.15,
+    )
+    code_weight: float = 0.0597
+    # These count codes, of which there are 50 to an L, and mean what text's do.
+    concentration: float = 40.0
+    code_memory: float = 200.0
+    doubt: float = 500.0
+    alpha: float = 0.1
+    bigram_prior: float = 0.02
+    prior_mass: float = 5.0
+    switches_per_length: float = 0.0459
+    maturing: float = 5.5
+    maturing_power: float = 0.2
+    patience: int = 6
+    rule: AlertRule = AlertRule(
+        radius=0.09,
+        threshold=0.446,
+        youngest=0.05,
+        oldest=0.3,
+        late_threshold=0.69,
+        gap=0.23,
+        long_step=0.15,
+        watch_from=0.1,
+        retract_below=0.02,
+    )
+    # How alike two segments must be for one to repeat the other.
+    alike: float = 0.9
 
 
 @dataclass(frozen=True)
@@ -32,6 +111,8 @@ class Tuning:
     # A segment of age x ends with its odds multiplied by 1 - exp(-maturing * x).
     maturing: float = 5.0
     rule: AlertRule = field(default_factory=AlertRule)
+    alike: float = 0.3
+    motion: MotionTuning = MotionTuning()
     cues: CueTable = field(default_factory=shipped_table)
 
     def at_length(self, words: float) -> "Tuning":

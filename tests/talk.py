@@ -40,7 +40,7 @@ def indices(events, kind):
 
 
 def check_contract(events, records):
-    """`events` are one whole recording's, and `records` its utterances as dicts."""
+    """`events` are one whole recording's, and `records` its records as dicts."""
     assert [event.seq for event in events] == list(range(events[0].seq, events[0].seq + len(events)))
     assert [event.seen for event in events] == sorted(event.seen for event in events)
     assert [event.type == "end" for event in events] == [False] * (len(events) - 1) + [True]
@@ -52,7 +52,7 @@ def check_contract(events, records):
             stories.setdefault(event.id, []).append(event)
             record = records[event.index]
             assert 0 < event.index < event.seen
-            assert (event.time, event.ref) == (record.get("start"), record.get("ref"))
+            assert (event.time, event.ref) == (record.get("start", record.get("time")), record.get("ref"))
             assert 0 <= event.probability <= 1
         if event.type == "confirm":
             assert (following.type, following.end) == ("segment", event.index)

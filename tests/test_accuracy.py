@@ -1,17 +1,18 @@
-"""Floors on real meetings, a little under the figures in `docs/results.md`, to catch a broken model."""
+"""Floors on real recordings, a little under the figures in `docs/results.md`, to catch a broken model."""
 
 from pathlib import Path
 
 import pytest
 
-from streamseg import Segmenter
+from streamseg import Segmenter, Settings
 from streamseg.evaluation.report import report, segment
 from streamseg_connectors.readers.labelled import read_labelled
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
+pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="the recordings in ../shared are absent")
 
-@pytest.mark.skipif(not DATA.is_dir(), reason="the recordings in ../shared are absent")
+
 def test_design_meetings():
     meetings, errors = read_labelled(DATA / "ami")
     result = report(meetings, [segment(Segmenter(), meeting) for meeting in meetings])
@@ -21,3 +22,22 @@ def test_design_meetings():
         assert scores.pk < 31
         assert scores.f1 > 0.35
     assert result.median_delay < 320
+
+
+@pytest.mark.parametrize(
+    ("name", "seconds", "floor"),
+    [
+        ("ninapro_uneven", 50, 0.84),
+        ("cmu86", 7, 0.85),
+        ("mocap6", 5, 0.85),
+        ("tug", 1, 0.6),
+        ("tssb", 10, 0.7),
+    ],
+)
+def test_motion(name, seconds, floor):
+    takes, errors = read_labelled(DATA / name)
+    settings = Settings(segment_length=f"{seconds}s")
+    result = report(takes, [segment(Segmenter(settings), take) for take in takes], settings)
+    assert not errors
+    assert result.alerts.covering > floor
+    assert result.median_delay < 0.4 * seconds

@@ -6,7 +6,7 @@ import pytest
 from streamseg import Settings, StreamsegError, Utterance
 from streamseg_connectors.intake.aws_transcribe import AwsTranscribe
 from streamseg_connectors.intake.intake import Intake
-from streamseg_connectors.readers import read_transcript
+from streamseg_connectors.readers import read_recording
 from talk import indices, talk
 
 SAMPLES = Path(__file__).resolve().parents[2] / "shared/formats/transcripts"
@@ -68,7 +68,7 @@ def test_amazon_transcribe_sample():
     expected = json.loads((SAMPLES / "expected.json").read_bytes())["files"]["aws_transcribe.jsonl"]
     decoder = AwsTranscribe()
     with (SAMPLES / "aws_transcribe.jsonl").open("rb") as file:
-        heard = [each for entry in read_transcript(file, ".jsonl") for each in decoder.decode(entry.message)]
+        heard = [each for entry in read_recording(file, ".jsonl") for each in decoder.decode(entry.message)]
     assert heard == [Utterance(**each) for each in expected["utterances"]]
 
 
@@ -98,7 +98,7 @@ def test_agenda_is_passed_over_with_a_notice():
         ({"control": "settings", "speed": 3}, "no setting is called"),
         ({"text": "b", "seq": "one"}, "whole number"),
         ({"transcript": {"Results": [{"IsPartial": False}]}}, "Amazon Transcribe result needs"),
-        ({"values": [1, 2]}, "sensor frame"),
+        ({"values": [1, 2]}, "a frame in a recording of utterances"),
     ],
 )
 def test_refusal_leaves_the_stream_as_it_was(message, cause):

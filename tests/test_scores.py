@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from streamseg import Boundary, Utterance
 from streamseg.evaluation.report import Labelled, report
-from streamseg.evaluation.scores import Reference, evenly_spaced, matches, pk, window_diff
+from streamseg.evaluation.scores import Reference, covering, evenly_spaced, matches, pk, score, window_diff
 
 RECORDS = 60
 boundary_lists = st.sets(st.integers(1, RECORDS - 1), min_size=1, max_size=5).map(sorted)
@@ -30,6 +30,21 @@ def test_matching_is_the_best_one_to_one(true, found):
     few, many = sorted([true, found], key=len)
     best = max(sum(abs(a - b) <= 5 for a, b in zip(few, order, strict=False)) for order in permutations(many))
     assert matches(reference(true), found) == best
+
+
+@given(boundary_lists, boundary_lists)
+def test_covering_is_the_weighted_best_overlap(true, found):
+    true_sets, found_sets = (
+        [set(range(*pair)) for pair in pairwise([0, *each, RECORDS])] for each in (true, found)
+    )
+    best = [len(one) * max(len(one & other) / len(one | other) for other in found_sets) for one in true_sets]
+    assert covering(reference(true), found) == pytest.approx(sum(best) / RECORDS)
+
+
+def test_motion_matches_within_a_second_and_takes_the_mean_over_recordings():
+    references = [Reference(true, np.arange(RECORDS + 1) / 10, "seconds") for true in ([20], [10, 30, 50])]
+    assert score(references, [[30], [41]]).f1 == (1 + 0.5) / 2
+    assert score(references, [[31], []]).f1 == 0
 
 
 def test_even_spacing_knows_only_the_count():

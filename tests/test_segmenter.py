@@ -40,7 +40,8 @@ def test_events_come_while_reading_and_describe_their_segments():
 def test_wire_form():
     wire = {event.type: event.to_dict() for event in run(Segmenter(SETTINGS, name="club"), MEETING)}
     assert json.loads(json.dumps(wire, allow_nan=False)) == wire
-    common, about = {"v", "stream", "seq", "type", "seen"}, {"keywords", "topics", "speakers"}
+    common = {"v", "stream", "seq", "type", "seen"}
+    about = {"keywords", "topics", "speakers", "channels", "repeats", "repeats_time"}
     assert wire["alert"].keys() == common | about | {"id", "index", "time", "ref", "quote", "probability"}
     assert wire["segment"].keys() == common | about | {"start", "end", "start_time", "end_time"}
     assert wire["end"].keys() == common | {"reason"}

@@ -1,4 +1,7 @@
-"""`fixtures/format-N.state` was saved at record 85 of MEETING by the release that began format N."""
+"""`fixtures/format-N.state` was saved at record 85 of MEETING by the release that began format N.
+
+`format-N-motion.state` was saved at frame 1,800 of TAKE.
+"""
 
 import io
 import zipfile
@@ -8,9 +11,11 @@ import numpy as np
 import pytest
 
 from streamseg import Segmenter, Settings, StateError, state
+from streamseg.evaluation import glove
 from talk import SUBJECTS, check_contract, indices, run, talk
 
 MEETING = talk(["garden", "budget", "engine"], timed=True)
+TAKE = glove.simulate()
 FIXTURES = Path(__file__).parent / "fixtures"
 
 
@@ -34,6 +39,21 @@ def test_every_released_format_opens_whole(monkeypatch, version, method_changed)
     assert [event.id for event in events if event.type == "confirm"] == [0, 1]
     assert indices(events, "confirm") == pytest.approx([60, 120], abs=2)
     assert next(event for event in events if event.type == "segment").keywords[0] in SUBJECTS["garden"]
+
+
+@pytest.mark.parametrize("version", range(2, state.FORMAT + 1))
+@pytest.mark.parametrize("method_changed", [False, True])
+def test_every_released_format_opens_whole_for_motion(monkeypatch, version, method_changed):
+    if method_changed:
+        monkeypatch.setattr("streamseg.segmenter.METHOD", -1)
+    segmenter = Segmenter.from_bytes((FIXTURES / f"format-{version}-motion.state").read_bytes())
+    assert (segmenter.name, segmenter.seen, segmenter.settings.codes) == ("glove", 1800, 50)
+    assert any(segmenter.topics())
+
+    events = run(segmenter, TAKE.frames()[1800:])
+    assert [event.id for event in events if event.type == "confirm"] == [2, 3, 4, 5]
+    assert indices(events, "confirm") == pytest.approx(TAKE.boundaries[2:], abs=glove.RATE)
+    assert [event.repeats for event in events if event.type == "segment"][2] == 0
 
 
 @pytest.mark.parametrize("count", [0, 1, 30, 75, 170])

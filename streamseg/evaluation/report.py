@@ -6,21 +6,34 @@ from itertools import accumulate
 
 import numpy as np
 
+from streamseg.errors import RecordError
 from streamseg.evaluation.scores import Reference, Scores, evenly_spaced, median_delay, score
 from streamseg.events import Boundary, Event
 from streamseg.features.language import language_for
-from streamseg.records import Utterance
+from streamseg.features.motion.clock import Clock
+from streamseg.records import Frame, Utterance
 from streamseg.segmenter import Segmenter
+from streamseg.settings import Settings
 
 
 @dataclass(frozen=True)
 class Labelled:
+    """A recording has utterances or frames."""
+
     name: str
     utterances: Sequence[Utterance]
     boundaries: Sequence[int]
+    frames: Sequence[Frame] = ()
+    # For each segment. Those with the same label are the same subject or movement.
+    labels: Sequence[object] = ()
 
-    def reference(self, language: str) -> Reference:
-        lengths = (language_for(language).read(utterance.text)[1] for utterance in self.utterances)
+    def reference(self, settings: Settings) -> Reference:
+        if self.frames:
+            times = np.array([frame.time for frame in self.frames], np.float64)
+            places = Clock(settings.motion_seconds, settings.rate).place(times)
+            positions = np.append(places[:, 0], places[-1].sum())
+            return Reference(self.boundaries, positions * settings.motion_seconds, "seconds")
+        lengths = (language_for(settings.language).read(utterance.text)[1] for utterance in self.utterances)
         return Reference(self.boundaries, np.array(list(accumulate(lengths, initial=0.0))))
 
 
@@ -33,15 +46,22 @@ class Report:
     no_boundaries: Scores
     even_spacing: Scores
     median_delay: float | None
+    unit: str
 
 
 def segment(segmenter: Segmenter, recording: Labelled, keep_topics: bool = False) -> list[Event]:
-    return segmenter.update_many(recording.utterances) + segmenter.finish(keep_topics=keep_topics)
+    return segmenter.update_many([*recording.utterances, *recording.frames]) + segmenter.finish(
+        keep_topics=keep_topics
+    )
 
 
-def report(recordings: Sequence[Labelled], events: Iterable[Sequence[Event]], language: str = "en") -> Report:
+def report(
+    recordings: Sequence[Labelled], events: Iterable[Sequence[Event]], settings: Settings | None = None
+) -> Report:
     """Score each recording's events. At least one recording must have a true boundary."""
-    references = [recording.reference(language) for recording in recordings]
+    references = [recording.reference(settings or Settings()) for recording in recordings]
+    if len({reference.unit for reference in references if reference.records}) > 1:
+        raise RecordError("text and motion are scored differently; give each a folder of its own")
     boundaries = [[event for event in run if isinstance(event, Boundary)] for run in events]
     alerts = [[(event.index, event.seen) for event in run if event.type == "alert"] for run in boundaries]
     return Report(
@@ -52,4 +72,5 @@ def report(recordings: Sequence[Labelled], events: Iterable[Sequence[Event]], la
         no_boundaries=score(references, [[] for _ in references]),
         even_spacing=score(references, [evenly_spaced(reference) for reference in references]),
         median_delay=median_delay(references, alerts),
+        unit=next(reference.unit for reference in references if reference.boundaries),
     )

@@ -8,15 +8,17 @@ import numpy as np
 
 from streamseg.arrays import Floats, Ints
 
-MATCH_WORDS = 100
+# How near a found boundary must be to match a true one.
+MATCH_WITHIN = {"words": 100.0, "seconds": 1.0}
 
 
 @dataclass(frozen=True)
 class Reference:
-    """A recording's true boundaries. `offsets[i]` counts the words before record i, and lastly all words."""
+    """A recording's true boundaries. `offsets[i]` is the words or seconds before record i, or in all."""
 
     boundaries: Sequence[int]
     offsets: Floats
+    unit: str = "words"
 
     @property
     def records(self) -> int:
@@ -25,13 +27,14 @@ class Reference:
 
 @dataclass(frozen=True)
 class Scores:
-    """Pk and WindowDiff are means over recordings, in percent. F1 and the count ratio pool all boundaries.
+    """Means over recordings, but the count ratio and text's F1 pool all boundaries.
 
-    Recordings with no true boundary count only in `false_alerts`.
+    Pk and WindowDiff are in percent. Recordings with no true boundary count only in `false_alerts`.
     """
 
     pk: float
     window_diff: float
+    covering: float
     f1: float
     count_ratio: float
     false_alerts: int
@@ -42,10 +45,12 @@ def score(references: Sequence[Reference], found: Sequence[Sequence[int]]) -> Sc
     pairs = [pair for pair in zip(references, found, strict=True) if pair[0].boundaries]
     true_count = sum(len(reference.boundaries) for reference, _ in pairs)
     found_count = sum(len(boundaries) for _, boundaries in pairs)
+    pooled_f1 = 2 * sum(matches(*pair) for pair in pairs) / (true_count + found_count)
     return Scores(
         pk=fmean(pk(*pair) for pair in pairs),
         window_diff=fmean(window_diff(*pair) for pair in pairs),
-        f1=2 * sum(matches(*pair) for pair in pairs) / (true_count + found_count),
+        covering=fmean(covering(*pair) for pair in pairs),
+        f1=pooled_f1 if pairs[0][0].unit == "words" else fmean(f1(*pair) for pair in pairs),
         count_ratio=found_count / true_count,
         false_alerts=sum(map(len, found)) - found_count,
     )
@@ -63,14 +68,27 @@ def window_diff(reference: Reference, found: Sequence[int]) -> float:
     return 100 * float(np.mean(true_counts != found_counts))
 
 
+def covering(reference: Reference, found: Sequence[int]) -> float:
+    """Each true segment's best Jaccard overlap with a found one, weighted by its number of records."""
+    true, ours = (np.array([0, *sorted(edges), reference.records]) for edges in (reference.boundaries, found))
+    shared = np.minimum.outer(true[1:], ours[1:]) - np.maximum.outer(true[:-1], ours[:-1])
+    spanned = np.maximum.outer(true[1:], ours[1:]) - np.minimum.outer(true[:-1], ours[:-1])
+    return float((shared / spanned).max(axis=1) @ np.diff(true) / reference.records)
+
+
+def f1(reference: Reference, found: Sequence[int]) -> float:
+    return 2 * matches(reference, found) / (len(reference.boundaries) + len(found))
+
+
 def matches(reference: Reference, found: Sequence[int]) -> int:
-    """The most pairs of a true and a found boundary within `MATCH_WORDS`, each used once."""
+    """The most pairs of a true and a found boundary within `MATCH_WITHIN`, each used once."""
     unmatched = sorted(reference.offsets[list(found)], reverse=True)
-    count = 0
+    # The excess keeps a match at exactly the limit from depending on rounding.
+    count, within = 0, MATCH_WITHIN[reference.unit] + 1e-9
     for place in sorted(reference.offsets[list(reference.boundaries)]):
-        while unmatched and unmatched[-1] < place - MATCH_WORDS:
+        while unmatched and unmatched[-1] < place - within:
             unmatched.pop()
-        if unmatched and unmatched[-1] <= place + MATCH_WORDS:
+        if unmatched and unmatched[-1] <= place + within:
             unmatched.pop()
             count += 1
     return count
@@ -79,7 +97,7 @@ def matches(reference: Reference, found: Sequence[int]) -> int:
 def median_delay(
     references: Sequence[Reference], alerts: Sequence[Sequence[tuple[int, int]]]
 ) -> float | None:
-    """The median number of words between an alert's `index` and its `seen`, given those pairs."""
+    """The median number of words or seconds between an alert's `index` and its `seen`, given those pairs."""
     delays = [
         float(reference.offsets[seen] - reference.offsets[index])
         for reference, pairs in zip(references, alerts, strict=True)

@@ -1,10 +1,11 @@
-"""What a stretch of talk is about: its keywords and its speakers."""
+"""What a stretch of talk is about: its keywords, its speakers, and how alike two stretches are."""
 
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
+from streamseg.arrays import Floats, kernel
 from streamseg.features.turns import TurnRows
 from streamseg.features.vocabulary import Vocabulary
 from streamseg.features.words import WORD, Words, form_of, unpack_words
@@ -12,6 +13,8 @@ from streamseg.records import Utterance
 
 KEYWORDS = 6
 SPEAKERS = 8
+# A signature holds the most telling stems, rounded to floats, and how telling each is.
+SIGNATURE_SHAPE = (2, 64)
 QUOTE_WORDS, QUOTE_CHARACTERS = 12, 100
 # A very long segment is described by its last possible keywords (some three hours of talk) and main voices.
 _KEPT_WORDS = 8_000
@@ -44,19 +47,38 @@ class Summary:
     def leading_speakers(self) -> tuple[str, ...]:
         return tuple(self.speakers)[:SPEAKERS]
 
-    def keywords(self, vocabulary: Vocabulary) -> tuple[str, ...]:
-        """Words that are frequent here, and rare both in the language and in the stream as a whole."""
+    def keywords(self, vocabulary: Vocabulary) -> tuple[tuple[str, ...], Floats]:
+        """Words that are frequent here, and rare in the language and the whole stream; and the signature."""
         stems, places, counts = np.unique(self.words["stem"], return_index=True, return_counts=True)
         usual = self.words["frequency"][places] + vocabulary.shares(stems) / 2 + _RARE_ENOUGH
         # A single mention shows little, however rare the word.
         salience = (counts - 0.5) ** 0.75 * np.log1p(counts / len(self.words) / usual)
-        return tuple(map(self._usual_spelling, stems[np.lexsort((places, -salience))[:KEYWORDS]]))
+        order = np.lexsort((places, -salience))
+        telling, signature = order[: SIGNATURE_SHAPE[1]], np.zeros(SIGNATURE_SHAPE)
+        signature[0, : len(telling)], signature[1, : len(telling)] = stems[telling], salience[telling]
+        return tuple(map(self._usual_spelling, stems[order[:KEYWORDS]])), signature
 
     def _usual_spelling(self, stem: int) -> str:
         (places,) = (self.words["stem"] == stem).nonzero()
         spellings = self.words["spelling"][places].tolist()
         usual = max(dict.fromkeys(spellings), key=spellings.count)
         return form_of(self.words[places[spellings.index(usual)]])
+
+
+@kernel
+def likeness(signature: Floats, others: Floats) -> Floats:
+    """The cosine between one signature and each of the others."""
+    cosines = np.zeros(len(others))
+    for other in range(len(others)):
+        shared = own = theirs = 0.0
+        for place in range(signature.shape[1]):
+            own += signature[1, place] ** 2
+            theirs += others[other, 1, place] ** 2
+            for match in range(signature.shape[1]):
+                if others[other, 0, match] == signature[0, place]:
+                    shared += signature[1, place] * others[other, 1, match]
+        cosines[other] = shared / np.sqrt(own * theirs) if shared else 0.0
+    return cosines
 
 
 def quote(text: str) -> str:

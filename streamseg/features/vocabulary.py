@@ -29,7 +29,8 @@ class Vocabulary:
 
     def observe(self, turns: TurnRows, words: Words) -> None:
         if self.words.end >= MAX_STEMS:
-            self._prune()
+            self.words.keep_only(self.topics.prune(STEMS_AFTER_PRUNING))
+            self.after_restore()
         known = self._symbols
         content, stems, ends = _content(turns, words)
         symbols = [known.setdefault(stem, len(known)) for stem in stems.tolist()]
@@ -47,15 +48,8 @@ class Vocabulary:
 
     def topic_words(self, limit: int) -> list[dict[str, float]]:
         """For each topic, its likeliest words that could be keywords, and their share of it."""
-        telling = self.topics.counts.values.T * self.words.values["can_be_keyword"]
-        return [
-            {
-                form_of(self.words.values[symbol]): float(counts[symbol] / total)
-                for symbol in np.argsort(-counts, kind="stable")[:limit]
-                if counts[symbol] > 0
-            }
-            for counts, total in zip(telling, self.topics.totals, strict=True)
-        ]
+        words = self.words.values
+        return self.topics.likeliest(limit, lambda symbol: form_of(words[symbol]), words["can_be_keyword"])
 
     def _add(self, words: Words) -> None:
         self.words.extend(words)
@@ -63,16 +57,6 @@ class Vocabulary:
         self.topics.add_symbols(
             np.full(len(words), PLAIN_PRIOR) if weight is None else weight * words["frequency"]
         )
-
-    def _prune(self) -> None:
-        """Keep the window's words, then the most used; among equals, the newest."""
-        usage = self.topics.counts.values.sum(axis=1)
-        usage[self.topics.symbols.values] = np.inf
-        keep = max(STEMS_AFTER_PRUNING, int(np.isinf(usage).sum()))
-        kept = np.sort(np.argsort(usage, kind="stable")[-keep:])
-        self.topics.keep_symbols(kept)
-        self.words.keep_only(kept)
-        self.after_restore()
 
 
 @kernel

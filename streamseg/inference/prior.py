@@ -15,13 +15,15 @@ class SwitchPrior:
 
     So a unit's score is measured against the stream's own recent scores. A chatty or formal kind of
     meeting, long turns, or a missing field then leave the expected number of switches alone.
+
+    A segment of age x ends with its odds multiplied by (1 - exp(-maturing * x)) ** patience.
     """
 
     SAVED = ("sums",)
 
-    def __init__(self, switches_per_length: float, maturing: float) -> None:
+    def __init__(self, switches_per_length: float, maturing: float, patience: int = 1) -> None:
         self._switches_per_length = switches_per_length
-        self._maturing = maturing
+        self.maturing, self._patience = maturing, patience
         # Fading sums over the recent units: their number, their sizes and their cues' strengths.
         self.sums = np.zeros(3)
 
@@ -34,7 +36,7 @@ class SwitchPrior:
 
         `odds` covers the batch. `positions` runs from the unit that `starts` count from to the batch's end.
         """
-        return _hazards(odds, positions, starts, self._maturing)
+        return _hazards(odds, positions, starts, self.maturing, self._patience)
 
 
 @kernel
@@ -52,7 +54,7 @@ def _odds(sizes: Floats, scores: Floats, switches_per_length: float, sums: Float
 
 
 @kernel
-def _hazards(odds: Floats, positions: Floats, starts: Ints, maturing: float) -> Floats:
+def _hazards(odds: Floats, positions: Floats, starts: Ints, maturing: float, patience: int) -> Floats:
     hazards = np.zeros((len(odds), len(starts)))
     # exp(-maturing * age), carried from unit to unit to spare an exponential for every pair.
     youth = np.zeros(len(starts))
@@ -69,6 +71,8 @@ def _hazards(odds: Floats, positions: Floats, starts: Ints, maturing: float) -> 
             youth[particle] = np.exp(-maturing * (positions[unit] - positions[max(starts[particle], 0)]))
         for particle in range(elders):
             # A segment that is over at once is unlikely; an infinite `maturing` forgets that.
-            mature_odds = odds[unit - begin] * (1 - youth[particle] if maturing < np.inf else 1.0)
+            mature_odds = odds[unit - begin] * (
+                (1 - youth[particle]) ** patience if maturing < np.inf else 1.0
+            )
             hazards[unit - begin, particle] = mature_odds / (1 + mature_odds)
     return hazards

@@ -1,6 +1,6 @@
 """Topics learned from a stream of symbols: the window's tokens and labels, and the counts behind them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from streamseg.inference.gibbs import (
     sweep_switches,
 )
 
+# The paper's 0.01 suits 200,000 sweeps. Two sweeps need a flatter prior to get away from first guesses.
+PLAIN_ALPHA = 0.3
 _NEVER = 2**30
 
 
@@ -57,14 +59,18 @@ class TopicModel:
         self.counts.grow(len(priors))[:] = 0
         self.latest.grow(len(priors))[:] = -_NEVER
 
-    def keep_symbols(self, kept: Ints) -> None:
-        """Renumber the symbols in `kept`, which must hold all of the window's, and drop the rest."""
+    def prune(self, keep: int) -> Ints:
+        """Keep the window's symbols, then the most used, then the newest. Returns their old numbers."""
+        usage = self.counts.values.sum(axis=1)
+        usage[self.symbols.values] = np.inf
+        kept = np.sort(np.argsort(usage, kind="stable")[-max(keep, int(np.isinf(usage).sum())) :])
         numbers = np.zeros(self.prior.end, np.int32)
         numbers[kept] = np.arange(len(kept))
         self.symbols.values[:] = numbers[self.symbols.values]
         for series in (self.counts, self.prior, self.latest):
             series.keep_only(kept)
         self.totals = self.counts.values.sum(axis=0)
+        return kept
 
     def observe(self, symbols: Sequence[int], ends: Ints) -> None:
         """Append units, given all their symbols in one row and where in it each unit ends."""
@@ -132,6 +138,22 @@ class TopicModel:
         _, labels = self.tokens(begin, end)
         shares = np.bincount(labels[labels != NO_TOPIC], minlength=len(self.totals)) + self._alpha
         return np.asarray(shares / shares.sum(), np.float64)
+
+    def rounded_mixture(self, begin: int, end: int) -> tuple[float, ...]:
+        return tuple(self.mixture(begin, end).round(3).tolist())
+
+    def likeliest(
+        self, limit: int, name: Callable[[int], str], among: Flags | bool = True
+    ) -> list[dict[str, float]]:
+        """For each topic, the names of its likeliest symbols and their share of it."""
+        return [
+            {
+                name(symbol): float(counts[symbol] / total)
+                for symbol in np.argsort(-counts, kind="stable")[:limit].tolist()
+                if counts[symbol] > 0
+            }
+            for counts, total in zip(self.counts.values.T * among, self.totals, strict=True)
+        ]
 
     def _sweep_labels(self, edges: Ints, uniforms: Floats) -> None:
         tokens = self.symbols.values, self.gaps.values, self.labels.values

@@ -6,27 +6,10 @@ from pathlib import Path
 import pytest
 
 from streamseg import Segmenter, Settings
-from streamseg_connectors.cli.main import main
 from talk import run, talk
 
 MEETING = talk(["garden", "budget"], timed=True)
 LINES = [json.dumps(record) + "\n" for record in MEETING]
-
-
-@pytest.fixture
-def command(capsys, tmp_path, monkeypatch):
-    """Runs the command in this process, in an empty folder: its exit code, its output and its warnings."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("signal.signal", lambda *_: None)
-
-    def command(line):
-        try:
-            code = main(line.split())
-        except SystemExit as stop:
-            code = stop.code
-        return code, *capsys.readouterr()
-
-    return command
 
 
 def events_in(output):
@@ -101,8 +84,9 @@ def test_terminal_gets_readable_lines_with_no_escape_in_them(command, monkeypatc
 
 def test_demo_finds_most_of_its_subjects(command):
     code, output, _ = command("demo")
-    found = [event["index"] for event in events_in(output) if event["type"] == "confirm"]
-    assert code == 0
+    events = events_in(output)
+    found = [event["index"] for event in events if (event["stream"], event["type"]) == ("meeting", "confirm")]
+    assert (code, events[-1]["stream"]) == (0, "glove")
     assert sum(any(abs(index - true) <= 10 for index in found) for true in (119, 243, 335, 417, 515)) >= 4
     assert len(found) <= 7
 

@@ -6,19 +6,36 @@ from pathlib import Path
 from typing import Any
 
 from streamseg import Settings, StreamsegError
-from streamseg.settings import SOURCES
+from streamseg.settings import KINDS, MOTION_SECONDS, SOURCES
 
 _DEFAULTS = Settings()
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
     usual = parser.add_argument_group("settings", argument_default=argparse.SUPPRESS)
+    motion = parser.add_argument_group("motion", argument_default=argparse.SUPPRESS)
     model = parser.add_argument_group("the model", argument_default=argparse.SUPPRESS)
+    usual.add_argument(
+        "--segment-length",
+        metavar="L",
+        help="a rough typical length, such as 7m, 5s or 800w "
+        f"(default: {_DEFAULTS.segment_length} for text, {MOTION_SECONDS:g}s for motion)",
+    )
+    usual.add_argument("--kind", type=str.lower, choices=KINDS, help="overrule what the input seems to be")
+    motion.add_argument(
+        "--channels",
+        type=lambda names: [name.strip() for name in names.split(",") if name.strip()] or [""],
+        action="extend",
+        metavar="NAMES",
+        help="use only these, by name or pattern, as in 'thumb*,wrist'",
+    )
+    motion.add_argument("--rate", type=_hertz, metavar="HZ", help="frames a second, for frames with no times")
+    motion.add_argument("--absolute", action="store_true", help="let a body's place and heading count")
     for group, name, metavar, meaning in (
-        (usual, "segment_length", "L", "a rough typical length, such as 7m, 90s or 800w"),
         (usual, "language", "CODE", "such as de, fr, ja or zh"),
         (usual, "seed", "N", "the same input, settings and seed give the same events"),
         (model, "topics", "N", "how many topics to learn"),
+        (model, "codes", "N", "the size of motion's codebook"),
         (model, "particles", "N", "the cap on particles"),
         (model, "window", "X", "rejuvenate the last X segment lengths"),
         (model, "period", "X", "rejuvenate every X segment lengths"),
@@ -35,6 +52,13 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
         help=f"evidence to switch off, from {','.join(SOURCES)}",
     )
     model.add_argument("--plain", action="store_true", help="the switching-topic model just as published")
+
+
+def _hertz(spelled: str) -> float:
+    try:
+        return float(spelled.lower().removesuffix("hz"))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected a number such as 120 or 42.5, not {spelled!r}") from None
 
 
 def settings_from(*options: argparse.Namespace) -> Settings:

@@ -1,5 +1,8 @@
-"""Loads the compiled code before the first record, so that a live stream never waits for it."""
+"""The wait for compiled code: says why there is one, and keeps it out of a live stream."""
 
+from contextlib import AbstractContextManager
+
+import numpy as np
 from numba.core import event
 
 from streamseg import Segmenter, Settings
@@ -18,9 +21,24 @@ class _CompileNotice(event.Listener):
         pass
 
 
-def warm_up(settings: Settings) -> None:
-    """Run a stream that is just long enough to reach every kernel that these settings use."""
-    segmenter = Segmenter(settings.changed({"segment_length": "10w", "particles": 32, "period": 1.0}))
-    with event.install_listener("numba:compile", _CompileNotice()):
-        segmenter.update_many(["warm"] * 64)
-        segmenter.finish()
+def notice_of_compiling() -> AbstractContextManager[object]:
+    listening: AbstractContextManager[object] = event.install_listener("numba:compile", _CompileNotice())
+    return listening
+
+
+def warm_up(settings: Settings, is_motion: bool) -> None:
+    """Run a stream that is just long enough to reach the kernels that these settings use."""
+    quick = {
+        "segment_length": "4s",
+        "rate": 5,
+        "particles": 32,
+        "period": 1.0,
+        "channels": (),
+        "kind": "auto",
+    }
+    segmenter = Segmenter(settings.changed(quick))
+    for _ in range(2):
+        segmenter.update_many(
+            np.repeat([0.0, 1.0], 40) + np.sin(np.arange(80)) / 9 if is_motion else ["warm"] * 64
+        )
+    segmenter.finish()

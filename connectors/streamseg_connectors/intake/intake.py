@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping
 from reprlib import repr as short_repr
 from typing import Any
 
-from streamseg import Event, RecordError, Segmenter, Settings, Utterance
-from streamseg.records import as_utterance
+from streamseg import Event, Frame, RecordError, Segmenter, Settings, TracePoint, Utterance
+from streamseg.records import as_record
 from streamseg_connectors.intake.aws_transcribe import AwsTranscribe
 from streamseg_connectors.intake.clock_check import ClockCheck
+from streamseg_connectors.intake.frame_check import FrameCheck
 from streamseg_connectors.intake.language_check import LanguageCheck
 from streamseg_connectors.intake.repeats import Repeats
 
@@ -19,27 +20,32 @@ def is_control(message: Mapping[str, Any]) -> bool:
 class Intake:
     """`notify` hears of things that are worth a warning and are no reason to refuse a message."""
 
-    def __init__(self, name: str, settings: Settings, notify: Callable[[str], None]) -> None:
-        self._segmenter = Segmenter(settings, name=name)
+    def __init__(
+        self,
+        name: str,
+        settings: Settings,
+        notify: Callable[[str], None],
+        trace: Callable[[TracePoint], object] | None = None,
+    ) -> None:
+        self._segmenter = Segmenter(settings, name=name, trace=trace)
         self._notify = notify
         self._repeats = Repeats(notify)
         self._language_check = LanguageCheck(notify)
         self._clock_check = ClockCheck(notify)
+        self._frame_check = FrameCheck(notify)
         self._aws = AwsTranscribe()
         self._ended = False
-        self.utterances = 0
+        self.records = 0
 
     def take(self, message: Mapping[str, Any]) -> list[Event]:
         """The events that a message brings. A `StreamsegError` refuses it and leaves the stream as it was."""
         if is_control(message):
             return [] if self._repeats.is_repeat(message.get("seq"), message) else self._control(message)
-        if "text" not in message:
-            if (utterances := self._aws.decode(message)) is not None:
-                return [event for utterance in utterances for event in self._hear(utterance)]
-            if "values" in message:
-                raise RecordError('this is a sensor frame; streamseg reads utterances, which have a "text"')
-        utterance = as_utterance(message)
-        return [] if self._repeats.is_repeat(message.get("seq"), utterance) else self._hear(utterance)
+        is_plain = "text" in message or "values" in message
+        if not is_plain and (utterances := self._aws.decode(message)) is not None:
+            return [event for utterance in utterances for event in self._use(utterance)]
+        record = as_record(message, self._segmenter.settings.kind)
+        return [] if self._repeats.is_repeat(message.get("seq"), record) else self._use(record)
 
     def end(self, reason: str) -> list[Event]:
         """End the recording, unless nothing has come since the last end."""
@@ -47,14 +53,19 @@ class Intake:
             return []
         self._ended = True
         self._language_check.end(self._segmenter.settings.language)
+        self._frame_check = FrameCheck(self._notify)
         return self._segmenter.finish(reason)
 
-    def _hear(self, utterance: Utterance) -> list[Event]:
+    def _use(self, record: Utterance | Frame) -> list[Event]:
+        events, settings = self._segmenter.update(record), self._segmenter.settings
         self._ended = False
-        self.utterances += 1
-        self._clock_check.hear(utterance)
-        self._language_check.hear(utterance.text, self._segmenter.settings.language)
-        return self._segmenter.update(utterance)
+        self.records += 1
+        if isinstance(record, Frame):
+            self._frame_check.see(record, settings)
+        else:
+            self._clock_check.hear(record)
+            self._language_check.hear(record.text, settings.language)
+        return events
 
     def _control(self, message: Mapping[str, Any]) -> list[Event]:
         control = message["control"]

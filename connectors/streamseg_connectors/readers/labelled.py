@@ -1,28 +1,32 @@
-"""Recordings with reference boundaries: each transcript has a NAME.ref.json beside it."""
+"""Recordings with reference boundaries: each has a NAME.ref.json beside it."""
 
 import json
 from pathlib import Path
 
 from streamseg.errors import RecordError, StreamsegError
 from streamseg.evaluation.report import Labelled
-from streamseg.records import Utterance, as_utterance
+from streamseg.records import Frame, Utterance, as_record
 from streamseg_connectors.intake.intake import is_control
-from streamseg_connectors.readers import Problem, UnreadableError, find_recordings, read_recording
+from streamseg_connectors.readers import Entry, Problem, UnreadableError, find_recordings, read_recording
 from streamseg_connectors.readers.entries import located
 
 MAX_REFERENCE_BYTES = 10_000_000
 
 
-def read_labelled(folder: Path) -> tuple[list[Labelled], list[str]]:
+def read_labelled(
+    folder: Path, kind: str = "auto", level: str | None = None
+) -> tuple[list[Labelled], list[str]]:
     """The labelled recordings under a folder, and a message for each file that could not be used."""
     found = find_recordings([str(folder)])
     recordings, errors = [], list(found.errors)
     for recording in found.recordings:
         path = recording.path or folder
         try:
-            utterances = _read_utterances(path)
-            boundaries = _read_boundaries(path.with_suffix(".ref.json"), len(utterances))
-            recordings.append(Labelled(recording.name, utterances, boundaries))
+            records = _read_records(path, kind)
+            utterances = [record for record in records if isinstance(record, Utterance)]
+            frames = [record for record in records if isinstance(record, Frame)]
+            boundaries, labels = _read_reference(path.with_suffix(".ref.json"), len(records), level)
+            recordings.append(Labelled(recording.name, utterances, boundaries, frames, labels))
         except UnreadableError as error:
             errors.append(located(path, error.line, str(error)))
         except StreamsegError as error:
@@ -32,32 +36,36 @@ def read_labelled(folder: Path) -> tuple[list[Labelled], list[str]]:
     return recordings, errors
 
 
-def _read_utterances(path: Path) -> list[Utterance]:
-    utterances = []
+def _read_records(path: Path, kind: str) -> list[Utterance | Frame]:
+    records = []
     with path.open("rb") as file:
-        for item in read_recording(file, path.suffix):
+        for item in read_recording(file, path.suffix, kind):
             if isinstance(item, Problem):
                 raise UnreadableError(item.cause, item.line)
             try:
-                if not is_control(item.message):
-                    utterances.append(as_utterance(item.message))
+                if isinstance(item, Entry) and not is_control(item.message):
+                    records.append(as_record(item.message, kind))
             except RecordError as error:
                 raise UnreadableError(str(error), item.line) from None
-    return utterances
+    return records
 
 
-def _read_boundaries(path: Path, records: int) -> list[int]:
+def _read_reference(path: Path, records: int, level: str | None) -> tuple[list[int], list[object]]:
     with path.open("rb") as file:
         content = file.read(MAX_REFERENCE_BYTES)
     try:
         reference = json.loads(content)
-        count, boundaries = reference.get("n", records), list(reference["boundaries"])
+        count, boundaries = (
+            reference.get("n", records),
+            list((reference[level] if level else reference)["boundaries"]),
+        )
     except (ValueError, RecursionError, AttributeError, KeyError, TypeError):
-        raise StreamsegError(
-            f'{path}: expected JSON such as {{"n": {records}, "boundaries": [12, 40]}}'
-        ) from None
+        example = '"boundaries": [12, 40]'
+        example = f'"{level}": {{{example}}}' if level else example
+        raise StreamsegError(f'{path}: expected JSON such as {{"n": {records}, {example}}}') from None
     if count != records:
-        raise StreamsegError(f'{path}: "n" is {count}, but the transcript has {records} records')
+        raise StreamsegError(f'{path}: "n" is {count}, but the recording has {records} records')
     if not all(type(index) is int and 0 < index < records for index in boundaries):
         raise StreamsegError(f'{path}: "boundaries" must be indices of records, from 1 to {records - 1}')
-    return sorted(set(boundaries))
+    labels = (reference[level] if level else reference).get("labels")
+    return sorted(set(boundaries)), labels if isinstance(labels, list) else []

@@ -22,17 +22,22 @@ def event_lines(event: Event) -> list[str]:
         case Boundary():
             place = _place(event.index, event.time)
             head = f"{event.type:<8} {place:<13} boundary {event.id}, {event.probability:.0%}"
+            quoted = event.quote and event.type in ("alert", "move")
+            lines = [f'{head}  "{_shortened(event.quote)}"' if quoted else head]
             if event.type == "alert":
-                lines = [f'{head}  "{_shortened(event.quote)}"', f"{'':<22} now: {', '.join(event.keywords)}"]
-            else:
-                lines = [f'{head}  "{_shortened(event.quote)}"' if event.type == "move" else head]
+                lines.append(f"{'':<22} now: {_about(event)}")
         case Segment():
             span = f"{_place(event.start, event.start_time)}-{_place(event.end, event.end_time)}"
             speakers = f"  ({', '.join(event.speakers[:_SHOWN_SPEAKERS])})" if event.speakers else ""
-            lines = [f"{'segment':<8} {span:<13} {', '.join(event.keywords)}{speakers}"]
+            lines = [f"{'segment':<8} {span:<13} {_about(event)}{speakers}"]
         case End():
             lines = [f"{'end':<8} {event.seen:,} records ({event.reason})"]
     return [printable(f"{event.stream}  {line}") for line in lines]
+
+
+def _about(event: Boundary | Segment) -> str:
+    about = ", ".join(event.keywords or event.channels)
+    return about if event.repeats is None else f"{about}; back to {_place(event.repeats, event.repeats_time)}"
 
 
 def _place(index: int, time: float | None) -> str:

@@ -1,0 +1,163 @@
+"""streamseg beside ClaSS, ADWIN, PageHinkley and ruptures, on the same recordings and one core.
+
+    uv run --with claspy --with ruptures python benchmarks/motion_peers.py DATA/cmu86 DATA/tug
+
+streamseg has its defaults and the folder's options. The peers are favoured: each has the best of its settings
+on the very recordings that are scored, and channels scaled by the whole recording. Those that read one
+channel get the first principal component. ruptures is offline, and is told the true number of boundaries.
+"""
+
+import argparse
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import product
+from pathlib import Path
+from time import process_time
+from typing import Any, NamedTuple
+
+import numpy as np
+import ruptures
+from claspy.streaming.segmentation import StreamingClaSPSegmentation
+from river import drift
+
+from streamseg import Boundary, Segmenter, Settings
+from streamseg.arrays import Floats
+from streamseg.evaluation.scores import Reference, median_delay, score
+from streamseg_connectors.cli.options import folder_options, settings_from
+from streamseg_connectors.cli.warm_up import warm_up
+from streamseg_connectors.readers.labelled import read_labelled
+
+# ruptures' time and memory grow with the square of this.
+MOST_OFFLINE_FRAMES = 4_000
+
+
+class Take(NamedTuple):
+    """`length` is L in frames."""
+
+    reference: Reference
+    values: Floats
+    scaled: Floats
+    component: Floats
+    length: float
+
+
+# From a recording to the index and the `seen` of each alert.
+Method = Callable[[Take], list[tuple[int, int]]]
+
+
+def ours(settings: Settings, take: Take) -> list[tuple[int, int]]:
+    segmenter = Segmenter(settings)
+    events = segmenter.update_many(take.values, take.reference.offsets[:-1]) + segmenter.finish()
+    return [
+        (event.index, event.seen) for event in events if isinstance(event, Boundary) and event.type == "alert"
+    ]
+
+
+def class_(windows_per_length: int, threshold: float, take: Take) -> list[tuple[int, int]]:
+    window = max(round(take.length / windows_per_length), 4)
+    memory = max(round(6 * take.length), 20 * window)
+    model = StreamingClaSPSegmentation(memory, 3 * window, window, threshold=threshold, log_cps=True)
+    alerts: list[tuple[int, int]] = []
+    for seen, value in enumerate(take.component, 1):
+        model.update(value)
+        alerts += [(int(index), seen) for index in model.change_points[len(alerts) :]]
+    return alerts
+
+
+def river_(make: Callable[[Take], Any], of_speed: bool, take: Take) -> list[tuple[int, int]]:
+    """A detector gives no place, so its alert lies where it fires. It is muted for L/2 afterwards."""
+    signal = abs(np.diff(take.component, prepend=take.component[0])) if of_speed else take.component
+    detector, alerts = make(take), [(0, 0)]
+    for index, value in enumerate((signal / signal.std()).tolist()):
+        detector.update(value)
+        if detector.drift_detected and index - alerts[-1][0] >= take.length / 2:
+            alerts.append((index, index + 1))
+    return alerts[1:]
+
+
+def adwin(delta: float, take: Take) -> Any:
+    return drift.ADWIN(delta, clock=max(min(round(take.length / 25), 32), 1))
+
+
+def page_hinkley(threshold: float, take: Take) -> Any:
+    return drift.PageHinkley(round(take.length / 4), delta=0.05, threshold=threshold * take.length)
+
+
+def ruptures_(with_speed: bool, take: Take) -> list[tuple[int, int]]:
+    stride = len(take.scaled) // MOST_OFFLINE_FRAMES + 1
+    signal = take.scaled[::stride]
+    signal = np.hstack([signal, scaled(abs(np.gradient(signal, axis=0)))]) if with_speed else signal
+    search = ruptures.KernelCPD("rbf", min_size=max(round(take.length / 4 / stride), 2))
+    ends = search.fit_predict(signal, n_bkps=len(take.reference.boundaries))
+    return [(int(end) * stride, len(take.values)) for end in ends[:-1]]
+
+
+def methods(settings: Settings) -> Iterator[tuple[str, list[Method]]]:
+    both = (False, True)
+    yield "streamseg", [partial(ours, settings)]
+    yield "ClaSS", [partial(class_, *each) for each in product((50, 25, 12), (1e-50, 1e-15))]
+    yield (
+        "ADWIN",
+        [
+            partial(river_, partial(adwin, delta), speed)
+            for delta in (0.1, 2e-3, 1e-6, 1e-15)
+            for speed in both
+        ],
+    )
+    yield (
+        "PageHinkley",
+        [
+            partial(river_, partial(page_hinkley, size), speed)
+            for size in (0.03, 0.1, 0.2, 0.4)
+            for speed in both
+        ],
+    )
+    yield "ruptures, offline", [partial(ruptures_, speed) for speed in both]
+
+
+def scaled(values: Floats) -> Floats:
+    result: Floats = np.nan_to_num(
+        (values - np.nanmean(values, axis=0)) / (np.nanstd(values, axis=0) + 1e-12)
+    )
+    return result
+
+
+def read_takes(folder: Path, settings: Settings) -> Iterator[Take]:
+    for recording in read_labelled(folder)[0]:
+        rows = (frame.values for frame in recording.frames)
+        values = np.array([list(row.values()) if isinstance(row, dict) else row for row in rows], np.float64)
+        reference, standard = recording.reference(settings), scaled(values)
+        component = standard @ np.linalg.svd(standard, full_matrices=False).Vh[0]
+        length = settings.motion_seconds * len(values) / reference.offsets[-1]
+        yield Take(reference, values, standard, component, length)
+
+
+def trial(method: Method, takes: list[Take]) -> tuple[float, float, float, float]:
+    """Covering, F1, the median delay in seconds, and frames a second."""
+    method(takes[-1]._replace(component=takes[-1].component[:1500]))  # Compiles.
+    start = process_time()
+    alerts = list(map(method, takes))
+    rate = sum(len(take.values) for take in takes) / (process_time() - start)
+    references = [take.reference for take in takes]
+    scores = score(references, [sorted({index for index, _ in each if index > 0}) for each in alerts])
+    return scores.covering, scores.f1, median_delay(references, alerts) or np.nan, rate
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Compare streamseg with its peers on labelled motion.")
+    parser.add_argument("folders", nargs="+", type=Path)
+    print("| Set | Method | Covering | F1 | Delay, s | Frames/s |\n" + "|---" * 6 + "|")
+    for folder in parser.parse_args().folders:
+        settings = settings_from(folder_options(folder))
+        warm_up(settings, is_motion=True)
+        takes = list(read_takes(folder, settings))
+        for name, variants in methods(settings):
+            covering, f1, delay, rate = max(trial(method, takes) for method in variants)
+            print(
+                f"| {folder.name} | {name} | {covering:.3f} | {f1:.2f} | {delay:.2f} | {rate:,.0f} |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,79 @@
+"""Says how a recording's frames are understood, where that is not plain, and notices a doubtful pace."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from statistics import median
+
+from streamseg import Frame, Settings
+from streamseg.features.motion.blocks import LONGEST_STEP
+from streamseg.features.motion.body import Body
+from streamseg.features.motion.channels import Channels
+from streamseg.features.motion.clock import ASSUMED_RATE
+from streamseg.settings import MOTION_SECONDS
+
+FRAMES = 20
+_SHOWN_NAMES = 4
+
+
+class FrameCheck:
+    """Judges the opening of one recording."""
+
+    def __init__(self, notify: Callable[[str], None]) -> None:
+        self._notify = notify
+        self._frames = 0
+        self._times: list[float] = []
+
+    def see(self, frame: Frame, settings: Settings) -> None:
+        if self._frames == FRAMES:
+            return
+        self._frames += 1
+        if frame.time is not None:
+            self._times.append(frame.time)
+        if self._frames == 1:
+            self._tell_of_channels(frame, settings)
+            if not settings.length.seconds and settings.segment_length != Settings().segment_length:
+                self._notify(
+                    f"a segment length in words does not apply to frames; taking {MOTION_SECONDS:g}s"
+                )
+        if self._frames == FRAMES:
+            self._judge_pace(settings)
+
+    def _tell_of_channels(self, frame: Frame, settings: Settings) -> None:
+        channels = Channels.of(frame.values, settings.channels)
+        if settings.channels:
+            self._notify(
+                f"picked {len(channels.used):,} of {len(channels.names):,} channels: {_some(channels.used)}"
+            )
+        body = Body(channels.used, settings.absolute)
+        notes = [f"using the distances between {len(body.markers):,} markers"] if body.markers else []
+        notes += [f"leaving out {_some(body.left_out)}"] if body.left_out else []
+        if notes:
+            self._notify(
+                f"{' and '.join(notes)}, so that place and heading do not count; --absolute keeps them"
+            )
+
+    def _judge_pace(self, settings: Settings) -> None:
+        steps = [later - time for time, later in pairwise(self._times)]
+        if not steps and not settings.rate:
+            self._notify(f"the frames have no times, so {ASSUMED_RATE:g} a second are assumed; set --rate")
+        elif steps and min(self._times) == max(self._times):
+            self._notify(
+                f"the first {FRAMES} frames all have the time {self._times[0]:g}; is the clock running?"
+            )
+        elif (
+            steps
+            and settings.rate
+            and not 0.8 < (self._times[-1] - self._times[0]) / len(steps) * settings.rate < 1.25
+        ):
+            self._notify("the frames have times of their own, so --rate is not used")
+        step = median(steps) if steps else 1 / (settings.rate or ASSUMED_RATE)
+        if step > LONGEST_STEP * settings.motion_seconds:
+            self._notify(
+                f"frames come {step:g} s apart, and a segment of {settings.motion_seconds:g} s needs five; "
+                "give times in seconds, or a longer --segment-length"
+            )
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - _SHOWN_NAMES
+    return ", ".join(names[:_SHOWN_NAMES]) + (f" and {more:,} more" if more > 0 else "")

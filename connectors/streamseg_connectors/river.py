@@ -1,0 +1,97 @@
+"""streamseg as a river estimator. It needs the `river` extra."""
+
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+from river import base
+
+from streamseg import Boundary, Event, Frame, Segmenter, Settings
+from streamseg.records import Record
+
+
+class SegmentDetector(base.DriftDetector, base.Estimator):
+    """A drift detector for numbers, dicts of numbers and text, which also tells where the change was.
+
+    Parameters
+    ----------
+    segment_length, rate, language, seed
+        As in `streamseg.Settings`. With a rate of 1, a length of "200s" is 200 samples.
+    on
+        The key of a dict that holds the text or the number to watch. By default a dict is an utterance if its
+        "text" is a string, and otherwise a frame with a channel for each key.
+    time
+        The key of a dict that holds its time, as seconds or a `datetime`.
+    settings
+        Any other settings, by name.
+
+    Examples
+    --------
+    >>> import math
+    >>> detector = SegmentDetector(segment_length="200s", rate=1)
+    >>> for step in range(600):
+    ...     detector.update(math.sin(step / (2 if step < 300 else 5)))
+    ...     if detector.drift_detected:
+    ...         print(round(detector.boundary.index, -2))
+    300
+    """
+
+    def __init__(
+        self,
+        segment_length: str = Settings.segment_length,
+        rate: float | None = None,
+        language: str = Settings.language,
+        seed: int = Settings.seed,
+        on: str | None = None,
+        time: str | None = None,
+        settings: Mapping[str, Any] | None = None,
+    ) -> None:
+        super().__init__()
+        self.segment_length, self.rate, self.language, self.seed = segment_length, rate, language, seed
+        self.on, self.time, self.settings = on, time, settings
+        usual = Settings(segment_length=segment_length, rate=rate, language=language, seed=seed)
+        self._segmenter = Segmenter(usual.changed(settings or {}))
+        self._events: list[Event] = []
+        self._boundary: Boundary | None = None
+
+    @property
+    def segmenter(self) -> Segmenter:
+        return self._segmenter
+
+    @property
+    def events(self) -> list[Event]:
+        """What the last sample brought."""
+        return self._events
+
+    @property
+    def boundary(self) -> Boundary | None:
+        """The latest alert. Its `index` counts samples."""
+        return self._boundary
+
+    @property
+    def _supervised(self) -> bool:
+        return False
+
+    def learn_one(self, x: Any) -> None:
+        self._events = self._segmenter.update(self._as_record(x))
+        alerts = [event for event in self._events if isinstance(event, Boundary) and event.type == "alert"]
+        self._drift_detected = bool(alerts)
+        self._boundary = alerts[-1] if alerts else self._boundary
+
+    def update(self, x: Any) -> None:
+        self.learn_one(x)
+
+    def _as_record(self, x: Any) -> Record:
+        time = None
+        if isinstance(x, Mapping):
+            if self.time is not None:
+                time = x[self.time].timestamp() if hasattr(x[self.time], "timestamp") else x[self.time]
+            if self.on is not None:
+                x = x[self.on]
+            elif isinstance(x.get("text"), str):
+                return x if time is None else {**x, "start": time}
+            else:
+                return Frame({str(name): value for name, value in x.items() if name != self.time}, time)
+        if isinstance(x, str):
+            return {"text": x, "start": time}
+        return Frame([x] if x is None or isinstance(x, Real) else x, time)

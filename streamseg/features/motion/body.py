@@ -1,0 +1,121 @@
+"""Takes the room out of markers and skeletons, which it knows by the names of their channels.
+
+Markers become distances between them. Those need no knowledge of which way is up, and a hidden marker takes
+only its own distances with it, where it would shift a centre and with that every other marker.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from streamseg.arrays import Floats, Ints, kernel
+
+# Skin slips and cameras err by about this share of a distance.
+_TOLERANCE = 0.005
+
+_AXIS = re.compile(
+    r"(.*?[^\W_])[\W_]*?(?:pos(?:ition)?[\W_]*)?([xyz])(?:[\W_]*pos(?:ition)?)?(?: ?[(\[]\w+[)\]])?"
+)
+_NOT_A_PLACE = re.compile(
+    r"acc|gyr|mag|rot|ang(?!e)|(?<!na)vel|forc|moment|torq|eul|grav|ori|quat|imu|sensor|(?:^|[\W\d_])[agmqrvw]$"
+)
+_TURN = re.compile(r"(.*)\.(?:q[xyzw]|r[xyz])")
+_ROOT = re.compile(r"root[\W_].*|hips[\W_]*[xyz](?:position|rotation)")
+
+
+class Body:
+    """`kept` channels pass as they are, and each of `pairs` holds the six channels of two markers.
+
+    >>> body = Body(["root.x", "root.y", "root.z", "knee", *(f"{m}.{a}" for m in "BCD" for a in "xyz")])
+    >>> body.left_out, body.markers, body.width
+    (['root.x', 'root.y', 'root.z'], ['B', 'C', 'D'], 4)
+    """
+
+    def __init__(self, names: Sequence[str], absolute: bool = False) -> None:
+        lowered = [] if absolute else [name.lower() for name in names]
+        root = {place for place, name in enumerate(lowered) if _ROOT.fullmatch(name)}
+        root = root if 3 <= len(root) < len(names) else set()
+        subjects = _subjects({place: name for place, name in enumerate(lowered) if place not in root})
+        points = {stem: axes for subject in subjects for stem, axes in subject.items()}
+        # A skeleton's bones are turned with the body. One or two rigid objects have no other movement.
+        turns = {
+            place: match[1]
+            for place, name in enumerate(lowered)
+            if (match := _TURN.fullmatch(name)) and match[1] in points
+        }
+        unused = root | (turns.keys() if len(set(turns.values())) >= 3 else set())
+        taken = unused.union(*points.values())
+
+        self._changes = bool(taken)
+        self._kept = np.array([place for place in range(len(names)) if place not in taken], np.int64)
+        pairs = [pair for subject in subjects for pair in _pairs(list(subject))]
+        self._pairs = np.array([points[one] + points[other] for one, other in pairs], np.int64).reshape(-1, 6)
+        self.width = len(self._kept) + len(pairs)
+        self.left_out = [names[place] for place in sorted(unused)]
+        self.markers = [names[axes[0]][: len(stem)] for stem, axes in points.items()]
+
+        self.parts = [names[place] for place in self._kept] + self.markers
+        number = {stem: len(self._kept) + place for place, stem in enumerate(points)}
+        owners = [(place, place) for place in range(len(self._kept))]
+        self._owners = np.array(owners + [(number[one], number[other]) for one, other in pairs])
+
+    def relative(self, frames: Floats) -> Floats:
+        return _relative(frames, self._kept, self._pairs) if self._changes else frames
+
+    def resolutions(self, of_channels: Floats, values: Floats) -> Floats:
+        """Each feature's smallest change that means anything, given a usual value of each."""
+        if not self._changes:
+            return of_channels.copy()
+        return np.concatenate(
+            [of_channels[self._kept], _TOLERANCE * np.nan_to_num(values[len(self._kept) :])]
+        )
+
+    def by_part(self, scores: Floats) -> Floats:
+        """From a score for each feature, a mean for each of `parts`."""
+        owners = self._owners.ravel()
+        return np.bincount(owners, scores.repeat(2)) / np.bincount(owners)
+
+
+def _subjects(names: dict[int, str]) -> list[dict[str, list[int]]]:
+    """Each subject's markers and their channels. It takes three markers to make a body.
+
+    Three worn sensors are often named like three markers, so those must be named as capture files are read.
+    """
+    axes: defaultdict[str, dict[str, int]] = defaultdict(dict)
+    for place, name in names.items():
+        if (match := _AXIS.fullmatch(name)) and not _NOT_A_PLACE.search(match[1].rpartition(":")[2]):
+            axes[match[1]][match[2]] = place
+    subjects: defaultdict[str, dict[str, list[int]]] = defaultdict(dict)
+    for stem, places in axes.items():
+        if len(places) == 3:
+            subjects[stem.rpartition(":")[0]][stem] = [places[axis] for axis in "xyz"]
+    dotted = all(name[-2:-1] == "." for name in names.values() if _AXIS.fullmatch(name))
+    return [subject for subject in subjects.values() if len(subject) >= (3 if dotted else 4)]
+
+
+def _pairs(markers: Sequence[str]) -> list[tuple[str, str]]:
+    """About three a marker, and far apart in the list, since neighbours tend to sit on one bone."""
+    count = len(markers)
+    strides = sorted({max(count // share, 1) for share in (5, 3, 2)})
+    ends = {tuple(sorted((place, (place + stride) % count))) for place in range(count) for stride in strides}
+    return [(markers[one], markers[other]) for one, other in sorted(ends)]
+
+
+@kernel
+def _relative(frames: Floats, kept: Ints, pairs: Ints) -> Floats:
+    features = np.empty((len(frames), len(kept) + len(pairs)))
+    for row in range(len(frames)):
+        for place in range(len(kept)):
+            features[row, place] = frames[row, kept[place]]
+        for place in range(len(pairs)):
+            squared = one_size = other_size = 0.0
+            for axis in range(3):
+                one, other = frames[row, pairs[place, axis]], frames[row, pairs[place, axis + 3]]
+                squared += (one - other) ** 2
+                one_size += abs(one)
+                other_size += abs(other)
+            # A marker at the very origin is hidden.
+            features[row, len(kept) + place] = np.sqrt(squared) if one_size and other_size else np.nan
+    return features

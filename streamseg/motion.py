@@ -1,0 +1,195 @@
+"""One recording of motion: turns frames into units, and lists the evidence that the tracker weighs."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from streamseg.arrays import Floats
+from streamseg.events import Description, Origin
+from streamseg.evidence.moments import Expectation, MomentEvidence
+from streamseg.evidence.recurrence import RecurrenceEvidence
+from streamseg.evidence.tokens import TokenEvidence
+from streamseg.features.motion import activity
+from streamseg.features.motion.blocks import BLOCK, Blocks
+from streamseg.features.motion.body import Body
+from streamseg.features.motion.channels import Channels, Frames
+from streamseg.features.motion.clock import Clock
+from streamseg.features.motion.codebook import Codebook
+from streamseg.features.motion.faults import Faults
+from streamseg.features.motion.measures import Measures
+from streamseg.features.motion.tempo import TEMPO, Tempo
+from streamseg.inference.prior import SwitchPrior
+from streamseg.inference.topics import PLAIN_ALPHA, TopicModel
+from streamseg.inference.tracker import Source, Tracker
+from streamseg.settings import Settings
+from streamseg.tuning import MotionTuning
+
+ACTIVE_CHANNELS = 6
+# A channel is named only if it is this lively beside the liveliest.
+_LIVELY_ENOUGH = 0.25
+# Old blocks are summed up in lots of this many.
+_FOLDED_BLOCKS = 50
+_FRAMES_AT_ONCE = 2_048
+
+
+class Taken(NamedTuple):
+    records: int
+    first_time: float | None
+    last_time: float | None
+    step_is_due: bool
+
+
+class MotionStream:
+    """Keeps the blocks that may still become a boundary, and the totals of the open segment before them."""
+
+    SAVED = (
+        "clock",
+        "faults",
+        "resolutions",
+        "blocks",
+        "measures",
+        "codebook",
+        "tempo",
+        "recurrence",
+        "tracker",
+        "totals",
+    )
+
+    def __init__(self, settings: Settings, tuning: MotionTuning, channels: Channels) -> None:
+        self._settings, self._tuning, self.channels = settings, tuning, channels
+        self.rule, self.alike = tuning.rule, tuning.alike
+        self.clock = Clock(settings.motion_seconds, settings.rate)
+        self.faults = Faults(len(channels.used))
+        self._body = Body(channels.used, settings.absolute)
+        width = self._body.width
+        self.resolutions = np.zeros(width)
+        self.blocks = Blocks(width)
+        self.measures = Measures(width, tuning.floors)
+        self.tempo = Tempo(width)
+        self.totals = np.zeros((3, 3, width))
+        self.signature_shape: tuple[int, ...] = (2, 3, width)
+
+        count = settings.topics if settings.uses("topics") else 1
+        repetition = 1 / tuning.concentration if settings.uses("repetition") else 0.0
+        alpha, mass = (PLAIN_ALPHA, None) if settings.plain else (tuning.alpha, tuning.prior_mass)
+        topics = TopicModel(count, alpha, repetition, tuning.code_memory, mass)
+        self.codebook = Codebook(settings.codes, width, topics, tuning.bigram_prior)
+        self.moments = MomentEvidence(
+            self.measures, self.tempo, _expectations(settings, tuning), tuning.breadth, tuning.memory
+        )
+        silenced = {} if settings.uses("rhythm") else {"short_weight": 0.0, "long_weight": 0.0}
+        self.recurrence = RecurrenceEvidence(tuning.likeness._replace(**silenced))
+        self.tracker = self._make_tracker()
+
+    @property
+    def now(self) -> float:
+        return self.blocks.now
+
+    @property
+    def end(self) -> int:
+        return self.tracker.end
+
+    @property
+    def first_kept(self) -> int:
+        return self.blocks.origins.first
+
+    def successor(self) -> "MotionStream":
+        """A new recording that starts from this one's codes and topics."""
+        stream = MotionStream(self._settings, self._tuning, self.channels)
+        self.codebook.topics.start_afresh()
+        stream.codebook, stream.measures.zeros = self.codebook, self.measures.zeros
+        stream.tracker = stream._make_tracker()
+        return stream
+
+    def take(self, frames: Frames, record: int, due: Callable[[], float]) -> Iterator[Taken]:
+        """Take frames, the first of which is number `record`, and pause wherever `now` reaches `due()`."""
+        for offset in range(0, len(frames.times), _FRAMES_AT_ONCE):
+            part = frames if len(frames.times) <= _FRAMES_AT_ONCE else frames.part(offset, _FRAMES_AT_ONCE)
+            times, places = part.times, self.clock.place(part.times)
+            resolutions = self.faults.mend(part.values)
+            part, begin = Frames(self._body.relative(part.values), times, part.refs), 0
+            while begin < len(times):
+                end, is_due = self.blocks.take(part, places, begin, record + offset + begin, due())
+                if is_due:
+                    self.resolutions = self._body.resolutions(resolutions[end - 1], self.measures.zeros)
+                yield Taken(end - begin, _known(times.item(begin)), _last_known(times, begin, end), is_due)
+                begin = end
+
+    def step(self, final: bool) -> None:
+        """Observe and filter the complete blocks."""
+        ticks, positions = self.blocks.flush()
+        if not len(positions):
+            return
+        measured = self.measures.observe(ticks, self.resolutions)
+        self.codebook.observe(measured)
+        tempo = self.tempo.observe(measured)
+        self.recurrence.observe(measured, tempo)
+        if not self._settings.plain:
+            # Slow movement takes longer to show what it is, so its segments do not end as young.
+            self.tracker.prior.maturing = (
+                self._tuning.maturing * tempo.item(-1, TEMPO) ** self._tuning.maturing_power
+            )
+        self.tracker.advance(positions, np.full(len(positions), BLOCK), np.zeros(len(positions)))
+
+    def origin(self, unit: int) -> Origin:
+        index, time, ref = self.blocks.origin(unit)
+        return Origin(index, _known(time), ref, "")
+
+    def describe(self, begin: int, end: int) -> tuple[Description, Floats]:
+        """What the blocks from `begin` to `end` are like, and their signature."""
+        signature = activity.moments(self._totals(begin, end))
+        scores = self._body.by_part(activity.liveliness(signature, self.measures.scales))
+        leading = np.argsort(-scores, kind="stable")[:ACTIVE_CHANNELS].tolist()
+        least = _LIVELY_ENOUGH * scores[leading[0]]
+        channels = tuple(self._body.parts[part] for part in leading if scores[part] > least)
+        return Description(topics=self.mixture(begin, end), channels=channels), signature
+
+    def mixture(self, begin: int, end: int) -> tuple[float, ...]:
+        return self.codebook.topics.rounded_mixture(begin, end) if self._settings.uses("topics") else ()
+
+    def likeness(self, signature: Floats, others: Floats) -> Floats:
+        return activity.likeness(signature, others, self.measures.scales)
+
+    def topic_words(self, limit: int) -> list[dict[str, float]]:
+        return self.codebook.topic_words(limit)
+
+    def fold(self, segment_start: int) -> None:
+        """Let go of the blocks that can no longer become a boundary, summing up those of the open segment."""
+        before = self.tracker.first_smoothed
+        if before - self.blocks.origins.first >= _FOLDED_BLOCKS:
+            self.totals = self._totals(min(segment_start, before), before)
+            self.blocks.forget(before)
+            for part in (self.measures, self.tempo.values):
+                part.forget(min(before, self.tracker.positions.first))
+
+    def _totals(self, begin: int, end: int) -> Floats:
+        first = self.blocks.origins.first
+        recent = activity.totals(self.measures, max(begin, first), end)
+        return recent + self.totals if begin < first else recent
+
+    def _make_tracker(self) -> Tracker:
+        settings, tuning, topics = self._settings, self._tuning, self.codebook.topics
+        if settings.plain:
+            codes, prior = TokenEvidence(topics, 1.0), SwitchPrior(1.0, maturing=math.inf)
+        else:
+            codes = TokenEvidence(topics, tuning.code_weight, tuning.doubt)
+            prior = SwitchPrior(tuning.switches_per_length, tuning.maturing, tuning.patience)
+        sources: list[Source] = [codes, self.moments, self.recurrence]
+        return Tracker(settings, sources, topics, prior)
+
+
+def _expectations(settings: Settings, tuning: MotionTuning) -> tuple[Expectation, ...]:
+    measures = ("posture", tuning.level), ("energy", tuning.speed), ("energy", tuning.shake)
+    return tuple(each if settings.uses(source) else each._replace(weight=0.0) for source, each in measures)
+
+
+def _known(time: float) -> float | None:
+    return None if math.isnan(time) else time
+
+
+def _last_known(times: Floats, begin: int, end: int) -> float | None:
+    if math.isnan(last := times.item(end - 1)):
+        return next((time for time in times[begin:end][::-1].tolist() if not math.isnan(time)), None)
+    return float(last)

@@ -1,0 +1,60 @@
+import copy
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from river import base, compose, preprocessing
+
+from moves import RATE, alerts, routine
+from streamseg_connectors.river import SegmentDetector
+from talk import talk
+
+VALUES = routine(0, 1, 2)
+ROWS = [dict(enumerate(row)) for row in VALUES.tolist()]
+
+
+def drifts(model, samples, detector=None):
+    """Where each detected drift lies."""
+    detector, found = detector or model, []
+    for seen, sample in enumerate(samples, detector.segmenter.seen + 1):
+        model.learn_one(sample)
+        if detector.drift_detected:
+            assert detector.boundary.seen == seen
+            found.append(detector.boundary.index)
+    return found
+
+
+def test_numbers_and_dicts_give_the_alerts_of_the_engine():
+    assert drifts(SegmentDetector(rate=RATE), ROWS) == alerts(VALUES) != []
+    assert drifts(SegmentDetector(rate=RATE), VALUES[:, 0]) == alerts(VALUES[:, 0]) != []
+    assert drifts(SegmentDetector(rate=RATE, on=0), ROWS) == alerts(VALUES[:, 0])
+
+
+def test_times_may_be_dates():
+    start = datetime(2026, 1, 1, tzinfo=UTC)
+    rows = [row | {"at": start + timedelta(seconds=index / RATE)} for index, row in enumerate(ROWS)]
+    assert drifts(SegmentDetector(time="at"), rows) == pytest.approx(alerts(VALUES), abs=RATE)
+
+
+def test_in_a_pipeline_of_numbers():
+    detector = SegmentDetector(rate=RATE)
+    model = compose.Select(0, 1, 2) | preprocessing.StandardScaler() | detector
+    assert drifts(model, ROWS, detector) == pytest.approx([750, 1500], abs=RATE)
+
+
+def test_in_a_pipeline_of_text():
+    detector = SegmentDetector("600w")
+    model = compose.Renamer({"line": "text"}) | detector
+    said = talk(["garden", "budget"])
+    lines = [{"line": each["text"], "speaker": "A"} for each in said]
+    assert drifts(model, lines, detector) == [pytest.approx(60, abs=2)]
+    assert detector.boundary.speakers == ("A",)
+    assert drifts(SegmentDetector("600w"), [each["text"] for each in said]) == [pytest.approx(60, abs=2)]
+
+
+def test_a_clone_starts_afresh_and_a_copy_goes_on():
+    detector = SegmentDetector("8s", rate=RATE, settings={"codes": 50})
+    assert isinstance(detector, base.DriftDetector)
+    first = drifts(detector, ROWS[:1000])
+    clone = detector.clone({"seed": 1})
+    assert (clone.segmenter.seen, clone.segmenter.settings.codes, clone.seed) == (0, 50, 1)
+    assert first + drifts(copy.deepcopy(detector), ROWS[1000:]) == drifts(detector.clone(), ROWS)
