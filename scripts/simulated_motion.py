@@ -103,6 +103,24 @@ def phases(random: Generator) -> Stream:
     )
 
 
+def errands(random: Generator) -> Stream:
+    """Slow, irregular movement from rest to rest, whose phases differ only a little and in a few channels."""
+    length, width = int(_between(random, 50, 400)), int(_between(random, 3, 12))
+    lengths, detail = _lengths(random, 1.4 * length, 6), length / _between(random, 8, 25)
+    levels, sizes = np.zeros((len(lengths), width)), np.exp(0.25 * random.normal(size=(len(lengths), width)))
+    levels += (
+        _between(random, 1, 2.5) * random.normal(size=levels.shape) * (random.random(levels.shape) < 0.3)
+    )
+    sizes[[0, -1]] *= _between(random, 0.03, 0.3)
+    level, size = (
+        gaussian_filter1d(each.repeat(lengths, axis=0), detail, axis=0) for each in (levels, sizes)
+    )
+    moving = _wander(random, len(level), width, detail) + 0.25 * _wander(
+        random, len(level), width, detail / 5
+    )
+    return Stream(level + size * moving, np.cumsum(lengths[:-1]).tolist(), length)
+
+
 def steps(random: Generator) -> Stream:
     """Plain noise whose level or size steps, in one channel or in some."""
     length, width = int(_between(random, 50, 600)), int(_between(random, 1, 12))
@@ -140,6 +158,7 @@ FAMILIES: tuple[Callable[[Generator], Stream], ...] = (
     activities,
     shapes,
     phases,
+    errands,
     steps,
     steady,
 )

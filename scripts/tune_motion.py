@@ -7,6 +7,7 @@ It prints the values to copy, and their scores on further streams; with --rounds
 """
 
 import argparse
+import re
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -17,7 +18,7 @@ from typing import Any
 
 import cma
 import numpy as np
-from simulated_motion import FAMILIES, Stream, holds, steady
+from simulated_motion import FAMILIES, Stream, errands, holds, steady
 
 from streamseg import Boundary, Segmenter, Settings
 from streamseg.arrays import Floats
@@ -25,12 +26,12 @@ from streamseg.evaluation.scores import Reference, covering, f1
 from streamseg.tuning import DEFAULT_TUNING, MotionTuning
 
 # Of each family in a round. False alerts are rare, and real movement is most like the activities.
-STREAMS = {"steady": 24, "activities": 24, "steps": 6, "holds": 8}
+STREAMS = {"steady": 24, "activities": 24, "errands": 18, "steps": 6, "holds": 8}
 OTHER_STREAMS = 12
 # Users misjudge the length, so most streams are given a wrong one.
 MISJUDGED = (1, 0.5, 2)
-# But with a long length a hold and its rest are rightly one segment, and steady movement has no length.
-RIGHTLY_JUDGED = (holds, steady)
+# But in these only the length says what a segment is, or there is none.
+RIGHTLY_JUDGED = (holds, errands, steady)
 # In L: how near a match is, and the delays between which waiting costs something.
 MATCH, PROMPT, LATE = 0.2, 0.16, 0.48
 # Beside the alerts' covering: their F1, and the confirmed boundaries' covering.
@@ -47,7 +48,7 @@ SEARCHED = (
         for name in getattr(MotionTuning, part)._fields
     ),
     *("code_weight", "switches_per_length", "maturing", "maturing_power", "patience"),
-    *("rule.threshold", "rule.late_threshold", "rule.retract_below"),
+    *("rule.threshold", "rule.late_threshold", "rule.retract_below", "rule.radius"),
 )
 
 
@@ -109,23 +110,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Search the weights and thresholds for motion.")
     parser.add_argument("--rounds", type=int, default=40)
     parser.add_argument("--spread", type=float, default=0.25, help="the first steps' size")
+    parser.add_argument("--only", default="", metavar="REGEX", help="search only the values so named")
     options = parser.parse_args()
+    searched = np.eye(len(SEARCHED))[[bool(re.search(options.only, path)) for path in SEARCHED]]
     search = cma.CMAEvolutionStrategy(
-        np.zeros(len(SEARCHED)), options.spread, {"verbose": -9, "seed": 1, "popsize": 14}
+        np.zeros(len(searched)), options.spread, {"verbose": -9, "seed": 1, "popsize": 14}
     )
     centres, shares = [], [len(streams(family, 0)) for family in range(len(FAMILIES))]
     with ProcessPoolExecutor() as pool:
         for draw in range(options.rounds):
             trials = search.ask()
-            scores = [fmean(each, shares) for each in pool.map(partial(merits, draw), trials)]
+            scores = [fmean(each, shares) for each in pool.map(partial(merits, draw), trials @ searched)]
             search.tell(
                 trials,
                 [RESTRAINT * trial @ trial - score for trial, score in zip(trials, scores, strict=True)],
             )
-            centres.append(search.mean.copy())
-            print(f"round {draw}: {fmean(scores):.3f} around {tuning_at(search.mean)}", flush=True)
+            centres.append(search.mean @ searched)
+            print(f"round {draw}: {fmean(scores):.3f} around {tuning_at(centres[-1])}", flush=True)
         # The centre jitters with the streams drawn, so its later places are averaged.
-        best = np.mean(centres[len(centres) // 2 :] or [search.mean], axis=0)
+        best = np.mean(centres[len(centres) // 2 :] or [search.mean @ searched], axis=0)
         unseen = np.mean(list(pool.map(partial(merits, steps=best), range(10_000, 10_004))), axis=0)
     print(tuning_at(best))
     for family, score in zip(FAMILIES, unseen, strict=True):

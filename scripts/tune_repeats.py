@@ -57,7 +57,7 @@ def main() -> None:
     for alike in (0.2, 0.25, 0.3, 0.35, 0.4, 0.5):
         show(f"text {alike}", meetings, replace(DEFAULT_TUNING, alike=alike))
     movements = list(map(movement, range(100)))
-    for alike in (0.75, 0.8, 0.85, 0.88, 0.9, 0.93):
+    for alike in (0.8, 0.85, 0.9, 0.93):
         show(
             f"motion {alike}",
             movements,

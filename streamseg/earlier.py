@@ -28,9 +28,9 @@ class EarlierSegments:
         self.signatures = Series(np.float64, *shape, spare=4)
         self.starts: list[Start] = []
 
-    def repeated_by(self, signature: Floats) -> Start:
-        if self.starts:
-            likeness = self._likeness(signature, self.signatures.values)
+    def repeated_by(self, signature: Floats, but_the_last: bool) -> Start:
+        if candidates := len(self.starts[:-1] if but_the_last else self.starts):
+            likeness = self._likeness(signature, self.signatures.values)[:candidates]
             if likeness[best := int(likeness.argmax())] >= self._alike:
                 return self.starts[best]
         return None, None

@@ -128,9 +128,8 @@ class MotionStream:
         self.recurrence.observe(measured, tempo)
         if not self._settings.plain:
             # Slow movement takes longer to show what it is, so its segments do not end as young.
-            self.tracker.prior.maturing = (
-                self._tuning.maturing * tempo.item(-1, TEMPO) ** self._tuning.maturing_power
-            )
+            slowing = tempo.item(-1, TEMPO) ** self._tuning.maturing_power
+            self.tracker.prior.maturing = self._tuning.maturing * slowing
         self.tracker.advance(positions, np.full(len(positions), BLOCK), np.zeros(len(positions)))
 
     def origin(self, unit: int) -> Origin:

@@ -113,5 +113,6 @@ class Narrator:
 
     def _describe(self, begin: int, end: int) -> tuple[dict[str, Any], Floats]:
         description, signature = self.stream.describe(begin, end)
-        repeats, time = self.earlier.repeated_by(signature)
+        # A stretch that is like the segment just before it has not gone back to anything.
+        repeats, time = self.earlier.repeated_by(signature, but_the_last=begin == self.start_unit)
         return description._asdict() | {"repeats": repeats, "repeats_time": time}, signature

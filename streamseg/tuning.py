@@ -19,52 +19,52 @@ REFERENCE_WORDS = 1500
 @dataclass(frozen=True)
 class MotionTuning:
     level: Expectation = Expectation(
-        weight=0.3,
-        mean_count=0.0771,
-        variance_count=2.14,
-        variance=0.16,
-        least_variance=0.0331,
-        freedom=6.04,
-        jitter_power=0.3,
-        tempo_power=0.45,
+        weight=0.179,
+        mean_count=0.0995,
+        variance_count=1.75,
+        variance=0.379,
+        least_variance=0.0259,
+        freedom=6.49,
+        jitter_power=0.105,
+        tempo_power=0.495,
     )
     speed: Expectation = Expectation(
-        weight=0.42,
-        mean_count=0.213,
-        variance_count=6.7,
-        variance=0.267,
-        least_variance=0.0304,
-        freedom=10.1,
-        jitter_power=0.08,
-        tempo_power=0.4,
+        weight=0.781,
+        mean_count=0.338,
+        variance_count=5.16,
+        variance=0.554,
+        least_variance=0.0273,
+        freedom=8.26,
+        jitter_power=0.0343,
+        tempo_power=0.34,
     )
     shake: Expectation = Expectation(
-        weight=0.55,
-        mean_count=0.483,
-        variance_count=46.5,
-        variance=0.686,
-        least_variance=0.0683,
-        freedom=3.12,
-        jitter_power=0.08,
-        tempo_power=0.4,
+        weight=0.444,
+        mean_count=0.531,
+        variance_count=19.0,
+        variance=0.934,
+        least_variance=0.0403,
+        freedom=4.43,
+        jitter_power=0.064,
+        tempo_power=0.402,
     )
-    floors: Floors = Floors(stillness=0.00207, rounding=0.175, smoothness=0.0397, steadiness=0.519)
-    breadth: Breadth = Breadth(power=0.5, most=24.0)
+    floors: Floors = Floors(stillness=0.00182, rounding=0.131, smoothness=0.0559, steadiness=0.29)
+    breadth: Breadth = Breadth(power=0.426, most=32.8)
     memory: float = 300.0
     likeness: Likeness = Likeness(
-        short_weight=0.28,
-        long_weight=0.27,
-        short_power=7.05,
-        long_power=6.67,
-        concentration=0.692,
-        least_distance=0.00645,
-        misalignment=0.102,
-        novelty=0.369,
-        memory=26.0,
-        tempo_power=0.5,
-        jitter_power=0.15,
+        short_weight=0.423,
+        long_weight=0.287,
+        short_power=4.5,
+        long_power=8.83,
+        concentration=0.762,
+        least_distance=0.00999,
+        misalignment=0.151,
+        novelty=0.267,
+        memory=21.6,
+        tempo_power=0.447,
+        jitter_power=0.0382,
     )
-    code_weight: float = 0.0597
+    code_weight: float = 0.0439
     # These count codes, of which there are 50 to an L, and mean what text's do.
     concentration: float = 40.0
     code_memory: float = 200.0
@@ -72,20 +72,20 @@ class MotionTuning:
     alpha: float = 0.1
     bigram_prior: float = 0.02
     prior_mass: float = 5.0
-    switches_per_length: float = 0.0459
-    maturing: float = 5.5
-    maturing_power: float = 0.2
+    switches_per_length: float = 0.0844
+    maturing: float = 5.01
+    maturing_power: float = 0.12
     patience: int = 6
     rule: AlertRule = AlertRule(
-        radius=0.09,
-        threshold=0.446,
+        radius=0.13,
+        threshold=0.607,
         youngest=0.05,
         oldest=0.3,
-        late_threshold=0.69,
+        late_threshold=0.682,
         gap=0.23,
         long_step=0.15,
         watch_from=0.1,
-        retract_below=0.02,
+        retract_below=0.00695,
     )
     # How alike two segments must be for one to repeat the other.
     alike: float = 0.9
@@ -111,7 +111,7 @@ class Tuning:
     # A segment of age x ends with its odds multiplied by 1 - exp(-maturing * x).
     maturing: float = 5.0
     rule: AlertRule = field(default_factory=AlertRule)
-    alike: float = 0.3
+    alike: float = 0.4
     motion: MotionTuning = MotionTuning()
     cues: CueTable = field(default_factory=shipped_table)
 
