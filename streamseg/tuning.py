@@ -72,7 +72,7 @@ class MotionTuning:
     alpha: float = 0.1
     bigram_prior: float = 0.02
     prior_mass: float = 5.0
-    switches_per_length: float = 0.0844
+    switches_per_length: float = 0.05
     maturing: float = 5.01
     maturing_power: float = 0.12
     patience: int = 6

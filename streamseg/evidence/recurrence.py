@@ -153,7 +153,7 @@ def _add_scores(
     usual: Floats,
     scores: NDArray[np.float32],
 ) -> None:
-    """A segment holds the block of `kernels[i]` from the age of `youngest + i`. A younger one scores 0."""
+    """A segment holds the block of `kernels[i]` from the age of `youngest + i`. Older ones hold more."""
     mean = 0.0
     for value in kernels:
         mean += value / len(kernels)
@@ -161,6 +161,11 @@ def _add_scores(
     usual[1] = min(usual[1] + (np.log(mean) - usual[1]) / usual[0], np.log(mean) + _GREATEST_NOVELTY)
     background = mean + likeness.novelty * np.exp(usual[1])
     count = total = likeness.concentration
+    # Blocks too near to compare count as averagely alike. So a novel block speaks for a segment that begins
+    # with it, against one that began just before.
+    near = (total + youngest * mean / background) / (count + youngest)
+    for age in range(youngest):
+        scores[age] += weight * np.log((total + age * mean / background) / (count + age) / near)
     for age in range(youngest, len(scores)):
         if age - youngest < len(kernels):
             count, total = count + 1, total + kernels[age - youngest] / background

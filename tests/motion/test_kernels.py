@@ -204,6 +204,11 @@ def test_recurrence_scores():
                 chance = (held.sum() + likeness.concentration * background) / (
                     len(held) + likeness.concentration
                 )
+                counts = np.array([min(age, 2 + 2 * longer), 2 + 2 * longer])
+                near = (likeness.concentration + counts * kernels.mean() / background) / (
+                    likeness.concentration + counts
+                )
+                chance *= near[0] / near[1]
                 expected[block, age] += weight * paces[block] * np.log(chance / background)
     assert recurrence.scores.values == pytest.approx(expected, abs=1e-3)
 
