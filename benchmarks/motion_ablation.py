@@ -1,4 +1,4 @@
-"""Covering of alerts with each source switched off and with a misjudged length; and how right repeats are.
+"""Covering of alerts with each source switched off and with a misjudged length; repeats; false alerts.
 
 uv run python benchmarks/motion_ablation.py DATA/cmu86 DATA/tug
 """
@@ -8,7 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
 
+import numpy as np
+
 from streamseg import Segmenter, Settings
+from streamseg.evaluation import glove
 from streamseg.evaluation.repeats import score_repeats
 from streamseg.evaluation.report import report, segment
 from streamseg_connectors.cli.options import folder_options, settings_from
@@ -41,6 +44,20 @@ def column(folder: Path) -> Iterator[tuple[str, str]]:
         yield "Repeats: precision / recall", f"{repeats.precision:.2f} / {repeats.recall:.2f}"
 
 
+def false_alerts() -> Iterator[tuple[str, int]]:
+    """Over 200 segment lengths with no change."""
+    random, frames = np.random.default_rng(0), round(2_000 * glove.RATE)
+    streams = {f"Noise in {width} channels": random.normal(size=(frames, width)) for width in (1, 22)}
+    for name in ("rest", "grasp"):
+        streams[f"The simulated glove's {name}"] = glove.perform(glove.GESTURES[name], frames, random)
+    for name, values in streams.items():
+        noisy = values if name.startswith("Noise") else np.round(values + random.normal(0, 0.4, values.shape))
+        yield (
+            name,
+            sum(event.type == "alert" for event in Segmenter(Settings(rate=glove.RATE)).update_many(noisy)),
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Ablate the evidence for motion.")
     parser.add_argument("folders", nargs="+", type=Path)
@@ -49,6 +66,8 @@ def main() -> None:
     print("", "", *(folder.name for folder in folders), "\n" + "|---" * (len(folders) + 1) + "|", sep=" | ")
     for name in max(columns, key=len):
         print("", name, *(each.get(name, "") for each in columns), "", sep=" | ")
+    for name, count in false_alerts():
+        print(f"{name}: {count} alerts in 200 segment lengths")
 
 
 if __name__ == "__main__":

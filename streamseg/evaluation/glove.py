@@ -49,7 +49,7 @@ class Take(NamedTuple):
 def simulate(routine: Sequence[str] = ROUTINE, seed: int = 0) -> Take:
     """Each gesture goes on for 8 to 14 seconds."""
     random = np.random.default_rng(seed)
-    parts = [_perform(GESTURES[name], int(random.uniform(8, 14) * RATE), random) for name in routine]
+    parts = [perform(GESTURES[name], int(random.uniform(8, 14) * RATE), random) for name in routine]
     wanted = np.concatenate(parts) + random.uniform(10, 25, len(SENSORS))
     # Fingers follow with some delay, so one gesture flows into the next.
     angles = wanted.copy()
@@ -59,7 +59,9 @@ def simulate(routine: Sequence[str] = ROUTINE, seed: int = 0) -> Take:
     return Take(values, np.cumsum([len(part) for part in parts[:-1]], dtype=int).tolist())
 
 
-def _perform(gesture: Gesture, frames: int, random: np.random.Generator) -> Floats:
+def perform(gesture: Gesture, frames: int, random: np.random.Generator) -> Floats:
+    """The angles of one gesture, before delay, noise and rounding."""
+
     def wavering(share: float) -> Floats:
         seconds = np.arange(frames) / RATE
         knots = np.arange(seconds[-1] + 1)
