@@ -19,6 +19,8 @@ _SPARE_BLOCKS = 24
 SPEED_LAG = 3
 # A feature that is new, or was long away, has no past to compare with for this many blocks.
 _SETTLING = 40
+# What a feature of pure noise weighs beside one of pure movement.
+_IDLE_SHARE = 0.01
 
 LEVEL, SPEED, SHAKE, _SQUARE = range(4)
 _COUNT, MEAN, VARIANCE = range(3)
@@ -135,7 +137,22 @@ def _measure(
             if absences[feature] <= _SETTLING:
                 gains[block, LEVEL, feature] = _gain(scales[LEVEL, feature, VARIANCE])
                 gains[block, SPEED, feature] = _gain(energies[SPEED, feature, MEAN])
+        _favour_movement(gains, block)
     return gains
+
+
+@kernel
+def _favour_movement(gains: NDArray[np.float32], block: int) -> None:
+    """Weigh features by the share of their variance that is not noise, so that idle ones drown no moving one."""
+    shares, total, count = np.zeros(gains.shape[2]), 0.0, 0
+    for feature in range(len(shares)):
+        if gains[block, SPEED, feature]:
+            noise = (gains[block, LEVEL, feature] / gains[block, SPEED, feature]) ** 2 / 2
+            shares[feature] = max(1 - noise, 0.0) ** 2 + _IDLE_SHARE
+            total, count = total + shares[feature], count + 1
+    for feature in range(len(shares) if count else 0):
+        for measure in (LEVEL, SPEED):
+            gains[block, measure, feature] *= np.sqrt(shares[feature] * count / total)
 
 
 @kernel
