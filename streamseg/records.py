@@ -100,7 +100,9 @@ def as_utterance(record: Record) -> Utterance:
         return _checked(record["text"], get("speaker"), get("start"), get("end"), get("ref"))
     if isinstance(record, str):
         return _checked(record, None, None, None, None)
-    raise RecordError(f'expected a string or an object with "text", not {short_repr(record)}')
+    raise RecordError(
+        f'expected a string, a row of numbers, or an object with "text" or "values", not {short_repr(record)}'
+    )
 
 
 def _checked(text: object, speaker: object, start: object, end: object, ref: object) -> Utterance:

@@ -88,7 +88,10 @@ class Segmenter:
             return self._watch_array(records, times)
         # Iterating over a mapping or a data frame gives its keys, which would pass for speech.
         if isinstance(records, str) or hasattr(records, "keys"):
-            raise TypeError("update_many takes a list of records or an array; pass a single record to update")
+            raise TypeError(
+                "update_many takes a list of records or an array, such as a data frame's to_numpy(); "
+                "pass a single record to update"
+            )
         if times is not None:
             raise TypeError("times go with an array of frames; other records carry their own")
         checked = [as_record(record, self._settings.kind) for record in records]

@@ -125,7 +125,7 @@ class Settings:
         if self.kind not in KINDS:
             raise SettingsError(f"kind must be one of {', '.join(KINDS)}, not {short_repr(self.kind)}")
         if self.rate is not None:
-            _check_range("rate", self.rate, 0.001, 1e6)
+            _check_range("rate", self.rate, 0.001, 1_000_000)
         object.__setattr__(self, "channels", _checked_patterns(self.channels))
         object.__setattr__(self, "without", _checked_sources(self.without))
         if self.plain and "topics" in self.without:
@@ -156,7 +156,7 @@ def _check_range(name: str, value: object, low: float, high: float) -> None:
     kinds = (int,) if whole else (int, float)
     if isinstance(value, bool) or not isinstance(value, kinds) or not low <= value <= high:
         kind = "a whole number" if whole else "a number"
-        raise SettingsError(f"{name} must be {kind} from {low} to {high}, not {short_repr(value)}")
+        raise SettingsError(f"{name} must be {kind} from {low:,} to {high:,}, not {short_repr(value)}")
 
 
 def _listed(names: object) -> list[Any]:

@@ -49,7 +49,7 @@ class MotionTuning:
         tempo_power=0.402,
     )
     floors: Floors = Floors(stillness=0.00182, rounding=0.131, smoothness=0.0559, steadiness=0.29)
-    breadth: Breadth = Breadth(power=0.426, most=32.8)
+    breadth: Breadth = Breadth(power=0.426, most=32.8, newcomer_cost=0.5)
     memory: float = 300.0
     likeness: Likeness = Likeness(
         short_weight=0.423,

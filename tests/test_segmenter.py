@@ -119,7 +119,7 @@ def test_topics_carry_over_only_on_request(keep):
         ({"text": "", "speaker": ["A"]}, '"speaker" must be'),
         ({"text": "", "ref": "x" * 257}, '"ref" must be'),
         (Utterance(None), "must be a string"),
-        (5, "expected a string or an object"),
+        (5, "expected a string, a row of numbers, or an object"),
     ],
 )
 def test_bad_record_is_named_and_its_batch_is_not_taken(record, cause):

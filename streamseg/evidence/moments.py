@@ -33,10 +33,15 @@ class Expectation(NamedTuple):
 
 
 class Breadth(NamedTuple):
-    """A block counts by the number of its features to this `power`; beyond the `most`, they add nothing."""
+    """A block counts by the number of its features to this `power`; beyond the `most`, they add nothing.
+
+    Most features may go on unchanged through a boundary, and would outvote the few that change. So a measure
+    scores a young segment no more than `newcomer_cost` below an older one.
+    """
 
     power: float
     most: float
+    newcomer_cost: float
 
 
 class MomentEvidence:
@@ -86,6 +91,7 @@ def _score(
     expectations: Floats,
     breadth_power: float,
     most_features: float,
+    newcomer_cost: float,
     kept: float,
     statistics: Floats,
     log_likelihoods: Floats,
@@ -102,8 +108,11 @@ def _score(
                 given = values[block, measure], spreads[block], scales[measure], expectations[measure]
                 count = _score_measure(*given, measure, kept, statistics, born, factors)
                 weight *= min(count, most_features) ** breadth_power / max(count, 1)
+                best = -np.inf
                 for particle in range(born):
-                    log_likelihoods[block, particle] -= weight * factors[2, particle] / 2
+                    score = -weight * factors[2, particle] / 2
+                    best = max(best, score)
+                    log_likelihoods[block, particle] += max(score, best - newcomer_cost)
 
 
 @kernel

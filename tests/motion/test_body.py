@@ -67,6 +67,11 @@ def test_spellings_of_a_marker(form):
     assert Body([form.format(marker, axis) for marker in MARKERS for axis in "XYZ"]).markers == MARKERS
 
 
+def test_a_marker_with_a_sensors_name_and_a_sensor_among_markers():
+    body = Body([f"{name}_{axis}" for name in [*MARKERS, "LACC", "G", "acc", "Force1"] for axis in "xyz"])
+    assert body.markers == [*MARKERS, "LACC", "G"]
+
+
 @pytest.mark.parametrize(
     "sensors",
     [

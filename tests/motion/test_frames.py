@@ -45,6 +45,12 @@ def test_every_form_of_a_frame_gives_the_same_events():
     assert len(indices(expected, "confirm")) == 2
 
 
+def test_times_may_be_numpys_dates_or_durations():
+    durations = np.arange(len(VALUES)) * np.timedelta64(20, "ms")
+    for times in (durations, np.datetime64("2026-01-01", "ns") + durations):
+        assert alerts(VALUES, times, rate=None) == pytest.approx([750, 1500], abs=RATE)
+
+
 def test_the_callers_array_is_left_alone():
     values = VALUES.copy()
     values[100, 0] = np.inf

@@ -104,8 +104,8 @@ def test_tempo_and_jitter():
 
 
 def moment_score(measures, tempo, start, block, kept):
-    """The log-likelihood of one block in a segment that began at `start`."""
-    score, fading = 0.0, kept ** np.arange(block - start)[::-1]
+    """The log-likelihood of each measure of one block, in a segment that began at `start`."""
+    scores, fading = [], kept ** np.arange(block - start)[::-1]
     for measure, expected in enumerate(EXPECTATIONS):
         terms = []
         for feature, (_, centre, scale) in enumerate(measures.scales[measure]):
@@ -130,8 +130,8 @@ def moment_score(measures, tempo, start, block, kept):
                 -np.log(variance) / 2 - (expected.freedom + 1) / 2 * np.log1p(squared / expected.freedom)
             )
         pace = np.prod(tempo[block] ** [expected.jitter_power, expected.tempo_power])
-        score += expected.weight * pace * min(len(terms), 20) ** 0.3 * np.mean(terms)
-    return score
+        scores.append(expected.weight * pace * min(len(terms), 20) ** 0.3 * np.mean(terms))
+    return np.array(scores)
 
 
 @pytest.mark.parametrize("width", [2, 30])
@@ -141,7 +141,7 @@ def test_filter_over_moments_and_recurrence_matches_enumeration(width):
     ticks[3 * TICKS : 5 * TICKS, 0] = np.nan
     measures, topics = Measures(width, TUNING.floors), no_topics()
     tempo, recurrence = Tempo(width), RecurrenceEvidence(TUNING.likeness)
-    moments = MomentEvidence(measures, tempo, EXPECTATIONS, Breadth(0.3, 20.0), 7.0)
+    moments = MomentEvidence(measures, tempo, EXPECTATIONS, Breadth(0.3, 20.0, 0.4), 7.0)
     measured = measures.observe(ticks, np.zeros(width))
     recurrence.observe(measured, tempo.observe(measured))
     topics.observe([], np.zeros(units, np.int64))
@@ -150,12 +150,14 @@ def test_filter_over_moments_and_recurrence_matches_enumeration(width):
     for begin, end in pairwise([0, 1, 4, units]):
         tracker.advance(positions[begin:end], np.full(end - begin, BLOCK), np.zeros(end - begin))
 
-    scores = {
-        (start, block): moment_score(measures, tempo.values.values, start, block, np.exp(-1 / 7))
-        + float(recurrence.scores.values[block, block - start])
-        for block in range(units)
-        for start in range(block + 1)
-    }
+    scores = {}
+    for block in range(units):
+        own = [
+            moment_score(measures, tempo.values.values, start, block, np.exp(-1 / 7))
+            for start in range(block + 1)
+        ]
+        for start, floored in enumerate(np.maximum(own, np.maximum.accumulate(own) - 0.4)):
+            scores[start, block] = floored.sum() + float(recurrence.scores.values[block, block - start])
     posterior = naive.posterior(
         units,
         lambda starts: naive.segmentation_prior(starts, tracker.odds.values, positions, 40.0, patience=3),

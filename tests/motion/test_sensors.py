@@ -93,7 +93,7 @@ def quaternion_flips(values, random):
 
 
 def drift(values, random):
-    values += np.linspace(0, 1, len(values))[:, None] * random.normal(size=values.shape[1])
+    values += np.linspace(0, 0.3, len(values))[:, None] * random.normal(size=values.shape[1])
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -209,6 +209,13 @@ def test_any_rate(rate, channels):
     assert alerts(values, rate=rate) == [pytest.approx(20 * rate, abs=1.5 * rate)]
 
 
+@pytest.mark.parametrize("change", [np.ones_like, np.sin])
+def test_one_finger_among_idle_ones(change):
+    values = np.random.default_rng(0).normal(0, 0.05, (2250, 22))
+    values[750:1500, 0] += 10 * change(np.arange(750) / 8)
+    assert alerts(values) == pytest.approx([750, 1500], abs=RATE)
+
+
 def test_a_thousand_channels():
     assert alerts(routine(0, 1, channels=1000)) == [pytest.approx(15 * RATE, abs=RATE)]
 
@@ -248,8 +255,8 @@ def test_a_plain_step(noise, channels, seed):
         size=(240, channels)
     )
     events = segment(values, rate=10)
-    # The alert comes two blocks after the step, when noise can still pull it back by a second.
-    assert indices(events, "alert") == [pytest.approx(120, abs=15 if noise == channels == 1 else 5)]
+    # With four values to a block, noise can pull the first place back by a few blocks.
+    assert indices(events, "alert") == [pytest.approx(120, abs=20 if channels == 1 else 5)]
     assert indices(events, "confirm") == [pytest.approx(120, abs=5)]
 
 

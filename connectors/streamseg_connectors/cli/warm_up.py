@@ -15,7 +15,9 @@ class _CompileNotice(event.Listener):
     def on_start(self, event: object) -> None:
         if not self._given:
             self._given = True
-            tell("compiling the engine for this machine; this happens once and takes up to half a minute")
+            tell(
+                "compiling for this machine, once for each part of the engine; this takes up to half a minute"
+            )
 
     def on_end(self, event: object) -> None:
         pass

@@ -49,7 +49,8 @@ class FrameCheck:
         notes += [f"leaving out {_some(body.left_out)}"] if body.left_out else []
         if notes:
             self._notify(
-                f"{' and '.join(notes)}, so that place and heading do not count; --absolute keeps them"
+                f"{' and '.join(notes)}, so that place and heading do not count; "
+                "if these are not positions, use --absolute"
             )
 
     def _judge_pace(self, settings: Settings) -> None:

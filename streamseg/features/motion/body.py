@@ -18,8 +18,11 @@ _TOLERANCE = 0.005
 _AXIS = re.compile(
     r"(.*?[^\W_])[\W_]*?(?:pos(?:ition)?[\W_]*)?([xyz])(?:[\W_]*pos(?:ition)?)?(?: ?[(\[]\w+[)\]])?"
 )
-_NOT_A_PLACE = re.compile(
-    r"acc|gyr|mag|rot|ang(?!e)|(?<!na)vel|forc|moment|torq|eul|grav|ori|quat|imu|sensor|(?:^|[\W\d_])[agmqrvw]$"
+_NO_PLACE = re.compile(
+    r"accel|gyro|magnet|rotat|veloc|force|moment|torque|euler|quat|(?:^|[\W_])acc$|\.[qr]$"
+)
+_PERHAPS_NO_PLACE = re.compile(
+    r"acc|gyr|mag|rot|ang|vel|forc|moment|torq|eul|grav|ori|quat|imu|sensor|(?:^|[\W\d_])[agmqrvw]$"
 )
 _TURN = re.compile(r"(.*)\.(?:q[xyzw]|r[xyz])")
 _ROOT = re.compile(r"root[\W_].*|hips[\W_]*[xyz](?:position|rotation)")
@@ -85,12 +88,15 @@ def _subjects(names: dict[int, str]) -> list[dict[str, list[int]]]:
     """
     axes: defaultdict[str, dict[str, int]] = defaultdict(dict)
     for place, name in names.items():
-        if (match := _AXIS.fullmatch(name)) and not _NOT_A_PLACE.search(match[1].rpartition(":")[2]):
+        if (match := _AXIS.fullmatch(name)) and not _NO_PLACE.search(match[1].rpartition(":")[2]):
             axes[match[1]][match[2]] = place
+    triples = {stem: [places[axis] for axis in "xyz"] for stem, places in axes.items() if len(places) == 3}
+    doubtful = {stem for stem in triples if _PERHAPS_NO_PLACE.search(stem.rpartition(":")[2])}
     subjects: defaultdict[str, dict[str, list[int]]] = defaultdict(dict)
-    for stem, places in axes.items():
-        if len(places) == 3:
-            subjects[stem.rpartition(":")[0]][stem] = [places[axis] for axis in "xyz"]
+    for stem, channels in triples.items():
+        # Among many markers, LACC is a shoulder and no accelerometer.
+        if stem not in doubtful or 3 * len(doubtful) <= len(triples):
+            subjects[stem.rpartition(":")[0]][stem] = channels
     dotted = all(name[-2:-1] == "." for name in names.values() if _AXIS.fullmatch(name))
     return [subject for subject in subjects.values() if len(subject) >= (3 if dotted else 4)]
 

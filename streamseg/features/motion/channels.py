@@ -37,7 +37,8 @@ class Channels:
         places = _matching(self.names, patterns)
         if len(places) > MAX_USED:
             raise RecordError(
-                f"there are {len(places):,} channels; pick at most {MAX_USED:,} with --channels"
+                f"there are {len(places):,} channels; pick at most {MAX_USED:,} with --channels, "
+                "or if those are the frames, transpose the table"
             )
         self.used = [self.names[place] for place in places]
         self._places = None if len(places) == len(names) else np.array(places)
@@ -75,7 +76,7 @@ class Channels:
         """`values` is frame x channel. It is copied, because faults are mended in place."""
         self._check_width(values.shape[1])
         try:
-            stamps = np.full(len(values), np.nan) if times is None else np.array(times, np.float64)
+            stamps = np.full(len(values), np.nan) if times is None else _seconds(np.asarray(times))
         except (ValueError, TypeError, OverflowError):
             stamps = np.array(np.nan)
         if stamps.shape != (len(values),) or (abs(stamps) >= MAX_SECONDS).any():
@@ -126,6 +127,15 @@ def _matching(names: Sequence[str], patterns: Collection[str]) -> list[int]:
             raise SettingsError(f"no channel matches {short_repr(pattern)}; there are {short_repr(names)}")
         places |= found
     return sorted(places) if patterns else list(range(len(names)))
+
+
+def _seconds(times: Any) -> Floats:
+    """A plain cast would take NumPy's dates and durations for their ticks."""
+    if times.dtype.kind in "mM":
+        times = (times - np.zeros(1, times.dtype)[0] if times.dtype.kind == "M" else times) / np.timedelta64(
+            1, "s"
+        )
+    return np.array(times, np.float64)
 
 
 def _is_bad(value: object) -> bool:

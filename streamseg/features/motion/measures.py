@@ -143,7 +143,7 @@ def _measure(
 
 @kernel
 def _favour_movement(gains: NDArray[np.float32], block: int) -> None:
-    """Weigh features by the share of their variance that is not noise, so that idle ones drown no moving one."""
+    """Weigh features by how much of their variance is not noise, so that idle ones drown no moving one."""
     shares, total, count = np.zeros(gains.shape[2]), 0.0, 0
     for feature in range(len(shares)):
         if gains[block, SPEED, feature]:

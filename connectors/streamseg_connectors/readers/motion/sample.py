@@ -71,6 +71,9 @@ def settle(names: Sequence[str], sample: Sample, rate: float | None = None) -> t
         for name, label, role, column in zip(names, labels, roles, cells, strict=True)
     ]
     chosen = choose_timing(labels, roles, cells, rate)
+    for index, role in enumerate(roles):
+        if role is Role.TIME and chosen.column != index and step_of(numbers_in(cells[index]) or [0]) == 1:
+            columns[index] = Column(labels[index], "steps by 1, so a counter; if it is a time, name its unit")
     for index in guessed:
         columns[index] = Column(labels[index], f"rises steadily, so a {roles[index].value}")
         if chosen.column == index:
