@@ -39,7 +39,9 @@ def column(folder: Path) -> Iterator[tuple[str, str]]:
             for each in seeded
         ]
         yield name, f"{fmean(each.alerts.covering for each in reports):.3f}"
-    if all(each.labels for each in recordings):
+    if any(len(set(each.labels)) < len(each.labels) for each in recordings) and all(
+        each.labels for each in recordings
+    ):
         repeats = score_repeats(recordings, (segment(Segmenter(settings), each) for each in recordings))
         yield "Repeats: precision / recall", f"{repeats.precision:.2f} / {repeats.recall:.2f}"
 
@@ -63,9 +65,9 @@ def main() -> None:
     parser.add_argument("folders", nargs="+", type=Path)
     folders = parser.parse_args().folders
     columns = [dict(column(folder)) for folder in folders]
-    print("", "", *(folder.name for folder in folders), "\n" + "|---" * (len(folders) + 1) + "|", sep=" | ")
+    print(f"| | {' | '.join(folder.name for folder in folders)} |\n" + "|---" * (len(folders) + 1) + "|")
     for name in max(columns, key=len):
-        print("", name, *(each.get(name, "") for each in columns), "", sep=" | ")
+        print(f"| {name} | {' | '.join(each.get(name, '') for each in columns)} |")
     for name, count in false_alerts():
         print(f"{name}: {count} alerts in 200 segment lengths")
 

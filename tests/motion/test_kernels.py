@@ -252,4 +252,4 @@ def test_totals_and_likeness():
         (first + second) / 2 / np.sqrt(first * second)
     ) / 2
     found = activity.likeness(one, np.array([one, other]), measures.scales)
-    assert found == pytest.approx([1, np.exp(-np.nanmean(distances))])
+    assert found == pytest.approx([1, np.exp(-np.sqrt(np.nanmean(distances**2)))])

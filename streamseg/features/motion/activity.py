@@ -36,22 +36,23 @@ def liveliness(stretch: Floats, scales: Floats) -> Floats:
 
 @kernel
 def likeness(stretch: Floats, others: Floats, scales: Floats) -> Floats:
-    """The Bhattacharyya overlap with each of `others`, as a geometric mean over measures and features."""
+    """The Bhattacharyya overlap with each of `others`.
+
+    Distances are combined as a root mean square, since two gestures may differ in only a few features.
+    """
     overlaps = np.zeros(len(others))
     for other in range(len(others)):
-        distance, ratios, count = 0.0, 1.0, 0
+        squares, count = 0.0, 0
         for measure in range(scales.shape[0]):
             for feature in range(scales.shape[1]):
                 floor = _NEGLIGIBLE * scales[measure, feature, VARIANCE]
                 one, two = stretch[1, measure, feature] + floor, others[other, 1, measure, feature] + floor
                 if floor > 0 and one + two > 0:
                     apart = stretch[0, measure, feature] - others[other, 0, measure, feature]
-                    distance += apart**2 / (one + two) / 4
-                    ratios *= (one + two) / one * (one + two) / two / 4
+                    ratio = (one + two) / one * (one + two) / two / 4
+                    squares += ((apart**2 / (one + two) + np.log(ratio)) / 4) ** 2
                     count += 1
-                if ratios > 1e100:
-                    distance, ratios = distance + np.log(ratios) / 4, 1.0
-        overlaps[other] = np.exp(-(distance + np.log(ratios) / 4) / count) if count else 0.0
+        overlaps[other] = np.exp(-np.sqrt(squares / count)) if count else 0.0
     return overlaps
 
 
