@@ -1,7 +1,8 @@
 """The weights and thresholds behind the defaults. Lengths and ages are in units of L.
 
 `scripts/tune_text.py` searches them on the AMI, ICSI and committee meetings credited in `docs/results.md`.
-`scripts/tune_motion.py` searches those for motion on simulated streams alone.
+`scripts/tune_motion.py` searches those for motion on simulated streams; `docs/results.md` says how they
+were settled.
 """
 
 from dataclasses import dataclass, field, replace
@@ -18,6 +19,8 @@ REFERENCE_WORDS = 1500
 
 @dataclass(frozen=True)
 class MotionTuning:
+    """The named tuples explain their fields. Those that text has too mean the same."""
+
     level: Expectation = Expectation(
         weight=0.179,
         mean_count=0.0995,
@@ -50,6 +53,7 @@ class MotionTuning:
     )
     floors: Floors = Floors(stillness=0.00182, rounding=0.131, smoothness=0.0559, steadiness=0.29)
     breadth: Breadth = Breadth(power=0.426, most=32.8, newcomer_cost=0.5)
+    # In blocks: how long a segment remembers its own posture and energy.
     memory: float = 300.0
     likeness: Likeness = Likeness(
         short_weight=0.423,
@@ -65,7 +69,7 @@ class MotionTuning:
         jitter_power=0.0382,
     )
     code_weight: float = 0.0439
-    # These count codes, of which there are 50 to an L, and mean what text's do.
+    # These count codes, of which there are 50 to an L.
     concentration: float = 40.0
     code_memory: float = 200.0
     doubt: float = 500.0
@@ -74,6 +78,7 @@ class MotionTuning:
     prior_mass: float = 5.0
     switches_per_length: float = 0.05
     maturing: float = 5.01
+    # `maturing` is multiplied by the tempo to this power.
     maturing_power: float = 0.12
     patience: int = 6
     rule: AlertRule = AlertRule(
