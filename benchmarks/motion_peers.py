@@ -95,7 +95,7 @@ def ruptures_(with_speed: bool, take: Take) -> list[tuple[int, int]]:
 def methods(settings: Settings) -> Iterator[tuple[str, list[Method]]]:
     both = (False, True)
     yield "streamseg", [partial(ours, settings)]
-    class_settings = [*product((50, 25), (1e-50, 1e-15)), *product((12, 6), (1e-15, 1e-7)), (25, 1e-7)]
+    class_settings = [*product((50, 25, 12), (1e-50, 1e-15)), *product((25, 12, 6), (1e-7,)), (6, 1e-15)]
     yield "ClaSS", [partial(class_, *each) for each in class_settings]
     yield (
         "ADWIN",
