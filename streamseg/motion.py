@@ -71,10 +71,9 @@ class MotionStream:
         self.totals = np.zeros((3, 3, width))
         self.signature_shape: tuple[int, ...] = (2, 3, width)
 
-        count = settings.topics if settings.uses("topics") else 1
         repetition = 1 / tuning.concentration if settings.uses("repetition") else 0.0
         alpha, mass = (PLAIN_ALPHA, None) if settings.plain else (tuning.alpha, tuning.prior_mass)
-        topics = TopicModel(count, alpha, repetition, tuning.code_memory, mass)
+        topics = TopicModel(settings.learned_topics, alpha, repetition, tuning.code_memory, mass)
         self.codebook = Codebook(settings.codes, width, topics, tuning.bigram_prior)
         self.moments = MomentEvidence(
             self.measures, self.tempo, _expectations(settings, tuning), tuning.breadth, tuning.memory

@@ -12,13 +12,14 @@ from streamseg.errors import RecordError
 MAX_TEXT_CHARACTERS = 200_000
 MAX_NAME_CHARACTERS = 256
 MAX_SECONDS = 1e11
+MAX_VALUES = 10_000
 
 Ref: TypeAlias = str | int | float | None
 
 # The usual type comes first, since a test against an abstract class is ten times slower.
-_MAPPINGS = (dict, Mapping)
+MAPPINGS = (dict, Mapping)
 _ROWS = (list, tuple)
-_VALUES = _ROWS + _MAPPINGS
+_VALUES = _ROWS + MAPPINGS
 _NUMBERS: tuple[type[Any], ...] = (float, int, Real)
 
 
@@ -51,7 +52,7 @@ def as_record(record: Record, kind: str = "auto") -> Utterance | Frame:
     >>> as_record({"values": [0.5, None], "time": 2})
     Frame(values=[0.5, None], time=2.0, ref=None)
     """
-    if isinstance(record, _MAPPINGS):
+    if isinstance(record, MAPPINGS):
         if "values" not in record or (kind != "motion" and "text" in record):
             return _as_speech(kind, record)
         values, time, ref = record["values"], record.get("time"), record.get("ref")
@@ -91,7 +92,7 @@ def as_utterance(record: Record) -> Utterance:
     """
     if isinstance(record, Utterance):
         return _checked(record.text, record.speaker, record.start, record.end, record.ref)
-    if isinstance(record, _MAPPINGS):
+    if isinstance(record, MAPPINGS):
         if "text" not in record:
             raise RecordError(
                 f'a record needs a "text" or a "values" field; this one has {short_repr(list(record))}'

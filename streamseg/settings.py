@@ -139,6 +139,11 @@ class Settings:
     def motion_seconds(self) -> float:
         return self.length.seconds or MOTION_SECONDS
 
+    @property
+    def learned_topics(self) -> int:
+        """Switched off, topics are one pool."""
+        return self.topics if self.uses("topics") else 1
+
     def uses(self, source: str) -> bool:
         return source == "topics" if self.plain else source not in self.without
 

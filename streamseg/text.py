@@ -31,7 +31,7 @@ _FOLDED_WORDS = 1_000
 
 def make_vocabulary(settings: Settings, tuning: Tuning) -> Vocabulary:
     """An empty vocabulary, over a topic model that knows only the language."""
-    count = settings.topics if settings.uses("topics") else 1
+    count = settings.learned_topics
     repetition = 1 / tuning.concentration if settings.uses("repetition") else 0.0
     alpha, weight = (PLAIN_ALPHA, None) if settings.plain else (tuning.alpha, tuning.language_weight / count)
     return Vocabulary(TopicModel(count, alpha, repetition, tuning.memory, weight), weight)

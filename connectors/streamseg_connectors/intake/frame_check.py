@@ -10,9 +10,9 @@ from streamseg.features.motion.body import Body
 from streamseg.features.motion.channels import Channels
 from streamseg.features.motion.clock import ASSUMED_RATE
 from streamseg.settings import MOTION_SECONDS
+from streamseg_connectors.intake.naming import few
 
 FRAMES = 20
-_SHOWN_NAMES = 4
 
 
 class FrameCheck:
@@ -42,11 +42,11 @@ class FrameCheck:
         channels = Channels.of(frame.values, settings.channels)
         if settings.channels:
             self._notify(
-                f"picked {len(channels.used):,} of {len(channels.names):,} channels: {_some(channels.used)}"
+                f"picked {len(channels.used):,} of {len(channels.names):,} channels: {few(channels.used)}"
             )
         body = Body(channels.used, settings.absolute)
         notes = [f"using the distances between {len(body.markers):,} markers"] if body.markers else []
-        notes += [f"leaving out {_some(body.left_out)}"] if body.left_out else []
+        notes += [f"leaving out {few(body.left_out)}"] if body.left_out else []
         if notes:
             self._notify(
                 f"{' and '.join(notes)}, so that place and heading do not count; "
@@ -73,8 +73,3 @@ class FrameCheck:
                 f"frames come {step:g} s apart, and a segment of {settings.motion_seconds:g} s needs five; "
                 "give times in seconds, or a longer --segment-length"
             )
-
-
-def _some(names: list[str]) -> str:
-    more = len(names) - _SHOWN_NAMES
-    return ", ".join(names[:_SHOWN_NAMES]) + (f" and {more:,} more" if more > 0 else "")

@@ -1,6 +1,6 @@
 """Which channels a stream has and which are used, and the check of each frame's values against them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 from reprlib import repr as short_repr
 from typing import Any, NamedTuple, Self
@@ -9,11 +9,9 @@ import numpy as np
 
 from streamseg.arrays import Floats
 from streamseg.errors import RecordError, SettingsError
-from streamseg.records import MAX_NAME_CHARACTERS, MAX_SECONDS, Frame, Ref
+from streamseg.records import MAPPINGS, MAX_NAME_CHARACTERS, MAX_SECONDS, MAX_VALUES, Frame, Ref
 
-MAX_USED, MAX_GIVEN = 1_000, 10_000
-
-_MAPPINGS = (dict, Mapping)
+MAX_USED = 1_000
 
 
 class Frames(NamedTuple):
@@ -45,9 +43,9 @@ class Channels:
 
     @classmethod
     def of(cls, values: Collection[Any], patterns: Collection[str]) -> Self:
-        if not 0 < len(values) <= MAX_GIVEN:
-            raise RecordError(f"a frame needs from 1 to {MAX_GIVEN:,} values; this one has {len(values):,}")
-        if not isinstance(values, _MAPPINGS):
+        if not 0 < len(values) <= MAX_VALUES:
+            raise RecordError(f"a frame needs from 1 to {MAX_VALUES:,} values; this one has {len(values):,}")
+        if not isinstance(values, MAPPINGS):
             return cls([f"ch{number + 1}" for number in range(len(values))], patterns)
         for name in values:
             if not isinstance(name, str) or len(name) > MAX_NAME_CHARACTERS:
@@ -84,7 +82,7 @@ class Channels:
         return Frames(self._pick(np.array(values, np.float64, order="C")), stamps)
 
     def _row(self, values: Any) -> Any:
-        if type(values) is list or not isinstance(values, _MAPPINGS):
+        if type(values) is list or not isinstance(values, MAPPINGS):
             self._check_width(len(values))
             return values
         if list(values) == self.names:
@@ -131,10 +129,10 @@ def _matching(names: Sequence[str], patterns: Collection[str]) -> list[int]:
 
 def _seconds(times: Any) -> Floats:
     """A plain cast would take NumPy's dates and durations for their ticks."""
-    if times.dtype.kind in "mM":
-        times = (times - np.zeros(1, times.dtype)[0] if times.dtype.kind == "M" else times) / np.timedelta64(
-            1, "s"
-        )
+    if times.dtype.kind == "M":
+        times = times - np.datetime64(0, "s")
+    if times.dtype.kind == "m":
+        times = times / np.timedelta64(1, "s")
     return np.array(times, np.float64)
 
 

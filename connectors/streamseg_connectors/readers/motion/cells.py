@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from streamseg.records import MAX_VALUES
 from streamseg_connectors.readers.entries import UnreadableError
 
-MAX_COLUMNS = 10_000
+MAX_COLUMNS = MAX_VALUES
 # In order of preference: a comma may also be a decimal mark. None stands for runs of spaces.
 SEPARATORS = ("\t", ";", "|", ",", None)
 

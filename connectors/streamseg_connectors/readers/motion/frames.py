@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 from streamseg.errors import RecordError
 from streamseg_connectors.intake.column_roles import Role, is_unlabelled
+from streamseg_connectors.intake.naming import few
 from streamseg_connectors.readers.entries import Entry, Notice, Problem, UnreadableError
 from streamseg_connectors.readers.motion.cells import check_width, number
 from streamseg_connectors.readers.motion.timing import Timing, time_in
 
-NAMES_SHOWN = 3
 WORDS = "words"
 
 _AXIS = re.compile(r"(?=\.(?:[qr]?[xyzw]|\d)$)|$")
@@ -72,7 +72,7 @@ class Frames:
 
     def notice(self, *also_left_out: str) -> Notice:
         channels = f"{len(self._used):,} channel{'s' * (len(self._used) > 1)}"
-        names = f" ({_few(self._names)})" if self._names else ""
+        names = f" ({few(self._names)})" if self._names else ""
         left_out = self._left_out(*also_left_out)
         return Notice(self._line, f"{self._format}: {channels}{names}; {self._timing.description}{left_out}")
 
@@ -111,7 +111,7 @@ class Frames:
             return math.nan if cell == "" else number(cell, self.decimal_comma)
         except ValueError:
             raise RecordError(
-                f"{short_repr(cell)} in {_few([self._columns[index].name])} is not a number; "
+                f"{short_repr(cell)} in {few([self._columns[index].name])} is not a number; "
                 "write one such as -1234.5, or NaN if it is missing"
             ) from None
 
@@ -120,7 +120,7 @@ class Frames:
         for index, (name, reason) in enumerate(self._columns):
             if reason and index != self._timing.column:
                 by_reason[reason][_AXIS.split(name)[0]] = None
-        parts = [*(f"{_few(list(names), 2)} ({reason})" for reason, names in by_reason.items()), *more]
+        parts = [*(f"{few(list(names), 2)} ({reason})" for reason, names in by_reason.items()), *more]
         return f"; left out: {', '.join(parts)}" if parts else ""
 
 
@@ -130,15 +130,6 @@ def check_count(found: int, promised: float | None) -> None:
             f"the file ends after {found:,} of the {promised:,.0f} frames that its header promises; "
             "copy or export it again"
         )
-
-
-def _few(names: Sequence[str], shown: int = NAMES_SHOWN) -> str:
-    short = ["".join(filter(str.isprintable, name[:40])) for name in names[: shown + 1]]
-    return (
-        ", ".join(short)
-        if len(names) <= shown + 1
-        else f"{', '.join(short[:shown])} and {len(names) - shown:,} more"
-    )
 
 
 def _unique(names: Sequence[str]) -> list[str]:
