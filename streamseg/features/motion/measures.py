@@ -42,7 +42,7 @@ class Floors(NamedTuple):
 class Measured(NamedTuple):
     """New blocks. Their ticks end at column `end` of `ticks`, which is feature x tick and never missing.
 
-    `gains` is block x (LEVEL, SPEED) x feature: what brings a change to scale, and 0 for a missing feature.
+    `gains` is block x (LEVEL, SPEED) x feature: what scales and weighs a change; 0 for a missing feature.
     """
 
     ticks: NDArray[np.float32]
