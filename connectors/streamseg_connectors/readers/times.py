@@ -1,73 +1,8 @@
-"""Times as people and programs write them, to seconds."""
+"""Times in the lines of a transcript."""
 
-import re
-from datetime import UTC, datetime
-from reprlib import repr as short_repr
+from streamseg_connectors.intake.times import Clock, whole_number
 
-from streamseg.errors import RecordError
+__all__ = ["CLOCK", "Clock", "whole_number"]
 
 # A clock time, for the patterns of readers that must find one in a line.
 CLOCK = r"\d{1,3}:\d\d(?::\d\d)?(?:[.,]\d{1,9})?(?: ?[AaPp][Mm]\b)?"
-
-_NUMBER = re.compile(r"([-+]?(?:\d{1,15}(?:[.,]\d{0,20})?|[.,]\d{1,20})(?:e[-+]?\d\d?)?) ?(ms|s|sec|)")
-_CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]?\d(?:[.,]\d{1,9})?)\s?(?:([ap])\.?m\.?)?")
-_DATE_AND_TIME = re.compile(r"\d{4}-\d\d-\d\d[t ]\d")
-_HALF_DAY = 12 * 3600
-
-
-def whole_number(written: str) -> int | None:
-    """The value of a time written as a whole number with no unit, as 4200, 4200.0 and 4.2E+03 are."""
-    number = _NUMBER.fullmatch(written.lower())
-    if not number or number[2]:
-        return None
-    value = float(number[1].replace(",", "."))
-    return int(value) if value.is_integer() else None
-
-
-class Clock:
-    """Reads the times of one stream. Dates and times of day count from the first one."""
-
-    def __init__(self) -> None:
-        self._origin: float | None = None
-        self._latest = 0.0
-
-    def seconds(self, written: str, *, per_second: float = 1, of_day: bool = False) -> float:
-        """Read a time. A bare number is in units of which there are `per_second` in a second.
-
-        >>> [Clock().seconds(time) for time in ("62,5", "1:02.5", "00:01:02,500")]
-        [62.5, 62.5, 62.5]
-        """
-        time = written.strip().lower()
-        if number := _NUMBER.fullmatch(time):
-            return float(number[1].replace(",", ".")) / {"": per_second, "ms": 1000}.get(number[2], 1)
-        if clock := _CLOCK.fullmatch(time):
-            *fields, half = clock.groups()
-            values = [float(field.replace(",", ".")) for field in fields if field]
-            hours, minutes, seconds = [*values, 0][:3] if half or of_day else [0, *values][-3:]
-            if half:
-                hours = hours % 12 + 12 * (half == "p")
-            total = round(hours * 3600 + minutes * 60 + seconds, 6)
-            return self._since_first(total) if half or of_day else total
-        if _DATE_AND_TIME.match(time):
-            try:
-                moment = datetime.fromisoformat(time.upper())
-            except ValueError:
-                pass
-            else:
-                return self._since_first(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
-        raise RecordError(
-            f"cannot read the time {short_repr(written)}; write seconds (62.5), a clock time (0:01:02.5) "
-            "or an ISO date and time"
-        )
-
-    def _since_first(self, moment: float) -> float:
-        if self._origin is None:
-            self._origin = moment
-        elapsed = moment - self._origin
-        # A step back of many hours is the clock passing midnight, or one o'clock on a 12-hour dial.
-        if _HALF_DAY / 2 < (step_back := self._latest - elapsed) <= 2 * _HALF_DAY:
-            turn = round(step_back / _HALF_DAY) * _HALF_DAY
-            self._origin -= turn
-            elapsed += turn
-        self._latest = elapsed
-        return round(elapsed, 6)

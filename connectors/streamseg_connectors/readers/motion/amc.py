@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from itertools import islice
 from reprlib import repr as short_repr
 
+from streamseg_connectors.intake.tables.columns import Column
+from streamseg_connectors.intake.tables.timing import NO_TIMES
 from streamseg_connectors.readers.entries import Entry, Item, Problem, UnreadableError
 from streamseg_connectors.readers.lines import Lines
 from streamseg_connectors.readers.motion.cells import check_width
-from streamseg_connectors.readers.motion.frames import Column, Frames
-from streamseg_connectors.readers.motion.timing import NO_TIMES
+from streamseg_connectors.readers.motion.frames import Frames
 
 MAX_HEADER_LINES = 30
 

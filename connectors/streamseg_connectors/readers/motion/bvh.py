@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from itertools import islice
 from reprlib import repr as short_repr
 
+from streamseg_connectors.intake.tables.cells import positive
+from streamseg_connectors.intake.tables.columns import Column
+from streamseg_connectors.intake.tables.timing import by_rate
 from streamseg_connectors.readers.entries import Item, UnreadableError
 from streamseg_connectors.readers.lines import Lines
-from streamseg_connectors.readers.motion.cells import check_width, positive
-from streamseg_connectors.readers.motion.frames import Column, Frames
+from streamseg_connectors.readers.motion.cells import check_width
+from streamseg_connectors.readers.motion.frames import Frames
 from streamseg_connectors.readers.motion.rows import Rows
-from streamseg_connectors.readers.motion.timing import by_rate
 
 MAX_SKELETON_LINES = 100_000
 

@@ -10,10 +10,12 @@ from typing import Any, BinaryIO
 import c3d  # type: ignore[import-untyped]
 import numpy as np
 
+from streamseg_connectors.intake.tables.cells import positive
+from streamseg_connectors.intake.tables.columns import Column, marker, with_fallback
+from streamseg_connectors.intake.tables.timing import by_rate
 from streamseg_connectors.readers.entries import Item, Notice, UnreadableError
-from streamseg_connectors.readers.motion.cells import check_width, positive
-from streamseg_connectors.readers.motion.frames import Column, Frames, check_count, marker, with_fallback
-from streamseg_connectors.readers.motion.timing import by_rate
+from streamseg_connectors.readers.motion.cells import check_width
+from streamseg_connectors.readers.motion.frames import Frames, check_count
 
 BLOCK = 512
 MAX_COUNT = 65_535  # of frames, in the header's 16 bits

@@ -6,11 +6,13 @@ from itertools import groupby, islice, zip_longest
 from tempfile import TemporaryFile
 
 from streamseg_connectors.intake.column_roles import Role
+from streamseg_connectors.intake.tables import timing
+from streamseg_connectors.intake.tables.cells import positive, separator_in, stripped
+from streamseg_connectors.intake.tables.columns import Column, marker, with_fallback
 from streamseg_connectors.readers.entries import Item, Notice, UnreadableError
 from streamseg_connectors.readers.lines import Line, Lines
-from streamseg_connectors.readers.motion import timing
-from streamseg_connectors.readers.motion.cells import check_width, positive, separator_in, stripped
-from streamseg_connectors.readers.motion.frames import Column, Frames, marker, with_fallback
+from streamseg_connectors.readers.motion.cells import check_width
+from streamseg_connectors.readers.motion.frames import Frames
 from streamseg_connectors.readers.motion.rows import Rows
 
 MARKERS = "Trajectories"

@@ -10,11 +10,12 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.lib import format as npy
 
+from streamseg_connectors.intake.tables.columns import marker
+from streamseg_connectors.intake.tables.sample import hold_back, settle
+from streamseg_connectors.intake.tables.timing import NO_TIMES
 from streamseg_connectors.readers.entries import Item, Notice, UnreadableError
 from streamseg_connectors.readers.motion.cells import MAX_COLUMNS
-from streamseg_connectors.readers.motion.frames import Frames, check_count, marker
-from streamseg_connectors.readers.motion.sample import hold_back, settle
-from streamseg_connectors.readers.motion.timing import NO_TIMES
+from streamseg_connectors.readers.motion.frames import Frames, check_count
 
 BLOCK_VALUES = 100_000
 

@@ -1,19 +1,16 @@
 """The rows of numbers under any text format's header."""
 
-import re
 from collections.abc import Container, Iterator, Sequence
 
 from streamseg_connectors.intake.column_roles import Role
+from streamseg_connectors.intake.tables.cells import COMMENT, allow_decimal_comma, split
+from streamseg_connectors.intake.tables.sample import Sample, choose_timing, hold_back
+from streamseg_connectors.intake.tables.timing import Timing
 from streamseg_connectors.readers.entries import Item, Notice
 from streamseg_connectors.readers.lines import Line
-from streamseg_connectors.readers.motion.cells import COMMENT, split
 from streamseg_connectors.readers.motion.frames import Frames, check_count
-from streamseg_connectors.readers.motion.sample import Sample, choose_timing, hold_back
-from streamseg_connectors.readers.motion.timing import Timing
 
 MAX_EMPTY_ROWS = 1_000_000
-
-_DECIMAL_POINT = re.compile(r"[-+]?\d*\.\d+")
 
 
 class Rows:
@@ -46,8 +43,7 @@ class Rows:
     ) -> Iterator[Item]:
         """`keep_empty` makes missing frames of empty rows, for a table where only position tells time."""
         separator, width, repeats, frame = self._separator, self._width, self._repeats, frames.frame
-        # Beside decimal points, a comma may as well group thousands.
-        frames.decimal_comma = not any(_DECIMAL_POINT.fullmatch(cell) for row in self.sample for cell in row)
+        frames.decimal_comma = allow_decimal_comma(self.sample)
         has_commas = any("," in cell for row in self.sample for cell in row)
         swap_commas = frames.decimal_comma and has_commas and separator != ","
         found, unnamed_is_news = 0, self._ragged

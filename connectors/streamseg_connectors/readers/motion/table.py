@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from streamseg_connectors.intake.column_roles import Role
+from streamseg_connectors.intake.tables.sample import settle
 from streamseg_connectors.readers.entries import Item
 from streamseg_connectors.readers.lines import Lines
 from streamseg_connectors.readers.motion.frames import Frames
 from streamseg_connectors.readers.motion.rows import Rows
-from streamseg_connectors.readers.motion.sample import settle
 from streamseg_connectors.readers.motion.table_head import find_head
 
 

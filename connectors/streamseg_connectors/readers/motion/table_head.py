@@ -7,10 +7,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from streamseg_connectors.intake.column_roles import Role, column_roles
+from streamseg_connectors.intake.tables import cells
+from streamseg_connectors.intake.tables.cells import COMMENT, SEPARATORS, Shape, shape_of, split, stripped
+from streamseg_connectors.intake.tables.units import are_units, with_time_units
 from streamseg_connectors.readers.entries import UnreadableError
 from streamseg_connectors.readers.lines import Line, Lines
-from streamseg_connectors.readers.motion import cells
-from streamseg_connectors.readers.motion.cells import COMMENT, SEPARATORS, Shape, shape_of, split, stripped
+from streamseg_connectors.readers.motion.cells import check_width
 
 MAX_HEAD_LINES = 500
 ROWS_COMPARED = 8
@@ -18,11 +20,6 @@ ROWS_COMPARED = 8
 _RATE = re.compile(
     r"(?:(?:sampl(?:e|ing)|update|output|frame|data)[ _]?|^\W*)(?:rate|freq(?:uency)?|fps|fs)"
     r"(?:[ _(\[]+hz)?[^\w.-]{1,8}(\d+(?:[.,]\d+(?= ?k?hz)|\.\d+)?) ?(k(?=hz))?",
-    re.IGNORECASE,
-)
-_UNIT = re.compile(
-    r"[(\[].*[)\]]|(?:[mµμunck]?(?:[smgvtn]|sec)|(?:milli|micro|nano)?seconds|deg(?:rees?)?|°c?|rad|dps|hz|%|-+"
-    r"|units?|a\.?u\.?|counts?|gauss)(?:[/*.·].{1,6})?",
     re.IGNORECASE,
 )
 
@@ -44,7 +41,7 @@ def find_head(lines: Lines) -> Head | None:
         seen.append((number, line))
         if not line.strip('\t;|, "'):
             continue
-        cells.check_width(max(len(line.split(each)) for each in SEPARATORS) - 1, number)
+        check_width(max(len(line.split(each)) for each in SEPARATORS) - 1, number)
         if not COMMENT.match(line) and (rows := _rows_from(line, lines, first=not above)):
             break
         above.append((number, line))
@@ -123,12 +120,8 @@ def _header(
     plain = [line for line in above if not COMMENT.match(line[1])]
     for candidates in (plain[-2:], above[-2:]):
         found = [(names, number) for number, text in candidates if (names := _names(text, separator, width))]
-        if len(found) == 2 and _are_units(found[1][0]):
-            units, (names, number) = found[1][0], found[0]
-            timed = [role is Role.TIME for role in column_roles(names)]
-            for index, unit in enumerate(units[: len(names)]):
-                if timed[index] and unit:
-                    names[index] += f" ({unit.strip('()[]')})"
+        if len(found) == 2 and are_units(found[1][0]):
+            names, number = with_time_units(found[0][0], found[1][0]), found[0][1]
         elif found and (found[-1][1] == candidates[-1][0] or len(found[-1][0]) > 1):
             names, number = found[-1]
         else:
@@ -154,15 +147,10 @@ def _names(line: str, separator: str | None, width: int) -> list[str] | None:
         return names
     names = readings[0]
     has_clock = not {Role.TIME, Role.COUNTER}.isdisjoint(column_roles([name for name in names if name]))
-    fits = has_clock or 2 * sum(map(bool, names)) > width or _are_units(names)
+    fits = has_clock or 2 * sum(map(bool, names)) > width or are_units(names)
     # With a header of the wrong width each row is reported, which is better than losing the names.
     sure = len(split(line, separator)) > 1 and not comment and (separator or has_clock)
     return names if fits and sure else None
-
-
-def _are_units(names: Sequence[str]) -> bool:
-    filled = [name for name in names if name]
-    return 2 * sum(bool(_UNIT.fullmatch(name)) for name in filled) > len(filled)
 
 
 def _head_alone(above: Sequence[Line]) -> Head | None:

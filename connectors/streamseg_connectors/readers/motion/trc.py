@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from itertools import islice
 
 from streamseg_connectors.intake.column_roles import Role
+from streamseg_connectors.intake.tables.cells import positive, separator_in, stripped
+from streamseg_connectors.intake.tables.columns import Column, marker, with_fallback
 from streamseg_connectors.readers.entries import Item, UnreadableError
 from streamseg_connectors.readers.lines import Lines
-from streamseg_connectors.readers.motion.cells import check_width, positive, separator_in, stripped
-from streamseg_connectors.readers.motion.frames import Column, Frames, marker, with_fallback
+from streamseg_connectors.readers.motion.cells import check_width
+from streamseg_connectors.readers.motion.frames import Frames
 from streamseg_connectors.readers.motion.rows import Rows
 
 MAX_HEADER_ROWS = 30

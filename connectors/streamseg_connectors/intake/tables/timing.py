@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 
 from streamseg.errors import RecordError
 from streamseg_connectors.intake.column_roles import per_second
-from streamseg_connectors.readers.entries import UnreadableError
-from streamseg_connectors.readers.motion.cells import CLOCK_TIME, is_missing, is_number, number
-from streamseg_connectors.readers.times import Clock
+from streamseg_connectors.intake.tables.cells import CLOCK_TIME, is_missing, is_number, number
+from streamseg_connectors.intake.tables.clocks import LOCAL_DATE, Scaled, Unwrapped, Watch, Written
 
 XSENS_CLOCK = re.compile(r"sample.?time.?fine", re.IGNORECASE)
 
@@ -20,7 +19,6 @@ _UNITS = {1 / 60: "minutes", 1: "seconds", 1e3: "milliseconds", 1e6: "microsecon
 # Sensors run at 5 Hz to 2 kHz, which is under three decades, so a step fits one unit only.
 _LONGEST_STEP = 0.4
 _EPOCH_SECONDS = (9e8, 4.2e9)
-_LOCAL_DATE = re.compile(r"^(?!\d{4}-\d\d-\d\d[T ])[\d/.-]{8,10}[T _]")
 
 
 class Timing(NamedTuple):
@@ -29,6 +27,7 @@ class Timing(NamedTuple):
     description: str
     column: int | None = None
     seconds: Callable[[Any], float] | None = None
+    watch: Watch | None = None  # where the column's name does not say that it is a clock
 
 
 NO_TIMES = Timing("no times")
@@ -43,7 +42,7 @@ def by_rate(rate: float | None) -> Timing:
 
 def by_counter(name: str, column: int, rate: float) -> Timing:
     """Dropped frames stay gaps."""
-    return Timing(f"time from {name!r} at the stated {rate:.5g} Hz", column, _unwrapped(rate))
+    return Timing(f"time from {name!r} at the stated {rate:.5g} Hz", column, Unwrapped(rate))
 
 
 def by_clock(name: str, column: int, sample: Sequence[str], unit: float | None = None) -> Timing | None:
@@ -56,19 +55,17 @@ def by_clock(name: str, column: int, sample: Sequence[str], unit: float | None =
     if 2 * len(stamps) <= len(filled) or (len(stamps) > 100 and len(set(stamps)) == 1):
         return None
     step = step_of(stamps)
-    if XSENS_CLOCK.fullmatch(name):
+    if XSENS_CLOCK.fullmatch(name) and not unit:
         # Xsens DOT counts microseconds at up to 120 Hz, and its other sensors tick at 10 kHz.
         ticks = 1e4 if 0 < step <= 2500 else 1e6
-        return Timing(f"time from {name!r} in ticks of {1e6 / ticks:g} µs", column, _unwrapped(ticks))
+        return Timing(f"time from {name!r} in ticks of {1e6 / ticks:g} µs", column, Unwrapped(ticks))
     stated = unit or per_second(name)
     if not (scale := stated or _infer_unit(stamps, step)):
         return None
     description = f"time from {name!r} in {_UNITS[scale]}{'' if stated else ' (inferred)'}"
     if stamps[0] / scale < _EPOCH_SECONDS[0]:
-        return Timing(description, column, lambda cell: float(cell) / scale)
-    origin = stamps[0]
-    description += ", counted from the first"
-    return Timing(description, column, lambda cell: round((float(cell) - origin) / scale, 6))
+        return Timing(description, column, Scaled(scale))
+    return Timing(f"{description}, counted from the first", column, Scaled(scale, stamps[0]))
 
 
 def numbers_in(cells: Sequence[str]) -> list[float]:
@@ -105,43 +102,14 @@ def _infer_unit(stamps: Sequence[float], step: float) -> float | None:
 
 
 def _by_written_time(name: str, column: int, first: str) -> Timing | None:
-    clock = Clock()
     # The order of day and month is unknown outside ISO dates, and the time of day is enough.
-    of_day = bool(_LOCAL_DATE.match(first)) or (first.count(":") == 2 and not re.match("0+:", first))
-
-    def seconds(cell: object) -> float:
-        if ":" not in (time := str(cell).strip().removesuffix(" UTC")):
-            raise ValueError(time)
-        return clock.seconds(_LOCAL_DATE.sub("", time), of_day=of_day)
-
+    of_day = bool(LOCAL_DATE.match(first)) or (first.count(":") == 2 and not re.match("0+:", first))
+    seconds = Written(of_day=of_day)
     try:
         seconds(first)
     except RecordError:
         return None
     return Timing(f"time from {name!r}", column, seconds)
-
-
-def _unwrapped(ticks_a_second: float) -> Callable[[Any], float]:
-    """Seconds since the first value of a counter that may overflow. One that restarts begins again at 0."""
-    origin: float | None = None
-    latest = 0.0
-
-    def seconds(cell: Any) -> float:
-        nonlocal origin, latest
-        ticks = float(cell)
-        if not math.isfinite(ticks):
-            return math.nan
-        if origin is None:
-            origin = ticks
-        elif ticks < latest:
-            sizes = (size for size in (2**8, 2**16, 2**32) if latest < size)
-            if latest - ticks > 0.9 * (size := next(sizes, math.inf)):
-                origin -= size
-            origin = min(origin, ticks)
-        latest = ticks
-        return (ticks - origin) / ticks_a_second
-
-    return seconds
 
 
 def time_in(cell: object, seconds: Callable[[Any], float]) -> float:
@@ -150,8 +118,6 @@ def time_in(cell: object, seconds: Callable[[Any], float]) -> float:
         return math.nan
     try:
         return seconds(number(cell))
-    except UnreadableError:
-        raise
     except ValueError:
         raise RecordError(
             f"cannot read the time {short_repr(cell)}; write it as in the first rows, or leave it empty"

@@ -4,14 +4,14 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, pairwise
 from statistics import median
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from streamseg_connectors.intake.column_roles import Role, column_roles
-from streamseg_connectors.readers.entries import UnreadableError
-from streamseg_connectors.readers.motion import timing
-from streamseg_connectors.readers.motion.cells import CLOCK_TIME, is_missing, is_time, is_word
-from streamseg_connectors.readers.motion.frames import WORDS, Column, with_fallback
-from streamseg_connectors.readers.motion.timing import Timing, numbers_in, step_of
+from streamseg_connectors.intake.tables import timing
+from streamseg_connectors.intake.tables.cells import CLOCK_TIME, is_missing, is_time, is_word
+from streamseg_connectors.intake.tables.clocks import Watch
+from streamseg_connectors.intake.tables.columns import WORDS, Column, with_fallback
+from streamseg_connectors.intake.tables.timing import Timing, numbers_in, step_of
 
 FIRST_ROWS = 8
 # A slow movement rises too, so a column with no telling name is watched for longer.
@@ -19,42 +19,59 @@ RISING_ROWS = 64
 # Enough for stamps in whole seconds to change twice at 2 kHz.
 MAX_HELD_ROWS = 4096
 MAX_HELD_CELLS = 1_000_000
-MAX_FALLS = 10
 LEADING_COLUMNS = 4
 
 Item = TypeVar("Item")
 Sample: TypeAlias = list[list[str]]  # rows of stripped cells
 
 
+class ClockHint(NamedTuple):
+    """What the user has said of the clock, which overrules what names and numbers suggest."""
+
+    column: int | None = None
+    per_second: float | None = None
+
+
+NO_HINT = ClockHint()
+
+
 def hold_back(
     items: Iterator[Item], cells_of: Callable[[Item], Sequence[Any] | None], names: Sequence[str]
 ) -> tuple[Sample, Iterator[Item]]:
     """The first good rows, and all the items again. `names` are empty where there is no header."""
-    clocks = [index for index, role in enumerate(column_roles(names)) if role is Role.TIME]
     held: list[Item] = []
     sample: Sample = []
-    wanted = FIRST_ROWS
     for item in items:
         held.append(item)
         if cells := cells_of(item):
-            sample.append([str(cell).strip() for cell in cells])
-        if len(sample) == wanted:
-            wanted *= 2
-            if wanted * len(names) > MAX_HELD_CELLS or _is_enough(sample, clocks):
+            sample.append(as_text(cells))
+            if is_enough(sample, names):
                 break
         if len(held) >= MAX_HELD_ROWS:
             break
     return sample, chain(held, items)
 
 
-def _is_enough(sample: Sample, clocks: list[int]) -> bool:
-    if clocks:
+def as_text(cells: Sequence[Any]) -> list[str]:
+    return [str(cell).strip() for cell in cells]
+
+
+def is_enough(rows: Sequence[Sequence[Any]], names: Sequence[str], hint: ClockHint = NO_HINT) -> bool:
+    """Whether these first rows settle the table. They are looked at only when their number has doubled."""
+    if len(rows) < FIRST_ROWS or len(rows).bit_count() > 1:
+        return False
+    if len(rows) >= MAX_HELD_ROWS or 2 * len(rows) * len(names) > MAX_HELD_CELLS:
+        return True
+    sample = list(map(as_text, rows))
+    if clocks := _clocks(column_roles(names), hint):
         distinct = max(len({row[index] for row in sample if not is_missing(row[index])}) for index in clocks)
         return not 0 < distinct < 3
     return len(sample) >= RISING_ROWS or not _never_falls(numbers_in([row[0] for row in sample]))
 
 
-def settle(names: Sequence[str], sample: Sample, rate: float | None = None) -> tuple[list[Column], Timing]:
+def settle(
+    names: Sequence[str], sample: Sample, rate: float | None = None, hint: ClockHint = NO_HINT
+) -> tuple[list[Column], Timing]:
     """Give each column its use. A column's name may be empty, and all are where there is no header."""
     cells = [[row[index] for row in sample] for index in range(len(names))]
     roles = column_roles(names) if any(names) else [Role.MOTION] * len(names)
@@ -63,31 +80,34 @@ def settle(names: Sequence[str], sample: Sample, rate: float | None = None) -> t
         # These are also the names of a finger and of readings.
         if name.lower() in ("index", "count", "sample") and not _never_falls(numbers_in(cells[index])):
             roles[index] = Role.MOTION
-        if any(map(CLOCK_TIME.fullmatch, cells[index][:1])):
+        if any(map(CLOCK_TIME.fullmatch, cells[index][:1])) or index == hint.column:
             roles[index] = Role.TIME
     guessed = [] if Role.TIME in roles else _guess_clocks(names, cells, roles)
     columns = [
         Column(label, _why_left_out(role, column, nameless=any(names) and not name))
         for name, label, role, column in zip(names, labels, roles, cells, strict=True)
     ]
-    chosen = choose_timing(labels, roles, cells, rate)
+    chosen = choose_timing(labels, roles, cells, rate, hint)
     for index, role in enumerate(roles):
         if role is Role.TIME and chosen.column != index and step_of(numbers_in(cells[index]) or [0]) == 1:
             columns[index] = Column(labels[index], "steps by 1, so a counter; if it is a time, name its unit")
     for index in guessed:
         columns[index] = Column(labels[index], f"rises steadily, so a {roles[index].value}")
         if chosen.column == index:
-            chosen = _watched(chosen)
+            chosen = chosen._replace(description=f"{chosen.description}, as it rises steadily", watch=Watch())
     return with_fallback(columns), chosen
 
 
 def choose_timing(
-    names: Sequence[str], roles: Sequence[Role], cells: Sequence[Sequence[str]], rate: float | None
+    names: Sequence[str],
+    roles: Sequence[Role],
+    cells: Sequence[Sequence[str]],
+    rate: float | None,
+    hint: ClockHint = NO_HINT,
 ) -> Timing:
     """`cells` are the first of each column."""
-    candidates = [index for index, role in enumerate(roles) if role is Role.TIME]
-    candidates.sort(key=lambda index: -len(set(cells[index])))
-    clocks = (timing.by_clock(names[index], index, cells[index]) for index in candidates)
+    candidates = sorted(_clocks(roles, hint), key=lambda index: -len(set(cells[index])))
+    clocks = (timing.by_clock(names[index], index, cells[index], hint.per_second) for index in candidates)
     clock = next(filter(None, clocks), None)
     counters = (
         index
@@ -99,6 +119,12 @@ def choose_timing(
     if rate and counter is not None and (not clock or _is_only_rounded(clock, names, cells, counter, rate)):
         return timing.by_counter(names[counter], counter, rate)
     return clock or timing.by_rate(rate)
+
+
+def _clocks(roles: Sequence[Role], hint: ClockHint) -> list[int]:
+    if hint.column is not None:
+        return [hint.column]
+    return [index for index, role in enumerate(roles) if role is Role.TIME]
 
 
 def _counts_frames(values: Sequence[float]) -> bool:
@@ -169,25 +195,3 @@ def _rises_steadily(values: Sequence[float], named: bool) -> bool:
     early, late = sum(steps[:half]), sum(steps[len(steps) - half :])
     jitter = 4 * (max(steps) - min(steps)) + 1e-6 * early
     return len(steps) >= 0.75 * (len(values) - 1) and abs(early - late) <= min(0.1 * early, jitter)
-
-
-def _watched(guess: Timing) -> Timing:
-    """Stop if a column that was taken for a clock turns out to fall as a movement does."""
-    description, column, read = guess
-    assert column is not None
-    assert read
-    latest, falls = -math.inf, 0
-
-    def seconds(cell: Any) -> float:
-        nonlocal latest, falls
-        time = read(cell)
-        if time != latest:
-            latest, falls = time, falls + 1 if time < latest else 0
-        if falls >= MAX_FALLS:
-            raise UnreadableError(
-                f"column {column + 1} rose like a clock and was read as one, but now it keeps falling; "
-                'add a header row, and a first column called "time"'
-            )
-        return time
-
-    return Timing(f"{description}, as it rises steadily", column, seconds)
