@@ -1,42 +1,186 @@
-"""One recording's items to frames."""
+"""One recording's items to frames, the same as a file of them would give."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from streamseg import Frame, RecordError
-from streamseg.records import as_record
+from streamseg.features.motion.channels import MAX_USED
+from streamseg.records import MAX_SECONDS, Ref, as_record
+from streamseg_connectors.intake.devices.first_item import form_of
+from streamseg_connectors.intake.devices.form import Form
+from streamseg_connectors.intake.devices.headers import check_repeated
 from streamseg_connectors.intake.devices.layout import Layout
+from streamseg_connectors.intake.devices.opening import Held, Opening, storable
+from streamseg_connectors.intake.devices.saving import restored_reader, saved_reader
 from streamseg_connectors.intake.payloads import Item
+from streamseg_connectors.intake.separated_lines import is_header, names_in
+from streamseg_connectors.intake.tables.columns import RowReader
+from streamseg_connectors.intake.tables.json_rows import lower_keys
+from streamseg_connectors.intake.tables.timing import NO_TIMES
+
+HEADERS_REMEMBERED = 8
+DOUBTFUL_LAG = 100
 
 
 def seq_of(item: Item) -> object:
-    return item.get("seq") if isinstance(item, dict) else None
+    """The item's own "seq", in any letter case."""
+    if isinstance(item, dict) and "seq" in "".join(item).lower():
+        return lower_keys(item).get("seq")
+    return None
 
 
 class DeviceFrames:
-    def __init__(self, layout: Layout, notify: Callable[[str], None]) -> None:
-        self._layout, self._notify = layout, notify
+    """A RecordError refuses an item and changes nothing. `notify` hears how the frames are understood.
+
+    `max_channels` may be raised where the settings pick some of the channels.
+
+    >>> frames = DeviceFrames(Layout(), print)
+    >>> [frames.decode({"ts": ts, "flex": [46, 9]}, None) for ts in (81200, 81220)]
+    [[], []]
+    >>> frames.flush()[-1]
+    JSON: 2 channels (flex_1, flex_2); time from 'ts' in milliseconds (inferred)
+    Frame(values={'flex_1': 46.0, 'flex_2': 9.0}, time=81.22, ref=None)
+    """
+
+    def __init__(self, layout: Layout, notify: Callable[[str], None], max_channels: int = MAX_USED) -> None:
+        self._layout, self._notify, self._max_channels = layout, notify, max_channels
+        self._headers: list[str] = []
+        self._opening: Opening | None = None
+        self._settled: tuple[Form, RowReader] | None = None
+        self._first_arrival: float | None = None
 
     @property
     def holds_frames(self) -> bool:
-        return False
+        return self._opening is not None
 
     def decode(self, item: Item, arrival: float | None) -> list[Frame]:
-        if isinstance(item, str):
-            try:
-                item = [float(cell) for cell in item.split(",")]
-            except ValueError:
-                raise RecordError("this line is not a row of numbers") from None
-        is_bare = isinstance(item, list) or "values" not in item
-        frame = as_record({"values": item} if is_bare else item, "motion")
-        assert isinstance(frame, Frame)
-        return [frame]
+        """`arrival` is in Unix seconds. It times the frames of a device that has no clock."""
+        if isinstance(item, str) and is_header(item):
+            self._take_header(item)
+            return []
+        if self._settled:
+            form, reader = self._settled
+            cells, ref = form.read(item, reader.used)
+            return [self._frame(form, reader, cells, _checked(ref), arrival)]
+        if self._opening:
+            cells, ref = self._opening.form.read(item, self._opening.first_look.used)
+            row = Held(storable(cells), _checked(ref), arrival)
+            self._opening.check(row.cells)
+            self._opening.rows.append(row)
+            return self.flush() if self._opening.is_complete else []
+        return self._begin(item, arrival)
 
     def flush(self) -> list[Frame]:
-        return []
+        """The frames that are held back. Any that turn out to be bad are only reported."""
+        if not (opening := self._opening):
+            return []
+        self._opening = None
+        try:
+            form, reader = opening.settle()
+        except RecordError as error:
+            self._notify(f"left out the first {len(opening.rows):,} frames: {error}")
+            return []
+        self._settle(form, reader, opening.rows[0].arrival)
+        frames = []
+        for number, row in enumerate(opening.rows, 1):
+            try:
+                frames.append(self._frame(form, reader, *row))
+            except RecordError as error:
+                self._notify(f"left out frame {number:,}, which had been held back: {error}")
+        self._compare_pace(frames, opening.rows)
+        return frames
 
     def saved(self) -> dict[str, Any]:
-        return {}
+        form, opening = self._form(), self._opening
+        return {
+            "headers": list(self._headers),
+            "form": form.saved() if form else None,
+            "held": [[list(cells), ref, arrival] for cells, ref, arrival in opening.rows] if opening else [],
+            "reader": saved_reader(self._settled[1]) if self._settled else None,
+            "first_arrival": self._first_arrival,
+        }
 
     def restore(self, saved: Mapping[str, Any]) -> None:
-        pass
+        self._headers, self._first_arrival = list(saved["headers"]), saved["first_arrival"]
+        if not saved["form"]:
+            return
+        form = Form.restored(saved["form"])
+        if saved["reader"]:
+            self._settled = form, restored_reader(saved["reader"], form.is_named)
+        else:
+            first, *later = (Held(*row) for row in saved["held"])
+            self._opening = Opening(form, first, self._max_channels)
+            self._opening.rows += later
+
+    def _form(self) -> Form | None:
+        return self._settled[0] if self._settled else self._opening.form if self._opening else None
+
+    def _take_header(self, line: str) -> None:
+        if form := self._form():
+            if names_in(line) != form.names:
+                check_repeated(line, len(form.names), self._headers)
+        else:
+            others = [each for each in self._headers if each != line]
+            self._headers = [*others, line][-HEADERS_REMEMBERED:]
+
+    def _begin(self, item: Item, arrival: float | None) -> list[Frame]:
+        form = form_of(item, self._layout, self._headers)
+        cells, ref = form.read(item, ())
+        row = Held(storable(cells), _checked(ref), arrival)
+        opening = Opening(form, row, self._max_channels)
+        if not opening.is_complete:
+            self._opening = opening
+            return []
+        frame = self._frame(form, opening.first_look, *row)
+        self._settle(form, opening.first_look, arrival)
+        return [frame]
+
+    def _settle(self, form: Form, reader: RowReader, arrival: float | None) -> None:
+        self._settled = form, reader
+        if not (reader.timing.seconds or form.table.beside or arrival is None):
+            reader.timing = reader.timing._replace(description="no clock, so timed by arrival")
+        self._notify(f"{'lines' if form.is_text else 'JSON'}: {reader.describe()}")
+
+    def _compare_pace(self, frames: list[Frame], rows: list[Held]) -> None:
+        """A slow device's milliseconds look like microseconds. Arrivals may tell, but must not decide."""
+        times = [frame.time for frame in frames if frame.time is not None]
+        arrivals = [row.arrival for row in rows if row.arrival is not None]
+        if len(times) > 1 and arrivals and not self._layout.time_unit:
+            counted, waited = max(times) - min(times), arrivals[-1] - arrivals[0]
+            if waited > max(1, DOUBTFUL_LAG * counted):
+                self._notify(
+                    f"the clock counted {counted:.3g} s while the first frames took {waited:.3g} s to come; "
+                    "if its unit is wrong, set time_unit"
+                )
+
+    def _frame(
+        self, form: Form, reader: RowReader, cells: list[Any], ref: Ref, arrival: float | None
+    ) -> Frame:
+        values = reader.values(cells)
+        time = _time(reader, cells)
+        if self._first_arrival is None and not form.table.beside:
+            self._first_arrival = arrival
+        if time is not None and reader.timing.watch and reader.timing.watch.keeps_falling(time):
+            self._notify(
+                f"column {(reader.timing.column or 0) + 1} rose like a clock and was read as one, but now it "
+                "keeps falling and is no longer used; set columns and time_field"
+            )
+            reader.timing, time = NO_TIMES, None
+        if not reader.timing.seconds and arrival is not None and self._first_arrival is not None:
+            time = round(arrival - self._first_arrival, 6)
+        return Frame(values, time, ref)
+
+
+def _time(reader: RowReader, cells: list[Any]) -> float | None:
+    """A stamp that is refused leaves the clock as it was."""
+    if not (clock := reader.timing.seconds):
+        return None
+    before = vars(clock).copy()
+    if abs(time := reader.time(cells)) >= MAX_SECONDS:
+        vars(clock).update(before)
+        raise RecordError(f"the time {time:g} s is beyond {MAX_SECONDS:g}; check the clock and its unit")
+    return time if time == time else None
+
+
+def _checked(ref: object) -> Ref:
+    return None if ref is None else as_record({"values": (), "ref": ref}).ref

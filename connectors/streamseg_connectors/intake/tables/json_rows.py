@@ -142,7 +142,8 @@ class Table:
         # Whoever writes "values" has kept the clock out of them.
         columns = [Column(f"value {index + 1}") for index in range(width)]
         if self.keyed:
-            columns = settle(self.names, [row[:width] for row in sample[:1]], hint=ClockHint(hint.column))[0]
+            inner = hint if hint.column in range(width) else NO_HINT
+            columns = settle(self.names, [row[:width] for row in sample[:1]], hint=inner)[0]
         columns += [Column(key, Role.TIME.value) for key in self.beside]
         cells = [[row[index] for row in sample] for index in range(len(columns))]
         if self.is_own_form and hint.column is None:
