@@ -13,6 +13,7 @@ FORMS = {
     "epoch": (lambda time, a, b: {"values": [a, b], "time": 1_770_000_000_000 + 1000 * time}, None),
     "flat": (lambda time, a, b: {"t": time, "a": a, "side": "left", "b": b, "on": True}, ["a", "b"]),
     "nested": (lambda time, a, b: {"time": time, "acc": [a, b]}, ["acc_1", "acc_2"]),
+    "deep": (lambda time, a, b: {"time": time, "imu": {"acc": [a, b]}}, ["imu_acc_1", "imu_acc_2"]),
     "bare": (lambda time, a, b: [time, a, b], None),
 }
 LAYOUTS = {
@@ -57,9 +58,14 @@ def test_keys_may_change_order_and_labels_may_come_and_go(moved):
     assert moved('{"a": 1, "b": 2, "label": 1}\n{"b": 4, "a": 3, "note": "x"}').rows == [[1, 2], [3, 4]]
 
 
+def test_deep_extras_beside_shallow_channels_are_passed_over(moved):
+    assert moved('{"a": 1}\n{"a": 2, "debug": {"heap": {"free": 9}}}').rows == [[1], [2]]
+
+
 @pytest.mark.parametrize(
     ("good", "bad", "cause"),
     [
+        ('{"a": {"b": [1]}}', '{"a": {"b": [1, 2]}}', "differing at 'a_b_2'"),
         ('{"values": [1, 2]}', '{"values": [1, 2, 3]}', "has 2 values and this one has 3"),
         ('{"values": [1, 2]}', '{"values": [1, "x"]}', "'x' in value 2 is not a number"),
         ('{"values": [1, 2]}', '{"values": [1, 2], "time": "soon"}', "cannot read the time"),

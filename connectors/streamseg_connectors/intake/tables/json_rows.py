@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import count
 from typing import Any, NamedTuple, Self
 
 from streamseg.errors import RecordError
@@ -16,6 +17,7 @@ from streamseg_connectors.intake.tables.sample import NO_HINT, ClockHint, Sample
 MAX_DEPTH = 32
 
 _NESTED = frozenset({dict, list})
+_NUMBERS = [str(number) for number in range(1, 129)]  # written once, as that is most of the cost of a name
 _SPEECH_KEYS = {"text", "segments", "speaker", "transcript", "utterance", "words", "partial"}
 _BATCH_KEYS = {"batch", "data", "frames", "readings", "records", "rows", "samples"}
 
@@ -89,14 +91,19 @@ def flattened(values: dict[str, Any], depth: int = MAX_DEPTH) -> dict[str, Any]:
     return flat
 
 
-def _flatten(prefix: str, parts: Iterable[tuple[object, Any]], depth: int, flat: dict[str, Any]) -> None:
+def _flatten(prefix: str, parts: Iterable[tuple[str, Any]], depth: int, flat: dict[str, Any]) -> None:
     for name, value in parts:
         if type(value) in _NESTED and depth:
-            inner = value.items() if isinstance(value, dict) else enumerate(value, 1)
+            inner = value.items() if isinstance(value, dict) else _numbered(value)
             # A name that is too long to use is not repeated in full for each of its parts.
-            _flatten(f"{prefix}{name}"[:MAX_NAME_CHARACTERS] + "_", inner, depth - 1, flat)
+            _flatten((prefix + name)[:MAX_NAME_CHARACTERS] + "_", inner, depth - 1, flat)
         else:
-            flat[f"{prefix}{name}"] = value
+            flat[prefix + name] = value
+
+
+def _numbered(values: list[Any]) -> Iterable[tuple[str, Any]]:
+    numbers = _NUMBERS if len(values) <= len(_NUMBERS) else map(str, count(1))
+    return zip(numbers, values)  # noqa: B905 (the numbers outlast the values)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from reprlib import repr as short_repr
 from typing import Any, NamedTuple
 
 from streamseg.errors import RecordError
-from streamseg_connectors.intake.tables.json_rows import Row, Table, is_frame, lower_keys, row_of
+from streamseg_connectors.intake.tables.json_rows import Row, Table, flattened, is_frame, lower_keys, row_of
 from streamseg_connectors.intake.tables.sample import as_text, hold_back
 from streamseg_connectors.readers.entries import Entry, Item, Problem
 from streamseg_connectors.readers.lines import Lines
@@ -20,6 +20,7 @@ __all__ = ["is_frame", "read"]
 class _Record(NamedTuple):
     line: int
     row: Row
+    source: Any
 
 
 def read(lines: Lines) -> Iterator[Item]:
@@ -52,14 +53,14 @@ def _record(line: int, value: object) -> _Record | Entry | Problem:
     if isinstance(value, dict) and isinstance((fields := lower_keys(value)).get("control"), str):
         return Entry(line, fields)
     try:
-        return _Record(line, row_of(value))
+        return _Record(line, row_of(value), value)
     except RecordError as error:
         return Problem(line, str(error))
 
 
 def _frame(record: _Record, table: Table, frames: Frames) -> Entry | Problem:
-    line, row = record
-    cells, odd = table.cells(row), _odd_keys(row, table, frames)
+    line, row, _ = record
+    cells, odd = table.cells(row), _odd_keys(record, table, frames)
     if cells is None or odd:
         differing = f", differing at {short_repr(odd[0])}" if odd else ""
         return Problem(
@@ -74,9 +75,12 @@ def _frame(record: _Record, table: Table, frames: Frames) -> Entry | Problem:
     return frame
 
 
-def _odd_keys(row: Row, table: Table, frames: Frames) -> list[str]:
-    """The channels that a row lacks or adds."""
-    if not (table.keyed and isinstance(row.values, dict)) or list(row.values) == table.names:
+def _odd_keys(record: _Record, table: Table, frames: Frames) -> list[str]:
+    """The channels that a record lacks or adds. Where the channels lie shallow, deep extras are none."""
+    _, (values, fields), source = record
+    if not (table.keyed and isinstance(values, dict)) or list(values) == table.names:
         return []
-    lacking = {table.names[index] for index in frames.used} - row.values.keys()
-    return sorted([*lacking, *table.added_channels(row.values)])
+    channels = {table.names[index] for index in frames.used}
+    shallow = flattened(fields.get("values", source), depth=1)
+    added = table.added_channels(shallow if channels <= shallow.keys() else values)
+    return sorted([*channels - values.keys(), *added])
