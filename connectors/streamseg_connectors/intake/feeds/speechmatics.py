@@ -1,0 +1,77 @@
+"""Speechmatics' real-time API, whose finals are a few words each, with punctuation as items of its own."""
+
+from streamseg_connectors.intake.feeds.fields import Fields, Message, has_any, tag
+from streamseg_connectors.intake.feeds.steps import Begin, Final, Pause, Piece, Step, Trouble
+
+NAME = "Speechmatics"
+
+_MESSAGES = {
+    "RecognitionStarted",
+    "AddTranscript",
+    "AddPartialTranscript",
+    "EndOfUtterance",
+    "EndOfTranscript",
+    "AudioAdded",
+    "ChannelAudioAdded",
+    "AudioEventStarted",
+    "AudioEventEnded",
+    "AddTranslation",
+    "AddPartialTranslation",
+    "SpeakersResult",
+    "LanguageInfo",
+}
+_SENTENCE_ENDS = tuple(".?!。？！")
+
+
+def sent(message: Message) -> bool:
+    kind = tag(message, "message")
+    return kind in _MESSAGES or (kind in ("Info", "Warning", "Error") and has_any(message, "type", "reason"))
+
+
+def steps(message: Fields) -> list[Step]:
+    match kind := message.text("message"):
+        case "AddTranscript":
+            return _fragment(message)
+        case "EndOfUtterance" | "EndOfTranscript":
+            channel, time = message.label("channel"), message.child("metadata").number("end_time")
+            return [Pause((kind, channel, time), channel, time)]
+        case "RecognitionStarted":
+            return [Begin(message.label("id"))]
+        case "Warning" | "Error":
+            return [Trouble(message.text("reason") or message.text("type"))]
+    return []
+
+
+def _fragment(message: Fields) -> list[Step]:
+    if "metadata" not in message:
+        message.require("results")
+    channel = message.label("channel")
+    metadata, items = message.child("metadata"), message.children("results")
+    pieces = _pieces(items, channel) if items else _without_items(metadata, channel)
+    return [Final(pieces, metadata.number("start_time"), channel=channel, closes=False)] if pieces else []
+
+
+def _pieces(items: list[Fields], channel: str | None) -> list[Piece]:
+    pieces: list[Piece] = []
+    opening: list[str] = []  # punctuation that waits for its word
+    after_hyphen = False
+    for item in items:
+        best, side = item.best("alternatives"), item.text("attaches_to")
+        text, closes = best.text("content").strip(), item.flag("is_eos")
+        start, end = item.number("start_time"), item.number("end_time")
+        if side == "next":
+            opening.append(text)
+        elif side != "none" and item.text("type") == "punctuation":
+            pieces.append(Piece(text, start=start, attached=True, closes=closes))
+        else:
+            speaker = best.label("speaker", ("UU",)) or channel
+            pieces.append(Piece("".join(opening) + text, speaker, start, end, after_hyphen, closes))
+            opening = []
+        after_hyphen = side == "both"
+    return pieces
+
+
+def _without_items(metadata: Fields, channel: str | None) -> list[Piece]:
+    text = metadata.text("transcript").strip()
+    start, end = metadata.number("start_time"), metadata.number("end_time")
+    return [Piece(text, channel, start, end, closes=text.endswith(_SENTENCE_ENDS))] if text else []
