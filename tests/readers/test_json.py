@@ -72,9 +72,6 @@ def test_second_document_is_not_taken_for_an_utterance(read):
         ('{\n"text": "a"}\n{\n"text": "b"}', "one object a line", 3),
         ('{\n"text": "All of it.", "words": []}', 'no "segments" list', 1),
         ("[" * 100_000, "nested too deeply", 1),
-        ('{"Text": "a gues", "Offset": 1, "Duration": 2}', "Azure", 1),
-        ('{"partial": ""}\n{"result": [], "text": "a"}', "Vosk", 2),
-        ('{"uid": "1", "segments": [{"text": "a gues", "completed": false}]}', "WhisperLive", 1),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -82,6 +79,29 @@ def test_unusable_json_is_refused(read, text, cause, line):
     with pytest.raises(UnreadableError, match=cause) as caught:
         read(text, ".json")
     assert caught.value.line == line
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        {"Text": "a gues", "Offset": 1, "Duration": 2},
+        {"uid": "1", "segments": [{"start": "0.000", "text": " a gues", "completed": False}]},
+        {"type": "SpeechStarted", "channel": [0, 1], "timestamp": 0.5},
+        {"message": "AudioAdded", "seq_no": 1},
+    ],
+    ids=lambda message: next(iter(message)),
+)
+@pytest.mark.parametrize("suffix", [".json", ""])
+def test_recognisers_message_is_passed_on_untouched(read, message, suffix):
+    line = json.dumps(message)
+    for text, count in [(line, 1), (f"{line}\n{line}", 2), (json.dumps([message] * 2, indent=1), 2)]:
+        assert [entry.message for entry in read(text, suffix)] == [message] * count
+
+
+def test_google_meet_entries_count_from_the_first(said):
+    entry = {"name": "conferenceRecords/r/transcripts/t/entries/e", "participant": "p7", "text": "Hi."}
+    times = {"startTime": "2025-01-01T09:00:00Z", "endTime": "2025-01-01T09:00:01.500Z"}
+    assert said(json.dumps({"transcriptEntries": [entry | times]})) == [("p7", 0, 1.5, "Hi.")]
 
 
 def test_document_over_the_limit_is_refused(read, monkeypatch):

@@ -5,10 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from streamseg.errors import RecordError
-from streamseg.records import as_utterance
-from streamseg_connectors.readers import Entry, UnreadableError
-
 SAMPLES = Path(__file__).resolve().parents[3] / "shared/formats/transcripts"
 EXPORTS = (
     "google_meet.txt otter.txt zoom.txt subtitles.srt whisper.json teams.vtt teams_unpadded.vtt zoom.vtt"
@@ -17,7 +13,7 @@ EXPORTS = (
 pytestmark = pytest.mark.skipif(not SAMPLES.is_dir(), reason="the samples in ../shared are absent")
 
 
-@pytest.mark.parametrize("name", [*EXPORTS.split(), "youtube_auto.vtt"])
+@pytest.mark.parametrize("name", [*EXPORTS.split(), "youtube_auto.vtt", "google_meet_api.json"])
 @pytest.mark.parametrize("with_suffix", [True, False])
 def test_export_gives_the_expected_utterances(said, name, with_suffix):
     expected = json.loads((SAMPLES / "expected.json").read_bytes())["files"][name]["utterances"]
@@ -25,20 +21,3 @@ def test_export_gives_the_expected_utterances(said, name, with_suffix):
     assert said(path.read_bytes(), path.suffix if with_suffix else "") == [
         (each["speaker"], each["start"], each["end"], each["text"]) for each in expected
     ]
-
-
-@pytest.mark.parametrize("path", sorted(SAMPLES.glob("*.jsonl")), ids=lambda path: path.name)
-def test_recogniser_feed_gives_no_words_even_when_bad_records_are_skipped(read, path):
-    def words(item):
-        try:
-            return as_utterance(item.message).text if isinstance(item, Entry) else ""
-        except RecordError:
-            return ""
-
-    heard = []
-    for line in path.read_bytes().splitlines():
-        try:
-            heard += map(words, read(line, ".jsonl"))
-        except UnreadableError:
-            break
-    assert not any(heard)

@@ -1,4 +1,4 @@
-"""One JSON document: Whisper's object with "segments", or an array of utterances."""
+"""One JSON document: Whisper's "segments", Google Meet's entries, or an array of utterances or messages."""
 
 import json
 import re
@@ -6,18 +6,27 @@ from collections.abc import Iterable, Iterator
 from reprlib import repr as short_repr
 from typing import Any
 
+from streamseg_connectors.intake.feeds import is_feed_message
 from streamseg_connectors.readers.entries import Entry, Problem, UnreadableError
-from streamseg_connectors.readers.json_messages import FIELDS, as_entry, refuse_feed, why_invalid
+from streamseg_connectors.readers.json_messages import FIELDS, as_entry, why_invalid
 from streamseg_connectors.readers.lines import MAX_CHARACTERS, Line
 from streamseg_connectors.readers.times import Clock
 
 _STRING_OR_BRACE = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}]')
+_LISTS = ("segments", "transcriptentries", "transcript_entries")
+_MEET_FIELDS: dict[object, str] = {
+    "participant": "speaker",
+    "startTime": "start",
+    "start_time": "start",
+    "endTime": "end",
+    "end_time": "end",
+}
 
 
 def utterances_in(document: object) -> list[Any] | None:
     """The document's list of utterances, if it has one."""
-    if isinstance(document, dict):
-        document = next((value for key, value in document.items() if key.lower() == "segments"), None)
+    if isinstance(document, dict) and not is_feed_message(document):
+        document = next((value for key, value in document.items() if key.lower() in _LISTS), None)
     return document if isinstance(document, list) else None
 
 
@@ -38,10 +47,8 @@ def read(lines: Iterable[Line]) -> Iterator[Entry | Problem]:
             f"{why_invalid(error)}; give one whole JSON document, or one object a line",
             getattr(error, "lineno", first_line),
         ) from None
-    if isinstance(document, dict):
-        refuse_feed(first_line, document)
     if (items := utterances_in(document)) is None:
-        if not document.keys() <= FIELDS:
+        if not (document.keys() <= FIELDS or is_feed_message(document)):
             raise UnreadableError(
                 f'the JSON document has no "segments" list, only {short_repr(list(document))}; '
                 "export Whisper JSON, WebVTT or SRT",
@@ -51,10 +58,20 @@ def read(lines: Iterable[Line]) -> Iterator[Entry | Problem]:
     clock = Clock()
     for item in items:
         line = line_of[id(item)] if isinstance(item, dict) else first_line
-        entry = as_entry(line, {"text": item} if isinstance(item, str) else item, clock)
+        entry = as_entry(line, _as_message(item), clock)
         if isinstance(entry, Entry) and isinstance(speech := entry.message.get("text"), str):
             entry = Entry(line, {**entry.message, "text": speech.strip()})  # Whisper begins with a space.
         yield entry
+
+
+def _as_message(item: object) -> object:
+    match item:
+        case str():
+            return {"text": item}
+        case {"name": str(name), **fields} if name.startswith("conferenceRecords/"):
+            # Protobuf leaves out an empty text.
+            return {"text": ""} | {_MEET_FIELDS.get(key, str(key)): value for key, value in fields.items()}
+    return item
 
 
 def _gather(lines: Iterable[Line]) -> str:

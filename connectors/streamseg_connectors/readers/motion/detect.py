@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import islice
 
 from streamseg_connectors.intake.column_roles import Role, column_roles
+from streamseg_connectors.intake.feeds import is_feed_message
 from streamseg_connectors.readers import captions, json_lines, plain, speakers
 from streamseg_connectors.readers.columns import parse_header
 from streamseg_connectors.readers.entries import Problem, UnreadableError
@@ -150,7 +151,9 @@ def _holds_frames(lines: Iterator[Line]) -> bool:
             # A lone number may be what is left of a line that was joined halfway.
             if isinstance(record, Problem) or not isinstance(value := record[1], dict | list | str | float):
                 continue
-            # A recogniser opens with a flat object of words and numbers too, so that needs a second.
+            if isinstance(value, dict) and is_feed_message(value):
+                return False
+            # An unknown recogniser may open with a flat object of words and numbers, so that needs a second.
             if likely or not is_frame(value) or not has_words(value):
                 return is_frame(value)
             likely = True
