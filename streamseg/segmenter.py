@@ -42,12 +42,13 @@ class Segmenter:
         name: str = "stream",
         trace: Callable[[TracePoint], object] | None = None,
         _tuning: Tuning = DEFAULT_TUNING,
+        _counters: tuple[int, int] = (0, 0),
     ) -> None:
         self.name = _expect(str, name)
         self.trace = trace
         self._settings = Settings() if settings is None else _expect(Settings, settings)
         self._tuning = _tuning
-        self._narrator = Narrator(TextStream(self._settings, _tuning), seq=0, next_id=0)
+        self._narrator = Narrator(TextStream(self._settings, _tuning), *_counters)
 
     @property
     def settings(self) -> Settings:
@@ -122,7 +123,7 @@ class Segmenter:
         """Each topic's likeliest words and their shares, in the order of the `topics` in events."""
         return self._narrator.stream.topic_words(max(words, 0))
 
-    def to_bytes(self) -> bytes:
+    def to_bytes(self, *, compress: bool = True) -> bytes:
         """The whole state, as the contents of a versioned file. It holds the recent text or movement."""
         narrator = self._narrator
         stream, tracker = narrator.stream, narrator.stream.tracker
@@ -130,7 +131,8 @@ class Segmenter:
         return state.pack(
             {"name": self.name, "settings": vars(self._settings), "method": METHOD, "channels": channels}
             | state.collect(narrator, narrator.SAVED)
-            | state.collect(tracker, tracker.REBUILDABLE, "particles.")
+            | state.collect(tracker, tracker.REBUILDABLE, "particles."),
+            compress,
         )
 
     @classmethod

@@ -79,13 +79,12 @@ def restore(part: Any, names: Iterable[str], fields: Fields, prefix: str = "") -
         part.after_restore()
 
 
-def pack(fields: Fields) -> bytes:
+def pack(fields: Fields, compress: bool = True) -> bytes:
     arrays: Fields = {path: value for path, value in fields.items() if isinstance(value, np.ndarray)}
     plain = {"format": FORMAT} | {path: value for path, value in fields.items() if path not in arrays}
     file = io.BytesIO()
-    np.savez_compressed(
-        file, json=np.frombuffer(json.dumps(plain, default=asdict).encode(), np.uint8), **arrays
-    )
+    save = np.savez_compressed if compress else np.savez
+    save(file, json=np.frombuffer(json.dumps(plain, default=asdict).encode(), np.uint8), **arrays)
     return file.getvalue()
 
 

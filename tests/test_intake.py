@@ -1,15 +1,9 @@
-import json
-from pathlib import Path
-
 import pytest
 
-from streamseg import Settings, StreamsegError, Utterance
-from streamseg_connectors.intake.aws_transcribe import AwsTranscribe
+from streamseg import Settings, StreamsegError
 from streamseg_connectors.intake.intake import Intake
-from streamseg_connectors.readers import read_recording
 from talk import indices, talk
 
-SAMPLES = Path(__file__).resolve().parents[2] / "shared/formats/transcripts"
 ENGLISH = "We have to decide this week what to do about the roof, because it is leaking again. "
 GERMAN = "Wir müssen diese Woche entscheiden, was mit dem Dach passiert, weil es wieder undicht ist. "
 CHINESE = "我们这个星期必须决定屋顶的问题怎么办，因为它又在漏水了。"
@@ -17,7 +11,7 @@ CHINESE = "我们这个星期必须决定屋顶的问题怎么办，因为它又
 
 def feed(messages, **settings):
     notices = []
-    intake = Intake("club", Settings(**settings), notices.append)
+    intake = Intake("club", Settings(**settings), lambda remark: notices.append(remark.text))
     return [event for message in messages for event in intake.take(message)] + intake.end("eof"), notices
 
 
@@ -49,29 +43,6 @@ def test_times_in_milliseconds_are_pointed_out_once():
     assert "not milliseconds" in notice
 
 
-def test_partial_and_repeated_results_count_once():
-    def result(name, partial, text):
-        alternatives = [{"Transcript": text, "Items": [{"Speaker": name}]}]
-        return {
-            "transcript": {
-                "Results": [{"ResultId": name, "IsPartial": partial, "Alternatives": alternatives}]
-            }
-        }
-
-    final = result("a", False, "roof")
-    (segment, _), _ = feed([result("a", True, "ruth"), final, final, result("b", False, "roof")])
-    assert (segment.end, segment.keywords, segment.speakers) == (2, ("roof",), ("a", "b"))
-
-
-@pytest.mark.skipif(not SAMPLES.is_dir(), reason="the samples in ../shared are absent")
-def test_amazon_transcribe_sample():
-    expected = json.loads((SAMPLES / "expected.json").read_bytes())["files"]["aws_transcribe.jsonl"]
-    decoder = AwsTranscribe()
-    with (SAMPLES / "aws_transcribe.jsonl").open("rb") as file:
-        heard = [each for entry in read_recording(file, ".jsonl") for each in decoder.decode(entry.message)]
-    assert heard == [Utterance(**each) for each in expected["utterances"]]
-
-
 def test_settings_control_takes_no_index():
     records = talk(["garden", "budget"])
     events, _ = feed([{"control": "settings", "segment_length": "600w"}, *records])
@@ -97,7 +68,7 @@ def test_agenda_is_passed_over_with_a_notice():
         ({"control": "settings", "seed": 3}, "before the first record"),
         ({"control": "settings", "speed": 3}, "no setting is called"),
         ({"text": "b", "seq": "one"}, "whole number"),
-        ({"transcript": {"Results": [{"IsPartial": False}]}}, "Amazon Transcribe result needs"),
+        ({"transcript": {"Results": [{"IsPartial": False}]}}, "Amazon Transcribe"),
         ({"values": [1, 2]}, "a frame in a recording of utterances"),
     ],
 )

@@ -1,16 +1,19 @@
-"""Parses the command line and hands over to a subcommand."""
+"""Hands over to a subcommand, whose code is loaded only then, and turns its outcome into an exit code."""
 
 import argparse
 import io
 import os
+import signal
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from streamseg import SettingsError
-from streamseg_connectors.cli.options import add_settings, settings_from
+from streamseg import SettingsError, StreamsegError
+from streamseg_connectors.cli.options import settings_from
+from streamseg_connectors.cli.parser import make_parser
+from streamseg_connectors.cli.service_options import with_defaults
 from streamseg_connectors.readers.live import Stop
 from streamseg_connectors.writers.terminal import tell
 from streamseg_connectors.writers.trace import open_trace
@@ -22,14 +25,17 @@ BAD_INPUT, INTERRUPTED = 1, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = _parser().parse_args(arguments)
+    options = make_parser().parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        return 0 if options.command(options) else BAD_INPUT
+        return 0 if _COMMANDS[options.command](options) else BAD_INPUT
     except SettingsError as error:
         parser: argparse.ArgumentParser = options.parser
         parser.error(str(error))
+    except StreamsegError as error:
+        tell(str(error))
+        return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
@@ -42,10 +48,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(options: argparse.Namespace) -> bool:
-    if options.follow and (len(options.paths) > 1 or Path(options.paths[0]).is_dir()):
+    if options.follow and (len(options.paths) > 1 or Path(options.paths[0]).is_dir() or options.state):
         options.parser.error("--follow takes one file; start one streamseg for each")
     with _running(options) as run:
-        return run.read_all(options.paths)
+        if not options.state:
+            return run.read_all(options.paths)
+        from streamseg_connectors.cli.recordings import run_again
+
+        outcomes = [run_again(run, options.state, name, options) for name in options.paths]
+        return all(outcomes)
 
 
 def _demo(options: argparse.Namespace) -> bool:
@@ -65,13 +76,14 @@ def _running(options: argparse.Namespace) -> Iterator["Run"]:
     from streamseg_connectors.cli.warm_up import notice_of_compiling
 
     language_for(settings.language)  # A bad flag is bad usage, whatever the paths hold.
-    as_json = options.json or not sys.stdout.isatty()
     topics = settings.topics if settings.uses("topics") else 0
     with (
         notice_of_compiling(),
         open_trace(options.trace, topics) if options.trace else nullcontext() as trace,
     ):
-        yield Run(settings, as_json, options.follow, options.skip_bad, stop, trace)
+        yield Run(
+            settings, stop, options.skip_bad, options.follow, options.speed, _wants_json(options), trace
+        )
 
 
 def _evaluate(options: argparse.Namespace) -> bool:
@@ -84,49 +96,63 @@ def _evaluate(options: argparse.Namespace) -> bool:
     return all(outcomes)
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="streamseg",
-        description="Tells, while it happens, where a meeting changes subject or a movement changes.",
-    )
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+def _serve(options: argparse.Namespace) -> bool:
+    from streamseg_connectors.cli.serve import serve
 
-    def add(name: str, summary: str, **defaults: object) -> argparse.ArgumentParser:
-        # Abbreviations would make every new flag a possible break.
-        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        command.set_defaults(parser=command, **defaults)
-        command.add_argument("--json", action="store_true", help="write JSON Lines, even to a terminal")
-        add_settings(command)
-        return command
+    return serve(options)
 
-    run = add("run", "segment transcripts and motion recordings, from files or a pipe", command=_run)
-    run.add_argument(
-        "paths", nargs="+", metavar="PATH", help="a recording, a folder, or - for standard input"
-    )
-    run.add_argument("--follow", action="store_true", help="keep reading a growing file until Ctrl-C")
-    run.add_argument("--skip-bad", action="store_true", help="count malformed records and go on")
 
-    demo = add(
-        "demo",
-        "segment a model-written meeting and a simulated glove",
-        command=_demo,
-        follow=False,
-        skip_bad=False,
-    )
-    demo.add_argument("part", nargs="?", choices=("meeting", "glove"), help="only this one")
-    for command in (run, demo):
-        command.add_argument(
-            "--trace",
-            type=Path,
-            metavar="FILE",
-            help="write each unit's boundary probability and topics as CSV",
-        )
+def _replay(options: argparse.Namespace) -> bool:
+    settings, stop = settings_from(options), Stop()
+    stop.listen()
+    from streamseg_connectors.cli.replay import Replay
 
-    evaluate = add("evaluate", "score against reference boundaries, beside two baselines", command=_evaluate)
-    evaluate.add_argument(
-        "folders", nargs="+", type=Path, metavar="FOLDER", help="recordings, each with its NAME.ref.json"
-    )
-    evaluate.add_argument(
-        "--level", metavar="KEY", help="use the boundaries under this key of each reference"
-    )
-    return parser
+    replay = Replay(settings, stop, with_defaults(vars(options)))
+    return replay.read_all(options.paths) and not any(sender.refused for sender in replay.senders)
+
+
+def _watch(options: argparse.Namespace) -> bool:
+    from streamseg_connectors.cli.watch import Watch
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        Watch(with_defaults(vars(options)), _wants_json(options)).run()
+    return True
+
+
+def _streams(options: argparse.Namespace) -> bool:
+    from streamseg_connectors.cli.recordings import show_streams
+
+    show_streams(options.state, _wants_json(options))
+    return True
+
+
+def _export(options: argparse.Namespace) -> bool:
+    from streamseg_connectors.cli.recordings import export
+
+    export(options.state, options.stream)
+    return True
+
+
+def _forget(options: argparse.Namespace) -> bool:
+    from streamseg_connectors.cli.recordings import forget
+
+    forget(options.state, options.stream, options)
+    return True
+
+
+def _wants_json(options: argparse.Namespace) -> bool:
+    return bool(options.json or not sys.stdout.isatty())
+
+
+_COMMANDS: dict[str, Callable[[argparse.Namespace], bool]] = {
+    "run": _run,
+    "demo": _demo,
+    "evaluate": _evaluate,
+    "serve": _serve,
+    "replay": _replay,
+    "watch": _watch,
+    "streams": _streams,
+    "export": _export,
+    "forget": _forget,
+}

@@ -1,21 +1,23 @@
 """The wait for compiled code: says why there is one, and keeps it out of a live stream."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 import numpy as np
 from numba.core import event
 
-from streamseg import Segmenter, Settings
+from streamseg import Frame, Segmenter, Settings
 from streamseg_connectors.writers.terminal import tell
 
 
 class _CompileNotice(event.Listener):
-    _given = False
+    def __init__(self, tell: Callable[[str], None]) -> None:
+        self._tell, self._given = tell, False
 
     def on_start(self, event: object) -> None:
         if not self._given:
             self._given = True
-            tell(
+            self._tell(
                 "compiling for this machine, once for each part of the engine; this takes up to half a minute"
             )
 
@@ -23,8 +25,8 @@ class _CompileNotice(event.Listener):
         pass
 
 
-def notice_of_compiling() -> AbstractContextManager[object]:
-    listening: AbstractContextManager[object] = event.install_listener("numba:compile", _CompileNotice())
+def notice_of_compiling(tell: Callable[[str], None] = tell) -> AbstractContextManager[object]:
+    listening: AbstractContextManager[object] = event.install_listener("numba:compile", _CompileNotice(tell))
     return listening
 
 
@@ -37,6 +39,7 @@ def warm_up(settings: Settings, is_motion: bool) -> None:
         "period": 1.0,
         "channels": (),
         "kind": "auto",
+        "absolute": False,
     }
     segmenter = Segmenter(settings.changed(quick))
     for _ in range(2):
@@ -44,3 +47,5 @@ def warm_up(settings: Settings, is_motion: bool) -> None:
             np.repeat([0.0, 1.0], 40) + np.sin(np.arange(80)) / 9 if is_motion else ["warm"] * 64
         )
     segmenter.finish()
+    if is_motion:
+        segmenter.update(Frame({f"{marker}.{axis}": 1.0 for marker in "BCD" for axis in "xyz"}))

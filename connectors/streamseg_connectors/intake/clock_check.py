@@ -11,6 +11,8 @@ SLOWEST_SECONDS_PER_CHARACTER = 10
 class ClockCheck:
     """Judges the opening of a stream, once."""
 
+    SAVED = ("_starts", "_characters")
+
     def __init__(self, notify: Callable[[str], None]) -> None:
         self._notify = notify
         self._starts: list[float] = []

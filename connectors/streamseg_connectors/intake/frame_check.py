@@ -18,8 +18,10 @@ FRAMES = 20
 class FrameCheck:
     """Judges the opening of one recording."""
 
-    def __init__(self, notify: Callable[[str], None]) -> None:
-        self._notify = notify
+    SAVED = ("_frames", "_times")
+
+    def __init__(self, note: Callable[[str], None], notify: Callable[[str], None]) -> None:
+        self._note, self._notify = note, notify
         self._frames = 0
         self._times: list[float] = []
 
@@ -41,14 +43,14 @@ class FrameCheck:
     def _tell_of_channels(self, frame: Frame, settings: Settings) -> None:
         channels = Channels.of(frame.values, settings.channels)
         if settings.channels:
-            self._notify(
+            self._note(
                 f"picked {len(channels.used):,} of {len(channels.names):,} channels: {few(channels.used)}"
             )
         body = Body(channels.used, settings.absolute)
         notes = [f"using the distances between {len(body.markers):,} markers"] if body.markers else []
         notes += [f"leaving out {few(body.left_out)}"] if body.left_out else []
         if notes:
-            self._notify(
+            self._note(
                 f"{' and '.join(notes)}, so that place and heading do not count; "
                 "if these are not positions, use --absolute"
             )

@@ -1,16 +1,33 @@
-"""Drives one stream's segmenter from messages: records and controls, as they came."""
+"""Drives one stream's segmenter from messages: records, controls and feeds, as they came."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict
 from reprlib import repr as short_repr
 from typing import Any
 
-from streamseg import Event, Frame, RecordError, Segmenter, Settings, TracePoint, Utterance
-from streamseg.records import as_record
-from streamseg_connectors.intake.aws_transcribe import AwsTranscribe
+from streamseg import (
+    Event,
+    Frame,
+    RecordError,
+    Segmenter,
+    Settings,
+    SettingsError,
+    StreamsegError,
+    TracePoint,
+    Utterance,
+    state,
+)
+from streamseg.records import MAX_VALUES, as_record
 from streamseg_connectors.intake.clock_check import ClockCheck
+from streamseg_connectors.intake.devices import DeviceFrames, Layout, seq_of
+from streamseg_connectors.intake.feeds import Feeds, is_feed_message
 from streamseg_connectors.intake.frame_check import FrameCheck
 from streamseg_connectors.intake.language_check import LanguageCheck
-from streamseg_connectors.intake.repeats import Repeats
+from streamseg_connectors.intake.payloads import Item, items_in
+from streamseg_connectors.intake.remarks import Remark
+from streamseg_connectors.intake.repeats import Repeats, stamp_of
+
+_NOT_SETTINGS = ("control", "seq", "ref")
 
 
 def is_control(message: Mapping[str, Any]) -> bool:
@@ -18,54 +35,188 @@ def is_control(message: Mapping[str, Any]) -> bool:
 
 
 class Intake:
-    """`notify` hears of things that are worth a warning and are no reason to refuse a message."""
+    """A `StreamsegError` refuses a message and leaves the stream as it was.
+
+    `on_record` hears of each record that is used. `counters` are the first `seq` and `id` of the events.
+    """
+
+    SAVED = ("_changes", "_kind", "_ended", "records", "_language_check", "_clock_check", "_frame_check")
 
     def __init__(
         self,
         name: str,
         settings: Settings,
-        notify: Callable[[str], None],
+        remark: Callable[[Remark], None],
         trace: Callable[[TracePoint], object] | None = None,
+        on_record: Callable[[Utterance | Frame], None] | None = None,
+        counters: tuple[int, int] = (0, 0),
     ) -> None:
-        self._segmenter = Segmenter(settings, name=name, trace=trace)
-        self._notify = notify
-        self._repeats = Repeats(notify)
-        self._language_check = LanguageCheck(notify)
-        self._clock_check = ClockCheck(notify)
-        self._frame_check = FrameCheck(notify)
-        self._aws = AwsTranscribe()
-        self._ended = False
+        self.segmenter = Segmenter(settings, name=name, trace=trace, _counters=counters)
         self.records = 0
+        self._remark, self._on_record = remark, on_record
+        self._defaults, self._default_layout = settings, Layout()
+        self._changes: dict[str, Any] = {}
+        self._kind: str | None = None
+        self._ended = False
+        self._repeats = Repeats(remark)
+        self._feeds = Feeds(self._warn)
+        self._language_check = LanguageCheck(self._warn)
+        self._clock_check = ClockCheck(self._warn)
+        self._await_recording()
+
+    @property
+    def is_open(self) -> bool:
+        """Whether a recording has begun. Its first records may still be held back."""
+        return self._kind is not None
+
+    def configure(self, settings: Settings, layout: Layout) -> None:
+        """Replace the operator's choices, from the next recording on. A sender's controls overrule them."""
+        if (settings, layout) != (self._defaults, self._default_layout):
+            self._defaults, self._default_layout = settings, layout
+            if not self.is_open:
+                self._await_recording()
 
     def take(self, message: Mapping[str, Any]) -> list[Event]:
-        """The events that a message brings. A `StreamsegError` refuses it and leaves the stream as it was."""
+        """The events that a record, a control or a recogniser's message brings."""
+        seq = message.get("seq")
         if is_control(message):
-            return [] if self._repeats.is_repeat(message.get("seq"), message) else self._control(message)
-        is_plain = "text" in message or "values" in message
-        if not is_plain and (utterances := self._aws.decode(message)) is not None:
-            return [event for utterance in utterances for event in self._use(utterance)]
-        record = as_record(message, self._segmenter.settings.kind)
-        return [] if self._repeats.is_repeat(message.get("seq"), record) else self._use(record)
+            return self._once(seq, message, lambda: self._control(message))
+        if is_feed_message(message):
+            return self._once(seq, message, lambda: self._hear(message))
+        record = as_record(message, self.segmenter.settings.kind)
+        if isinstance(record, Frame):
+            return self._once(seq, record, lambda: self._use([record], "motion"))
+        return self._once(seq, record, lambda: self._hear(message, record))
+
+    def unpack(self, payload: bytes) -> list[Item]:
+        """The items of a payload, for `take_item`; none if it is a repeated list."""
+        items = items_in(payload)
+        is_numbered = len(items) > 1 and all(seq_of(item) is not None for item in items)
+        return [] if is_numbered and self._repeats.is_repeated_list(seq_of(items[0]), payload) else items
+
+    def take_item(self, item: Item, arrival: float) -> list[Event]:
+        """The same for a part of a payload, which may be a frame in a device's own form."""
+        if isinstance(item, dict) and (
+            "text" in item or is_control(item) or is_feed_message(item) or self._kind == "text"
+        ):
+            return self.take(item)
+        return self._once(seq_of(item), item, lambda: self._watch(item, arrival))
 
     def end(self, reason: str) -> list[Event]:
         """End the recording, unless nothing has come since the last end."""
-        if self._ended:
-            return []
-        self._ended = True
-        self._language_check.end(self._segmenter.settings.language)
-        self._frame_check = FrameCheck(self._notify)
-        return self._segmenter.finish(reason)
-
-    def _use(self, record: Utterance | Frame) -> list[Event]:
-        events, settings = self._segmenter.update(record), self._segmenter.settings
-        self._ended = False
-        self.records += 1
-        if isinstance(record, Frame):
-            self._frame_check.see(record, settings)
-        else:
-            self._clock_check.hear(record)
-            self._language_check.hear(record.text, settings.language)
+        events = self._use_held()
+        if not self._ended:
+            self._ended = True
+            self._language_check.end(self.segmenter.settings.language)
+            events += self.segmenter.finish(reason)
+        self._kind = None
+        self._await_recording()
         return events
+
+    def saved(self) -> dict[str, Any]:
+        """All but the segmenter, for `json.dumps` before the next message."""
+        return state.collect(self, self.SAVED) | {
+            "defaults": vars(self._defaults),
+            "default_layout": asdict(self._default_layout),
+            "layout": asdict(self._layout),
+            "repeats": self._repeats.saved(),
+            "feeds": self._feeds.saved(),
+            "devices": self._devices.saved(),
+        }
+
+    def restore(self, saved: dict[str, Any], segmenter: Segmenter) -> None:
+        self.segmenter = segmenter
+        state.restore(self, self.SAVED, saved)
+        self._defaults, self._default_layout = (
+            Settings(**saved["defaults"]),
+            Layout(**saved["default_layout"]),
+        )
+        self._layout = Layout(**saved["layout"])
+        self._devices = self._new_devices()
+        self._repeats.restore(saved["repeats"])
+        self._feeds.restore(saved["feeds"])
+        self._devices.restore(saved["devices"])
+
+    def _once(self, seq: object, content: object, use: Callable[[], list[Event]]) -> list[Event]:
+        stamp = stamp_of(seq, content)
+        if self._repeats.is_repeat(stamp):
+            return []
+        events = use()
+        if (
+            self._repeats.remember(stamp)
+            and not self.is_open
+            and isinstance(content, Mapping)
+            and is_control(content)
+        ):
+            # A sender that starts again between recordings, as a replay does, may say it all again.
+            self._feeds = Feeds(self._warn)
+        return events
+
+    def _hear(self, message: Mapping[str, Any], *plain: Utterance) -> list[Event]:
+        self._expect("text")
+        if not self.is_open:
+            self.segmenter.settings.length.check_for_text()
+        # Some recognisers' results look like plain records, and only their decoders can tell.
+        heard = self._feeds.decode(message)
+        return self._use(plain if heard is None else heard, "text")
+
+    def _watch(self, item: Item, arrival: float) -> list[Event]:
+        self._expect("motion")
+        frames = self._devices.decode(item, None if self.segmenter.settings.rate else arrival)
+        try:
+            return self._use(frames, "motion")
+        except StreamsegError:
+            # Frames that do not suit the settings must not fix the form of those to come.
+            if not self.segmenter.seen:
+                self._devices, self._kind = self._new_devices(), None
+            raise
+
+    def _expect(self, kind: str) -> None:
+        """Decoders hold records back, so the segmenter would notice the wrong kind too late."""
+        what, others = ("an utterance", "frames") if kind == "text" else ("a frame", "utterances")
+        if (chosen := self.segmenter.settings.kind) not in ("auto", kind):
+            raise RecordError(f"this is {what} and the kind is set to {chosen}")
+        if self._kind not in (None, kind):
+            raise RecordError(f"this is {what} in a recording of {others}; end that one first")
+
+    def _use(self, records: Iterable[Utterance | Frame], kind: str) -> list[Event]:
+        self._expect(kind)
+        events = []
+        for record in records:
+            events += self.segmenter.update(record)
+            self._ended = False
+            self.records += 1
+            if self._on_record:
+                self._on_record(record)
+            if isinstance(record, Frame):
+                self._frame_check.see(record, self.segmenter.settings)
+            else:
+                self._clock_check.hear(record)
+                self._language_check.hear(record.text, self.segmenter.settings.language)
+        if self.segmenter.seen or self._feeds.holds_fragments or self._devices.holds_frames:
+            self._kind = kind
+        return events
+
+    def _use_held(self) -> list[Event]:
+        if self._kind is None:
+            return []
+        try:
+            return self._use(
+                self._feeds.flush() if self._kind == "text" else self._devices.flush(), self._kind
+            )
+        except StreamsegError as error:
+            self._warn(f"could not use the records that were held back: {error}")
+            return []
+
+    def _await_recording(self) -> None:
+        try:
+            self.segmenter.settings = self._defaults.changed(self._changes)
+        except SettingsError as error:
+            self._warn(f"the sender's settings no longer suit the operator's, and are dropped: {error}")
+            self.segmenter.settings, self._changes = self._defaults, {}
+        self._layout = self._default_layout
+        self._devices = self._new_devices()
+        self._frame_check = FrameCheck(self._note, self._warn)
 
     def _control(self, message: Mapping[str, Any]) -> list[Event]:
         control = message["control"]
@@ -73,12 +224,20 @@ class Intake:
             case "end":
                 return self.end("end")
             case "settings":
-                changes = {
-                    key.replace("-", "_"): message[key] for key in message if key not in ("control", "seq")
-                }
-                self._segmenter.settings = self._segmenter.settings.changed(changes)
+                changes = {key.replace("-", "_"): message[key] for key in message if key not in _NOT_SETTINGS}
+                self.segmenter.settings = self.segmenter.settings.changed(changes)
+                self._changes |= {name: getattr(self.segmenter.settings, name) for name in changes}
             case "agenda":
-                self._notify("this release does not follow agendas, and goes on without it")
+                self._warn("this release does not follow agendas, and goes on without it")
             case _:
                 raise RecordError(f'unknown control {short_repr(control)}; use "end" or "settings"')
         return []
+
+    def _new_devices(self) -> DeviceFrames:
+        return DeviceFrames(self._layout, self._note, MAX_VALUES)
+
+    def _note(self, text: str) -> None:
+        self._remark(Remark("note", text))
+
+    def _warn(self, text: str) -> None:
+        self._remark(Remark("warning", text))

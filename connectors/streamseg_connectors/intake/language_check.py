@@ -13,6 +13,8 @@ _HARDLY_ANY, _TOO_FEW, _PLENTY = 0.05, 0.4, 0.6
 class LanguageCheck:
     """Judges the opening of each recording, once."""
 
+    SAVED = ("_sample",)
+
     def __init__(self, notify: Callable[[str], None]) -> None:
         self._notify = notify
         self._sample = ""

@@ -1,41 +1,95 @@
 """Uses a record's `seq` to drop repeated deliveries, and to notice gaps and restarted senders."""
 
-from collections import OrderedDict
-from collections.abc import Callable
+from collections import OrderedDict, deque
+from collections.abc import Callable, Mapping
 from hashlib import blake2b
 from reprlib import repr as short_repr
+from typing import Any, NamedTuple
 
 from streamseg import RecordError
 from streamseg.records import is_missing
+from streamseg_connectors.intake.remarks import Remark
 
 REMEMBERED = 2_048
+# A few long lists hold more records than that, and a sender may have many lists unacknowledged.
+REMEMBERED_LISTS = 256
+
+
+class Stamp(NamedTuple):
+    seq: int
+    digest: int
+
+
+def stamp_of(seq: object, content: object) -> Stamp | None:
+    if is_missing(seq):
+        return None
+    if isinstance(seq, float) and seq.is_integer():
+        seq = int(seq)
+    if isinstance(seq, bool) or not isinstance(seq, int) or abs(seq) >= 2**63:
+        raise RecordError(f'"seq" must be a whole number that counts up by one, not {short_repr(seq)}')
+    return Stamp(seq, _digest(ascii(content).encode()))
+
+
+def _digest(content: bytes) -> int:
+    return int.from_bytes(blake2b(content, digest_size=7).digest())
 
 
 class Repeats:
-    def __init__(self, notify: Callable[[str], None]) -> None:
-        self._notify = notify
-        self._recent: OrderedDict[int, bytes] = OrderedDict()
+    """Only the same `seq` with the same content is a repeat."""
 
-    def is_repeat(self, seq: object, content: object) -> bool:
-        """Only the same `seq` with the same content is a repeat. Everything else is remembered and used."""
-        if is_missing(seq):
+    def __init__(self, remark: Callable[[Remark], None]) -> None:
+        self._remark = remark
+        self._recent: OrderedDict[int, int] = OrderedDict()
+        self._before_restart: dict[int, int] = {}
+        self._lists: deque[int] = deque(maxlen=REMEMBERED_LISTS)
+
+    def is_repeat(self, stamp: Stamp | None) -> bool:
+        if stamp is None:
             return False
-        if isinstance(seq, float) and seq.is_integer():
-            seq = int(seq)
-        if isinstance(seq, bool) or not isinstance(seq, int) or abs(seq) >= 2**63:
-            raise RecordError(f'"seq" must be a whole number that counts up by one, not {short_repr(seq)}')
-        digest = blake2b(ascii(content).encode(), digest_size=8).digest()
-        if self._recent.get(seq) == digest:
-            self._notify(f"dropped a repeat of seq {seq}")
+        seq, digest = stamp
+        # A sender that has restarted may well say the same again, so its next in line is always new.
+        is_late = self._before_restart.get(seq) == digest and seq != self._last(seq) + 1
+        if is_late or self._recent.get(seq) == digest:
+            self._remark(Remark("repeat", f"dropped a repeat of seq {seq}"))
             return True
+        return False
 
-        last = next(reversed(self._recent), seq - 1)
+    def is_repeated_list(self, first_seq: object, payload: bytes) -> bool:
+        """Whether a whole message of numbered records has come before. If not, it is remembered."""
+        digest = _digest(payload)
+        if digest in self._lists and self._recent and first_seq != self._last(0) + 1:
+            self._remark(Remark("repeat", f"dropped a repeat of the list from seq {short_repr(first_seq)}"))
+            return True
+        self._lists.append(digest)
+        return False
+
+    def remember(self, stamp: Stamp | None) -> bool:
+        """Call this once the record is used, so that a refused one leaves no trace. True for a restart."""
+        if stamp is None:
+            return False
+        seq, last = stamp.seq, self._last(stamp.seq)
         if seq <= last:
-            self._notify(f"seq went back from {last} to {seq}; taking it for a sender that restarted")
-            self._recent.clear()
+            text = f"seq went back from {last} to {seq}; taking it for a sender that restarted"
+            self._remark(Remark("restart", text))
+            self._before_restart, self._recent = self._recent, OrderedDict()
         elif seq > last + 1:
-            self._notify(f"seq jumped from {last} to {seq}; {seq - last - 1} missing")
-        self._recent[seq] = digest
+            self._remark(Remark("gap", f"seq jumped from {last} to {seq}; {seq - last - 1} missing"))
+        self._recent[seq] = stamp.digest
         if len(self._recent) > REMEMBERED:
             self._recent.popitem(last=False)
-        return False
+            self._before_restart = {}
+        return seq <= last
+
+    def saved(self) -> dict[str, Any]:
+        return {
+            "recent": [*self._recent.items()],
+            "before_restart": [*self._before_restart.items()],
+            "lists": [*self._lists],
+        }
+
+    def restore(self, saved: Mapping[str, Any]) -> None:
+        self._recent, self._before_restart = OrderedDict(saved["recent"]), dict(saved["before_restart"])
+        self._lists.extend(saved["lists"])
+
+    def _last(self, seq: int) -> int:
+        return next(reversed(self._recent), seq - 1)

@@ -6,6 +6,7 @@ from pathlib import Path
 from streamseg.errors import RecordError, StreamsegError
 from streamseg.evaluation.report import Labelled
 from streamseg.records import Frame, Utterance, as_record
+from streamseg_connectors.intake.feeds import Feeds
 from streamseg_connectors.intake.intake import is_control
 from streamseg_connectors.readers import Entry, Problem, UnreadableError, find_recordings, read_recording
 from streamseg_connectors.readers.entries import located
@@ -37,17 +38,19 @@ def read_labelled(
 
 
 def _read_records(path: Path, kind: str) -> list[Utterance | Frame]:
-    records = []
+    records: list[Utterance | Frame] = []
+    feeds = Feeds(lambda _: None)
     with path.open("rb") as file:
         for item in read_recording(file, path.suffix, kind):
             if isinstance(item, Problem):
                 raise UnreadableError(item.cause, item.line)
             try:
                 if isinstance(item, Entry) and not is_control(item.message):
-                    records.append(as_record(item.message, kind))
+                    heard = feeds.decode(item.message)
+                    records += [as_record(item.message, kind)] if heard is None else heard
             except RecordError as error:
                 raise UnreadableError(str(error), item.line) from None
-    return records
+    return records + feeds.flush()
 
 
 def _read_reference(path: Path, records: int, level: str | None) -> tuple[list[int], list[object]]:

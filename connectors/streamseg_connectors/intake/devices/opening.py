@@ -17,6 +17,7 @@ from streamseg_connectors.intake.tables.columns import RowReader, number_in
 from streamseg_connectors.intake.tables.sample import as_text, is_enough
 
 LONGEST_CELL = 100
+MAX_HELD_CELLS = 500_000
 LARGEST_STAMP = 1e19  # beyond any clock in nanoseconds
 
 
@@ -36,7 +37,7 @@ class Opening:
 
     @property
     def is_complete(self) -> bool:
-        if self._is_own_form:
+        if self._is_own_form or len(self.rows) * len(self.form.names) >= MAX_HELD_CELLS:
             return True
         return is_enough([row.cells for row in self.rows], self.form.names, self.form.hint)
 

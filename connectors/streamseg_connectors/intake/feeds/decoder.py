@@ -27,6 +27,10 @@ class Feeds:
         self._draft: int | None = None
         self._is_vosk = False
 
+    @property
+    def holds_fragments(self) -> bool:
+        return bool(self._fragments)
+
     def decode(self, message: Message) -> list[Utterance] | None:
         """The utterances that a message completes, or None if it is no recogniser's.
 

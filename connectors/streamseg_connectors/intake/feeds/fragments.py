@@ -20,6 +20,9 @@ class Fragments:
         self._held: dict[str | None, Utterance] = {}
         self._session: str | None = None
 
+    def __bool__(self) -> bool:
+        return bool(self._held)
+
     def add(self, final: Final) -> list[Utterance]:
         complete = self.release_all() if final.session != self._session else []
         self._session = final.session

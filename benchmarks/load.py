@@ -1,0 +1,278 @@
+"""One service under 500 meetings and 50 gloves: latency, memory, recovery, and where it saturates.
+
+    uv run python benchmarks/load.py FOLDER_OF_TIMED_TRANSCRIPTS [--minutes 10]
+
+The broker, the senders and the listener share the machine with the service.
+"""
+
+import argparse
+import asyncio
+import heapq
+import json
+import random
+import signal
+import socket
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count, cycle, islice, takewhile
+from pathlib import Path
+from threading import Thread
+from typing import Any
+
+import aiomqtt
+import numpy as np
+
+from rig import HOST, Broker, Peer, Service, until
+from streamseg.evaluation import glove
+
+MEETINGS, GLOVES = 500, 50
+HOUR, GLOVE_AGE = 3_600, 120
+STEP_SECONDS, DRAINED = 20, 200_000
+
+
+class Firehose:
+    """Publishes at QoS 1 by hand, since a client library would take as much CPU as the service does."""
+
+    def __init__(self, port: int) -> None:
+        self._socket = socket.create_connection((HOST, port))
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._socket.sendall(b"\x10\x10\x00\x04MQTT\x04\x02\x00\x00\x00\x04hose")
+        self._numbers = cycle(range(1, 65_536))
+        Thread(target=lambda: all(iter(lambda: self._socket.recv(1 << 16), b"")), daemon=True).start()
+
+    def publish(self, messages: Sequence[tuple[str, str]]) -> None:
+        packets = bytearray()
+        for topic, payload in messages:
+            body = (
+                len(topic).to_bytes(2) + topic.encode() + next(self._numbers).to_bytes(2) + payload.encode()
+            )
+            packets.append(0x32)
+            left = len(body)
+            while left > 127:
+                packets.append(left & 127 | 128)
+                left >>= 7
+            packets += bytes([left]) + body
+        self._socket.sendall(packets)
+
+
+class Sender:
+    """An endless recording. `records` gives each one's time, and its JSON less the closing brace."""
+
+    def __init__(self, name: str, records: Iterator[tuple[float, str]]) -> None:
+        self.name, self.topic, self._records = name, f"streamseg/{name}/in", records
+        self.due, self._next = next(records)
+        self.published: list[float] = []
+
+    def take(self) -> str:
+        payload = f'{self._next},"seq":{len(self.published)}}}'
+        self.published.append(time.perf_counter())
+        self.due, self._next = next(self._records)
+        return payload
+
+
+def meeting(transcripts: list[list[dict[str, Any]]], number: int) -> Sender:
+    def records() -> Iterator[tuple[float, str]]:
+        latest = 0.0
+        for lines in islice(cycle(transcripts), number % len(transcripts), None):
+            lines = lines[random.Random(number).randrange(len(lines) // 2) :]
+            shift = latest - lines[0]["start"]
+            for line in lines:
+                start, end = (round(line[key] + shift, 2) for key in ("start", "end"))
+                latest = max(latest, start)
+                yield latest, json.dumps(line | {"start": start, "end": end})[:-1]
+
+    return Sender(f"meeting{number}", records())
+
+
+def hand(rows: list[str], number: int) -> Sender:
+    values = islice(cycle(rows), random.Random(number).randrange(len(rows)), None)
+    times = (index / glove.RATE for index in count())
+    frames = zip(times, values, strict=True)
+    return Sender(f"glove{number}", ((at, f'{{"values":{row},"time":{at:.4f}') for at, row in frames))
+
+
+class Load:
+    def __init__(self, broker: Broker, service: Service, listener: Peer) -> None:
+        self.service, self.hose = service, Firehose(broker.port)
+        self.senders: dict[str, Sender] = {}
+        self.delays: list[float] = []
+        self.sent = 0
+        listener.on_heard = self._hear
+
+    def age(self, sender: Sender, seconds: float) -> None:
+        self.senders[sender.name] = sender
+        records = [sender.take() for _ in takewhile(lambda _: sender.due < seconds, count())]
+        self.hose.publish(
+            [
+                (sender.topic, f"[{','.join(records[at : at + 1_000])}]")
+                for at in range(0, len(records), 1_000)
+            ]
+        )
+        self.sent += len(records)
+
+    def play(self, seconds: float) -> None:
+        """Every sender goes on at its own pace, one record a message."""
+        senders, began = list(self.senders.values()), time.perf_counter()
+        zeros = [began - sender.due + random.random() for sender in senders]
+        schedule = sorted(
+            (zero + sender.due, at) for at, (zero, sender) in enumerate(zip(zeros, senders, strict=True))
+        )
+        while (now := time.perf_counter()) < began + seconds:
+            messages = []
+            while schedule[0][0] <= now:
+                sender = senders[at := schedule[0][1]]
+                messages.append((sender.topic, sender.take()))
+                heapq.heapreplace(schedule, (zeros[at] + sender.due, at))
+            self.hose.publish(messages)
+            self.sent += len(messages)
+            time.sleep(0.001)
+
+    def waiting(self) -> int:
+        """Records published and not yet used, whether the broker or the service holds them."""
+        sent = self.sent
+        return max(sent - int(self.service.metrics()["records_total"]), 0)
+
+    def settle(self) -> None:
+        """Wait until all is used, and count from there. A recovery counts some records again."""
+        used = -1.0
+        while used != (used := self.service.metrics()["records_total"]):
+            time.sleep(1)
+        self.sent = int(used)
+        self.delays.clear()
+
+    def latency(self) -> str:
+        median, high, worst = 1e3 * np.percentile(self.delays, [50, 99, 100])
+        return f"{len(self.delays):,} alerts: median {median:.1f} ms, 99% {high:.1f} ms, worst {worst:.0f} ms"
+
+    def _hear(self, topic: str, event: Any) -> None:
+        if event["type"] == "alert":
+            self.delays.append(
+                time.perf_counter() - self.senders[event["stream"]].published[event["seen"] - 1]
+            )
+
+
+def steady(load: Load, seconds: float) -> None:
+    before, sent, waiting, memory = load.service.metrics(), load.sent, [], 0.0
+    with ThreadPoolExecutor() as threads:
+        playing = threads.submit(load.play, seconds)
+        while not playing.done():
+            waiting.append(load.waiting())
+            memory = max(memory, load.service.metrics()["process_resident_memory_bytes"])
+            time.sleep(2)
+    playing.result()
+    after, half = load.service.metrics(), len(waiting) // 2
+    cpu, checkpoints = (
+        after[name] - before[name] for name in ("process_cpu_seconds_total", "checkpoints_total")
+    )
+    print(f"steady: {(load.sent - sent) / seconds:,.0f} messages/s for {seconds:.0f} s; {load.latency()}")
+    print(
+        f"  waiting: mean {np.mean(waiting[:half]):.1f} in the first half, "
+        f"{np.mean(waiting[half:]):.1f} in the second, most {max(waiting)}"
+    )
+    print(f"  {memory / 1e6:,.0f} MB, {cpu / seconds:.0%} of a core, {checkpoints:,.0f} checkpoints")
+    print(
+        f"  on disk {after['disk_bytes'] / 1e6:,.0f} MB; "
+        f"refused or missing {after['errors_total:refused'] + after['errors_total:gap']:.0f}"
+    )
+
+
+def recovery(load: Load) -> None:
+    with ThreadPoolExecutor() as threads:
+        threads.submit(load.play, 30)
+        time.sleep(5)
+        load.service.stop(signal.SIGKILL)
+        began = time.perf_counter()
+        load.service.start()
+        load.service.wait_until_ready()
+        ready = time.perf_counter() - began
+        until(lambda: load.service.metrics()["lag_seconds"] < 0.1)
+        level = time.perf_counter() - began
+    live = load.service.metrics()["live_streams"]
+    print(
+        f"recovery from kill -9, under load: {live:.0f} streams in {ready:.1f} s, "
+        f"level again in {level:.1f} s"
+    )
+
+
+def drain_rate(load: Load) -> float:
+    """Messages a second, with a long queue at the broker and nothing else running."""
+    load.service.process.send_signal(signal.SIGSTOP)
+    hands = [each for name, each in load.senders.items() if name.startswith("glove")]
+    load.hose.publish([(sender.topic, sender.take()) for sender in islice(cycle(hands), DRAINED)])
+    load.sent += DRAINED
+    time.sleep(2)
+    began = time.perf_counter()
+    load.service.process.send_signal(signal.SIGCONT)
+    while load.waiting():
+        time.sleep(0.2)
+    return DRAINED / (time.perf_counter() - began)
+
+
+async def parse_only(port: int, hose: Firehose, rows: list[str]) -> float:
+    """The same for aiomqtt as it comes, with nothing but `json.loads`."""
+    async with aiomqtt.Client(
+        HOST, port, socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)]
+    ) as client:
+        await client.subscribe("parse/+", qos=1)
+        sender = hand(rows, 0)
+        hose.publish([(f"parse/{number % GLOVES}", sender.take()) for number in range(DRAINED)])
+        time.sleep(2)
+        began, messages = time.perf_counter(), client.messages
+        for _ in range(DRAINED):
+            json.loads((await anext(messages)).payload)
+        return DRAINED / (time.perf_counter() - began)
+
+
+def saturation(load: Load, rows: list[str]) -> None:
+    for gloves in count(GLOVES + 25, 25):
+        for number in range(gloves - 25, gloves):
+            load.age(hand(rows, number), GLOVE_AGE * random.uniform(0.5, 1))
+        load.settle()
+        sent = load.sent
+        load.play(STEP_SECONDS)
+        rate, waiting = (load.sent - sent) / STEP_SECONDS, load.waiting()
+        print(f"{gloves} gloves, {rate:,.0f} messages/s: {waiting:,} waiting at the end; {load.latency()}")
+        if waiting > rate / 2:
+            return
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--minutes", type=float, default=10)
+    options = parser.parse_args()
+    random.seed(0)
+    transcripts = [
+        [json.loads(line) for line in path.open()] for path in sorted(options.folder.glob("*.jsonl"))
+    ]
+    rows = [
+        json.dumps(frame.values, separators=(",", ":"))
+        for frame in glove.simulate(glove.ROUTINE * 4).frames()
+    ]
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Broker(Path(scratch)) as broker,
+        Service(broker.url, Path(scratch), "--idle", "never", "--keepalive", "60s") as service,
+        Peer(broker.port, "streamseg/+/events") as listener,
+    ):
+        load = Load(broker, service.wait_until_ready(), listener)
+        for number in range(MEETINGS):
+            load.age(meeting(transcripts, number), HOUR)
+        for number in range(GLOVES):
+            load.age(hand(rows, number), GLOVE_AGE * random.uniform(1, 2))
+        load.settle()
+        steady(load, 60 * options.minutes)
+        recovery(load)
+        load.settle()
+        ours, theirs = drain_rate(load), asyncio.run(parse_only(broker.port, load.hose, rows))
+        print(
+            f"flat out: {ours:,.0f} messages/s, "
+            f"{ours / theirs:.2f} of a consumer that only parses ({theirs:,.0f})"
+        )
+        saturation(load, rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,222 @@
+"""Real brokers, services and clients on 127.0.0.1, for the service's benchmarks and tests."""
+
+import json
+import os
+import secrets
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+import urllib.error
+import urllib.request
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from threading import Event
+from typing import Any, Self, TypeVar
+
+from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.enums import CallbackAPIVersion
+from prometheus_client.parser import text_string_to_metric_families
+
+HOST = "127.0.0.1"
+MOSQUITTO = shutil.which("mosquitto", path=f"{os.environ.get('PATH', '')}{os.pathsep}/usr/sbin")
+SHIPPED = Path(__file__).resolve().parents[1] / "deploy" / "mosquitto.conf"
+STREAMSEG = str(Path(sys.executable).with_name("streamseg"))
+_AMQTT = """
+import asyncio, sys
+from streamseg_connectors.mqtt.embedded import embedded_broker
+async def main():
+    async with embedded_broker(int(sys.argv[1])):
+        await asyncio.Event().wait()
+asyncio.run(main())
+"""
+
+_Value = TypeVar("_Value")
+
+
+def until(condition: Callable[[], _Value], seconds: float = 120) -> _Value:
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {seconds:g} s in vain")
+        time.sleep(0.02)
+    return value
+
+
+def free_port() -> int:
+    with socket.create_server((HOST, 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+class Process:
+    def __init__(self, command: Sequence[object], log: Path) -> None:
+        self.command, self.log = [str(word) for word in command], log
+        self.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop(signal.SIGKILL)
+
+    def start(self) -> None:
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(self.command, stdout=log, stderr=log)
+
+    def stop(self, number: int = signal.SIGTERM) -> int:
+        self.process.send_signal(number)
+        return self.process.wait(120)
+
+    def check(self) -> None:
+        if self.process.poll() is not None:
+            raise RuntimeError(
+                f"{self.command[0]} ended with {self.process.returncode}:\n{self.log.read_text()}"
+            )
+
+
+class Broker(Process):
+    """mosquitto with the shipped configuration, or the embedded broker where that is not installed."""
+
+    def __init__(self, folder: Path, extra: str = "") -> None:
+        self.port = free_port()
+        self.url = f"mqtt://{HOST}:{self.port}"
+        text = SHIPPED.read_text().replace("listener 1883", f"listener {self.port}")
+        # Started as root, mosquitto would become a user who cannot write here.
+        text = text.replace("/var/lib/mosquitto", str(folder)) + "user root\n" * (os.geteuid() == 0) + extra
+        (configuration := folder / "mosquitto.conf").write_text(text)
+        command = [MOSQUITTO, "-c", configuration] if MOSQUITTO else [sys.executable, "-c", _AMQTT, self.port]
+        super().__init__(command, folder / "broker.log")
+
+    def start(self) -> None:
+        super().start()
+        until(self._answers)
+
+    def _answers(self) -> bool:
+        self.check()
+        with socket.socket() as probe:
+            return probe.connect_ex((HOST, self.port)) == 0
+
+
+class Service(Process):
+    def __init__(self, url: str, folder: Path, *flags: object) -> None:
+        self.state, self._port = folder / "state", free_port()
+        command = [
+            STREAMSEG,
+            "serve",
+            "--broker",
+            url,
+            "--state",
+            self.state,
+            "--metrics",
+            self._port,
+            *flags,
+        ]
+        super().__init__(command, folder / "service.log")
+
+    def health(self) -> dict[str, Any]:
+        return json.loads(self._get("health") or "{}")  # type: ignore[no-any-return]
+
+    def wait_until_ready(self) -> Self:
+        until(lambda: (health := self.health()).get("ready") and health["healthy"], 300)
+        return self
+
+    def metrics(self) -> dict[str, float]:
+        """By name, with the label after a colon."""
+        samples = [
+            each for family in text_string_to_metric_families(self._get("metrics")) for each in family.samples
+        ]
+        return {
+            ":".join([each.name.removeprefix("streamseg_"), *each.labels.values()]): each.value
+            for each in samples
+        }
+
+    def _get(self, path: str) -> str:
+        self.check()
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        try:
+            with opener.open(f"http://{HOST}:{self._port}/{path}", timeout=60) as answer:
+                return str(answer.read().decode())
+        except urllib.error.HTTPError as error:
+            return error.read().decode()
+        except OSError:
+            return ""
+
+
+def _without_delay(client: Client, userdata: object, opened: Any) -> None:
+    opened.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+
+class Peer:
+    """A publisher and subscriber whose session outlasts restarts of the broker. `heard` is by topic."""
+
+    def __init__(self, port: int, *filters: str) -> None:
+        self.heard: defaultdict[str, list[Any]] = defaultdict(list)
+        self.on_heard: Callable[[str, Any], None] | None = None
+        self.client = client = Client(
+            CallbackAPIVersion.VERSION2, f"peer{secrets.token_hex(6)}", clean_session=False
+        )
+        client.max_inflight_messages = 200
+        client.reconnect_delay_set(1, 1)
+        subscribed = Event()
+        client.on_socket_open = _without_delay
+        client.on_subscribe = lambda *_: subscribed.set()
+        client.on_message = self._hear
+        client.connect(HOST, port)
+        client.loop_start()
+        until(client.is_connected)
+        if filters:
+            client.subscribe([(each, 1) for each in filters])
+            until(subscribed.is_set)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.client.disconnect()
+        self.client.loop_stop()
+
+    def publish(self, topic: str, message: object, qos: int = 1, retain: bool = False) -> None:
+        payload = message if isinstance(message, str | bytes) else json.dumps(message)
+        self.client.publish(topic, payload, qos, retain)
+
+    def send(self, stream: str, *messages: object) -> None:
+        for message in messages:
+            self.publish(f"streamseg/{stream}/in", message)
+
+    def flush(self) -> None:
+        """Wait until the broker has all that was published."""
+        self.client.publish("rig/flush", qos=1).wait_for_publish(120)
+
+    def of(self, stream: str, channel: str) -> list[Any]:
+        return list(self.heard[f"streamseg/{stream}/{channel}"])
+
+    def events(self, stream: str, ends: int = 1) -> list[dict[str, Any]]:
+        """Waits for so many ends. A repeated delivery counts once, and one that differs stays in."""
+
+        def distinct() -> list[dict[str, Any]]:
+            return list({json.dumps(event): event for event in self.of(stream, "events")}.values())
+
+        until(lambda: sum(event["type"] == "end" for event in distinct()) >= ends)
+        return distinct()
+
+    def _hear(self, client: Client, userdata: object, message: MQTTMessage) -> None:
+        value: Any = bytes(message.payload)
+        with suppress(ValueError):
+            value = json.loads(value)
+        self.heard[message.topic].append(value)
+        if self.on_heard:
+            self.on_heard(message.topic, value)
+
+
+def unbroken_run(folder: Path, streams: dict[str, list[Any]], *flags: str) -> dict[str, list[dict[str, Any]]]:
+    """What `streamseg run` makes of the same messages."""
+    paths = [folder / f"{name}.jsonl" for name in streams]
+    for path, messages in zip(paths, streams.values(), strict=True):
+        path.write_text("".join(json.dumps(message) + "\n" for message in messages))
+    output = subprocess.run([STREAMSEG, "run", *paths, *flags], capture_output=True, check=True).stdout
+    events = [json.loads(line) for line in output.splitlines()]
+    return {name: [event for event in events if event["stream"] == name] for name in streams}

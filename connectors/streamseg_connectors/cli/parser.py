@@ -1,0 +1,111 @@
+"""The subcommands and their flags."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+
+from streamseg_connectors.cli import units
+from streamseg_connectors.cli.options import add_settings
+from streamseg_connectors.cli.service_options import BROKER, SERVICE, add_options
+
+_Add = Callable[..., argparse.ArgumentParser]
+_PATHS = "a recording, a folder, or - for standard input"
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="streamseg",
+        description="Tells, while it happens, where a meeting changes subject or a movement changes.",
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(name: str, summary: str, writes: bool = True, **defaults: object) -> argparse.ArgumentParser:
+        # Abbreviations would make every new flag a possible break.
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        command.set_defaults(parser=command, command=name, **defaults)
+        if writes:
+            command.add_argument("--json", action="store_true", help="write JSON Lines, even to a terminal")
+        return command
+
+    _add_file_commands(add)
+    _add_broker_commands(add)
+    _add_folder_commands(add)
+    return parser
+
+
+def _add_file_commands(add: _Add) -> None:
+    run = add("run", "segment transcripts and motion recordings, from files or a pipe")
+    run.add_argument("paths", nargs="+", metavar="PATH", help=_PATHS)
+    run.add_argument("--follow", action="store_true", help="keep reading a growing file until Ctrl-C")
+    run.add_argument("--skip-bad", action="store_true", help="count malformed records and go on")
+    run.add_argument(
+        "--state",
+        type=Path,
+        metavar="DIR",
+        help="each PATH is the name of a stream that a service recorded here",
+    )
+
+    demo = add("demo", "segment a model-written meeting and a simulated glove", follow=False, skip_bad=False)
+    demo.add_argument("part", nargs="?", choices=("meeting", "glove"), help="only this one")
+    for command in (run, demo):
+        command.add_argument(
+            "--trace",
+            type=Path,
+            metavar="FILE",
+            help="write each unit's boundary probability and topics as CSV",
+        )
+        _add_speed(command, "max")
+
+    evaluate = add("evaluate", "score against reference boundaries, beside two baselines")
+    evaluate.add_argument(
+        "folders", nargs="+", type=Path, metavar="FOLDER", help="recordings, each with its NAME.ref.json"
+    )
+    evaluate.add_argument(
+        "--level", metavar="KEY", help="use the boundaries under this key of each reference"
+    )
+    for command in (run, demo, evaluate):
+        add_settings(command)
+
+
+def _add_broker_commands(add: _Add) -> None:
+    serve = add("serve", "segment every stream that is published to an MQTT broker")
+    serve.add_argument(
+        "--config", type=Path, metavar="FILE", help="a TOML file with any of these, and routes"
+    )
+    serve.add_argument(
+        "--subscribe",
+        nargs="+",
+        action="append",
+        metavar=("PATTERN", "KEY=VALUE"),
+        help="listen to these topics too, with their own settings: 'lab/{stream}/raw' segment_length=5s",
+    )
+    add_options(serve, "the service", SERVICE)
+
+    replay = add("replay", "publish recordings to a broker, at their own pace or faster", writes=False)
+    replay.add_argument("paths", nargs="+", metavar="PATH", help=_PATHS)
+    replay.add_argument("--stream", metavar="NAME", help="publish under this name, in place of the file's")
+    replay.add_argument("--skip-bad", action="store_true", help="count malformed records and go on")
+    _add_speed(replay, "1")
+
+    watch = add("watch", "print the events that a service publishes")
+    watch.add_argument("streams", nargs="*", metavar="STREAM", help="only these")
+    for command in (serve, replay, watch):
+        add_options(command, "the broker", BROKER)
+    for command in (serve, replay):
+        add_settings(command)
+
+
+def _add_folder_commands(add: _Add) -> None:
+    streams = add("streams", "list the streams that a service has recorded")
+    export = add("export", "write a recorded stream's records as JSON Lines", writes=False)
+    forget = add("forget", "erase all that a service holds of a stream", writes=False)
+    for command in (export, forget):
+        command.add_argument("stream", metavar="STREAM", help="its name, as `streamseg streams` lists it")
+    for command in (streams, export, forget):
+        command.add_argument("--state", type=Path, required=True, metavar="DIR", help="the service's folder")
+    add_options(forget, "the broker, to clear the retained state while no service runs", BROKER)
+
+
+def _add_speed(command: argparse.ArgumentParser, default: str) -> None:
+    meaning = f"so many times the recording's own pace, or max (default: {default})"
+    command.add_argument("--speed", type=units.speed, default=default, metavar="N", help=meaning)

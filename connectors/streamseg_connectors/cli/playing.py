@@ -1,0 +1,137 @@
+"""Reads recordings into whatever takes them, and tells the user of bad ones, for `run` and `replay` alike."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from streamseg import Event, Settings, SettingsError, StreamsegError
+from streamseg_connectors.cli.pace import paced
+from streamseg_connectors.intake.intake import is_control
+from streamseg_connectors.intake.remarks import Remark
+from streamseg_connectors.readers import (
+    Entry,
+    Notice,
+    Problem,
+    Recording,
+    UnreadableError,
+    find_recordings,
+    read_recording,
+)
+from streamseg_connectors.readers.entries import Item, located
+from streamseg_connectors.readers.live import Stop, open_live
+from streamseg_connectors.writers.terminal import tell
+
+MAX_WARNINGS_PER_FILE = 20
+
+
+class _Progress:
+    """How far one file has been read, and what the user has been told about it."""
+
+    def __init__(self, recording: Recording) -> None:
+        self._file = recording.path or recording.name
+        self.line: int | None = None
+        self.skipped = self._warnings = 0
+
+    def tell(self, message: str) -> None:
+        tell(located(self._file, self.line, message))
+
+    def warn(self, message: str) -> None:
+        self._warnings += 1
+        if self._warnings <= MAX_WARNINGS_PER_FILE:
+            self.tell(message)
+        elif self._warnings == MAX_WARNINGS_PER_FILE + 1:
+            self.tell("further warnings about this file are not shown")
+
+
+class Taker(Protocol):
+    """A `StreamsegError` refuses one message."""
+
+    records: int
+
+    def take(self, message: Mapping[str, Any]) -> list[Event]: ...
+    def end(self, reason: str) -> list[Event]: ...
+
+
+@dataclass
+class Player(ABC):
+    settings: Settings
+    stop: Stop
+    skip_bad: bool = False
+    follow: bool = False
+    speed: float = math.inf
+
+    @abstractmethod
+    def taker(self, recording: Recording, remark: Callable[[Remark], None]) -> Taker: ...
+
+    @abstractmethod
+    def show(self, events: Sequence[Event]) -> None: ...
+
+    def is_input(self, recording: Recording) -> bool:
+        return True
+
+    def read_all(self, paths: Sequence[str]) -> bool:
+        """Whether all input was good. One bad file does not stop the others."""
+        found = find_recordings(paths)
+        for message in found.passed_over + found.errors:
+            tell(message)
+        recordings = filter(self.is_input, found.recordings)
+        outcomes = [self.play(each, self.items(each)) for each in recordings if not self.stop.requested]
+        return all(outcomes) and not found.errors
+
+    def play(self, recording: Recording, items: Iterable[Item]) -> bool:
+        progress = _Progress(recording)
+        taker = self.taker(recording, lambda remark: progress.warn(remark.text))
+        if self.speed < math.inf:
+            items = paced(items, self.speed, self.settings, self.stop)
+        good = self._feed(items, taker, progress)
+        progress.line = None
+        events = taker.end("error" if not good else "interrupted" if self.stop.requested else "eof")
+        if good or taker.records:
+            self.show(events)
+        if progress.skipped:
+            progress.tell(f"skipped {progress.skipped:,} bad record{'s' * (progress.skipped > 1)}")
+        if good and not taker.records and not self.stop.requested:
+            progress.tell("found no utterances and no frames")
+        # A file of nothing but bad records is a bad file, even with --skip-bad.
+        return good and bool(taker.records or not progress.skipped)
+
+    def items(self, recording: Recording) -> Iterator[Item]:
+        path = recording.path
+        with open_live(path, self.follow, self.stop) as stream:
+            yield from read_recording(stream, path.suffix if path else "", self.settings.kind)
+
+    def _feed(self, items: Iterable[Item], taker: Taker, progress: _Progress) -> bool:
+        try:
+            for item in items:
+                progress.line = item.line
+                try:
+                    if isinstance(item, Problem):
+                        raise StreamsegError(item.cause)
+                    if isinstance(item, Notice):
+                        progress.warn(item.message)
+                    else:
+                        self.show(taker.take(item.message))
+                except StreamsegError as error:
+                    # After Ctrl-C the last line may be cut short, through no fault of the file's.
+                    if self.stop.requested:
+                        break
+                    # Settings that do not suit one record suit none.
+                    unsuited = (
+                        isinstance(error, SettingsError)
+                        and isinstance(item, Entry)
+                        and not is_control(item.message)
+                    )
+                    if unsuited or not self.skip_bad:
+                        # Where nothing has been good yet, the format is likelier wrong than one record.
+                        progress.tell(f"{error}; or use --skip-bad" if taker.records else str(error))
+                        return False
+                    progress.warn(f"skipped: {error}")
+                    progress.skipped += 1
+        except UnreadableError as error:
+            if not self.stop.requested:
+                progress.line = error.line
+                progress.tell(str(error))
+                return False
+        return True

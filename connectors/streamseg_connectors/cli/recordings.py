@@ -1,0 +1,132 @@
+"""What a service has recorded: `streamseg streams`, `export`, `forget` and `run --state`."""
+
+import argparse
+import json
+import sqlite3
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from reprlib import repr as short_repr
+
+import aiomqtt
+
+from streamseg import Settings, StateError
+from streamseg_connectors.cli.configuration import broker_of
+from streamseg_connectors.cli.run import Run
+from streamseg_connectors.cli.service_options import with_defaults
+from streamseg_connectors.mqtt.tasks import run_loop
+from streamseg_connectors.mqtt.topics import Topics
+from streamseg_connectors.mqtt.visit import visit
+from streamseg_connectors.readers import Entry, Recording
+from streamseg_connectors.service.archive import as_json
+from streamseg_connectors.service.database import Database
+from streamseg_connectors.service.folder import Folder, InUseError
+from streamseg_connectors.service.limits import Limits
+from streamseg_connectors.service.recorded import list_streams, messages_of
+from streamseg_connectors.service.service import Service
+from streamseg_connectors.writers.terminal import printable, tell
+
+# Seconds that `forget` waits for a running service.
+PATIENCE = 30.0
+
+
+@contextmanager
+def folder_errors(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise StateError(f"{error.filename or folder}: {error.strerror or error}") from None
+    except (sqlite3.Error, zlib.error, EOFError) as error:
+        raise StateError(f"{folder}: {error}") from None
+
+
+def show_streams(folder: Path, as_lines: bool) -> None:
+    with folder_errors(folder):
+        streams = list_streams(folder)
+    if as_lines:
+        for each in streams:
+            times = {
+                name: datetime.fromtimestamp(getattr(each, name), UTC).isoformat(timespec="seconds")
+                for name in ("first_time", "last_time")
+            }
+            print(as_json(each._asdict() | times))
+        return
+    width = max((len(printable(each.stream)) for each in streams), default=0)
+    for each in streams:
+        first, last = (
+            f"{datetime.fromtimestamp(stamp):%Y-%m-%d %H:%M}" for stamp in (each.first_time, each.last_time)
+        )
+        newer = f" and {each.messages:,} newer messages" if each.messages else ""
+        print(
+            f"{printable(each.stream):<{width}}  {'live ' if each.live else 'ended'}  {first} to {last}  "
+            f"{each.events:,} events, {each.records:,} records{newer}"
+        )
+    if not streams:
+        tell(f"{folder} holds no streams")
+
+
+def export(folder: Path, name: str) -> None:
+    """Settings stay out of the output, where they would overrule the flags of whoever runs it."""
+    told, defaults = None, as_json(vars(Settings()))
+    with folder_errors(folder):
+        for message in messages_of(folder, name):
+            if message.get("control") != "settings":
+                print(as_json(message))
+            elif told != (told := message):
+                usual = json.loads(defaults)
+                if others := {key: value for key, value in message.items() if usual.get(key, value) != value}:
+                    tell(f"{name} was segmented with {as_json(others)}")
+
+
+def run_again(run: Run, folder: Path, name: str, flags: argparse.Namespace) -> bool:
+    """With the settings that the service used, but for those that `flags` give."""
+    chosen = {key: getattr(run.settings, key) for key in vars(run.settings) if key in flags}
+
+    def entries() -> Iterator[Entry]:
+        for message in messages_of(folder, name):
+            yield Entry(0, message | chosen if message.get("control") == "settings" else message)
+
+    with folder_errors(folder):
+        return run.play(Recording(name, None), entries())
+
+
+def forget(folder: Path, name: str, flags: argparse.Namespace) -> None:
+    options = with_defaults(vars(flags))
+    broker, topics = broker_of(options), Topics(options.prefix)
+    with folder_errors(folder), closing(Database(folder)) as database:
+        if not database.row("SELECT 1 FROM streams WHERE name = ?", name):
+            raise StateError(f"{folder} has no stream {short_repr(name)}; `streamseg streams` lists them")
+        database.write("INSERT OR IGNORE INTO to_forget VALUES (?)", name)
+        database.commit()
+        is_served = _see_forgotten(folder, database, name)
+
+    async def clear(client: aiomqtt.Client) -> None:
+        await client.publish(topics.of(name, "state"), b"", qos=1, retain=True)
+
+    if "broker" in flags:
+        run_loop(visit(broker, clear, tell))
+    later = (
+        ""
+        if is_served or "broker" in flags
+        else "; the broker keeps its retained state until the service next connects"
+    )
+    tell(f"forgot {name}{later}")
+
+
+def _see_forgotten(folder: Path, database: Database, name: str) -> bool:
+    """Wait for the service to do it, or do it here if none runs. Says whether one does."""
+    deadline = time.monotonic() + PATIENCE
+    while database.row("SELECT 1 FROM to_forget WHERE name = ?", name):
+        with suppress(InUseError), Folder(folder) as held:
+            held.impatient.set()
+            Service(held, Limits()).eraser.forget_requested()
+            return False
+        if time.monotonic() > deadline:
+            raise StateError(f"the service has not forgotten {name} yet; the request stands, so see its log")
+        time.sleep(0.05)
+    return True

@@ -1,0 +1,96 @@
+"""`streamseg replay`: publishes a recording to a service, as its source would have."""
+
+import argparse
+import secrets
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from tqdm import tqdm
+
+from streamseg import Event, Settings, StreamsegError
+from streamseg.records import as_record
+from streamseg_connectors.cli.configuration import broker_of
+from streamseg_connectors.cli.playing import Player
+from streamseg_connectors.intake.feeds import is_feed_message
+from streamseg_connectors.intake.intake import is_control
+from streamseg_connectors.intake.remarks import Remark
+from streamseg_connectors.intake.repeats import Repeats, stamp_of
+from streamseg_connectors.mqtt.sender import Sender
+from streamseg_connectors.mqtt.topics import Topics, fit_name
+from streamseg_connectors.readers import Entry, Recording, read_recording
+from streamseg_connectors.readers.live import Stop
+from streamseg_connectors.service.archive import as_json
+from streamseg_connectors.writers.terminal import tell
+
+
+class Replay(Player):
+    def __init__(self, settings: Settings, stop: Stop, options: argparse.Namespace) -> None:
+        super().__init__(settings, stop, options.skip_bad, speed=options.speed)
+        self._connect = partial(Sender, broker_of(options), Topics(options.prefix))
+        self._name: str | None = options.stream
+        self._chosen = {name: getattr(settings, name) for name in vars(settings) if name in options}
+        self.senders: list[Sender] = []
+
+    def show(self, events: Sequence[Event]) -> None:
+        """The events are the service's to publish."""
+
+    def taker(self, recording: Recording, remark: Callable[[Remark], None]) -> "_Relay":
+        self.senders.append(sender := self._connect(fit_name(self._name or recording.name), _tell))
+        bar = tqdm(desc=fit_name(recording.name), unit=" messages", disable=None, leave=False)
+        if not bar.disable:
+            bar.reset(_count(recording, self.settings.kind))
+        return _Relay(sender, self.settings, self._chosen, remark, bar)
+
+
+class _Relay:
+    """Numbers what it sends, so that nothing counts twice after a reconnection."""
+
+    def __init__(
+        self,
+        sender: Sender,
+        settings: Settings,
+        chosen: Mapping[str, Any],
+        remark: Callable[[Remark], None],
+        bar: "tqdm[Any]",
+    ) -> None:
+        self._sender, self._kind, self._repeats, self._bar = sender, settings.kind, Repeats(remark), bar
+        self.records = self._seq = 0
+        # The `ref` makes this differ from an earlier replay's first message, so that it counts as a restart.
+        self._opening = {"control": "settings", "ref": secrets.token_hex(4), **chosen}
+
+    def take(self, message: Mapping[str, Any]) -> list[Event]:
+        self._bar.update()
+        if not (is_control(message) or is_feed_message(message)):
+            as_record(message, self._kind)
+        if not self._repeats.is_repeat(stamp := stamp_of(message.get("seq"), message)):
+            self._send(message)
+            self._repeats.remember(stamp)
+            self.records += not is_control(message)
+        return []
+
+    def end(self, reason: str) -> list[Event]:
+        if self._seq:
+            self._send({"control": "end"})
+        self._sender.close()
+        self._bar.close()
+        return []
+
+    def _send(self, message: Mapping[str, Any]) -> None:
+        for each in [message] if self._seq else [self._opening, message]:
+            self._sender.send(as_json({**each, "seq": self._seq}))
+            self._seq += 1
+
+
+def _tell(message: str) -> None:
+    with tqdm.external_write_mode(sys.stderr):
+        tell(message)
+
+
+def _count(recording: Recording, kind: str) -> int | None:
+    if recording.path and recording.path.is_file():
+        with suppress(OSError, StreamsegError), recording.path.open("rb") as file:
+            return sum(isinstance(item, Entry) for item in read_recording(file, recording.path.suffix, kind))
+    return None

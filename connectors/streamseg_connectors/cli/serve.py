@@ -1,0 +1,103 @@
+"""`streamseg serve`: joins a state folder, a worker and a broker, and takes them apart in good order."""
+
+import argparse
+import asyncio
+import gc
+import json
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import nullcontext
+from threading import Thread
+
+from streamseg import SettingsError
+from streamseg_connectors.cli.configuration import Configuration, configure
+from streamseg_connectors.cli.recordings import folder_errors
+from streamseg_connectors.cli.warm_up import notice_of_compiling, warm_up
+from streamseg_connectors.mqtt.embedded import HOST, embedded_broker
+from streamseg_connectors.mqtt.link import Link, Route
+from streamseg_connectors.mqtt.tasks import run_loop
+from streamseg_connectors.mqtt.topics import subscriptions
+from streamseg_connectors.service.folder import Folder
+from streamseg_connectors.service.logs import start_logging
+from streamseg_connectors.service.metrics import serving
+from streamseg_connectors.service.worker import Worker
+
+log = logging.getLogger(__name__)
+
+
+def serve(flags: argparse.Namespace) -> bool:
+    configuration = configure(flags)
+    options, broker = configuration.options, configuration.broker
+    if options.embedded_broker and (
+        broker.host not in (HOST, "localhost") or broker.tls or broker.version == "5"
+    ):
+        raise SettingsError(f"the embedded broker speaks only MQTT 3.1.1, without TLS, on {HOST}")
+    start_logging(flags.json or not sys.stderr.isatty())
+    with folder_errors(options.state), Folder(options.state) as folder:
+        stale_filters = _stale_filters(folder, configuration.routes)
+        worker = Worker(folder, configuration.limits)
+        with serving(folder.metrics, options.metrics) if options.metrics else nullcontext():
+            # The connection's thread needs the interpreter often and briefly.
+            sys.setswitchinterval(0.001)
+            run_loop(_listen(configuration, worker, options.client_id or folder.identity, stale_filters))
+            worker.save()
+    log.info("stopped")
+    if not worker.is_warm.is_set():
+        os._exit(0)  # The compiler cannot be interrupted, and may crash if the interpreter ends under it.
+    return True
+
+
+async def _listen(
+    configuration: Configuration, worker: Worker, session: str, stale_filters: list[str]
+) -> None:
+    options, broker, topics, routes, limits = configuration
+    link = Link(worker, broker, session, topics, routes, limits.max_message, stale_filters)
+    loop = asyncio.get_running_loop()
+
+    def stop() -> None:
+        log.info("stopping")
+        link.is_listening = False
+        worker.stop()
+
+    def on_signal(number: int, frame: object) -> None:
+        # Whoever asks twice does not want to wait, and loses nothing by it.
+        signal.signal(number, signal.SIG_DFL)
+        if not loop.is_closed():
+            loop.call_soon_threadsafe(stop)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, on_signal)
+    async with embedded_broker(broker.port) if options.embedded_broker else nullcontext():
+        Thread(target=_warm_up, args=(worker, routes), name="warm-up", daemon=True).start()
+        linked, worked = asyncio.create_task(link.run()), asyncio.ensure_future(asyncio.to_thread(worker.run))
+        linked.add_done_callback(lambda _: worker.stop())
+        worked.add_done_callback(lambda _: link.finished.set())
+        await asyncio.wait([linked, worked])
+        worked.result()
+        linked.result()
+
+
+def _warm_up(worker: Worker, routes: Sequence[Route]) -> None:
+    """Messages are journalled meanwhile."""
+    try:
+        with notice_of_compiling(log.info):
+            for settings in {route.profile.settings for route in routes}:
+                for is_motion in (False, True):
+                    warm_up(settings, is_motion)
+        gc.freeze()
+    finally:
+        worker.is_warm.set()
+
+
+def _stale_filters(folder: Folder, routes: Sequence[Route]) -> list[str]:
+    """The broker keeps a session's subscriptions, so those of earlier routes must be cancelled."""
+    now, ever = (
+        subscriptions([route.pattern for route in routes]),
+        json.loads(folder.database.note("filters") or "[]"),
+    )
+    folder.database.set_note("filters", json.dumps(sorted({*ever, *now})))
+    folder.database.commit()
+    return [each for each in ever if each not in now]

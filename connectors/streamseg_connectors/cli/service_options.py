@@ -1,0 +1,81 @@
+"""The flags of the commands that talk to a broker. A service's TOML file has the same names."""
+
+import argparse
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from streamseg_connectors.cli import units
+from streamseg_connectors.service.limits import GB, IDLE, MB, Limits
+
+
+class Option(NamedTuple):
+    """One with no `metavar` is a switch."""
+
+    read: Callable[[str], Any]
+    metavar: str | None
+    meaning: str
+    default: str | None = None
+
+
+def _version(spelled: str) -> str:
+    if spelled not in ("3.1.1", "5", "5.0"):
+        raise argparse.ArgumentTypeError(f"expected 3.1.1 or 5, not {spelled!r}")
+    return spelled.removesuffix(".0")
+
+
+def _keepalive(spelled: str) -> int:
+    if not 1 <= (seconds := units.duration(spelled)) < 65_536:
+        raise argparse.ArgumentTypeError("expected from 1s to 18h")
+    return int(seconds)
+
+
+_LIMITS = Limits()
+BROKER = {
+    "broker": Option(str, "URL", "mqtt://HOST:PORT, or mqtts:// for TLS", "mqtt://127.0.0.1:1883"),
+    "prefix": Option(str, "TOPIC", "what streamseg's own topics begin with", "streamseg"),
+    "mqtt_version": Option(_version, "V", "3.1.1 or 5", "3.1.1"),
+    "keepalive": Option(_keepalive, "TIME", "how soon a dead connection is noticed", "30s"),
+    "credentials_file": Option(
+        Path, "FILE", "holds USER:PASSWORD; or set STREAMSEG_MQTT_USER and STREAMSEG_MQTT_PASSWORD"
+    ),
+    "ca_file": Option(Path, "FILE", "trust this authority for TLS, in place of the system's"),
+    "cert_file": Option(Path, "FILE", "a client certificate"),
+    "key_file": Option(Path, "FILE", "its private key"),
+}
+SERVICE = {
+    "state": Option(Path, "DIR", "the folder for the journal, checkpoints and recordings"),
+    "embedded_broker": Option(bool, None, "start a broker on 127.0.0.1, for trying things out"),
+    "client_id": Option(str, "NAME", "the name of the session at the broker, in place of the folder's own"),
+    "idle": Option(
+        units.silence, "TIME", "end a stream after this much silence, or never", f"{IDLE / 60:g}m"
+    ),
+    "retain": Option(units.duration, "TIME", "erase records, and streams that have ended, after this long"),
+    "max_disk": Option(
+        units.size, "SIZE", "past this, the oldest recordings are erased", f"{_LIMITS.max_disk // GB}GB"
+    ),
+    "max_message": Option(units.size, "SIZE", "refuse larger messages", f"{_LIMITS.max_message // MB}MB"),
+    "max_backlog": Option(
+        units.size,
+        "SIZE",
+        "refuse a stream's messages while this much of it waits",
+        f"{_LIMITS.max_backlog // MB}MB",
+    ),
+    "max_streams": Option(units.count, "N", "refuse further live streams", str(_LIMITS.max_streams)),
+    "metrics": Option(units.address, "[HOST:]PORT", "serve /metrics and /health, on 127.0.0.1 unless told"),
+}
+
+
+def add_options(parser: argparse.ArgumentParser, title: str, options: Mapping[str, Option]) -> None:
+    group = parser.add_argument_group(title, argument_default=argparse.SUPPRESS)
+    for name, (read, metavar, meaning, default) in options.items():
+        flag, told = "--" + name.replace("_", "-"), f"{meaning} (default: {default})" if default else meaning
+        if metavar:
+            group.add_argument(flag, type=read, metavar=metavar, help=told)
+        else:
+            group.add_argument(flag, action="store_true", help=told)
+
+
+def with_defaults(given: Mapping[str, Any]) -> argparse.Namespace:
+    defaults = {name: each.default and each.read(each.default) for name, each in (BROKER | SERVICE).items()}
+    return argparse.Namespace(**defaults | dict(given))

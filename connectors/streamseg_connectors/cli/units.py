@@ -1,0 +1,83 @@
+"""Durations, sizes, speeds and addresses, as people type them."""
+
+import math
+import re
+from argparse import ArgumentTypeError
+from collections.abc import Mapping
+
+_AMOUNT = re.compile(r"(\d{1,15}(?:\.\d{1,9})?) ?([a-z]*)")
+_SECONDS = {
+    word: seconds
+    for words, seconds in [
+        ("ms", 0.001),
+        ("s sec secs second seconds", 1),
+        ("m min mins minute minutes", 60),
+        ("h hour hours", 3_600),
+        ("d day days", 86_400),
+        ("week weeks", 604_800),
+    ]
+    for word in words.split()
+}
+_BYTES = {"": 1, "b": 1} | {
+    prefix + ending: 1024**power for power, prefix in enumerate("kmgt", 1) for ending in ("", "b", "ib")
+}
+
+
+def duration(spelled: str) -> float:
+    """
+    >>> duration("90s"), duration("1.5 Hours"), duration("0")
+    (90.0, 5400.0, 0.0)
+    """
+    return (
+        0.0 if spelled.strip() == "0" else _amount(spelled, _SECONDS, "a time such as 90s, 10m, 12h or 30d")
+    )
+
+
+def silence(spelled: str) -> float:
+    if spelled.strip().lower() == "never":
+        return 1e12
+    if not (seconds := duration(spelled)):
+        raise ArgumentTypeError("expected a time above 0, or never")
+    return seconds
+
+
+def size(spelled: str) -> int:
+    """
+    >>> size("512"), size("1.5 kB"), size("2GiB")
+    (512, 1536, 2147483648)
+    """
+    return count(str(int(_amount(spelled, _BYTES, "a size such as 500KB, 64MB or 10GB"))))
+
+
+def count(spelled: str) -> int:
+    if not re.fullmatch(r"[1-9]\d{0,17}", spelled.strip()):
+        raise ArgumentTypeError(f"expected a whole number above 0, not {spelled!r}")
+    return int(spelled)
+
+
+def speed(spelled: str) -> float:
+    """
+    >>> speed("10x"), speed("max"), speed("0")
+    (10.0, inf, inf)
+    """
+    if spelled.strip().lower() in ("max", "inf"):
+        return math.inf
+    return _amount(spelled, {"": 1, "x": 1}, "a factor such as 1 or 20, or max") or math.inf
+
+
+def address(spelled: str) -> tuple[str, int]:
+    """
+    >>> address("9464"), address("0.0.0.0:9464")
+    (('127.0.0.1', 9464), ('0.0.0.0', 9464))
+    """
+    host, _, port = spelled.strip().rpartition(":")
+    if not (port.isdecimal() and 0 < int(port) < 65_536):
+        raise ArgumentTypeError(f"expected PORT or HOST:PORT, not {spelled!r}")
+    return host or "127.0.0.1", int(port)
+
+
+def _amount(spelled: str, units: Mapping[str, float], expected: str) -> float:
+    match = _AMOUNT.fullmatch(spelled.strip().lower())
+    if not match or match[2] not in units:
+        raise ArgumentTypeError(f"expected {expected}, not {spelled!r}")
+    return float(match[1]) * units[match[2]]

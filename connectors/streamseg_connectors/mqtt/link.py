@@ -1,0 +1,170 @@
+"""The service's connection to its broker: messages to the worker, and acknowledgements and letters back."""
+
+import asyncio
+import json
+import logging
+import math
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
+
+import aiomqtt
+from paho.mqtt.client import MQTTMessage
+
+from streamseg_connectors.mqtt.broker import Broker, pauses
+from streamseg_connectors.mqtt.careful_client import CarefulClient
+from streamseg_connectors.mqtt.tasks import first_of
+from streamseg_connectors.mqtt.topics import MAX_NAME, Pattern, Topics, fit_name, subscriptions
+from streamseg_connectors.service.messages import Arrival, Letter, Packet
+from streamseg_connectors.service.profile import Profile
+from streamseg_connectors.service.worker import Worker
+
+ONLINE, OFFLINE = (
+    json.dumps({"v": 1, "status": status}, separators=(",", ":")) for status in ("online", "offline")
+)
+# A connection that lasted this many seconds was a good one, so the next attempt comes soon.
+STEADY = 5.0
+
+log = logging.getLogger(__name__)
+
+
+class Route(NamedTuple):
+    pattern: Pattern
+    profile: Profile
+
+
+class Link:
+    """`stale_filters` are those that an earlier run left in the broker's session."""
+
+    def __init__(
+        self,
+        worker: Worker,
+        broker: Broker,
+        session: str,
+        topics: Topics,
+        routes: Sequence[Route],
+        max_message: int,
+        stale_filters: Sequence[str],
+    ) -> None:
+        self.worker, self.broker, self.session, self.topics = worker, broker, session, topics
+        self._routes, self._max_message = routes, max_message
+        self.filters, self.stale_filters = subscriptions([route.pattern for route in routes]), stale_filters
+        self.is_listening = True
+        self.finished = asyncio.Event()
+        self._route = lru_cache(maxsize=4_096)(self._find_route)
+
+    async def run(self) -> None:
+        """Stay connected until `finished` is set."""
+        waits, told = pauses(), None
+        while not self.finished.is_set():
+            began = time.monotonic()
+            try:
+                await _Connection(self).run()
+            except aiomqtt.MqttError as error:
+                if time.monotonic() - began > STEADY:
+                    waits, told = pauses(), None
+                if told != (told := str(error.__cause__ or error)):
+                    log.warning(
+                        "no connection; trying again", extra={"broker": str(self.broker), "cause": told}
+                    )
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.finished.wait(), next(waits))
+
+    def arrival(self, message: MQTTMessage) -> Arrival:
+        name, profile, fault = self._route(message.topic)
+        payload = bytes(message.payload)
+        if len(payload) > self._max_message:
+            fault = (
+                f"this message has {len(payload):,} bytes and the limit is {self._max_message:,}; "
+                "split it, or raise --max-message"
+            )
+        packet = Packet(message.mid, bool(message.dup)) if message.qos else None
+        return Arrival(
+            name, profile, b"" if fault else payload, time.time(), packet, fault, bool(message.retain)
+        )
+
+    def _find_route(self, topic: str) -> tuple[str, Profile | None, str | None]:
+        for pattern, profile in () if self.topics.is_output(topic) else self._routes:
+            if (name := pattern.stream_of(topic)) is not None:
+                unfit = (
+                    f"a stream's name must have from 1 to {MAX_NAME} characters, and no control characters"
+                )
+                return fit_name(name), profile, None if fit_name(name) == name else unfit
+        return "", None, None
+
+
+class _Connection:
+    def __init__(self, link: Link) -> None:
+        self._link, self._worker = link, link.worker
+        self._loop = asyncio.get_running_loop()
+        self._letters: asyncio.Queue[Sequence[Letter]] = asyncio.Queue()
+        self._overflowed = asyncio.Event()
+        self._is_open = True
+        self._client = CarefulClient(
+            lambda is_new: self._worker.connected(self, is_new),
+            self._receive,
+            will=aiomqtt.Will(link.topics.status, OFFLINE, qos=1, retain=True),
+            **link.broker.client_options(link.session),
+        )
+
+    async def run(self) -> None:
+        client, link = self._client, self._link
+        try:
+            async with client:
+                await first_of(
+                    client.until_disconnected(), self._talk(), self._guard_memory(), link.finished.wait()
+                )
+                # An orderly disconnection discards the will.
+                await client.publish(link.topics.status, OFFLINE, qos=1, retain=True, timeout=2)
+        finally:
+            self._is_open = False
+            self._worker.connected(None)
+
+    def acknowledge(self, arrivals: Sequence[Arrival]) -> None:
+        self._loop.call_soon_threadsafe(self._acknowledge, arrivals)
+
+    def send(self, letters: Sequence[Letter]) -> None:
+        self._loop.call_soon_threadsafe(self._letters.put_nowait, letters)
+
+    def _receive(self, message: MQTTMessage) -> None:
+        # What is passed over here is not acknowledged, so the broker sends it again, in order.
+        if self._worker.is_full:
+            self._overflowed.set()
+        if self._is_open and self._link.is_listening and not self._overflowed.is_set():
+            self._worker.deliver(self._link.arrival(message))
+
+    def _acknowledge(self, arrivals: Sequence[Arrival]) -> None:
+        for arrival in arrivals if self._is_open else ():
+            if arrival.packet:
+                self._client.acknowledge(arrival.packet.number)
+
+    async def _guard_memory(self) -> None:
+        await self._overflowed.wait()
+        await self._client.publish(self._link.topics.status, OFFLINE, qos=1, retain=True, timeout=2)
+        raise aiomqtt.MqttError("too much waits for the journal, so the broker must hold the rest")
+
+    async def _talk(self) -> None:
+        client, link = self._client, self._link
+        # Answers queue behind the messages that the broker kept. The keep-alive notices a dead connection.
+        if link.stale_filters:
+            await client.unsubscribe(list(link.stale_filters), timeout=math.inf)
+        granted = await client.subscribe([(each, 1) for each in link.filters], timeout=math.inf)
+        for topic_filter, code in zip(link.filters, granted, strict=True):
+            if code != 1:
+                log.error(
+                    "the broker does not grant QoS 1", extra={"filter": topic_filter, "cause": str(code)}
+                )
+        if all(code not in (0, 1) for code in granted):
+            raise aiomqtt.MqttError("the broker allows none of our subscriptions; check its access rules")
+        await client.publish(link.topics.status, ONLINE, qos=1, retain=True, timeout=math.inf)
+        log.info("online", extra={"broker": str(link.broker), "filters": link.filters})
+        while True:
+            letters = await self._letters.get()
+            await asyncio.gather(*map(self._publish, letters))
+            self._worker.sent(letters[-1].id)
+
+    async def _publish(self, letter: Letter) -> None:
+        topic = self._link.topics.of(letter.stream, letter.channel)
+        await self._client.publish(topic, letter.payload, 1, letter.channel == "state", timeout=math.inf)

@@ -1,0 +1,70 @@
+"""Decides whether a message goes into the journal, or is refused at the door."""
+
+import logging
+
+from streamseg_connectors.service.folder import Folder
+from streamseg_connectors.service.lane import Lane, counters_of
+from streamseg_connectors.service.lanes import Lanes
+from streamseg_connectors.service.limits import Limits
+from streamseg_connectors.service.messages import Arrival, Kind
+from streamseg_connectors.service.receipts import Receipts
+from streamseg_connectors.service.reports import Reports
+from streamseg_connectors.service.stream import Report
+from streamseg_connectors.service.summary import compact
+
+# Once all backlogs come to this many caps, or the disk is at its own, a stream may have only a small share.
+ALL_BACKLOGS, CROWDED_SHARE = 4, 1 / 128
+MAX_ENDED = 1_000
+
+log = logging.getLogger(__name__)
+
+
+class Admission:
+    def __init__(self, folder: Folder, limits: Limits, lanes: Lanes, reports: Reports) -> None:
+        self._folder, self._limits, self._lanes, self._reports = folder, limits, lanes, reports
+        self.receipts = Receipts(folder.database)
+        self.disk_is_at_cap = False
+
+    def admit(self, arrival: Arrival, clock: float) -> None:
+        """Whatever comes of it is on disk after the next commit."""
+        if (profile := arrival.profile) is None:
+            return
+        if self.receipts.is_known(arrival):
+            self._folder.metrics.errors["repeat"] += 1
+            return
+        lane = self._lanes.by_name.get(arrival.stream)
+        if arrival.stale and (lane or self._has_heard_of(arrival.stream)):
+            log.info("passed over a retained message", extra={"stream": arrival.stream})
+            return
+        if cause := arrival.fault or (self._no_room_in(lane) if lane else self._no_room_for_another()):
+            self._reports.add(arrival.stream, Report("refused", cause, {}))
+            return
+        lane = lane or self._lanes.open(arrival.stream, profile.idle, arrival.time)
+        if lane.profile is not profile:
+            lane.profile, lane.idle = profile, profile.idle
+            self._lanes.journal(lane, Kind.PROFILE, arrival.time, compact(profile.saved()).encode())
+        self._lanes.journal(lane, Kind.MESSAGE, arrival.time, arrival.payload)
+        lane.heard = clock
+        self._folder.metrics.messages += 1
+
+    def _has_heard_of(self, name: str) -> bool:
+        return bool(self._lanes.stored(name) or counters_of(self._folder.database, name))
+
+    def _no_room_in(self, lane: Lane) -> str | None:
+        cap = self._limits.max_backlog
+        if self.disk_is_at_cap or self._lanes.backlog_bytes > ALL_BACKLOGS * cap:
+            cap = int(cap * CROWDED_SHARE)
+        if lane.backlog_bytes > cap:
+            return f"this stream's backlog is over {cap:,} bytes; send more slowly, or raise --max-backlog"
+        return None
+
+    def _no_room_for_another(self) -> str | None:
+        if self.disk_is_at_cap:
+            return "live streams fill the state folder; end some, or raise --max-disk"
+        lanes, cap = self._lanes.by_name.values(), self._limits.max_streams
+        # A stream that has ended stays in memory for a moment, until it is saved.
+        if len(lanes) >= cap and (
+            len(lanes) >= cap + MAX_ENDED or sum(lane.is_live for lane in lanes) >= cap
+        ):
+            return f"there are {cap:,} live streams already; end one, or raise --max-streams"
+        return None

@@ -1,0 +1,46 @@
+"""The records that a stream used, as JSON Lines in streamseg's own form, whatever form they came in."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from streamseg import Frame, Settings, Utterance
+
+_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+
+
+class Lot:
+    """The lines since a stream's last checkpoint. Settings head each lot, as earlier ones may go."""
+
+    def __init__(self) -> None:
+        self.lines = bytearray()
+        self.records = 0
+        self.first_time = 0.0
+        self._settings: Settings | None = None
+
+    def add(self, record: Utterance | Frame, settings: Settings, time: float) -> None:
+        if settings is not self._settings:
+            self._settings = settings
+            self._add({"control": "settings", **vars(settings)}, time)
+        fields = {name: value for name in record.__slots__ if (value := getattr(record, name)) is not None}
+        self._add(fields, time)
+        self.records += 1
+
+    def end(self, time: float) -> None:
+        self._add({"control": "end"}, time)
+
+    def _add(self, message: dict[str, Any], time: float) -> None:
+        if not self.lines:
+            self.first_time = time
+        self.lines += (as_json(message) + "\n").encode()
+
+
+def as_json(message: Mapping[str, Any]) -> str:
+    """
+    >>> as_json({"values": [1.5, float("nan")]})
+    '{"values":[1.5,null]}'
+    """
+    try:
+        return _encode(message)
+    except ValueError:
+        return _encode(json.loads(json.dumps(message), parse_constant=lambda _: None))

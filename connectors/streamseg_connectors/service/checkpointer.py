@@ -1,0 +1,116 @@
+"""Saves streams one at a time, so that a recovery has little to replay and the journal stays short."""
+
+import gzip
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
+
+from streamseg_connectors.service import checkpoint
+from streamseg_connectors.service.archive import Lot
+from streamseg_connectors.service.folder import Folder
+from streamseg_connectors.service.lane import Lane
+
+# Seconds: the work that a recovery may have to do again over all streams, and the longest wait for any.
+REPLAY_BUDGET = 2.0
+LONGEST_WAIT = 180.0
+
+
+class _Job(NamedTuple):
+    lane: Lane
+    position: int
+    is_open: bool
+    lot: Lot
+    written: Future[tuple[int, bytes]]
+
+
+class Checkpointer:
+    """The snapshot is taken between turns. Compressing and writing it are left to another thread."""
+
+    def __init__(self, folder: Folder, keeps_records: bool, on_written: Callable[[], None]) -> None:
+        self._folder, self._keeps_records, self._on_written = folder, keeps_records, on_written
+        self._writer = ThreadPoolExecutor(1, "checkpoints")
+        self._job: _Job | None = None
+        self._since: dict[Lane, float] = {}
+        self._costs: dict[Lane, float] = {}
+        self._total_cost = 0.0
+        self._urgent: dict[Lane, None] = {}
+        self.bytes: int = folder.database.value("SELECT sum(checkpoint_bytes) FROM streams") or 0
+
+    def note_work(self, lane: Lane, seconds: float) -> None:
+        if lane.pinned is not None:
+            if lane not in self._since:
+                self._since[lane], self._costs[lane] = time.monotonic(), 0.0
+            self._costs[lane] += seconds
+            self._total_cost += seconds
+
+    def hurry(self, lane: Lane) -> None:
+        if lane in self._since:
+            self._urgent[lane] = None
+
+    def advance(self) -> None:
+        if self._job and self._job.written.done():
+            self.finish()
+        if not self._job and (lane := self._most_due()):
+            self._start(lane)
+
+    def save_all(self) -> None:
+        self.finish()
+        while self._since:
+            self._start(next(iter(self._since)))
+            self.finish()
+
+    def finish(self) -> None:
+        """Wait for the checkpoint under way, and make it the valid one."""
+        if not self._job:
+            return
+        (lane, position, is_open, lot, written), self._job = self._job, None
+        size, lines = written.result()
+        folder, earlier = self._folder, self._folder.checkpoint_path(lane.number, lane.checkpoint)
+        self.bytes += size - lane.checkpoint_bytes
+        lane.checkpoint, lane.checkpoint_bytes = lane.checkpoint + 1, size
+        lane.pinned = position if lane.last_entry > position else None
+        folder.database.write(
+            "UPDATE streams SET checkpoint = ?, checkpoint_bytes = ?, position = ?, is_open = ?, idle = ?, "
+            "last_time = ? WHERE number = ?",
+            *(lane.checkpoint, size, position, is_open, lane.idle, lane.last_time, lane.number),
+        )
+        if lines:
+            statement = "INSERT INTO archive (stream, first_time, records, lines) VALUES (?, ?, ?, ?)"
+            folder.database.write(statement, lane.number, lot.first_time, lot.records, lines)
+        folder.commit()
+        earlier.unlink(missing_ok=True)
+        folder.metrics.checkpoints += 1
+
+    def drop(self, lane: Lane) -> None:
+        """Make sure that nothing more is written of this lane."""
+        if self._job and self._job.lane is lane:
+            self.finish()
+        self._clear(lane)
+
+    def _most_due(self) -> Lane | None:
+        oldest = next(iter(self._since), None)
+        if oldest and time.monotonic() - self._since[oldest] > LONGEST_WAIT:
+            return oldest
+        if self._total_cost > REPLAY_BUDGET:
+            return max(self._costs, key=self._costs.__getitem__, default=None)
+        return next(iter(self._urgent), None)
+
+    def _start(self, lane: Lane) -> None:
+        stream = lane.stream
+        assert stream is not None, "only a lane that has worked is due"
+        self._clear(lane)
+        lot, stream.lot = stream.lot, Lot()
+        path, snapshot = self._folder.checkpoint_path(lane.number, lane.checkpoint + 1), stream.checkpoint()
+
+        def write() -> tuple[int, bytes]:
+            size = self._folder.persist("checkpoints", lambda: checkpoint.write(path, snapshot))
+            return size, gzip.compress(lot.lines, 3) if lot.lines and self._keeps_records else b""
+
+        self._job = _Job(lane, lane.position, stream.intake.is_open, lot, self._writer.submit(write))
+        self._job.written.add_done_callback(lambda _: self._on_written())
+
+    def _clear(self, lane: Lane) -> None:
+        self._total_cost -= self._costs.pop(lane, 0.0)
+        self._since.pop(lane, None)
+        self._urgent.pop(lane, None)

@@ -1,0 +1,123 @@
+"""The state folder's SQLite file: its tables, and writes that wait until one commit takes them all."""
+
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+from streamseg import StateError
+
+FORMAT = 1
+FILE = "journal.sqlite"
+
+# The journal has no index by stream, which would multiply what each commit writes. It stays short instead.
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE streams (
+    number INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    idle REAL NOT NULL,
+    first_time REAL NOT NULL,
+    last_time REAL NOT NULL,
+    summary TEXT NOT NULL,                      -- stored with each event, as is the next
+    told INTEGER NOT NULL DEFAULT 0,            -- the step up to which reports are stored
+    checkpoint INTEGER NOT NULL DEFAULT 0,      -- counts its checkpoints, which set the rest
+    checkpoint_bytes INTEGER NOT NULL DEFAULT 0,
+    position INTEGER NOT NULL DEFAULT 0,        -- the last entry of the journal that is wholly in it
+    is_open INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX streams_by_age ON streams (is_open, last_time);
+CREATE TABLE journal (
+    id INTEGER PRIMARY KEY, stream INTEGER NOT NULL, kind INTEGER NOT NULL, time REAL NOT NULL,
+    payload BLOB NOT NULL
+);
+CREATE TABLE receipts (id INTEGER PRIMARY KEY, marks BLOB NOT NULL);
+CREATE TABLE outbox (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, stream TEXT NOT NULL, channel TEXT NOT NULL, payload TEXT NOT NULL
+);
+CREATE TABLE archive (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, stream INTEGER NOT NULL, first_time REAL NOT NULL,
+    records INTEGER NOT NULL, lines BLOB NOT NULL
+);
+CREATE INDEX archive_by_stream ON archive (stream);
+CREATE INDEX archive_by_age ON archive (first_time);
+CREATE TABLE counters (name_digest BLOB PRIMARY KEY, seq INTEGER NOT NULL, id INTEGER NOT NULL);
+CREATE TABLE to_forget (name TEXT PRIMARY KEY);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+class Database:
+    """Reads see only what is committed. A commit that fails keeps its writes, to be tried again."""
+
+    def __init__(self, folder: Path, create: bool = False) -> None:
+        path = folder / FILE
+        if not create and not path.is_file():
+            raise StateError(f"{folder} is no state folder; give the one that `streamseg serve --state` uses")
+        self._waiting: list[tuple[str, Sequence[Any]]] = []
+        self._connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+        self._connection.row_factory = sqlite3.Row
+        found = self.value("PRAGMA user_version")
+        if found > FORMAT:
+            raise StateError(f"{folder} has format {found}; upgrade streamseg to open it")
+        self._connection.executescript(
+            "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;" * (not found)
+            + "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 4194304;"
+            + _SCHEMA * (not found)
+        )
+
+    def read(self, query: str, *values: object) -> sqlite3.Cursor:
+        return self._connection.execute(query, values)
+
+    def row(self, query: str, *values: object) -> Any:
+        with closing(self.read(query, *values)) as rows:
+            return rows.fetchone()
+
+    def value(self, query: str, *values: object) -> Any:
+        row = self.row(query, *values)
+        return None if row is None else row[0]
+
+    def write(self, statement: str, *values: object) -> None:
+        self._waiting.append((statement, values))
+
+    def commit(self) -> None:
+        if not self._waiting:
+            return
+        with self._connection:
+            self._connection.execute("BEGIN IMMEDIATE")
+            for statement, alike in groupby(self._waiting, itemgetter(0)):
+                self._connection.executemany(statement, [values for _, values in alike])
+        self._waiting.clear()
+
+    def note(self, key: str) -> str | None:
+        value: str | None = self.value("SELECT value FROM notes WHERE key = ?", key)
+        return value
+
+    def set_note(self, key: str, value: str) -> None:
+        self.write("INSERT OR REPLACE INTO notes VALUES (?, ?)", key, value)
+
+    def sizes(self) -> tuple[int, int]:
+        """The bytes in use, and those that the file holds free."""
+        size, pages, free = (
+            self.value(f"PRAGMA {name}") for name in ("page_size", "page_count", "freelist_count")
+        )
+        return size * (pages - free), size * free
+
+    def shrink(self) -> None:
+        """Give some free pages back to the file system."""
+        self._connection.executescript("PRAGMA incremental_vacuum(1024)")
+
+    def purge_log(self) -> bool:
+        """Empty the write-ahead log, which holds copies of deleted rows. A reader can prevent it."""
+        self.read("PRAGMA busy_timeout = 50")
+        is_busy = self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+        self.read("PRAGMA busy_timeout = 5000")
+        return not is_busy
+
+    def close(self) -> None:
+        self._connection.close()

@@ -1,0 +1,118 @@
+"""Erases what was asked to be forgotten, what is too old to retain, and what there is no room for."""
+
+import logging
+import math
+import time
+from contextlib import closing
+from itertools import islice
+
+from streamseg_connectors.service.checkpointer import Checkpointer
+from streamseg_connectors.service.folder import Folder
+from streamseg_connectors.service.lanes import Lanes
+from streamseg_connectors.service.limits import Limits
+
+# So much at a time, so that live streams hardly wait.
+LOTS_AT_ONCE, STREAMS_AT_ONCE, ENTRIES_AT_ONCE = 50, 20, 5_000
+# The rest of the cap is left for what is written between two rounds.
+FILL = 0.9
+
+log = logging.getLogger(__name__)
+
+
+class Eraser:
+    def __init__(self, folder: Folder, limits: Limits, lanes: Lanes, checkpointer: Checkpointer) -> None:
+        self._folder, self._database = folder, folder.database
+        self._limits, self._lanes, self._checkpointer = limits, lanes, checkpointer
+        # A crash may have come between an erasure and the purge.
+        self._log_holds_erased = True
+
+    def forget_requested(self) -> None:
+        for (name,) in self._database.read("SELECT name FROM to_forget").fetchall():
+            self._forget(name, "on request")
+        self._purge()
+
+    def trim_journal(self) -> bool:
+        """Delete entries that checkpoints hold, and say whether there were any."""
+        pins = [lane.pinned for lane in self._lanes.by_name.values() if lane.pinned is not None]
+        first, through = self._first_entry(), min(pins, default=self._lanes.last_entry)
+        if first is None or first > through:
+            return False
+        self._database.write("DELETE FROM journal WHERE id <= ?", min(through, first + ENTRIES_AT_ONCE))
+        self._folder.commit()
+        return True
+
+    def expire(self) -> None:
+        if self._limits.retain is not None:
+            before = time.time() - self._limits.retain
+            self._erase_lots(before, LOTS_AT_ONCE)
+            self._forget_ended(before, "past --retain")
+            self._purge()
+
+    def keep_to_cap(self) -> bool:
+        """Make room if need be. False if there is none and nothing is left that may go."""
+        used, free = self._database.sizes()
+        used += self._checkpointer.bytes
+        self._folder.metrics.disk_bytes = used + free
+        allowed = FILL * self._limits.max_disk
+        if free and used + free > allowed:
+            self._folder.persist("journal", self._database.shrink)
+        if used <= allowed:
+            return True
+        # What the journal holds twice goes before any recording does.
+        if self.trim_journal():
+            return True
+        return self._erase_lots(math.inf, LOTS_AT_ONCE, used - allowed) or self._forget_ended(
+            math.inf, "for room"
+        )
+
+    def _erase_lots(self, before: float, count: int, enough: float = math.inf) -> bool:
+        query = "SELECT id, length(lines) FROM archive WHERE first_time < ? ORDER BY first_time LIMIT ?"
+        lots = self._database.read(query, before, count).fetchall()
+        for lot, size in lots:
+            self._database.write("DELETE FROM archive WHERE id = ?", lot)
+            self._log_holds_erased = True
+            if (enough := enough - size) <= 0:
+                break
+        self._folder.commit()
+        return bool(lots)
+
+    def _forget_ended(self, before: float, why: str) -> bool:
+        query = (
+            "SELECT name FROM streams WHERE is_open = 0 AND last_time < ? "
+            "AND name NOT IN (SELECT stream FROM outbox) ORDER BY last_time"
+        )
+        with closing(self._database.read(query, before)) as rows:
+            names = [*islice((name for (name,) in rows if name not in self._lanes.by_name), STREAMS_AT_ONCE)]
+        for name in names:
+            self._forget(name, why)
+        return bool(names)
+
+    def _forget(self, name: str, why: str) -> None:
+        folder, write = self._folder, self._database.write
+        write("DELETE FROM to_forget WHERE name = ?", name)
+        lane = self._lanes.by_name.get(name) or self._lanes.stored(name)
+        if lane:
+            self._checkpointer.drop(lane)
+            self._lanes.close(lane)
+            folder.outbox.erase(name)
+            lane.abandon("forgotten")
+            folder.outbox.add(name, "state", "")
+            # Looking for a stream's entries takes a scan of the whole journal.
+            if lane.last_entry >= (self._first_entry() or 0):
+                write("DELETE FROM journal WHERE stream = ?", lane.number)
+            write("DELETE FROM archive WHERE stream = ?", lane.number)
+            write("DELETE FROM streams WHERE number = ?", lane.number)
+        folder.commit()
+        self._log_holds_erased = True
+        if lane:
+            folder.checkpoint_path(lane.number, lane.checkpoint).unlink(missing_ok=True)
+            self._checkpointer.bytes -= lane.checkpoint_bytes
+            log.info(f"forgot a stream {why}", extra={"stream": name})
+
+    def _purge(self) -> None:
+        if self._log_holds_erased:
+            self._log_holds_erased = not self._folder.persist("journal", self._database.purge_log)
+
+    def _first_entry(self) -> int | None:
+        first: int | None = self._database.value("SELECT min(id) FROM journal")
+        return first

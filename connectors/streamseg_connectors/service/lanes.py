@@ -1,0 +1,106 @@
+"""The streams that a service has in memory, and their turns."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+
+from streamseg_connectors.service.folder import Folder
+from streamseg_connectors.service.lane import Lane, counters_of
+from streamseg_connectors.service.messages import Entry, Kind
+from streamseg_connectors.service.reports import Reports
+from streamseg_connectors.service.summary import Summary
+
+# Seconds of work that a stream gets before the next one's turn.
+TURN = 0.001
+
+
+class Lanes:
+    """It starts with every stream that was live or had messages that no checkpoint holds."""
+
+    def __init__(self, folder: Folder, reports: Reports) -> None:
+        self._folder, self._database, self._reports = folder, folder.database, reports
+        self.by_name: dict[str, Lane] = {}
+        self.backlog_bytes = 0
+        self._turns: deque[Lane] = deque()
+        self._last_number: int = self._database.value("SELECT max(number) FROM streams") or 0
+        self.last_entry: int = max(
+            self._database.value("SELECT max(id) FROM journal") or 0,
+            self._database.value("SELECT max(position) FROM streams") or 0,
+        )
+        self._recover()
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self._turns)
+
+    def stored(self, name: str) -> Lane | None:
+        """A lane for a stream on disk, which takes no turns."""
+        row = self._database.row("SELECT * FROM streams WHERE name = ?", name)
+        return None if row is None else Lane(self._folder, self._reports, row)
+
+    def open(self, name: str, idle: float, now: float) -> Lane:
+        return self._enter(self.stored(name) or self._create(name, idle, now))
+
+    def close(self, lane: Lane) -> None:
+        if self.by_name.pop(lane.name, None) and lane.has_work:
+            self._turns.remove(lane)
+            self.backlog_bytes -= lane.backlog_bytes
+
+    def journal(self, lane: Lane, kind: Kind, now: float, payload: bytes = b"") -> None:
+        self.last_entry += 1
+        values = self.last_entry, lane.number, kind.value, now, payload
+        self._database.write("INSERT INTO journal VALUES (?, ?, ?, ?, ?)", *values)
+        self._queue(lane, Entry(self.last_entry, kind, now, payload))
+
+    def work(self, seconds: float, on_worked: Callable[[Lane, float], None]) -> None:
+        """Serve the streams in turn. `on_worked` hears what each turn would cost to replay."""
+        now = time.perf_counter()
+        until = now + seconds
+        while self._turns and now < until:
+            lane = self._turns.popleft()
+            waiting, was_loaded = lane.backlog_bytes, lane.stream is not None
+            lane.work(now + TURN)
+            self.backlog_bytes -= waiting - lane.backlog_bytes
+            if lane.has_work:
+                self._turns.append(lane)
+            began, now = now, time.perf_counter()
+            on_worked(lane, (now - began) * was_loaded)
+
+    def _enter(self, lane: Lane) -> Lane:
+        self.by_name[lane.name] = lane
+        self._turns.append(lane)
+        return lane
+
+    def _queue(self, lane: Lane, entry: Entry) -> None:
+        if not lane.has_work:
+            self._turns.append(lane)
+        lane.add(entry)
+        lane.last_time = entry.time
+        self.backlog_bytes += entry.size
+
+    def _create(self, name: str, idle: float, now: float) -> Lane:
+        self._last_number += 1
+        seq, boundary = counters_of(self._database, name) or (0, 0)
+        row = {"number": self._last_number, "name": name, "idle": idle, "first_time": now, "last_time": now}
+        row["summary"] = Summary(seq, boundary).to_json()
+        self._database.write(
+            f"INSERT INTO streams ({', '.join(row)}) VALUES (?, ?, ?, ?, ?, ?)", *row.values()
+        )
+        return Lane(
+            self._folder,
+            self._reports,
+            row | dict.fromkeys(("told", "checkpoint", "checkpoint_bytes", "position"), 0),
+        )
+
+    def _recover(self) -> None:
+        unsaved = (
+            "SELECT name, id, kind, time, payload FROM journal CROSS JOIN streams ON number = stream "
+            "WHERE id > position ORDER BY id"
+        )
+        for row in self._database.read(
+            "SELECT * FROM streams WHERE is_open = 1 OR checkpoint = 0"
+        ).fetchall():
+            self._enter(Lane(self._folder, self._reports, row))
+        for name, *fields in self._database.read(unsaved):
+            entry = Entry(*fields)
+            self._queue(self.by_name.get(name) or self.open(name, 0, entry.time), entry)

@@ -1,0 +1,17 @@
+"""The caps of a service, which its operator chooses."""
+
+from dataclasses import dataclass
+
+KB, MB, GB = 1 << 10, 1 << 20, 1 << 30
+IDLE = 600.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """Sizes are bytes, and `retain` is seconds."""
+
+    max_message: int = MB
+    max_streams: int = 1_000
+    max_backlog: int = 128 * MB
+    max_disk: int = 10 * GB
+    retain: float | None = None

@@ -1,0 +1,115 @@
+"""What a service counts, and the HTTP endpoints that show it: /metrics for Prometheus, and /health."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, ProcessCollector, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+
+from streamseg import StreamsegError
+
+# A worker that has not come round for this many seconds is stuck.
+STUCK = 60.0
+_EVENTS = ("alert", "move", "retract", "confirm", "segment", "end")
+_ERRORS = ("refused", "gap", "restart", "repeat", "warning", "lost")
+_COUNTERS = {
+    "messages": "Messages journalled",
+    "records": "Utterances and frames used",
+    "checkpoints": "Checkpoints written",
+}
+_GAUGES = {
+    "live_streams": "Streams with a recording under way or messages waiting",
+    "lag_seconds": "How long the oldest message that is not yet used has waited",
+    "backlog_messages": "Messages journalled and not yet used",
+    "unsent_messages": "Events, states and errors stored and not yet taken by the broker",
+    "disk_bytes": "The size of the state folder",
+    "connected": "1 while connected to the broker",
+    "ready": "1 once the engine is loaded and every live stream is recovered",
+}
+
+
+@dataclass(eq=False)
+class Metrics:
+    """The worker's thread writes these, and others only read them."""
+
+    messages: int = 0
+    records: int = 0
+    checkpoints: int = 0
+    events: dict[str, int] = field(default_factory=lambda: dict.fromkeys(_EVENTS, 0))
+    errors: dict[str, int] = field(default_factory=lambda: dict.fromkeys(_ERRORS, 0))
+    live_streams: int = 0
+    lag_seconds: float = 0.0
+    backlog_messages: int = 0
+    unsent_messages: int = 0
+    disk_bytes: int = 0
+    connected: bool = False
+    ready: bool = False
+    failing_writes: set[str] = field(default_factory=set)
+    updated: float = field(default_factory=time.monotonic)
+
+    def problems(self) -> list[str]:
+        return [
+            *["not connected to the broker"] * (not self.connected),
+            *(f"cannot write the {what}" for what in sorted(self.failing_writes.copy())),
+            *["the worker is stuck"] * (time.monotonic() - self.updated > STUCK),
+        ]
+
+    def collect(self) -> Iterator[Metric]:
+        for name, meaning in _COUNTERS.items():
+            yield CounterMetricFamily(f"streamseg_{name}", meaning, getattr(self, name))
+        for name, meaning in _GAUGES.items():
+            yield GaugeMetricFamily(f"streamseg_{name}", meaning, float(getattr(self, name)))
+        for name, counts in (("events", self.events), ("errors", self.errors)):
+            family = CounterMetricFamily(f"streamseg_{name}", f"{name.title()}, by type", labels=["type"])
+            for kind, count in counts.items():
+                family.add_metric([kind], count)
+            yield family
+
+
+@contextmanager
+def serving(metrics: Metrics, address: tuple[str, int]) -> Iterator[None]:
+    registry = CollectorRegistry()
+    registry.register(metrics)
+    ProcessCollector(registry=registry)
+
+    class Handler(BaseHTTPRequestHandler):
+        timeout = 10
+
+        def do_GET(self) -> None:
+            match self.path.partition("?")[0]:
+                case "/metrics":
+                    self._answer(HTTPStatus.OK, CONTENT_TYPE_LATEST, generate_latest(registry))
+                case "/health":
+                    problems = metrics.problems()
+                    body = {"healthy": not problems, "ready": metrics.ready, "problems": problems}
+                    status = HTTPStatus.SERVICE_UNAVAILABLE if problems else HTTPStatus.OK
+                    self._answer(status, "application/json", json.dumps(body).encode())
+                case _:
+                    self._answer(HTTPStatus.NOT_FOUND, "text/plain", b"try /health or /metrics\n")
+
+        def log_message(self, format: str, *values: object) -> None:
+            """Scrapes are not worth a line each."""
+
+        def _answer(self, status: HTTPStatus, content_type: str, body: bytes) -> None:
+            self.send_response(status)
+            self.send_header("Content-Type", content_type)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+    try:
+        server = ThreadingHTTPServer(address, Handler)
+    except OSError as error:
+        raise StreamsegError(f"cannot serve metrics on {address[0]}:{address[1]}: {error.strerror}") from None
+    with server:
+        Thread(target=server.serve_forever, name="metrics", daemon=True).start()
+        try:
+            yield
+        finally:
+            server.shutdown()

@@ -1,0 +1,108 @@
+"""Reads what a service has recorded, whether or not it is running."""
+
+import gzip
+import json
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from reprlib import repr as short_repr
+from typing import Any, NamedTuple
+
+from streamseg import Event, StateError
+from streamseg_connectors.service import checkpoint
+from streamseg_connectors.service.database import Database
+from streamseg_connectors.service.messages import Entry
+from streamseg_connectors.service.stream import Report, Stream
+from streamseg_connectors.service.summary import Summary
+
+
+class Recorded(NamedTuple):
+    """Times are those of arrival. `records` are archived, and `messages` are journalled after them."""
+
+    stream: str
+    live: bool
+    first_time: float
+    last_time: float
+    records: int
+    messages: int
+    events: int
+
+
+def list_streams(folder: Path) -> list[Recorded]:
+    query = """
+        SELECT name, summary, first_time, max(last_time, coalesce(latest, 0)), coalesce(waiting, 0),
+            (SELECT total(records) FROM archive WHERE stream = number)
+        FROM streams LEFT JOIN (
+            SELECT number, max(time) AS latest, sum(kind = 0) AS waiting
+            FROM journal CROSS JOIN streams ON number = stream WHERE id > position GROUP BY number
+        ) USING (number) ORDER BY name
+    """
+    with closing(Database(folder)) as database:
+        rows = database.read(query).fetchall()
+    summaries = [Summary.from_json(row["summary"]) for row in rows]
+    return [
+        Recorded(name, summary.live, first, last, int(records), waiting, summary.next_seq)
+        for (name, _, first, last, waiting, records), summary in zip(rows, summaries, strict=True)
+    ]
+
+
+def messages_of(folder: Path, name: str) -> Iterator[dict[str, Any]]:
+    """The records that the stream used, in streamseg's own form, with its settings and its ends."""
+    with closing(Database(folder)) as database:
+        for lines in _lots(folder, database, name):
+            yield from map(json.loads, lines.splitlines())
+
+
+def _lots(folder: Path, database: Database, name: str) -> Iterator[bytes]:
+    """Each is read in a short transaction, since a long one would keep a service's log from being emptied."""
+    last, failed = 0, None
+    while True:
+        with _snapshot(database):
+            row = database.row("SELECT * FROM streams WHERE name = ?", name)
+            if row is None:
+                raise StateError(f"{folder} has no stream {short_repr(name)}; `streamseg streams` lists them")
+            query = "SELECT id, lines FROM archive WHERE stream = ? AND id > ? ORDER BY id LIMIT 1"
+            lot = database.row(query, row["number"], last)
+            query = "SELECT id, kind, time, payload FROM journal WHERE id > ? AND stream = ? ORDER BY id"
+            entries = (
+                [] if lot else [Entry(*each) for each in database.read(query, row["position"], row["number"])]
+            )
+        if lot:
+            last = lot["id"]
+            yield gzip.decompress(lot["lines"])
+            continue
+        try:
+            if entries:
+                yield _replayed(folder, row, entries)
+            return
+        except StateError:
+            # A running service may just have replaced the checkpoint.
+            if failed == row["checkpoint"]:
+                raise
+            failed = row["checkpoint"]
+
+
+@contextmanager
+def _snapshot(database: Database) -> Iterator[None]:
+    database.read("BEGIN")
+    try:
+        yield
+    finally:
+        database.read("ROLLBACK")
+
+
+class _Deaf:
+    def on_begin(self) -> None: ...
+    def on_event(self, event: Event) -> None: ...
+    def on_report(self, report: Report) -> None: ...
+
+
+def _replayed(folder: Path, row: Any, entries: list[Entry]) -> bytes:
+    """Only the stream itself can tell which of its latest messages hold records that count."""
+    stream = Stream(row["name"], _Deaf())
+    if row["checkpoint"]:
+        stream.restore(*checkpoint.read(checkpoint.path_of(folder, row["number"], row["checkpoint"])))
+    for entry in entries:
+        while not stream.step(entry):
+            pass
+    return bytes(stream.lot.lines)

@@ -1,0 +1,123 @@
+"""The service's steps, each of which ends with a commit. One thread takes them all."""
+
+import logging
+import time
+from collections.abc import Callable, Iterable
+
+from streamseg_connectors.service.admission import Admission
+from streamseg_connectors.service.checkpointer import Checkpointer
+from streamseg_connectors.service.eraser import Eraser
+from streamseg_connectors.service.folder import Folder
+from streamseg_connectors.service.lanes import Lanes
+from streamseg_connectors.service.limits import Limits
+from streamseg_connectors.service.messages import Arrival, Kind
+from streamseg_connectors.service.reports import Reports
+from streamseg_connectors.service.summary import Summary
+
+# Seconds that an ended stream stays in memory, in case its name is used again at once.
+LINGER = 2.0
+# The engine waits while more than this is still to be published.
+MAX_UNSENT = 20_000
+
+log = logging.getLogger(__name__)
+
+
+class Service:
+    def __init__(self, folder: Folder, limits: Limits, wake: Callable[[], None] = lambda: None) -> None:
+        self.folder, self._metrics = folder, folder.metrics
+        self.reports = Reports(folder.outbox, folder.metrics)
+        self.lanes = Lanes(folder, self.reports)
+        self._admission = Admission(folder, limits, self.lanes, self.reports)
+        self._checkpointer = Checkpointer(folder, limits.retain != 0, wake)
+        self.eraser = Eraser(folder, limits, self.lanes, self._checkpointer)
+        self._recovering = {lane: lane.last_entry for lane in self.lanes.by_name.values()}
+        # Seconds of listening. Time offline or stalled is no sender's idleness.
+        self._clock = 0.0
+
+    @property
+    def can_work(self) -> bool:
+        return self.lanes.has_work and self.folder.outbox.unsent < MAX_UNSENT
+
+    def resume(self, is_new_session: bool) -> None:
+        """The transport is back. Messages that waited for it need time to arrive."""
+        for lane in self.lanes.by_name.values():
+            lane.heard = self._clock
+        self.folder.outbox.rewind()
+        if is_new_session:
+            self._admission.receipts.clear()
+            # A broker that has lost the session has lost the retained states too.
+            for name, saved in self.folder.database.read("SELECT name, summary FROM streams"):
+                if (summary := Summary.from_json(saved)).live or summary.next_seq:
+                    self.folder.outbox.add(name, "state", summary.published(name))
+        self.folder.commit()
+
+    def admit(self, arrivals: Iterable[Arrival]) -> None:
+        """Once this returns, they may be acknowledged."""
+        for arrival in arrivals:
+            self._admission.admit(arrival, self._clock)
+        self._admission.receipts.save()
+        self.folder.commit()
+
+    def work(self, seconds: float) -> None:
+        self.lanes.work(seconds, self._checkpointer.note_work)
+        self.folder.commit()
+
+    def save_some(self) -> None:
+        self._checkpointer.advance()
+
+    def tidy(self, listened: float) -> None:
+        """Call this a few times a second, with the time that the service has listened since."""
+        self._clock += listened
+        self._rest_quiet_streams()
+        self._admission.receipts.trim()
+        self.folder.outbox.trim()
+        self.folder.commit()
+        self.eraser.forget_requested()
+        self.eraser.trim_journal()
+        self.eraser.expire()
+        self._keep_to_cap()
+        self._measure()
+
+    def save_all(self) -> None:
+        self.reports.end_round()
+        self.folder.outbox.trim()
+        self.folder.commit()
+        self._checkpointer.save_all()
+        while self.eraser.trim_journal():
+            pass
+
+    def _rest_quiet_streams(self) -> None:
+        for lane in list(self.lanes.by_name.values()):
+            if lane.has_work:
+                continue
+            quiet = self._clock - lane.heard
+            if lane.is_live and quiet >= lane.idle:
+                lane.heard = self._clock
+                self.lanes.journal(lane, Kind.IDLE, time.time())
+            elif not lane.is_live and quiet >= LINGER:
+                self._checkpointer.hurry(lane)
+                if lane.pinned is None:
+                    self.lanes.close(lane)
+
+    def _keep_to_cap(self) -> None:
+        is_at_cap = not self.eraser.keep_to_cap()
+        if is_at_cap and not self._admission.disk_is_at_cap:
+            log.warning("the state folder is at --max-disk with nothing left to erase; refusing new streams")
+        self._admission.disk_is_at_cap = is_at_cap
+
+    def _measure(self) -> None:
+        metrics, lanes = self._metrics, self.lanes.by_name.values()
+        oldest = min((lane.backlog[0].time for lane in lanes if lane.backlog), default=None)
+        metrics.lag_seconds = 0.0 if oldest is None else max(time.time() - oldest, 0.0)
+        metrics.live_streams = sum(lane.is_live for lane in lanes)
+        metrics.backlog_messages = sum(len(lane.backlog) for lane in lanes)
+        metrics.unsent_messages = self.folder.outbox.unsent
+
+    def has_recovered(self) -> bool:
+        """Whether every stream that was live at the start is back where it was."""
+        self._recovering = {
+            lane: last
+            for lane, last in self._recovering.items()
+            if (lane.stream is None or lane.position < last) and self.lanes.by_name.get(lane.name) is lane
+        }
+        return not self._recovering

@@ -1,0 +1,113 @@
+"""One stream of a service: works through its entries of the journal, an item at a time. It does no I/O."""
+
+import json
+import logging
+from collections import deque
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
+
+from streamseg import End, Event, Frame, Segmenter, Settings, StreamsegError, Utterance
+from streamseg_connectors.intake.devices import seq_of
+from streamseg_connectors.intake.intake import Intake
+from streamseg_connectors.intake.payloads import Item, items_in
+from streamseg_connectors.intake.remarks import Remark
+from streamseg_connectors.service.archive import Lot
+from streamseg_connectors.service.checkpoint import Checkpoint
+from streamseg_connectors.service.messages import Entry, Kind
+from streamseg_connectors.service.profile import Profile
+from streamseg_connectors.service.summary import compact
+
+log = logging.getLogger(__name__)
+
+
+class Report(NamedTuple):
+    """A refusal, or one of the intake's remarks."""
+
+    type: str
+    cause: str
+    details: dict[str, Any]
+
+
+class Listener(Protocol):
+    """A replay tells it all again, and `Stream.steps` says how far that has come."""
+
+    def on_begin(self) -> None: ...
+    def on_event(self, event: Event) -> None: ...
+    def on_report(self, report: Report) -> None: ...
+
+
+class Stream:
+    def __init__(self, name: str, listener: Listener, counters: tuple[int, int] = (0, 0)) -> None:
+        self.name, self._listener = name, listener
+        self.intake = Intake(name, Settings(), self._remark, on_record=self._keep, counters=counters)
+        self.lot = Lot()
+        self.steps = 0
+        # The entry under way: what is left of it, and how many of its items are done.
+        self._items: deque[Item] = deque()
+        self._done = 0
+        self._time = 0.0
+
+    def step(self, entry: Entry) -> bool:
+        """Take the next item of `entry`, and say whether that was its last."""
+        self.steps += 1
+        self._time = entry.time
+        if entry.kind == Kind.PROFILE:
+            profile = Profile.restored(json.loads(entry.payload))
+            self._guarded(lambda: self.intake.configure(profile.settings, profile.layout))
+        elif entry.kind == Kind.IDLE:
+            self._guarded(lambda: self.intake.end("idle") if self.intake.is_open else None)
+        else:
+            self._take_next(entry)
+        if not self._items:
+            self._done = 0
+        return not self._items
+
+    def checkpoint(self) -> Checkpoint:
+        document = {"intake": self.intake.saved(), "steps": self.steps, "items_done": self._done}
+        return Checkpoint(compact(document), self.intake.segmenter.to_bytes(compress=False))
+
+    def restore(self, document: dict[str, Any], segmenter: bytes) -> None:
+        self.intake.restore(document["intake"], Segmenter.from_bytes(segmenter))
+        self.steps, self._done = document["steps"], document["items_done"]
+
+    def _take_next(self, entry: Entry) -> None:
+        if not self._done:
+            self._guarded(lambda: self._items.extend(self.intake.unpack(entry.payload)))
+        elif not self._items:
+            self._items.extend(items_in(entry.payload)[self._done :])
+        if self._items:
+            item = self._items.popleft()
+            self._guarded(lambda: self.intake.take_item(item, entry.time), item)
+            self._done += 1
+
+    def _guarded(self, action: Callable[[], list[Event] | None], item: Item | None = None) -> None:
+        try:
+            events = action()
+        except StreamsegError as error:
+            self._refuse(str(error), item)
+        except Exception as error:
+            # A fault of ours. It must not stop the other streams, now or when the journal is replayed.
+            log.exception("failed on a message", extra={"stream": self.name})
+            self._refuse(f"streamseg failed on this message ({type(error).__name__}); please report it", item)
+        else:
+            for event in events or ():
+                if isinstance(event, End):
+                    self.lot.end(self._time)
+                self._listener.on_event(event)
+
+    def _refuse(self, cause: str, item: Item | None) -> None:
+        details: dict[str, Any] = {"seen": self.intake.segmenter.seen}
+        if item is not None and (self._done or self._items):
+            details["item"] = self._done
+        if item is not None and type(seq := seq_of(item)) is int:
+            details["record_seq"] = seq
+        self._listener.on_report(Report("refused", cause, details))
+
+    def _remark(self, remark: Remark) -> None:
+        self._listener.on_report(Report(remark.type, remark.text, {"seen": self.intake.segmenter.seen}))
+
+    def _keep(self, record: Utterance | Frame) -> None:
+        segmenter = self.intake.segmenter
+        if segmenter.seen == 1:
+            self._listener.on_begin()
+        self.lot.add(record, segmenter.settings, self._time)

@@ -1,0 +1,54 @@
+"""A stream's story so far, for a late subscriber. It follows from the events alone."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from streamseg.events import EVENT_VERSION
+
+RECENT_SEGMENTS = 20
+
+
+def compact(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
+@dataclass
+class Summary:
+    """`open` holds the latest event of each boundary that is not settled."""
+
+    next_seq: int = 0
+    next_id: int = 0
+    live: bool = False
+    seen: int = 0
+    segments: list[dict[str, Any]] = field(default_factory=list)
+    open: list[dict[str, Any]] = field(default_factory=list)
+
+    @classmethod
+    def from_json(cls, saved: str) -> Self:
+        return cls(**json.loads(saved))
+
+    def to_json(self) -> str:
+        return compact(vars(self))
+
+    def begin(self) -> None:
+        self.live, self.seen, self.segments, self.open = True, 0, [], []
+
+    def add(self, event: dict[str, Any]) -> None:
+        self.next_seq, self.seen = event["seq"] + 1, event["seen"]
+        if event["type"] == "end":
+            self.live, self.open = False, []
+        elif event["type"] == "segment":
+            self.segments = [*self.segments, event][-RECENT_SEGMENTS:]
+        elif "id" in event:
+            self.next_id = max(self.next_id, event["id"] + 1)
+            others = [each for each in self.open if each["id"] != event["id"]]
+            self.open = sorted(
+                others + [event] * (event["type"] in ("alert", "move")), key=lambda each: each["index"]
+            )
+
+    def published(self, stream: str) -> str:
+        head = {"v": EVENT_VERSION, "stream": stream, "seq": self.next_seq - 1 if self.next_seq else None}
+        return compact(
+            head | {"live": self.live, "seen": self.seen, "segments": self.segments, "open": self.open}
+        )

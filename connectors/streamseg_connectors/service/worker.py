@@ -1,0 +1,169 @@
+"""The thread that runs a service, and the only way in for the transport's thread.
+
+Neither the disk nor the engine can then hold up the connection and its keep-alive.
+"""
+
+import logging
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from itertools import count
+from threading import Event
+from typing import NamedTuple, Protocol
+
+from streamseg_connectors.service.folder import Folder
+from streamseg_connectors.service.limits import MB, Limits
+from streamseg_connectors.service.messages import Arrival, Letter
+from streamseg_connectors.service.service import Service
+
+# Seconds: of engine work between commits, between commits unless many wait, and between rounds of tidying.
+SLICE, GATHERING, TIDYING = 0.004, 0.003, 0.25
+# A broker's usual window is 20 messages, and it sends no more until they are acknowledged.
+MANY, MOST_AT_ONCE = 16, 2_000
+MAX_WAITING_BYTES = 256 * MB
+# On the way out, in seconds: for the backlog, and then for the broker to take the last events.
+DRAINING, SENDING = 20.0, 3.0
+
+log = logging.getLogger(__name__)
+
+
+class Connection(Protocol):
+    """The worker calls these from its own thread."""
+
+    def acknowledge(self, arrivals: Sequence[Arrival]) -> None: ...
+    def send(self, letters: Sequence[Letter]) -> None: ...
+
+
+class _Change(NamedTuple):
+    connection: Connection | None
+    is_new_session: bool = False
+
+
+class Worker:
+    def __init__(self, folder: Folder, limits: Limits) -> None:
+        self._wake, self.is_warm = Event(), Event()
+        self._service = Service(folder, limits, self._wake.set)
+        self._folder, self._metrics = folder, folder.metrics
+        self._inbox: deque[Arrival | _Change] = deque()
+        self._bytes_in = self._bytes_out = self._sent = 0
+        self._connection: Connection | None = None
+        self._stopping = False
+        self._committed = self._tidied = time.monotonic()
+        self._rounds = count(1)
+
+    def connected(self, connection: Connection | None, is_new_session: bool = False) -> None:
+        """The arrivals that follow are this connection's. None says that there is none."""
+        self._metrics.connected = connection is not None
+        self._inbox.append(_Change(connection, is_new_session))
+        self._wake.set()
+
+    def deliver(self, arrival: Arrival) -> None:
+        self._bytes_in += _size(arrival)
+        self._inbox.append(arrival)
+        if not self._wake.is_set():
+            self._wake.set()
+
+    @property
+    def is_full(self) -> bool:
+        return self._bytes_in - self._bytes_out > MAX_WAITING_BYTES
+
+    def sent(self, through: int) -> None:
+        self._sent = through
+        self._wake.set()
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._folder.impatient.set()
+        self._wake.set()
+
+    def run(self) -> None:
+        """Until `stop`, and then until the backlog is used and its events are sent."""
+        self._turn_while(lambda: not self._stopping)
+        deadline = time.monotonic() + DRAINING
+        self._turn_while(
+            lambda: bool(self._inbox) or (self._service.lanes.has_work and time.monotonic() < deadline)
+        )
+        self._service.reports.end_round()
+        self._folder.commit()
+        deadline = time.monotonic() + SENDING
+        self._turn_while(
+            lambda: bool(self._connection and self._folder.outbox.unsent) and time.monotonic() < deadline
+        )
+
+    def save(self) -> None:
+        self._service.save_all()
+
+    def _turn_while(self, goes_on: Callable[[], bool]) -> None:
+        service = self._service
+        while goes_on():
+            self._wake.clear()
+            self._folder.outbox.mark_sent(self._sent)
+            self._take_inbox()
+            if self._can_work():
+                service.work(SLICE)
+            self._send()
+            service.save_some()
+            self._tidy_if_due()
+            self._pause()
+
+    def _can_work(self) -> bool:
+        return self._service.can_work and self.is_warm.is_set()
+
+    def _take_inbox(self) -> None:
+        arrivals: list[Arrival] = []
+        while self._inbox and len(arrivals) < MOST_AT_ONCE:
+            if isinstance(item := self._inbox.popleft(), Arrival):
+                arrivals.append(item)
+                continue
+            self._admit(arrivals)
+            arrivals, self._connection = [], item.connection
+            if item.connection:
+                self._folder.outbox.mark_sent(self._sent)
+                self._service.resume(item.is_new_session)
+        self._admit(arrivals)
+
+    def _admit(self, arrivals: list[Arrival]) -> None:
+        if arrivals:
+            self._service.admit(arrivals)
+            self._committed = time.monotonic()
+            self._bytes_out += sum(map(_size, arrivals))
+            if self._connection:
+                self._connection.acknowledge(arrivals)
+
+    def _send(self) -> None:
+        if self._connection and (letters := self._folder.outbox.next_letters()):
+            self._connection.send(letters)
+
+    def _tidy_if_due(self) -> None:
+        now = self._metrics.updated = time.monotonic()
+        if now - self._tidied < TIDYING:
+            return
+        if next(self._rounds) % round(1 / TIDYING) == 0:
+            self._service.reports.end_round()
+        # A round that comes late was held up, and messages may have been as well.
+        self._service.tidy(min(now - self._tidied, 2 * TIDYING) if self._connection else 0.0)
+        self._tidied = now
+        self._send()
+        if not self._metrics.ready and self.is_warm.is_set() and self._service.has_recovered():
+            self._metrics.ready = True
+            log.info("ready", extra={"live_streams": self._metrics.live_streams})
+
+    def _pause(self) -> None:
+        if self._can_work():
+            self._let_messages_in()
+            return
+        if not self._inbox:
+            self._wake.wait(max(self._tidied + TIDYING - time.monotonic(), 0))
+        if 0 < len(self._inbox) < MANY:
+            time.sleep(max(self._committed + GATHERING - time.monotonic(), 0))
+
+    def _let_messages_in(self) -> None:
+        """The transport's thread gets little of the interpreter while this one is busy, so give way to it."""
+        until, waiting = time.monotonic() + 2 * SLICE, -1
+        while waiting < len(self._inbox) < MOST_AT_ONCE and time.monotonic() < until:
+            waiting = len(self._inbox)
+            time.sleep(0.0002)
+
+
+def _size(arrival: Arrival) -> int:
+    return len(arrival.payload) + 500
