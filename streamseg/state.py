@@ -7,19 +7,20 @@ more to do once they are back has an `after_restore`.
 
 import io
 import json
+import math
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 from streamseg.arrays import Series
 from streamseg.errors import StateError
 
-FORMAT = 2
+FORMAT = 3
 MAX_UNPACKED_BYTES = 1 << 30
 
 Fields = dict[str, Any]
@@ -38,8 +39,8 @@ def _before_motion(fields: Fields) -> Fields:
     }
 
 
-# What each format lacks, or holds otherwise, beside the next.
-_MIGRATIONS = (_before_motion,)
+# What each format lacks, or holds otherwise, beside the next. Format 2 only has a file per array.
+_MIGRATIONS: tuple[Callable[[Fields], Fields], ...] = (_before_motion, lambda fields: {})
 
 
 def collect(part: Any, names: Iterable[str], prefix: str = "") -> Fields:
@@ -80,12 +81,29 @@ def restore(part: Any, names: Iterable[str], fields: Fields, prefix: str = "") -
 
 
 def pack(fields: Fields, compress: bool = True) -> bytes:
+    """The arrays go end to end, since reading a header for each would take most of a load's time."""
     arrays: Fields = {path: value for path, value in fields.items() if isinstance(value, np.ndarray)}
-    plain = {"format": FORMAT} | {path: value for path, value in fields.items() if path not in arrays}
+    layout = {path: [dtype_to_descr(array.dtype), array.shape] for path, array in arrays.items()}
+    plain = {path: value for path, value in fields.items() if path not in arrays}
+    document = json.dumps({"format": FORMAT, "layout": layout} | plain, default=_by_name).encode()
+    joined = b"".join(array.tobytes() for array in arrays.values())
     file = io.BytesIO()
     save = np.savez_compressed if compress else np.savez
-    save(file, json=np.frombuffer(json.dumps(plain, default=asdict).encode(), np.uint8), **arrays)
+    save(file, json=np.frombuffer(document, np.uint8), arrays=np.frombuffer(joined, np.uint8))
     return file.getvalue()
+
+
+def _by_name(record: Any) -> Fields:
+    """As `dataclasses.asdict`, without its slow deep copy."""
+    return {name: getattr(record, name) for name in record.__slots__}
+
+
+def _split(joined: Any, layout: Fields) -> Iterator[tuple[str, Any]]:
+    offset = 0
+    for path, (description, shape) in layout.items():
+        array = np.frombuffer(joined, descr_to_dtype(description), math.prod(shape), offset)
+        offset += array.nbytes
+        yield path, array.reshape(shape).copy()
 
 
 @contextmanager
@@ -98,7 +116,7 @@ def unpacked(data: bytes) -> Iterator[Fields]:
             fields = json.loads(archive["json"].tobytes())
             if fields["format"] > FORMAT:
                 raise StateError(f"this state has format {fields['format']}; upgrade streamseg to open it")
-            fields |= {path: archive[path] for path in archive.files}
+            fields |= _split(archive["arrays"], fields["layout"]) if "layout" in fields else archive
         for migrate in _MIGRATIONS[fields["format"] - 1 :]:
             fields |= migrate(fields)
         yield fields

@@ -61,7 +61,7 @@ def test_particles_of_another_method_are_rebuilt(monkeypatch, count):
     before, data = saved_at(count)
     with state.unpacked(data) as fields:
         lasting = {
-            path: value for path, value in fields.items() if not path.startswith(("particles.", "json"))
+            path: value for path, value in fields.items() if not path.startswith(("particles.", "layout"))
         }
     events = before + run(Segmenter.from_bytes(state.pack(lasting | {"method": 0})), MEETING[count:])
     check_contract(events, MEETING)
@@ -84,7 +84,8 @@ def test_damaged_state_is_refused():
 
 def test_a_pickle_inside_is_not_loaded():
     _, data = saved_at(1)
-    with state.unpacked(data) as fields:
-        fields = {path: value for path, value in fields.items() if path != "json"}
+    np.savez(file := io.BytesIO(), json=np.load(io.BytesIO(data))["json"], arrays=np.array([print], object))
     with pytest.raises(StateError, match="allow_pickle=False"):
-        Segmenter.from_bytes(state.pack(fields | {"extra": np.array([print], object)}))
+        Segmenter.from_bytes(file.getvalue())
+    with pytest.raises(StateError, match="OBJECT"):
+        Segmenter.from_bytes(state.pack({"extra": np.array([print], object)}))

@@ -4,7 +4,6 @@ import argparse
 import json
 import sqlite3
 import time
-import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
@@ -12,6 +11,7 @@ from pathlib import Path
 from reprlib import repr as short_repr
 
 import aiomqtt
+import zstandard
 
 from streamseg import Settings, StateError
 from streamseg_connectors.cli.configuration import broker_of
@@ -41,7 +41,7 @@ def folder_errors(folder: Path) -> Iterator[None]:
         raise
     except OSError as error:
         raise StateError(f"{error.filename or folder}: {error.strerror or error}") from None
-    except (sqlite3.Error, zlib.error, EOFError) as error:
+    except (sqlite3.Error, zstandard.ZstdError) as error:
         raise StateError(f"{folder}: {error}") from None
 
 

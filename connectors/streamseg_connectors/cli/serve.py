@@ -88,6 +88,7 @@ def _warm_up(worker: Worker, routes: Sequence[Route]) -> None:
                 for is_motion in (False, True):
                     warm_up(settings, is_motion)
         gc.freeze()
+        gc.set_threshold(20_000)
     finally:
         worker.is_warm.set()
 

@@ -34,9 +34,7 @@ class FrameCheck:
         if self._frames == 1:
             self._tell_of_channels(frame, settings)
             if not settings.length.seconds and settings.segment_length != Settings().segment_length:
-                self._notify(
-                    f"a segment length in words does not apply to frames; taking {MOTION_SECONDS:g}s"
-                )
+                self._note(f"a segment length in words does not apply to frames; taking {MOTION_SECONDS:g}s")
         if self._frames == FRAMES:
             self._judge_pace(settings)
 

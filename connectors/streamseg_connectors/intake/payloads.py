@@ -6,6 +6,8 @@ from contextlib import suppress
 from reprlib import repr as short_repr
 from typing import Any, TypeAlias
 
+import orjson
+
 from streamseg import RecordError
 from streamseg_connectors.intake.feeds import is_feed_message
 from streamseg_connectors.intake.separated_lines import could_be_row, is_header
@@ -23,6 +25,7 @@ _OPENINGS = ("{", "[")
 _LONE_NUMBER = re.compile(r"[-+]?(?:\d{1,40}(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?|nan|NaN")
 _DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _TOO_MANY_DIGITS = b"0" * (MAX_DIGITS + 1)
+_BEYOND_64_BITS = b"0" * 19
 _TOO_DEEP = f"the JSON is nested more than {MAX_DEPTH} deep; send a flatter object"
 
 
@@ -34,6 +37,8 @@ def items_in(payload: bytes) -> list[Item]:
     >>> items_in(b"t,f1\\r\\n20,45\\r\\n")
     ['t,f1', '20,45']
     """
+    if (usual := _usual_object(payload)) is not None:
+        return [_tidied(usual)]
     try:
         text = payload.decode("utf-8-sig").strip("\0\r\n ")
     except UnicodeDecodeError as error:
@@ -49,6 +54,17 @@ def items_in(payload: bytes) -> list[Item]:
             raise
         return _in_lines(lines)
     return _in_json(value)
+
+
+def _usual_object(payload: bytes) -> dict[str, Any] | None:
+    """A shortcut for nearly every message. orjson is faster, but takes no NaN and rounds long integers."""
+    is_shallow = payload.startswith(b"{") and payload.count(b"{") + payload.count(b"[") <= MAX_DEPTH
+    if not is_shallow or _BEYOND_64_BITS in payload.translate(_DIGITS_AS_ZEROS):
+        return None
+    try:
+        return orjson.loads(payload)  # type: ignore[no-any-return]
+    except orjson.JSONDecodeError:
+        return None
 
 
 def _in_text(text: str) -> list[Item]:

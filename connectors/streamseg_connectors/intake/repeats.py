@@ -1,5 +1,6 @@
 """Uses a record's `seq` to drop repeated deliveries, and to notice gaps and restarted senders."""
 
+import marshal
 from collections import OrderedDict, deque
 from collections.abc import Callable, Mapping
 from hashlib import blake2b
@@ -20,14 +21,23 @@ class Stamp(NamedTuple):
     digest: int
 
 
-def stamp_of(seq: object, content: object) -> Stamp | None:
+def stamp_of(seq: object, content: Any) -> Stamp | None:
     if is_missing(seq):
         return None
     if isinstance(seq, float) and seq.is_integer():
         seq = int(seq)
     if isinstance(seq, bool) or not isinstance(seq, int) or abs(seq) >= 2**63:
         raise RecordError(f'"seq" must be a whole number that counts up by one, not {short_repr(seq)}')
-    return Stamp(seq, _digest(ascii(content).encode()))
+    fields = (
+        content
+        if isinstance(content, dict | list | str)
+        else [getattr(content, name) for name in content.__slots__]
+    )
+    try:
+        # Five times faster than a repr. From version 3 on, equal values need not give equal bytes.
+        return Stamp(seq, _digest(marshal.dumps(fields, 2)))
+    except ValueError:
+        raise RecordError("this record is nested too deeply") from None
 
 
 def _digest(content: bytes) -> int:
@@ -82,13 +92,14 @@ class Repeats:
 
     def saved(self) -> dict[str, Any]:
         return {
-            "recent": [*self._recent.items()],
-            "before_restart": [*self._before_restart.items()],
+            "recent": [[*self._recent], [*self._recent.values()]],
+            "before_restart": [[*self._before_restart], [*self._before_restart.values()]],
             "lists": [*self._lists],
         }
 
     def restore(self, saved: Mapping[str, Any]) -> None:
-        self._recent, self._before_restart = OrderedDict(saved["recent"]), dict(saved["before_restart"])
+        self._recent = OrderedDict(zip(*saved["recent"], strict=True))
+        self._before_restart = dict(zip(*saved["before_restart"], strict=True))
         self._lists.extend(saved["lists"])
 
     def _last(self, seq: int) -> int:

@@ -1,18 +1,47 @@
-"""An aiomqtt client that acknowledges only when told to. All use of aiomqtt's private parts is in this file.
+"""An aiomqtt client that acknowledges only when told to. No other file uses its private parts, or paho's.
 
 As it comes, aiomqtt acknowledges a message on queueing it, so a crash loses the whole queue.
 """
 
 import logging
+import socket
+import struct
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import aiomqtt
-from paho.mqtt.client import ConnectFlags, MQTTMessage
+from paho.mqtt.client import PUBACK, ConnectFlags, MQTTMessage
 from paho.mqtt.reasoncodes import ReasonCode
 
+_PUBACK = struct.Struct("!BBH")
+
 log = logging.getLogger(__name__)
+
+
+class _BufferedSocket:
+    """paho reads a message in four calls, and at each one this thread loses the interpreter to the worker.
+
+    aiomqtt goes on reading while `pending` says so, as it must for TLS.
+    """
+
+    def __init__(self, inner: Any) -> None:
+        inner.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._inner, self._buffer, self._used = inner, b"", 0
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._inner, name)
+
+    def recv(self, size: int) -> bytes:
+        if self._used == len(self._buffer):
+            # This is more than a TLS record holds, so none of one stays behind.
+            self._buffer, self._used = self._inner.recv(1 << 16), 0
+        part = self._buffer[self._used : self._used + size]
+        self._used += len(part)
+        return part
+
+    def pending(self) -> int:
+        return len(self._buffer) - self._used
 
 
 class CarefulClient(aiomqtt.Client):
@@ -28,9 +57,13 @@ class CarefulClient(aiomqtt.Client):
         # Stored messages follow the connection at once, so this cannot wait until then.
         self._client.manual_ack_set(True)
         self._client.disable_logger()
+        connect = self._client._create_socket
+        self._client._create_socket = lambda: _BufferedSocket(connect())  # type: ignore[method-assign]
 
-    def acknowledge(self, packet: int) -> None:
-        self._client.ack(packet, 1)
+    def acknowledge(self, packets: Iterable[int]) -> None:
+        """In one write, where paho's `ack` would take one each."""
+        if answers := b"".join(_PUBACK.pack(PUBACK, 2, number) for number in packets):
+            self._client._packet_queue(PUBACK, answers, 0, 1)
 
     async def until_disconnected(self) -> None:
         """Raises `MqttError`, with the cause. No message ever reaches aiomqtt's own queue."""

@@ -136,9 +136,8 @@ class _Connection:
             self._worker.deliver(self._link.arrival(message))
 
     def _acknowledge(self, arrivals: Sequence[Arrival]) -> None:
-        for arrival in arrivals if self._is_open else ():
-            if arrival.packet:
-                self._client.acknowledge(arrival.packet.number)
+        if self._is_open:
+            self._client.acknowledge(arrival.packet.number for arrival in arrivals if arrival.packet)
 
     async def _guard_memory(self) -> None:
         await self._overflowed.wait()

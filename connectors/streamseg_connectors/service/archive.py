@@ -4,9 +4,10 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from streamseg import Frame, Settings, Utterance
+import orjson
 
-_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+from streamseg import Frame, Settings, Utterance
+from streamseg_connectors.service.summary import compact
 
 
 class Lot:
@@ -41,6 +42,7 @@ def as_json(message: Mapping[str, Any]) -> str:
     '{"values":[1.5,null]}'
     """
     try:
-        return _encode(message)
-    except ValueError:
-        return _encode(json.loads(json.dumps(message), parse_constant=lambda _: None))
+        return orjson.dumps(message).decode()
+    except TypeError:
+        # orjson is several times faster, but takes no half of a surrogate pair and no very large integer.
+        return compact(json.loads(json.dumps(message), parse_constant=lambda _: None))

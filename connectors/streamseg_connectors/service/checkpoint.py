@@ -1,17 +1,16 @@
-"""A stream's checkpoint: a zip of its segmenter's state and a JSON document with the rest.
+"""A stream's checkpoint: one Zstandard frame with a line of JSON, and then its segmenter's state.
 
 Checkpoints are files, since rows of that size would hold up the journal's commits. The database names the
 valid one, so a file that a crash cut short is never read.
 """
 
-import io
 import json
 import os
-import zipfile
-import zlib
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import zstandard
 
 from streamseg import StateError
 
@@ -25,17 +24,17 @@ class Checkpoint(NamedTuple):
 
 def path_of(folder: Path, number: int, checkpoint: int) -> Path:
     """Streams go by their numbers here, so that no name becomes a path."""
-    return folder / FOLDER / f"{number}-{checkpoint}.zip"
+    return folder / FOLDER / f"{number}-{checkpoint}.zst"
+
+
+def compressed(content: bytes | bytearray) -> bytes:
+    return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(content)
 
 
 def write(path: Path, checkpoint: Checkpoint) -> int:
     """Returns its size, once it is safely on disk."""
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr("stream.json", checkpoint.document)
-        archive.writestr("segmenter.state", checkpoint.segmenter)
     with path.open("wb") as file:
-        size = file.write(packed.getvalue())
+        size = file.write(compressed(f"{checkpoint.document}\n".encode() + checkpoint.segmenter))
         file.flush()
         os.fsync(file.fileno())
     if os.name == "posix":
@@ -47,17 +46,7 @@ def write(path: Path, checkpoint: Checkpoint) -> int:
 
 def read(path: Path) -> tuple[dict[str, Any], bytes]:
     try:
-        with zipfile.ZipFile(io.BytesIO(path.read_bytes())) as archive:
-            return json.loads(archive.read("stream.json")), archive.read("segmenter.state")
-    except (
-        FileNotFoundError,
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        LookupError,
-        ValueError,
-        RuntimeError,
-    ) as error:
-        raise StateError(
-            f"the checkpoint {path.name} is missing or damaged ({type(error).__name__})"
-        ) from error
+        document, _, segmenter = zstandard.decompress(path.read_bytes()).partition(b"\n")
+        return json.loads(document), segmenter
+    except (FileNotFoundError, zstandard.ZstdError, MemoryError, ValueError) as error:
+        raise StateError(f"the checkpoint {path.name} is missing or damaged") from error

@@ -1,6 +1,5 @@
 """Saves streams one at a time, so that a recovery has little to replay and the journal stays short."""
 
-import gzip
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,9 +10,12 @@ from streamseg_connectors.service.archive import Lot
 from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.lane import Lane
 
-# Seconds: the work that a recovery may have to do again over all streams, and the longest wait for any.
-REPLAY_BUDGET = 2.0
+# Seconds: the live work since their checkpoints that all streams may have between them, which a recovery does
+# again in about half the time; and the longest wait for any.
+REPLAY_BUDGET = 5.0
 LONGEST_WAIT = 180.0
+# Under overload, checkpoints that are not urgent would add to the load that calls for them.
+SHORTEST_PAUSE = 0.06
 
 
 class _Job(NamedTuple):
@@ -33,7 +35,7 @@ class Checkpointer:
         self._job: _Job | None = None
         self._since: dict[Lane, float] = {}
         self._costs: dict[Lane, float] = {}
-        self._total_cost = 0.0
+        self._total_cost = self._started = 0.0
         self._urgent: dict[Lane, None] = {}
         self.bytes: int = folder.database.value("SELECT sum(checkpoint_bytes) FROM streams") or 0
 
@@ -89,23 +91,30 @@ class Checkpointer:
         self._clear(lane)
 
     def _most_due(self) -> Lane | None:
-        oldest = next(iter(self._since), None)
-        if oldest and time.monotonic() - self._since[oldest] > LONGEST_WAIT:
-            return oldest
-        if self._total_cost > REPLAY_BUDGET:
-            return max(self._costs, key=self._costs.__getitem__, default=None)
+        oldest, now = next(iter(self._since), None), time.monotonic()
+        if oldest and now - self._started >= SHORTEST_PAUSE:
+            # Every other one goes to the oldest, so that busy streams cannot keep the journal from shrinking.
+            is_over_budget = self._total_cost > REPLAY_BUDGET
+            if now - self._since[oldest] > LONGEST_WAIT and (
+                not is_over_budget or self._folder.metrics.checkpoints % 2
+            ):
+                return oldest
+            if is_over_budget:
+                # Evening out cost times age meets the budget with the fewest checkpoints.
+                return max(self._costs, key=lambda lane: self._costs[lane] * (now - self._since[lane]))
         return next(iter(self._urgent), None)
 
     def _start(self, lane: Lane) -> None:
         stream = lane.stream
         assert stream is not None, "only a lane that has worked is due"
         self._clear(lane)
+        self._started = time.monotonic()
         lot, stream.lot = stream.lot, Lot()
         path, snapshot = self._folder.checkpoint_path(lane.number, lane.checkpoint + 1), stream.checkpoint()
 
         def write() -> tuple[int, bytes]:
             size = self._folder.persist("checkpoints", lambda: checkpoint.write(path, snapshot))
-            return size, gzip.compress(lot.lines, 3) if lot.lines and self._keeps_records else b""
+            return size, checkpoint.compressed(lot.lines) if lot.lines and self._keeps_records else b""
 
         self._job = _Job(lane, lane.position, stream.intake.is_open, lot, self._writer.submit(write))
         self._job.written.add_done_callback(lambda _: self._on_written())

@@ -84,5 +84,5 @@ class Folder:
         named = {
             self.checkpoint_path(*row) for row in self.database.read("SELECT number, checkpoint FROM streams")
         }
-        for path in set((self.path / checkpoint.FOLDER).glob("*-*.zip")) - named:
+        for path in set((self.path / checkpoint.FOLDER).glob("*-*.zst")) - named:
             path.unlink()

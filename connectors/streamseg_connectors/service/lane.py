@@ -5,6 +5,7 @@ passes over those that are already stored.
 """
 
 import hashlib
+import math
 import sqlite3
 import time
 from collections import deque
@@ -70,11 +71,15 @@ class Lane:
         if self.pinned is None:
             self.pinned = entry.id - 1
 
-    def work(self, until: float) -> None:
-        """Go on until that time, but by at least one item."""
-        stream = self.stream or self._load()
+    def load(self) -> Stream:
+        self.stream = self.stream or self._from_checkpoint()
+        return self.stream
+
+    def work(self, until: float, through: float = math.inf) -> None:
+        """Go on until that time, but by at least one item, and no further than that entry."""
+        stream = self.load()
         records = stream.intake.records
-        while self.backlog:
+        while self.backlog and self.position < through:
             if stream.step(self.backlog[0]):
                 entry = self.backlog.popleft()
                 self.backlog_bytes -= entry.size
@@ -122,7 +127,7 @@ class Lane:
             self._folder.database.write("UPDATE streams SET summary = ?, told = ? WHERE number = ?", *values)
         self._has_news = self._summary_changed = False
 
-    def _load(self) -> Stream:
+    def _from_checkpoint(self) -> Stream:
         folder = self._folder
         stream = Stream(self.name, self, counters_of(folder.database, self.name) or (0, 0))
         if self.checkpoint:
@@ -132,7 +137,6 @@ class Lane:
             except StateError as error:
                 path.unlink(missing_ok=True)
                 stream = self._start_over(str(error))
-        self.stream = stream
         return stream
 
     def _start_over(self, cause: str) -> Stream:

@@ -10,8 +10,8 @@ from streamseg_connectors.service.messages import Entry, Kind
 from streamseg_connectors.service.reports import Reports
 from streamseg_connectors.service.summary import Summary
 
-# Seconds of work that a stream gets before the next one's turn.
-TURN = 0.001
+# Seconds of work that a stream gets before the next one's turn. A replay is quicker all in one go.
+TURN, REPLAY_TURN = 0.001, 0.1
 
 
 class Lanes:
@@ -28,10 +28,16 @@ class Lanes:
             self._database.value("SELECT max(position) FROM streams") or 0,
         )
         self._recover()
+        self._recovering = {lane: lane.last_entry for lane in self.by_name.values()}
 
     @property
     def has_work(self) -> bool:
         return bool(self._turns)
+
+    @property
+    def have_recovered(self) -> bool:
+        """Whether every stream that was live at the start is back where it was."""
+        return not self._recovering
 
     def stored(self, name: str) -> Lane | None:
         """A lane for a stream on disk, which takes no turns."""
@@ -42,6 +48,7 @@ class Lanes:
         return self._enter(self.stored(name) or self._create(name, idle, now))
 
     def close(self, lane: Lane) -> None:
+        self._recovering.pop(lane, None)
         if self.by_name.pop(lane.name, None) and lane.has_work:
             self._turns.remove(lane)
             self.backlog_bytes -= lane.backlog_bytes
@@ -58,13 +65,21 @@ class Lanes:
         until = now + seconds
         while self._turns and now < until:
             lane = self._turns.popleft()
-            waiting, was_loaded = lane.backlog_bytes, lane.stream is not None
-            lane.work(now + TURN)
+            waiting = lane.backlog_bytes
+            lane.load()
+            # Time on the processor, since waiting for other threads says nothing of a replay.
+            began = time.thread_time()
+            if lane in self._recovering:
+                lane.work(now + REPLAY_TURN, through=self._recovering[lane])
+                if lane.position >= self._recovering[lane]:
+                    del self._recovering[lane]
+            else:
+                lane.work(now + TURN)
+            on_worked(lane, time.thread_time() - began)
             self.backlog_bytes -= waiting - lane.backlog_bytes
             if lane.has_work:
                 self._turns.append(lane)
-            began, now = now, time.perf_counter()
-            on_worked(lane, (now - began) * was_loaded)
+            now = time.perf_counter()
 
     def _enter(self, lane: Lane) -> Lane:
         self.by_name[lane.name] = lane

@@ -1,12 +1,13 @@
 """Reads what a service has recorded, whether or not it is running."""
 
-import gzip
 import json
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from reprlib import repr as short_repr
 from typing import Any, NamedTuple
+
+import zstandard
 
 from streamseg import Event, StateError
 from streamseg_connectors.service import checkpoint
@@ -69,7 +70,7 @@ def _lots(folder: Path, database: Database, name: str) -> Iterator[bytes]:
             )
         if lot:
             last = lot["id"]
-            yield gzip.decompress(lot["lines"])
+            yield zstandard.decompress(lot["lines"])
             continue
         try:
             if entries:

@@ -30,7 +30,6 @@ class Service:
         self._admission = Admission(folder, limits, self.lanes, self.reports)
         self._checkpointer = Checkpointer(folder, limits.retain != 0, wake)
         self.eraser = Eraser(folder, limits, self.lanes, self._checkpointer)
-        self._recovering = {lane: lane.last_entry for lane in self.lanes.by_name.values()}
         # Seconds of listening. Time offline or stalled is no sender's idleness.
         self._clock = 0.0
 
@@ -112,12 +111,3 @@ class Service:
         metrics.live_streams = sum(lane.is_live for lane in lanes)
         metrics.backlog_messages = sum(len(lane.backlog) for lane in lanes)
         metrics.unsent_messages = self.folder.outbox.unsent
-
-    def has_recovered(self) -> bool:
-        """Whether every stream that was live at the start is back where it was."""
-        self._recovering = {
-            lane: last
-            for lane, last in self._recovering.items()
-            if (lane.stream is None or lane.position < last) and self.lanes.by_name.get(lane.name) is lane
-        }
-        return not self._recovering

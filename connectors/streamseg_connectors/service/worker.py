@@ -17,7 +17,7 @@ from streamseg_connectors.service.messages import Arrival, Letter
 from streamseg_connectors.service.service import Service
 
 # Seconds: of engine work between commits, between commits unless many wait, and between rounds of tidying.
-SLICE, GATHERING, TIDYING = 0.004, 0.003, 0.25
+SLICE, GATHERING, TIDYING = 0.004, 0.005, 0.25
 # A broker's usual window is 20 messages, and it sends no more until they are acknowledged.
 MANY, MOST_AT_ONCE = 16, 2_000
 MAX_WAITING_BYTES = 256 * MB
@@ -102,7 +102,8 @@ class Worker:
             if self._can_work():
                 service.work(SLICE)
             self._send()
-            service.save_some()
+            if self._metrics.ready:
+                service.save_some()
             self._tidy_if_due()
             self._pause()
 
@@ -144,7 +145,7 @@ class Worker:
         self._service.tidy(min(now - self._tidied, 2 * TIDYING) if self._connection else 0.0)
         self._tidied = now
         self._send()
-        if not self._metrics.ready and self.is_warm.is_set() and self._service.has_recovered():
+        if not self._metrics.ready and self.is_warm.is_set() and self._service.lanes.have_recovered:
             self._metrics.ready = True
             log.info("ready", extra={"live_streams": self._metrics.live_streams})
 

@@ -1,0 +1,104 @@
+import resource
+import signal
+import time
+
+import pytest
+
+from moves import routine
+from rig import Peer, unbroken_run, until
+from talk import talk
+
+pytestmark = pytest.mark.mosquitto
+
+END = {"control": "end"}
+FRAMES = [{"values": row, "time": index / 50} for index, row in enumerate(routine(0, 1, 2).round(3).tolist())]
+MEETING = talk(["garden", "budget", "engine", "recipe"], lines=150, timed=True)
+
+
+def numbered(messages):
+    return [message | {"seq": seq} for seq, message in enumerate([*messages, END])]
+
+
+STREAMS = {"glove": numbered(FRAMES), "club": numbered(MEETING)}
+
+
+def send_part(peer, streams, part, parts):
+    for name, messages in streams.items():
+        peer.send(name, *messages[len(messages) * part // parts : len(messages) * (part + 1) // parts])
+
+
+@pytest.fixture(scope="module")
+def expected(tmp_path_factory):
+    events = unbroken_run(tmp_path_factory.mktemp("run"), STREAMS)
+    assert all(any(event["type"] == "confirm" for event in each) for each in events.values())
+    return events
+
+
+@pytest.mark.parametrize(("version", "with_seq"), [("3.1.1", False), ("5", True)])
+def test_kill_9_with_a_queue_at_the_broker(serve, peer, expected, version, with_seq):
+    streams = STREAMS if with_seq else {"glove": [*FRAMES, END], "club": [*MEETING, END]}
+    service = serve("--mqtt-version", version)
+    for part in range(3):
+        send_part(peer, streams, part, 3)
+        until(lambda: service.metrics().get("messages_total", 0) >= 100)
+        service.stop(signal.SIGKILL)
+        service.start()
+    assert {name: peer.events(name) for name in streams} == expected
+    assert [each["status"] for each in peer.heard["streamseg/status"][:2]] == ["online", "offline"]
+
+
+def test_broker_restarts(serve, broker, peer, expected):
+    service = serve()
+    for part in range(3):
+        send_part(peer, STREAMS, part, 3)
+        time.sleep(0.05)
+        broker.stop()
+        until(lambda: not service.health()["healthy"])
+        broker.start()
+        until(peer.client.is_connected)
+    assert {name: peer.events(name) for name in STREAMS} == expected
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="only Linux can limit another process's files")
+def test_full_disk_acknowledges_nothing_and_loses_nothing(serve, peer, expected):
+    service = serve()
+
+    def allow(size):
+        resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+    for part, way_out in enumerate(["room", "kill"]):
+        allow(20_000)
+        send_part(peer, STREAMS, part, 2)
+        until(lambda: "cannot write the journal" in service.health()["problems"])
+        if way_out == "room":
+            allow(resource.RLIM_INFINITY)
+            until(lambda: service.metrics()["messages_total"] > 1_400 and service.health()["healthy"])
+        else:
+            service.stop(signal.SIGKILL)
+            service.start()
+    assert {name: peer.events(name) for name in STREAMS} == expected
+
+
+def test_sigterm_drains_and_saves_and_downtime_is_not_idleness(serve, broker, peer, expected):
+    service = serve("--idle", "3s")
+    peer.send("glove", STREAMS["glove"][:-1])
+    until(lambda: service.metrics()["messages_total"])
+    assert service.stop() == 0
+    assert until(lambda: peer.heard["streamseg/status"][-1]["status"] == "offline")
+    assert peer.of("glove", "events") == expected["glove"][: len(peer.of("glove", "events"))] != []
+
+    time.sleep(3)
+    service.start()
+    assert service.wait_until_ready().metrics()["records_total"] == 0
+    with Peer(broker.port, "streamseg/+/state") as late:
+        assert until(lambda: late.of("glove", "state"))[0]["live"]
+    assert peer.events("glove") == [*expected["glove"][:-1], expected["glove"][-1] | {"reason": "idle"}]
+
+
+def test_keep_alive_goes_on_while_the_engine_compiles_and_works(serve, peer, tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "empty"))
+    service = serve("--keepalive", "2s", "--sweeps", "100", "--topics", "100", "--period", "0.1")
+    peer.send("club", [*MEETING, END])
+    assert peer.events("club")[-1]["seen"] == len(MEETING)
+    assert "compiling" in service.log.read_text()
+    assert peer.heard["streamseg/status"] == [{"v": 1, "status": "online"}]
