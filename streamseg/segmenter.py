@@ -11,6 +11,7 @@ from streamseg.errors import RecordError, SettingsError
 from streamseg.events import End, Event, OpenSegment, TracePoint
 from streamseg.features.language import language_for
 from streamseg.features.motion.channels import Channels, Frames
+from streamseg.features.motion.lobby import Lobby
 from streamseg.motion import MotionStream
 from streamseg.narrator import Narrator
 from streamseg.records import Frame, Record, Utterance, as_record
@@ -49,6 +50,7 @@ class Segmenter:
         self._settings = Settings() if settings is None else _expect(Settings, settings)
         self._tuning = _tuning
         self._narrator = Narrator(TextStream(self._settings, _tuning), *_counters)
+        self._lobby = Lobby()
 
     @property
     def settings(self) -> Settings:
@@ -68,7 +70,7 @@ class Segmenter:
     @property
     def seen(self) -> int:
         """How many records of the current recording have been taken."""
-        return self._narrator.seen
+        return self._narrator.seen + len(self._lobby)
 
     @property
     def boundary_probability(self) -> float:
@@ -78,7 +80,13 @@ class Segmenter:
     def update(self, record: Record) -> list[Event]:
         """Take an utterance or a frame, or a mapping with their fields, or only the text or the values."""
         checked = as_record(record, self._settings.kind)
-        return self._hear([checked]) if isinstance(checked, Utterance) else self._watch_frames([checked])
+        if isinstance(checked, Utterance):
+            return self._hear([checked])
+        stream = self._narrator.stream
+        if not (isinstance(stream, MotionStream) and self._narrator.seen):
+            return self._watch_frames([checked])
+        can_wait = self._lobby.add(stream.channels.read_one(checked), checked.time, checked.ref)
+        return [] if can_wait else self._empty_lobby()
 
     def update_many(self, records: Iterable[Record], times: ArrayLike | None = None) -> list[Event]:
         """Take a batch, with the same events as one at a time. If any record is bad, none is taken.
@@ -109,8 +117,8 @@ class Segmenter:
         That one starts from the topics learned so far if `keep_topics` is set, and otherwise from nothing.
         """
         _expect(str, reason)
-        narrator = self._narrator
-        events = narrator.step(self.name, self.trace, final=True)
+        events, narrator = self._empty_lobby(), self._narrator
+        events += narrator.step(self.name, self.trace, final=True)
         events.append(End(**narrator.header(self.name), reason=reason))
         self._begin(narrator.stream.successor() if keep_topics else TextStream(self._settings, self._tuning))
         return events
@@ -125,6 +133,7 @@ class Segmenter:
 
     def to_bytes(self, *, compress: bool = True) -> bytes:
         """The whole state, as the contents of a versioned file. It holds the recent text or movement."""
+        self._empty_lobby()
         narrator = self._narrator
         stream, tracker = narrator.stream, narrator.stream.tracker
         channels = stream.channels.names if isinstance(stream, MotionStream) else None
@@ -156,6 +165,7 @@ class Segmenter:
 
     def _begin(self, stream: TextStream | MotionStream) -> None:
         self._narrator = Narrator(stream, self._narrator.seq, self._narrator.alerts.next_id)
+        self._lobby = Lobby()
 
     def _begin_motion(self, channels: Channels) -> MotionStream:
         self._begin(stream := MotionStream(self._settings, self._tuning.motion, channels))
@@ -203,11 +213,23 @@ class Segmenter:
         # Kept topics serve only the channels that they were learned on.
         if not (isinstance(stream, MotionStream) and (self.seen or stream.channels.names == channels.names)):
             stream = self._begin_motion(channels)
-        narrator, events = self._narrator, []
+        return self._empty_lobby() + self._take(stream, frames)
+
+    def _empty_lobby(self) -> list[Event]:
+        stream = self._narrator.stream
+        return (
+            self._take(stream, self._lobby.frames())
+            if self._lobby and isinstance(stream, MotionStream)
+            else []
+        )
+
+    def _take(self, stream: MotionStream, frames: Frames) -> list[Event]:
+        narrator, events, self._lobby = self._narrator, [], Lobby()
         for taken in stream.take(frames, narrator.seen, lambda: narrator.alerts.next_review):
             narrator.count(taken.records, taken.first_time, taken.last_time)
             if taken.step_is_due:
                 events += narrator.step(self.name, self.trace)
+        self._lobby = stream.clock.lobby(stream.blocks.horizon(narrator.alerts.next_review))
         return events
 
 

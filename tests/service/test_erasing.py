@@ -101,3 +101,16 @@ def test_live_streams_are_never_erased_for_room(bench):
         3_000,
         None,
     )
+
+
+def test_a_flood_of_rubbish_neither_passes_the_cap_nor_costs_a_recording(bench):
+    bench = bench(max_disk=2_000_000)
+    bench.send("kept", SECRET, END)
+    bench.wait(0)
+    bench.send("slow", {"text": "a"})
+    for _ in range(30):
+        bench.send("flood", b"{" * 150_000)
+        bench.work()
+        bench.service.tidy(0)
+        assert bench.folder.metrics.disk_bytes < 2_000_000
+    assert [each.records for each in list_streams(bench.path) if each.stream == "kept"] == [30]

@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import gc
 import json
 import logging
 import os
@@ -87,8 +86,6 @@ def _warm_up(worker: Worker, routes: Sequence[Route]) -> None:
             for settings in {route.profile.settings for route in routes}:
                 for is_motion in (False, True):
                     warm_up(settings, is_motion)
-        gc.freeze()
-        gc.set_threshold(20_000)
     finally:
         worker.is_warm.set()
 

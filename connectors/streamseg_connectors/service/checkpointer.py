@@ -11,8 +11,8 @@ from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.lane import Lane
 
 # Seconds: the live work since their checkpoints that all streams may have between them, which a recovery does
-# again in about half the time; and the longest wait for any.
-REPLAY_BUDGET = 5.0
+# again; and the longest wait for any.
+REPLAY_BUDGET = 3.0
 LONGEST_WAIT = 180.0
 # Under overload, checkpoints that are not urgent would add to the load that calls for them.
 SHORTEST_PAUSE = 0.06

@@ -9,12 +9,14 @@ from itertools import islice
 from streamseg_connectors.service.checkpointer import Checkpointer
 from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.lanes import Lanes
-from streamseg_connectors.service.limits import Limits
+from streamseg_connectors.service.limits import MB, Limits
 
 # So much at a time, so that live streams hardly wait.
-LOTS_AT_ONCE, STREAMS_AT_ONCE, ENTRIES_AT_ONCE = 50, 20, 5_000
+LOTS_AT_ONCE, STREAMS_AT_ONCE, ENTRIES_AT_ONCE, BYTES_AT_ONCE = 50, 20, 4_000, 2 * MB
 # The rest of the cap is left for what is written between two rounds.
 FILL = 0.9
+# A journal that takes more of it is not left to shrink in its own time.
+JOURNAL_SHARE = 0.2
 
 log = logging.getLogger(__name__)
 
@@ -37,37 +39,50 @@ class Eraser:
         first, through = self._first_entry(), min(pins, default=self._lanes.last_entry)
         if first is None or first > through:
             return False
-        self._database.write("DELETE FROM journal WHERE id <= ?", min(through, first + ENTRIES_AT_ONCE))
+        query = """
+            SELECT max(id), total(size) FROM (
+                SELECT id, length(payload) AS size, sum(length(payload)) OVER (ORDER BY id) AS running
+                FROM journal WHERE id <= ?
+            ) WHERE running - size < ?
+        """
+        last, size = self._database.row(query, min(through, first + ENTRIES_AT_ONCE), BYTES_AT_ONCE)
+        self._database.write("DELETE FROM journal WHERE id <= ?", last)
+        self._lanes.journal_bytes -= int(size)
         self._folder.commit()
         return True
 
     def expire(self) -> None:
         if self._limits.retain is not None:
             before = time.time() - self._limits.retain
-            self._erase_lots(before, LOTS_AT_ONCE)
-            self._forget_ended(before, "past --retain")
+            self._erase_lots(before)
+            self._forget_ended(before, "past --retain", STREAMS_AT_ONCE)
             self._purge()
 
     def keep_to_cap(self) -> bool:
         """Make room if need be. False if there is none and nothing is left that may go."""
-        used, free = self._database.sizes()
-        used += self._checkpointer.bytes
-        self._folder.metrics.disk_bytes = used + free
         allowed = FILL * self._limits.max_disk
-        if free and used + free > allowed:
+        if self._used() > allowed and self._lanes.journal_bytes > JOURNAL_SHARE * allowed:
+            self._checkpointer.save_all()
+        while (excess := self._used() - allowed) > 0:
+            # What the journal holds twice goes before any recording does.
+            if not (
+                self.trim_journal()
+                or self._erase_lots(math.inf, excess)
+                or self._forget_ended(math.inf, "for room", 1)
+            ):
+                break
+        if self._folder.metrics.disk_bytes > allowed:
             self._folder.persist("journal", self._database.shrink)
-        if used <= allowed:
-            return True
-        # What the journal holds twice goes before any recording does.
-        if self.trim_journal():
-            return True
-        return self._erase_lots(math.inf, LOTS_AT_ONCE, used - allowed) or self._forget_ended(
-            math.inf, "for room"
-        )
+        return excess <= 0
 
-    def _erase_lots(self, before: float, count: int, enough: float = math.inf) -> bool:
+    def _used(self) -> int:
+        used, free = self._database.sizes()
+        self._folder.metrics.disk_bytes = used + free + self._checkpointer.bytes
+        return used + self._checkpointer.bytes
+
+    def _erase_lots(self, before: float, enough: float = math.inf) -> bool:
         query = "SELECT id, length(lines) FROM archive WHERE first_time < ? ORDER BY first_time LIMIT ?"
-        lots = self._database.read(query, before, count).fetchall()
+        lots = self._database.read(query, before, LOTS_AT_ONCE).fetchall()
         for lot, size in lots:
             self._database.write("DELETE FROM archive WHERE id = ?", lot)
             self._log_holds_erased = True
@@ -76,13 +91,13 @@ class Eraser:
         self._folder.commit()
         return bool(lots)
 
-    def _forget_ended(self, before: float, why: str) -> bool:
+    def _forget_ended(self, before: float, why: str, most: int) -> bool:
         query = (
             "SELECT name FROM streams WHERE is_open = 0 AND last_time < ? "
             "AND name NOT IN (SELECT stream FROM outbox) ORDER BY last_time"
         )
         with closing(self._database.read(query, before)) as rows:
-            names = [*islice((name for (name,) in rows if name not in self._lanes.by_name), STREAMS_AT_ONCE)]
+            names = [*islice((name for (name,) in rows if name not in self._lanes.by_name), most)]
         for name in names:
             self._forget(name, why)
         return bool(names)
@@ -99,6 +114,8 @@ class Eraser:
             folder.outbox.add(name, "state", "")
             # Looking for a stream's entries takes a scan of the whole journal.
             if lane.last_entry >= (self._first_entry() or 0):
+                query = "SELECT total(length(payload)) FROM journal WHERE stream = ?"
+                self._lanes.journal_bytes -= int(self._database.value(query, lane.number))
                 write("DELETE FROM journal WHERE stream = ?", lane.number)
             write("DELETE FROM archive WHERE stream = ?", lane.number)
             write("DELETE FROM streams WHERE number = ?", lane.number)

@@ -20,7 +20,8 @@ class Lanes:
     def __init__(self, folder: Folder, reports: Reports) -> None:
         self._folder, self._database, self._reports = folder, folder.database, reports
         self.by_name: dict[str, Lane] = {}
-        self.backlog_bytes = 0
+        self.backlog_bytes = self.closed = 0
+        self.journal_bytes = int(self._database.value("SELECT total(length(payload)) FROM journal"))
         self._turns: deque[Lane] = deque()
         self._last_number: int = self._database.value("SELECT max(number) FROM streams") or 0
         self.last_entry: int = max(
@@ -48,6 +49,7 @@ class Lanes:
         return self._enter(self.stored(name) or self._create(name, idle, now))
 
     def close(self, lane: Lane) -> None:
+        self.closed += 1
         self._recovering.pop(lane, None)
         if self.by_name.pop(lane.name, None) and lane.has_work:
             self._turns.remove(lane)
@@ -55,6 +57,7 @@ class Lanes:
 
     def journal(self, lane: Lane, kind: Kind, now: float, payload: bytes = b"") -> None:
         self.last_entry += 1
+        self.journal_bytes += len(payload)
         values = self.last_entry, lane.number, kind.value, now, payload
         self._database.write("INSERT INTO journal VALUES (?, ?, ?, ?, ?)", *values)
         self._queue(lane, Entry(self.last_entry, kind, now, payload))

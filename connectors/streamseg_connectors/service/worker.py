@@ -12,6 +12,7 @@ from threading import Event
 from typing import NamedTuple, Protocol
 
 from streamseg_connectors.service.folder import Folder
+from streamseg_connectors.service.garbage import Garbage
 from streamseg_connectors.service.limits import MB, Limits
 from streamseg_connectors.service.messages import Arrival, Letter
 from streamseg_connectors.service.service import Service
@@ -49,7 +50,7 @@ class Worker:
         self._connection: Connection | None = None
         self._stopping = False
         self._committed = self._tidied = time.monotonic()
-        self._rounds = count(1)
+        self._rounds, self._garbage = count(1), Garbage()
 
     def connected(self, connection: Connection | None, is_new_session: bool = False) -> None:
         """The arrivals that follow are this connection's. None says that there is none."""
@@ -144,6 +145,8 @@ class Worker:
         # A round that comes late was held up, and messages may have been as well.
         self._service.tidy(min(now - self._tidied, 2 * TIDYING) if self._connection else 0.0)
         self._tidied = now
+        if self.is_warm.is_set():
+            self._garbage.collect(self._service.lanes.closed)
         self._send()
         if not self._metrics.ready and self.is_warm.is_set() and self._service.lanes.have_recovered:
             self._metrics.ready = True

@@ -68,6 +68,11 @@ class Blocks:
                 self.waiting_refs[block] = None
         return end, is_due
 
+    def horizon(self, due: float) -> float:
+        """A position before which `take` is sure not to stop."""
+        ticks, _, _, tick_end, _ = self.state.item(0)
+        return float(min(due, tick_end + (BACKLOG * TICKS - ticks - 2) * _TICK)) - _TICK
+
     def flush(self) -> tuple[Floats, Floats]:
         """The ticks of the complete blocks, as tick x feature, and those blocks' positions."""
         ticks, origins = _flush(self.state, self.waiting, self.waiting_origins)

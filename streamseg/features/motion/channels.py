@@ -1,6 +1,7 @@
 """Which channels a stream has and which are used, and the check of each frame's values against them."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from reprlib import repr as short_repr
 from typing import Any, NamedTuple, Self
@@ -69,6 +70,13 @@ class Channels:
         refs = [frame.ref for frame in frames]
         times = np.array([frame.time for frame in frames], np.float64)
         return Frames(self._pick(values), times, refs if refs.count(None) < len(refs) else None)
+
+    def read_one(self, frame: Frame) -> Floats:
+        """The used channels' values."""
+        with suppress(ValueError, TypeError, OverflowError):
+            if (row := np.array(self._row(frame.values), np.float64)).ndim == 1:
+                return row if self._places is None else row.take(self._places)
+        return np.asarray(self.read([frame]).values[0])
 
     def read_array(self, values: Any, times: Any) -> Frames:
         """`values` is frame x channel. It is copied, because faults are mended in place."""

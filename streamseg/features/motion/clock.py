@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamseg.arrays import Floats, kernel
+from streamseg.features.motion.lobby import Lobby
 
 ASSUMED_RATE = 100.0
 # A time less than this many usual steps after the one before is late, shared or a restart, and not used.
@@ -46,6 +47,13 @@ class Clock:
         places = np.empty((len(times), 2))
         _place(times, self._length, self._rate or np.nan, self.state, places)
         return places
+
+    def lobby(self, horizon: float) -> Lobby:
+        """For the frames to come, until they may reach that position."""
+        clock = self.state[0]
+        return Lobby(
+            self._length, horizon - float(clock["position"]), float(clock["step"]), float(clock["last"])
+        )
 
 
 @kernel
