@@ -178,21 +178,20 @@ def steady(load: Load, seconds: float) -> None:
     )
 
 
-def recovery(load: Load) -> None:
+def recovery(load: Load, senders_go_on: bool) -> None:
     with ThreadPoolExecutor() as threads:
-        threads.submit(load.play, 30)
-        time.sleep(5)
+        threads.submit(load.play, 60 if senders_go_on else 20)
+        time.sleep(20)
         load.service.stop(signal.SIGKILL)
         began = time.perf_counter()
         load.service.start()
         load.service.wait_until_ready()
         ready = time.perf_counter() - began
-        until(lambda: load.service.metrics()["lag_seconds"] < 0.1)
+        until(lambda: load.service.metrics()["lag_seconds"] < 0.1, pause=0.5)
         level = time.perf_counter() - began
-    live = load.service.metrics()["live_streams"]
     print(
-        f"recovery from kill -9, under load: {live:.0f} streams in {ready:.1f} s, "
-        f"level again in {level:.1f} s"
+        f"recovery from kill -9, {'under load' if senders_go_on else 'in silence'}: "
+        f"{load.service.metrics()['live_streams']:.0f} streams in {ready:.1f} s, no lag after {level:.1f} s"
     )
 
 
@@ -264,7 +263,8 @@ def main() -> None:
             load.age(hand(rows, number), GLOVE_AGE * random.uniform(1, 2))
         load.settle()
         steady(load, 60 * options.minutes)
-        recovery(load)
+        for senders_go_on in (False, True):
+            recovery(load, senders_go_on)
         load.settle()
         ours, theirs = drain_rate(load), asyncio.run(parse_only(broker.port, load.hose, rows))
         print(

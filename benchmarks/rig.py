@@ -38,12 +38,12 @@ asyncio.run(main())
 _Value = TypeVar("_Value")
 
 
-def until(condition: Callable[[], _Value], seconds: float = 120) -> _Value:
+def until(condition: Callable[[], _Value], seconds: float = 120, pause: float = 0.02) -> _Value:
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"waited {seconds:g} s in vain")
-        time.sleep(0.02)
+        time.sleep(pause)
     return value
 
 
@@ -121,7 +121,7 @@ class Service(Process):
         return json.loads(self._get("health") or "{}")  # type: ignore[no-any-return]
 
     def wait_until_ready(self) -> Self:
-        until(lambda: (health := self.health()).get("ready") and health["healthy"], 300)
+        until(lambda: (health := self.health()).get("ready") and health["healthy"], 300, pause=0.1)
         return self
 
     def metrics(self) -> dict[str, float]:

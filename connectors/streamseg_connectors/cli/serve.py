@@ -9,7 +9,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
-from threading import Thread
+from threading import Event, Thread
 
 from streamseg import SettingsError
 from streamseg_connectors.cli.configuration import Configuration, configure
@@ -36,15 +36,17 @@ def serve(flags: argparse.Namespace) -> bool:
         raise SettingsError(f"the embedded broker speaks only MQTT 3.1.1, without TLS, on {HOST}")
     start_logging(flags.json or not sys.stderr.isatty())
     with folder_errors(options.state), Folder(options.state) as folder:
+        is_warm = Event()
+        Thread(target=_warm_up, args=(configuration.routes, is_warm), name="warm-up", daemon=True).start()
         stale_filters = _stale_filters(folder, configuration.routes)
-        worker = Worker(folder, configuration.limits)
+        worker = Worker(folder, configuration.limits, is_warm)
         with serving(folder.metrics, options.metrics) if options.metrics else nullcontext():
             # The connection's thread needs the interpreter often and briefly.
             sys.setswitchinterval(0.001)
             run_loop(_listen(configuration, worker, options.client_id or folder.identity, stale_filters))
             worker.save()
     log.info("stopped")
-    if not worker.is_warm.is_set():
+    if not is_warm.is_set():
         os._exit(0)  # The compiler cannot be interrupted, and may crash if the interpreter ends under it.
     return True
 
@@ -70,7 +72,6 @@ async def _listen(
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, on_signal)
     async with embedded_broker(broker.port) if options.embedded_broker else nullcontext():
-        Thread(target=_warm_up, args=(worker, routes), name="warm-up", daemon=True).start()
         linked, worked = asyncio.create_task(link.run()), asyncio.ensure_future(asyncio.to_thread(worker.run))
         linked.add_done_callback(lambda _: worker.stop())
         worked.add_done_callback(lambda _: link.finished.set())
@@ -79,7 +80,7 @@ async def _listen(
         linked.result()
 
 
-def _warm_up(worker: Worker, routes: Sequence[Route]) -> None:
+def _warm_up(routes: Sequence[Route], is_warm: Event) -> None:
     """Messages are journalled meanwhile."""
     try:
         with notice_of_compiling(log.info):
@@ -87,7 +88,7 @@ def _warm_up(worker: Worker, routes: Sequence[Route]) -> None:
                 for is_motion in (False, True):
                     warm_up(settings, is_motion)
     finally:
-        worker.is_warm.set()
+        is_warm.set()
 
 
 def _stale_filters(folder: Folder, routes: Sequence[Route]) -> list[str]:

@@ -9,6 +9,7 @@ import math
 import sqlite3
 import time
 from collections import deque
+from concurrent.futures import Executor, Future
 from typing import Any
 
 from streamseg import End, Event, StateError
@@ -47,6 +48,7 @@ class Lane:
         self._has_news = self._summary_changed = False
 
         self.stream: Stream | None = None
+        self._reading: Future[tuple[dict[str, Any], bytes]] | None = None
         self.profile: Profile | None = None
         self.backlog: deque[Entry] = deque()
         self.backlog_bytes = 0
@@ -70,6 +72,12 @@ class Lane:
         self.last_entry = entry.id
         if self.pinned is None:
             self.pinned = entry.id - 1
+
+    def read_ahead(self, reader: Executor) -> None:
+        if self.checkpoint and not (self.stream or self._reading):
+            self._reading = reader.submit(
+                checkpoint.read, self._folder.checkpoint_path(self.number, self.checkpoint)
+            )
 
     def load(self) -> Stream:
         self.stream = self.stream or self._from_checkpoint()
@@ -132,8 +140,9 @@ class Lane:
         stream = Stream(self.name, self, counters_of(folder.database, self.name) or (0, 0))
         if self.checkpoint:
             path = folder.checkpoint_path(self.number, self.checkpoint)
+            reading, self._reading = self._reading, None
             try:
-                stream.restore(*checkpoint.read(path))
+                stream.restore(*reading.result() if reading else checkpoint.read(path))
             except StateError as error:
                 path.unlink(missing_ok=True)
                 stream = self._start_over(str(error))

@@ -3,6 +3,8 @@
 import time
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 
 from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.lane import Lane, counters_of
@@ -23,6 +25,7 @@ class Lanes:
         self.backlog_bytes = self.closed = 0
         self.journal_bytes = int(self._database.value("SELECT total(length(payload)) FROM journal"))
         self._turns: deque[Lane] = deque()
+        self._reader = ThreadPoolExecutor(1, "read-ahead")
         self._last_number: int = self._database.value("SELECT max(number) FROM streams") or 0
         self.last_entry: int = max(
             self._database.value("SELECT max(id) FROM journal") or 0,
@@ -69,6 +72,8 @@ class Lanes:
         while self._turns and now < until:
             lane = self._turns.popleft()
             waiting = lane.backlog_bytes
+            for coming in islice(self._turns, 2) if self._recovering else ():
+                coming.read_ahead(self._reader)
             lane.load()
             # Time on the processor, since waiting for other threads says nothing of a replay.
             began = time.thread_time()

@@ -41,8 +41,10 @@ class _Change(NamedTuple):
 
 
 class Worker:
-    def __init__(self, folder: Folder, limits: Limits) -> None:
-        self._wake, self.is_warm = Event(), Event()
+    """It only journals until `is_warm` says that the engine is compiled."""
+
+    def __init__(self, folder: Folder, limits: Limits, is_warm: Event) -> None:
+        self._wake, self._is_warm = Event(), is_warm
         self._service = Service(folder, limits, self._wake.set)
         self._folder, self._metrics = folder, folder.metrics
         self._inbox: deque[Arrival | _Change] = deque()
@@ -109,7 +111,7 @@ class Worker:
             self._pause()
 
     def _can_work(self) -> bool:
-        return self._service.can_work and self.is_warm.is_set()
+        return self._service.can_work and self._is_warm.is_set()
 
     def _take_inbox(self) -> None:
         arrivals: list[Arrival] = []
@@ -145,10 +147,10 @@ class Worker:
         # A round that comes late was held up, and messages may have been as well.
         self._service.tidy(min(now - self._tidied, 2 * TIDYING) if self._connection else 0.0)
         self._tidied = now
-        if self.is_warm.is_set():
+        if self._is_warm.is_set():
             self._garbage.collect(self._service.lanes.closed)
         self._send()
-        if not self._metrics.ready and self.is_warm.is_set() and self._service.lanes.have_recovered:
+        if not self._metrics.ready and self._is_warm.is_set() and self._service.lanes.have_recovered:
             self._metrics.ready = True
             log.info("ready", extra={"live_streams": self._metrics.live_streams})
 
