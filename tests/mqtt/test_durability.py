@@ -5,10 +5,13 @@ import time
 import pytest
 
 from moves import routine
-from rig import Peer, unbroken_run, until
+from rig import Broker, Peer, Service, unbroken_run, until
 from talk import talk
 
 pytestmark = pytest.mark.mosquitto
+needs_prlimit = pytest.mark.skipif(
+    not hasattr(resource, "prlimit"), reason="only Linux can limit another process"
+)
 
 END = {"control": "end"}
 FRAMES = [{"values": row, "time": index / 50} for index, row in enumerate(routine(0, 1, 2).round(3).tolist())]
@@ -20,6 +23,11 @@ def numbered(messages):
 
 
 STREAMS = {"glove": numbered(FRAMES), "club": numbered(MEETING)}
+
+
+def allow(service, size):
+    """Writes past this size of file fail, as on a full disk."""
+    resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 
 
 def send_part(peer, streams, part, parts):
@@ -59,19 +67,15 @@ def test_broker_restarts(serve, broker, peer, expected):
     assert {name: peer.events(name) for name in STREAMS} == expected
 
 
-@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="only Linux can limit another process's files")
+@needs_prlimit
 def test_full_disk_acknowledges_nothing_and_loses_nothing(serve, peer, expected):
     service = serve()
-
-    def allow(size):
-        resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
-
     for part, way_out in enumerate(["room", "kill"]):
-        allow(20_000)
+        allow(service, 20_000)
         send_part(peer, STREAMS, part, 2)
         until(lambda: "cannot write the journal" in service.health()["problems"])
         if way_out == "room":
-            allow(resource.RLIM_INFINITY)
+            allow(service, resource.RLIM_INFINITY)
             until(lambda: service.metrics()["messages_total"] > 1_400 and service.health()["healthy"])
         else:
             service.stop(signal.SIGKILL)
@@ -102,3 +106,34 @@ def test_keep_alive_goes_on_while_the_engine_compiles_and_works(serve, peer, tmp
     assert peer.events("club")[-1]["seen"] == len(MEETING)
     assert "compiling" in service.log.read_text()
     assert peer.heard["streamseg/status"] == [{"v": 1, "status": "online"}]
+
+
+@needs_prlimit
+def test_what_piles_up_in_an_outage_is_waited_for_and_not_refused(serve, peer):
+    service = serve("--max-backlog", "100KB", "--keepalive", "3s")
+    allow(service, 20_000)
+    peer.send("club", *[{"text": "Okay.", "padding": "x" * 1_000_000}] * 80, END)
+    # More has come than may wait in memory, so it stops reading, and then misses the broker's pings.
+    until(lambda: "not connected to the broker" in service.health()["problems"])
+    allow(service, resource.RLIM_INFINITY)
+    assert (peer.events("club")[-1]["seen"], peer.of("club", "errors")) == (80, [])
+
+
+def test_a_broker_that_hangs_and_answers_late(serve, broker, peer, expected):
+    service = serve("--keepalive", "1s")
+    broker.process.send_signal(signal.SIGSTOP)
+    until(lambda: "timed out" in service.log.read_text())
+    broker.process.send_signal(signal.SIGCONT)
+    peer.send("club", STREAMS["club"])
+    assert peer.events("club") == expected["club"]
+
+
+def test_a_route_that_is_gone_is_cancelled_at_the_broker(tmp_path):
+    with Broker(tmp_path, "log_type unsubscribe\n") as broker:
+        for pattern in ("lab/#", "hall/#"):
+            with Service(broker.url, tmp_path, "--subscribe", pattern) as service:
+                service.wait_until_ready()
+        broker.stop()
+    assert [line.split()[-1] for line in broker.log.read_text().splitlines() if "streamseg" in line] == [
+        "lab/#"
+    ]

@@ -41,7 +41,7 @@ def folder_errors(folder: Path) -> Iterator[None]:
         raise
     except OSError as error:
         raise StateError(f"{error.filename or folder}: {error.strerror or error}") from None
-    except (sqlite3.Error, zstandard.ZstdError) as error:
+    except (sqlite3.Error, zstandard.ZstdError, UnicodeError) as error:
         raise StateError(f"{folder}: {error}") from None
 
 

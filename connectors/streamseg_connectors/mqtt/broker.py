@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import secrets
 import socket
 import ssl
@@ -91,6 +92,12 @@ def pauses() -> Iterator[float]:
     while True:
         yield pause * random.uniform(0.5, 1)
         pause = min(2 * pause, LONGEST_PAUSE)
+
+
+def cause_of(error: aiomqtt.MqttError) -> str:
+    return re.sub(r"\[(code:|Errno )-?\d+\] ", "", str(error.__cause__ or error)).replace(
+        "Unspecified error", "the connection was closed"
+    )
 
 
 def _split(url: str) -> tuple[str, str, int]:

@@ -52,7 +52,7 @@ class CarefulClient(aiomqtt.Client):
     ) -> None:
         super().__init__(**options)
         self._hear_session, self._hear_message = on_session, on_message
-        self._denied = False
+        self._denied, self._is_reading = False, True
         self.pending_calls_threshold = sys.maxsize
         # Stored messages follow the connection at once, so this cannot wait until then.
         self._client.manual_ack_set(True)
@@ -65,9 +65,26 @@ class CarefulClient(aiomqtt.Client):
         if answers := b"".join(_PUBACK.pack(PUBACK, 2, number) for number in packets):
             self._client._packet_queue(PUBACK, answers, 0, 1)
 
+    def set_reading(self, is_wanted: bool) -> None:
+        """While nothing is read, the broker keeps what follows."""
+        if is_wanted != self._is_reading and (opened := self._client.socket()):
+            self._is_reading = is_wanted
+            if is_wanted:
+                self._loop.add_reader(opened.fileno(), self._read, opened)
+            else:
+                self._loop.remove_reader(opened.fileno())
+
+    def close(self) -> None:
+        """aiomqtt leaves the socket open if a broker is slow to answer, and a late answer would count."""
+        self._client._sock_close()
+
     async def until_disconnected(self) -> None:
         """Raises `MqttError`, with the cause. No message ever reaches aiomqtt's own queue."""
         await anext(self.messages)
+
+    def _read(self, opened: Any) -> None:
+        while not self._client.loop_read() and opened.pending():
+            pass
 
     def _on_connect(
         self, client: Any, userdata: Any, flags: ConnectFlags, reason_code: ReasonCode, properties: Any = None
@@ -75,6 +92,13 @@ class CarefulClient(aiomqtt.Client):
         if not reason_code.is_failure and not self._connected.done():
             self._hear_session(not flags.session_present)
         super()._on_connect(client, userdata, flags, reason_code, properties)
+
+    def _on_socket_register_write(self, client: Any, userdata: Any, sock: Any) -> None:
+        """aiomqtt leaves this for later, when the socket may have closed. Only connecting needs that."""
+        if self._connected.done():
+            self._loop.add_writer(sock.fileno(), client.loop_write)
+        else:
+            super()._on_socket_register_write(client, userdata, sock)
 
     def _on_message(self, client: Any, userdata: Any, message: MQTTMessage) -> None:
         self._hear_message(message)

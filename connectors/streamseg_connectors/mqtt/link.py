@@ -13,7 +13,7 @@ from typing import NamedTuple
 import aiomqtt
 from paho.mqtt.client import MQTTMessage
 
-from streamseg_connectors.mqtt.broker import Broker, pauses
+from streamseg_connectors.mqtt.broker import Broker, cause_of, pauses
 from streamseg_connectors.mqtt.careful_client import CarefulClient
 from streamseg_connectors.mqtt.tasks import first_of
 from streamseg_connectors.mqtt.topics import MAX_NAME, Pattern, Topics, fit_name, subscriptions
@@ -65,7 +65,7 @@ class Link:
             except aiomqtt.MqttError as error:
                 if time.monotonic() - began > STEADY:
                     waits, told = pauses(), None
-                if told != (told := str(error.__cause__ or error)):
+                if told != (told := cause_of(error)):
                     log.warning(
                         "no connection; trying again", extra={"broker": str(self.broker), "cause": told}
                     )
@@ -100,7 +100,6 @@ class _Connection:
         self._link, self._worker = link, link.worker
         self._loop = asyncio.get_running_loop()
         self._letters: asyncio.Queue[Sequence[Letter]] = asyncio.Queue()
-        self._overflowed = asyncio.Event()
         self._is_open = True
         self._client = CarefulClient(
             lambda is_new: self._worker.connected(self, is_new),
@@ -113,13 +112,12 @@ class _Connection:
         client, link = self._client, self._link
         try:
             async with client:
-                await first_of(
-                    client.until_disconnected(), self._talk(), self._guard_memory(), link.finished.wait()
-                )
+                await first_of(client.until_disconnected(), self._talk(), link.finished.wait())
                 # An orderly disconnection discards the will.
                 await client.publish(link.topics.status, OFFLINE, qos=1, retain=True, timeout=2)
         finally:
             self._is_open = False
+            client.close()
             self._worker.connected(None)
 
     def acknowledge(self, arrivals: Sequence[Arrival]) -> None:
@@ -129,20 +127,16 @@ class _Connection:
         self._loop.call_soon_threadsafe(self._letters.put_nowait, letters)
 
     def _receive(self, message: MQTTMessage) -> None:
-        # What is passed over here is not acknowledged, so the broker sends it again, in order.
-        if self._worker.is_full:
-            self._overflowed.set()
-        if self._is_open and self._link.is_listening and not self._overflowed.is_set():
+        # What is passed over here is not acknowledged, so the broker sends it again.
+        if self._is_open and self._link.is_listening:
             self._worker.deliver(self._link.arrival(message))
+            if self._worker.is_full:
+                self._client.set_reading(False)
 
     def _acknowledge(self, arrivals: Sequence[Arrival]) -> None:
         if self._is_open:
             self._client.acknowledge(arrival.packet.number for arrival in arrivals if arrival.packet)
-
-    async def _guard_memory(self) -> None:
-        await self._overflowed.wait()
-        await self._client.publish(self._link.topics.status, OFFLINE, qos=1, retain=True, timeout=2)
-        raise aiomqtt.MqttError("too much waits for the journal, so the broker must hold the rest")
+            self._client.set_reading(not self._worker.is_full)
 
     async def _talk(self) -> None:
         client, link = self._client, self._link
@@ -158,6 +152,7 @@ class _Connection:
         if all(code not in (0, 1) for code in granted):
             raise aiomqtt.MqttError("the broker allows none of our subscriptions; check its access rules")
         await client.publish(link.topics.status, ONLINE, qos=1, retain=True, timeout=math.inf)
+        self._worker.subscribed()
         log.info("online", extra={"broker": str(link.broker), "filters": link.filters})
         while True:
             letters = await self._letters.get()

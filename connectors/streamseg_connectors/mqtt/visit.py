@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 import aiomqtt
 
 from streamseg import StreamsegError
-from streamseg_connectors.mqtt.broker import Broker, pauses
+from streamseg_connectors.mqtt.broker import Broker, cause_of, pauses
 
 
 async def visit(
@@ -23,7 +23,7 @@ async def visit(
         except aiomqtt.MqttError as error:
             if waits is None:
                 raise StreamsegError(
-                    f"cannot connect to {broker}: {error}; check --broker, and that the broker is running"
+                    f"cannot connect to {broker}: {cause_of(error)}; check the broker and the flags for it"
                 ) from None
             if was_connected:
                 tell(f"lost the connection to {broker}; trying again")

@@ -1,19 +1,23 @@
-"""Decides whether a message goes into the journal, or is refused at the door."""
+"""Decides whether a message goes into the journal, is refused at the door, or waits there."""
 
 import logging
+import math
 
 from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.lane import Lane, counters_of
 from streamseg_connectors.service.lanes import Lanes
-from streamseg_connectors.service.limits import Limits
+from streamseg_connectors.service.limits import MB, Limits
 from streamseg_connectors.service.messages import Arrival, Kind
 from streamseg_connectors.service.receipts import Receipts
 from streamseg_connectors.service.reports import Reports
 from streamseg_connectors.service.stream import Report
 from streamseg_connectors.service.summary import compact
 
-# Once all backlogs come to this many caps, or the disk is at its own, a stream may have only a small share.
-ALL_BACKLOGS, CROWDED_SHARE = 4, 1 / 128
+ALL_BACKLOGS = 512 * MB
+# While the disk is at its cap, a stream may have only this share of its backlog.
+CROWDED_SHARE = 1 / 128
+# Seconds. What piled up in an outage is no flood, so for as long again a full backlog is waited for.
+SHORTEST_OUTAGE, LONGEST_CATCH_UP = 2.0, 600.0
 MAX_ENDED = 1_000
 
 log = logging.getLogger(__name__)
@@ -24,6 +28,22 @@ class Admission:
         self._folder, self._limits, self._lanes, self._reports = folder, limits, lanes, reports
         self.receipts = Receipts(folder.database)
         self.disk_is_at_cap = False
+        stored = folder.database.value("SELECT max(last_time) FROM streams") or 0.0
+        self._listened: float = (
+            max([stored, *(lane.last_time for lane in lanes.by_name.values())]) or math.inf
+        )
+        self._caught_up = 0.0
+
+    def note_listening(self, now: float) -> None:
+        if (outage := now - self._listened) > SHORTEST_OUTAGE:
+            self._caught_up = max(self._caught_up, now + min(outage, LONGEST_CATCH_UP))
+        self._listened = now
+
+    def should_wait(self, arrival: Arrival) -> bool:
+        if self._lanes.backlog_bytes > max(ALL_BACKLOGS, 2 * self._limits.max_backlog):
+            return True
+        lane = self._lanes.by_name.get(arrival.stream) if self._listened < self._caught_up else None
+        return bool(lane and self._no_room_in(lane))
 
     def admit(self, arrival: Arrival, clock: float) -> None:
         """Whatever comes of it is on disk after the next commit."""
@@ -52,7 +72,7 @@ class Admission:
 
     def _no_room_in(self, lane: Lane) -> str | None:
         cap = self._limits.max_backlog
-        if self.disk_is_at_cap or self._lanes.backlog_bytes > ALL_BACKLOGS * cap:
+        if self.disk_is_at_cap:
             cap = int(cap * CROWDED_SHARE)
         if lane.backlog_bytes > cap:
             return f"this stream's backlog is over {cap:,} bytes; send more slowly, or raise --max-backlog"

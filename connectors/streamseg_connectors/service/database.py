@@ -59,6 +59,9 @@ class Database:
         path = folder / FILE
         if not create and not path.is_file():
             raise StateError(f"{folder} is no state folder; give the one that `streamseg serve --state` uses")
+        if not path.exists():
+            path.touch(mode=0o600)
+        self._log = folder / f"{FILE}-wal"
         self._waiting: list[tuple[str, Sequence[Any]]] = []
         self._connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
         self._connection.row_factory = sqlite3.Row
@@ -102,11 +105,11 @@ class Database:
         self.write("INSERT OR REPLACE INTO notes VALUES (?, ?)", key, value)
 
     def sizes(self) -> tuple[int, int]:
-        """The bytes in use, and those that the file holds free."""
+        """The bytes in use, and those that the file and its log hold beside them."""
         size, pages, free = (
             self.value(f"PRAGMA {name}") for name in ("page_size", "page_count", "freelist_count")
         )
-        return size * (pages - free), size * free
+        return size * (pages - free), size * free + (self._log.stat().st_size if self._log.exists() else 0)
 
     def shrink(self) -> None:
         """Give some free pages back to the file system."""

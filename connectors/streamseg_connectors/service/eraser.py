@@ -15,6 +15,8 @@ from streamseg_connectors.service.limits import MB, Limits
 LOTS_AT_ONCE, STREAMS_AT_ONCE, ENTRIES_AT_ONCE, BYTES_AT_ONCE = 50, 20, 4_000, 2 * MB
 # The rest of the cap is left for what is written between two rounds.
 FILL = 0.9
+# Lots expire all the time, so their copies in the write-ahead log may stay this long.
+PURGE_SECONDS = 10.0
 # A journal that takes more of it is not left to shrink in its own time.
 JOURNAL_SHARE = 0.2
 
@@ -26,12 +28,17 @@ class Eraser:
         self._folder, self._database = folder, folder.database
         self._limits, self._lanes, self._checkpointer = limits, lanes, checkpointer
         # A crash may have come between an erasure and the purge.
-        self._log_holds_erased = True
+        self._purge_at = 0.0
 
     def forget_requested(self) -> None:
-        for (name,) in self._database.read("SELECT name FROM to_forget").fetchall():
+        names = [name for (name,) in self._database.read("SELECT name FROM to_forget")]
+        for name in names:
             self._forget(name, "on request")
         self._purge()
+        # Whoever asked takes this for the sign that all is gone.
+        for name in names:
+            self._database.write("DELETE FROM to_forget WHERE name = ?", name)
+        self._folder.commit()
 
     def trim_journal(self) -> bool:
         """Delete entries that checkpoints hold, and say whether there were any."""
@@ -71,8 +78,10 @@ class Eraser:
                 or self._forget_ended(math.inf, "for room", 1)
             ):
                 break
-        if self._folder.metrics.disk_bytes > allowed:
+        if self._folder.metrics.disk_bytes > self._limits.max_disk:
             self._folder.persist("journal", self._database.shrink)
+            self._folder.persist("journal", self._database.purge_log)
+            self._used()
         return excess <= 0
 
     def _used(self) -> int:
@@ -85,7 +94,7 @@ class Eraser:
         lots = self._database.read(query, before, LOTS_AT_ONCE).fetchall()
         for lot, size in lots:
             self._database.write("DELETE FROM archive WHERE id = ?", lot)
-            self._log_holds_erased = True
+            self._purge_at = min(self._purge_at, time.monotonic() + PURGE_SECONDS)
             if (enough := enough - size) <= 0:
                 break
         self._folder.commit()
@@ -104,7 +113,6 @@ class Eraser:
 
     def _forget(self, name: str, why: str) -> None:
         folder, write = self._folder, self._database.write
-        write("DELETE FROM to_forget WHERE name = ?", name)
         lane = self._lanes.by_name.get(name) or self._lanes.stored(name)
         if lane:
             self._checkpointer.drop(lane)
@@ -120,15 +128,15 @@ class Eraser:
             write("DELETE FROM archive WHERE stream = ?", lane.number)
             write("DELETE FROM streams WHERE number = ?", lane.number)
         folder.commit()
-        self._log_holds_erased = True
+        self._purge_at = 0.0
         if lane:
             folder.checkpoint_path(lane.number, lane.checkpoint).unlink(missing_ok=True)
             self._checkpointer.bytes -= lane.checkpoint_bytes
             log.info(f"forgot a stream {why}", extra={"stream": name})
 
     def _purge(self) -> None:
-        if self._log_holds_erased:
-            self._log_holds_erased = not self._folder.persist("journal", self._database.purge_log)
+        if time.monotonic() >= self._purge_at and self._folder.persist("journal", self._database.purge_log):
+            self._purge_at = math.inf
 
     def _first_entry(self) -> int | None:
         first: int | None = self._database.value("SELECT min(id) FROM journal")

@@ -50,12 +50,22 @@ class Service:
                     self.folder.outbox.add(name, "state", summary.published(name))
         self.folder.commit()
 
-    def admit(self, arrivals: Iterable[Arrival]) -> None:
-        """Once this returns, they may be acknowledged."""
+    def note_listening(self) -> None:
+        self._admission.note_listening(time.time())
+
+    def should_wait(self, arrival: Arrival) -> bool:
+        """Whether this and all that follows it is better left with the broker for now."""
+        return self._admission.should_wait(arrival)
+
+    def admit(self, arrivals: Iterable[Arrival]) -> list[Arrival]:
+        """Returns them once they may be acknowledged."""
+        admitted = []
         for arrival in arrivals:
             self._admission.admit(arrival, self._clock)
+            admitted.append(arrival)
         self._admission.receipts.save()
         self.folder.commit()
+        return admitted
 
     def work(self, seconds: float) -> None:
         self.lanes.work(seconds, self._checkpointer.note_work)

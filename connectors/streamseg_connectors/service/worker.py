@@ -6,7 +6,7 @@ Neither the disk nor the engine can then hold up the connection and its keep-ali
 import logging
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 from threading import Event
 from typing import NamedTuple, Protocol
@@ -21,7 +21,8 @@ from streamseg_connectors.service.service import Service
 SLICE, GATHERING, TIDYING = 0.004, 0.005, 0.25
 # A broker's usual window is 20 messages, and it sends no more until they are acknowledged.
 MANY, MOST_AT_ONCE = 16, 2_000
-MAX_WAITING_BYTES = 256 * MB
+# What waits here may be journalled and then delivered again, so `Receipts` must remember more than this.
+MAX_WAITING, MAX_WAITING_BYTES = 8_000, 64 * MB
 # On the way out, in seconds: for the backlog, and then for the broker to take the last events.
 DRAINING, SENDING = 20.0, 3.0
 
@@ -50,25 +51,28 @@ class Worker:
         self._inbox: deque[Arrival | _Change] = deque()
         self._bytes_in = self._bytes_out = self._sent = 0
         self._connection: Connection | None = None
-        self._stopping = False
+        self._stopping = self._is_held_up = False
         self._committed = self._tidied = time.monotonic()
         self._rounds, self._garbage = count(1), Garbage()
 
     def connected(self, connection: Connection | None, is_new_session: bool = False) -> None:
         """The arrivals that follow are this connection's. None says that there is none."""
-        self._metrics.connected = connection is not None
+        self._metrics.connected = False
         self._inbox.append(_Change(connection, is_new_session))
         self._wake.set()
 
+    def subscribed(self) -> None:
+        self._metrics.connected = True
+
     def deliver(self, arrival: Arrival) -> None:
-        self._bytes_in += _size(arrival)
+        self._bytes_in += len(arrival.payload)
         self._inbox.append(arrival)
         if not self._wake.is_set():
             self._wake.set()
 
     @property
     def is_full(self) -> bool:
-        return self._bytes_in - self._bytes_out > MAX_WAITING_BYTES
+        return len(self._inbox) > MAX_WAITING or self._bytes_in - self._bytes_out > MAX_WAITING_BYTES
 
     def sent(self, through: int) -> None:
         self._sent = through
@@ -84,7 +88,7 @@ class Worker:
         self._turn_while(lambda: not self._stopping)
         deadline = time.monotonic() + DRAINING
         self._turn_while(
-            lambda: bool(self._inbox) or (self._service.lanes.has_work and time.monotonic() < deadline)
+            lambda: bool(self._inbox or self._service.lanes.has_work) and time.monotonic() < deadline
         )
         self._service.reports.end_round()
         self._folder.commit()
@@ -114,25 +118,30 @@ class Worker:
         return self._service.can_work and self._is_warm.is_set()
 
     def _take_inbox(self) -> None:
-        arrivals: list[Arrival] = []
-        while self._inbox and len(arrivals) < MOST_AT_ONCE:
-            if isinstance(item := self._inbox.popleft(), Arrival):
-                arrivals.append(item)
-                continue
-            self._admit(arrivals)
-            arrivals, self._connection = [], item.connection
-            if item.connection:
+        while self._inbox and isinstance(change := self._inbox[0], _Change):
+            self._inbox.popleft()
+            self._connection = change.connection
+            if change.connection:
                 self._folder.outbox.mark_sent(self._sent)
-                self._service.resume(item.is_new_session)
-        self._admit(arrivals)
-
-    def _admit(self, arrivals: list[Arrival]) -> None:
-        if arrivals:
-            self._service.admit(arrivals)
+                self._service.resume(change.is_new_session)
+        if self._connection:
+            self._service.note_listening()
+        self._is_held_up = False
+        if arrivals := self._service.admit(self._arrivals()):
             self._committed = time.monotonic()
-            self._bytes_out += sum(map(_size, arrivals))
+            self._bytes_out += sum(len(arrival.payload) for arrival in arrivals)
             if self._connection:
                 self._connection.acknowledge(arrivals)
+
+    def _arrivals(self) -> Iterator[Arrival]:
+        for _ in range(min(len(self._inbox), MOST_AT_ONCE)):
+            if not isinstance(arrival := self._inbox[0], Arrival):
+                return
+            if self._service.should_wait(arrival):
+                self._is_held_up = True
+                return
+            self._inbox.popleft()
+            yield arrival
 
     def _send(self) -> None:
         if self._connection and (letters := self._folder.outbox.next_letters()):
@@ -158,7 +167,7 @@ class Worker:
         if self._can_work():
             self._let_messages_in()
             return
-        if not self._inbox:
+        if self._is_held_up or not self._inbox:
             self._wake.wait(max(self._tidied + TIDYING - time.monotonic(), 0))
         if 0 < len(self._inbox) < MANY:
             time.sleep(max(self._committed + GATHERING - time.monotonic(), 0))
@@ -169,7 +178,3 @@ class Worker:
         while waiting < len(self._inbox) < MOST_AT_ONCE and time.monotonic() < until:
             waiting = len(self._inbox)
             time.sleep(0.0002)
-
-
-def _size(arrival: Arrival) -> int:
-    return len(arrival.payload) + 500
