@@ -56,6 +56,26 @@ def test_end_control_ends_once_and_the_name_can_be_used_again():
     assert [(event.seq, event.type) for event in events] == list(enumerate(["segment", "end"] * 2))
 
 
+def test_begin_ends_what_is_under_way_and_drops_earlier_settings_and_results():
+    final, records = (
+        {"RecognitionStatus": "Success", "DisplayText": "Roof.", "Offset": 5},
+        talk(["garden", "budget"]),
+    )
+    events, _ = feed(
+        [
+            {"control": "begin", "segment_length": "600w"},
+            final,
+            *records,
+            {"control": "begin"},
+            final,
+            *records,
+        ],
+        segment_length="9000w",
+    )
+    assert [event.seen for event in events if event.type == "end"] == [121, 121]
+    assert len(indices(events, "confirm")) == 1
+
+
 def test_agenda_is_passed_over_with_a_notice():
     events, notices = feed([{"control": "agenda", "items": ["roof"]}, {"text": "a"}])
     assert (events[-1].seen, len(notices)) == (1, 1)
@@ -66,6 +86,7 @@ def test_agenda_is_passed_over_with_a_notice():
     [
         ({"control": "pause"}, "unknown control"),
         ({"control": "settings", "seed": 3}, "before the first record"),
+        ({"control": "begin", "language": "xx"}, "language"),
         ({"control": "settings", "speed": 3}, "no setting is called"),
         ({"text": "b", "seq": "one"}, "whole number"),
         ({"transcript": {"Results": [{"IsPartial": False}]}}, "Amazon Transcribe"),

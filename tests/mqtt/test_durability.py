@@ -1,3 +1,4 @@
+import json
 import resource
 import signal
 import time
@@ -5,7 +6,7 @@ import time
 import pytest
 
 from moves import routine
-from rig import Broker, Peer, Service, unbroken_run, until
+from rig import STREAMSEG, Broker, Peer, Process, Service, unbroken_run, until
 from talk import talk
 
 pytestmark = pytest.mark.mosquitto
@@ -112,7 +113,7 @@ def test_keep_alive_goes_on_while_the_engine_compiles_and_works(serve, peer, tmp
 def test_what_piles_up_in_an_outage_is_waited_for_and_not_refused(serve, peer):
     service = serve("--max-backlog", "100KB", "--keepalive", "3s")
     allow(service, 20_000)
-    peer.send("club", *[{"text": "Okay.", "padding": "x" * 1_000_000}] * 80, END)
+    peer.send("club", *[{"text": "It is the roof.", "padding": "x" * 1_000_000}] * 80, END)
     # More has come than may wait in memory, so it stops reading, and then misses the broker's pings.
     until(lambda: "not connected to the broker" in service.health()["problems"])
     allow(service, resource.RLIM_INFINITY)
@@ -128,12 +129,38 @@ def test_a_broker_that_hangs_and_answers_late(serve, broker, peer, expected):
     assert peer.events("club") == expected["club"]
 
 
-def test_a_route_that_is_gone_is_cancelled_at_the_broker(tmp_path):
-    with Broker(tmp_path, "log_type unsubscribe\n") as broker:
+def test_a_route_that_is_gone_is_cancelled_and_what_was_kept_for_it_reported(tmp_path):
+    with (
+        Broker(tmp_path, "log_type unsubscribe\n") as broker,
+        Peer(broker.port, "streamseg/+/errors") as peer,
+    ):
         for pattern in ("lab/#", "hall/#"):
             with Service(broker.url, tmp_path, "--subscribe", pattern) as service:
-                service.wait_until_ready()
+                assert service.wait_until_ready().stop() == 0
+            peer.publish("lab/left", "1,2")
+        assert "route that is gone" in until(lambda: peer.of("lab.left", "errors"))[0]["cause"]
         broker.stop()
     assert [line.split()[-1] for line in broker.log.read_text().splitlines() if "streamseg" in line] == [
         "lab/#"
     ]
+
+
+def test_replay_outlasts_a_broker_restart_and_ctrl_c_does_not_wait_for_one(
+    serve, broker, peer, expected, tmp_path
+):
+    service = serve()
+    (path := tmp_path / "club.jsonl").write_text("\n".join(map(json.dumps, MEETING)))
+    with Process(
+        [STREAMSEG, "replay", path, "--broker", broker.url, "--speed", "900"], tmp_path / "log"
+    ) as replay:
+        until(lambda: service.metrics()["records_total"])
+        broker.stop()
+        broker.start()
+        assert replay.process.wait(120) == 0
+        assert peer.events("club") == expected["club"]
+
+        replay.start()
+        until(lambda: service.metrics()["records_total"] > len(MEETING))
+        broker.stop()
+        assert replay.stop(signal.SIGINT) == 1
+    assert "that the broker has not taken" in replay.log.read_text()

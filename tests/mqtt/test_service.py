@@ -122,7 +122,8 @@ def test_metrics_count(site):
 def test_a_second_service_on_the_folder_is_refused(site):
     broker, service, _ = site
     second = streamseg("serve", "--broker", broker.url, "--state", service.state)
-    assert (second.returncode, "another streamseg is using" in second.stderr) == (1, True)
+    (line,) = lines(second.stderr)
+    assert (second.returncode, "another streamseg is using" in line["cause"]) == (1, True)
 
 
 def test_replay_watch_list_export_run_again_and_forget(site, tmp_path):

@@ -15,13 +15,13 @@ from streamseg_connectors.cli.options import settings_from
 from streamseg_connectors.cli.parser import make_parser
 from streamseg_connectors.cli.service_options import with_defaults
 from streamseg_connectors.readers.live import Stop
-from streamseg_connectors.writers.terminal import tell
+from streamseg_connectors.writers.terminal import printable, tell
 from streamseg_connectors.writers.trace import open_trace
 
 if TYPE_CHECKING:
     from streamseg_connectors.cli.run import Run
 
-BAD_INPUT, INTERRUPTED = 1, 130
+BAD_INPUT, BAD_USAGE, INTERRUPTED = 1, 2, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -32,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 0 if _COMMANDS[options.command](options) else BAD_INPUT
     except SettingsError as error:
         parser: argparse.ArgumentParser = options.parser
-        parser.error(str(error))
+        parser.exit(BAD_USAGE, f"{parser.prog}: error: {printable(str(error))}\n")
     except StreamsegError as error:
         tell(str(error))
         return BAD_INPUT

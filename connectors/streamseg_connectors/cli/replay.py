@@ -23,7 +23,7 @@ from streamseg_connectors.mqtt.topics import Topics, fit_name
 from streamseg_connectors.readers import Entry, Recording, read_recording
 from streamseg_connectors.readers.live import Stop
 from streamseg_connectors.service.archive import as_json
-from streamseg_connectors.writers.terminal import tell
+from streamseg_connectors.writers.terminal import printable, tell
 
 
 class Replay(Player):
@@ -38,8 +38,10 @@ class Replay(Player):
         """The events are the service's to publish."""
 
     def taker(self, recording: Recording, remark: Callable[[Remark], None]) -> "_Relay":
-        self.senders.append(sender := self._connect(fit_name(self._name or recording.name), _tell))
-        bar = tqdm(desc=fit_name(recording.name), unit=" messages", disable=None, leave=False)
+        if (name := fit_name(wanted := self._name or recording.name)) != wanted:
+            tell(f"publishing {wanted} as {name}, which a topic can hold")
+        self.senders.append(sender := self._connect(name, _tell, lambda: self.stop.requested))
+        bar = tqdm(desc=printable(name), unit=" records", disable=None)
         if not bar.disable:
             bar.reset(_count(recording, self.settings.kind))
         return _Relay(sender, self.settings, self._chosen, remark, bar)
@@ -59,7 +61,7 @@ class _Relay:
         self._sender, self._kind, self._repeats, self._bar = sender, settings.kind, Repeats(remark), bar
         self.records = self._seq = 0
         # The `ref` makes this differ from an earlier replay's first message, so that it counts as a restart.
-        self._opening = {"control": "settings", "ref": secrets.token_hex(4), **chosen}
+        self._opening = {"control": "begin", "ref": secrets.token_hex(4), **chosen}
 
     def take(self, message: Mapping[str, Any]) -> list[Event]:
         self._bar.update()
@@ -74,8 +76,8 @@ class _Relay:
     def end(self, reason: str) -> list[Event]:
         if self._seq:
             self._send({"control": "end"})
-        self._sender.close()
-        self._bar.close()
+        with self._bar:
+            self._sender.close()
         return []
 
     def _send(self, message: Mapping[str, Any]) -> None:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from threading import Event, Thread
 
-from streamseg import SettingsError
+from streamseg import SettingsError, StreamsegError
 from streamseg_connectors.cli.configuration import Configuration, configure
 from streamseg_connectors.cli.recordings import folder_errors
 from streamseg_connectors.cli.warm_up import notice_of_compiling, warm_up
@@ -35,20 +35,31 @@ def serve(flags: argparse.Namespace) -> bool:
     ):
         raise SettingsError(f"the embedded broker speaks only MQTT 3.1.1, without TLS, on {HOST}")
     start_logging(flags.json or not sys.stderr.isatty())
-    with folder_errors(options.state), Folder(options.state) as folder:
-        is_warm = Event()
-        Thread(target=_warm_up, args=(configuration.routes, is_warm), name="warm-up", daemon=True).start()
-        stale_filters = _stale_filters(folder, configuration.routes)
-        worker = Worker(folder, configuration.limits, is_warm)
-        with serving(folder.metrics, options.metrics) if options.metrics else nullcontext():
-            # The connection's thread needs the interpreter often and briefly.
-            sys.setswitchinterval(0.001)
-            run_loop(_listen(configuration, worker, options.client_id or folder.identity, stale_filters))
-            worker.save()
-    log.info("stopped")
-    if not is_warm.is_set():
-        os._exit(0)  # The compiler cannot be interrupted, and may crash if the interpreter ends under it.
-    return True
+    is_warm = Event()
+    warming = Thread(target=_warm_up, args=(configuration.routes, is_warm), name="warm-up", daemon=True)
+    try:
+        with folder_errors(options.state), Folder(options.state) as folder:
+            warming.start()
+            _serve_from(folder, configuration, is_warm)
+    except StreamsegError as error:
+        log.error("cannot go on", extra={"cause": str(error)})
+        is_good = False
+    else:
+        log.info("stopped")
+        is_good = True
+    if warming.is_alive():
+        os._exit(not is_good)  # The compiler cannot be interrupted, and may crash as the interpreter ends.
+    return is_good
+
+
+def _serve_from(folder: Folder, configuration: Configuration, is_warm: Event) -> None:
+    options, stale_filters = configuration.options, _stale_filters(folder, configuration.routes)
+    worker = Worker(folder, configuration.limits, is_warm)
+    with serving(folder.metrics, options.metrics) if options.metrics else nullcontext():
+        # The connection's thread needs the interpreter often and briefly.
+        sys.setswitchinterval(0.001)
+        run_loop(_listen(configuration, worker, options.client_id or folder.identity, stale_filters))
+        worker.save()
 
 
 async def _listen(

@@ -18,7 +18,7 @@ _SECONDS = {
     ]
     for word in words.split()
 }
-_BYTES = {"": 1, "b": 1} | {
+_BYTES = {"b": 1} | {
     prefix + ending: 1024**power for power, prefix in enumerate("kmgt", 1) for ending in ("", "b", "ib")
 }
 
@@ -43,7 +43,7 @@ def silence(spelled: str) -> float:
 
 def size(spelled: str) -> int:
     """
-    >>> size("512"), size("1.5 kB"), size("2GiB")
+    >>> size("512B"), size("1.5 kB"), size("2GiB")
     (512, 1536, 2147483648)
     """
     return count(str(int(_amount(spelled, _BYTES, "a size such as 500KB, 64MB or 10GB"))))

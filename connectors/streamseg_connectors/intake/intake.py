@@ -17,6 +17,7 @@ from streamseg import (
     Utterance,
     state,
 )
+from streamseg.features.language import language_for
 from streamseg.records import MAX_VALUES, as_record
 from streamseg_connectors.intake.clock_check import ClockCheck
 from streamseg_connectors.intake.devices import DeviceFrames, Layout, seq_of
@@ -27,11 +28,13 @@ from streamseg_connectors.intake.payloads import Item, items_in
 from streamseg_connectors.intake.remarks import Remark
 from streamseg_connectors.intake.repeats import Repeats, stamp_of
 
-_NOT_SETTINGS = ("control", "seq", "ref")
-
 
 def is_control(message: Mapping[str, Any]) -> bool:
     return message.get("control") is not None
+
+
+def _changes_in(control: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.replace("-", "_"): control[key] for key in control if key not in ("control", "seq", "ref")}
 
 
 class Intake:
@@ -142,14 +145,7 @@ class Intake:
         if self._repeats.is_repeat(stamp):
             return []
         events = use()
-        if (
-            self._repeats.remember(stamp)
-            and not self.is_open
-            and isinstance(content, Mapping)
-            and is_control(content)
-        ):
-            # A sender that starts again between recordings, as a replay does, may say it all again.
-            self._feeds = Feeds(self._warn)
+        self._repeats.remember(stamp)
         return events
 
     def _hear(self, message: Mapping[str, Any], *plain: Utterance) -> list[Event]:
@@ -165,10 +161,14 @@ class Intake:
         frames = self._devices.decode(item, None if self.segmenter.settings.rate else arrival)
         try:
             return self._use(frames, "motion")
-        except StreamsegError:
+        except StreamsegError as error:
             # Frames that do not suit the settings must not fix the form of those to come.
             if not self.segmenter.seen:
                 self._devices, self._kind = self._new_devices(), None
+            if len(frames) > 1:
+                raise type(error)(
+                    f"{error}; so the {len(frames) - 1:,} held frames before it are refused too"
+                ) from None
             raise
 
     def _expect(self, kind: str) -> None:
@@ -224,14 +224,23 @@ class Intake:
             case "end":
                 return self.end("end")
             case "settings":
-                changes = {key.replace("-", "_"): message[key] for key in message if key not in _NOT_SETTINGS}
-                self.segmenter.settings = self.segmenter.settings.changed(changes)
-                self._changes |= {name: getattr(self.segmenter.settings, name) for name in changes}
+                self.segmenter.settings = self.segmenter.settings.changed(changes := _changes_in(message))
+                self._changes |= changes
+            case "begin":
+                return self._begin(_changes_in(message))
             case "agenda":
                 self._warn("this release does not follow agendas, and goes on without it")
             case _:
-                raise RecordError(f'unknown control {short_repr(control)}; use "end" or "settings"')
+                raise RecordError(f'unknown control {short_repr(control)}; use "end", "begin" or "settings"')
         return []
+
+    def _begin(self, changes: dict[str, Any]) -> list[Event]:
+        """Nothing of earlier recordings counts any more, so a recogniser's capture can be played again."""
+        language_for(self._defaults.changed(changes).language)
+        events = self.end("end") if self.is_open else []
+        self._changes, self._feeds = changes, Feeds(self._warn)
+        self._await_recording()
+        return events
 
     def _new_devices(self) -> DeviceFrames:
         return DeviceFrames(self._layout, self._note, MAX_VALUES)

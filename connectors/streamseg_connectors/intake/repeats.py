@@ -73,10 +73,10 @@ class Repeats:
         self._lists.append(digest)
         return False
 
-    def remember(self, stamp: Stamp | None) -> bool:
-        """Call this once the record is used, so that a refused one leaves no trace. True for a restart."""
+    def remember(self, stamp: Stamp | None) -> None:
+        """Call this once the record is used, so that a refused one leaves no trace."""
         if stamp is None:
-            return False
+            return
         seq, last = stamp.seq, self._last(stamp.seq)
         if seq <= last:
             text = f"seq went back from {last} to {seq}; taking it for a sender that restarted"
@@ -88,7 +88,6 @@ class Repeats:
         if len(self._recent) > REMEMBERED:
             self._recent.popitem(last=False)
             self._before_restart = {}
-        return seq <= last
 
     def saved(self) -> dict[str, Any]:
         return {

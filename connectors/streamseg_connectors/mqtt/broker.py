@@ -1,5 +1,6 @@
 """Where a broker is and how to get in, for every command that talks to one."""
 
+import logging
 import os
 import random
 import re
@@ -23,6 +24,8 @@ FIRST_PAUSE, LONGEST_PAUSE = 0.1, 10.0
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
 _NEVER_EXPIRES = 0xFFFFFFFF
 _WINDOW = 1_000
+# paho logs the failures that it also raises.
+_SILENT = logging.Logger("mqtt", logging.CRITICAL)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +71,7 @@ class Broker:
             "password": self.password,
             "tls_context": self.tls,
             "keepalive": self.keepalive,
+            "logger": _SILENT,
             "identifier": session or f"streamseg{secrets.token_hex(6)}",
             # With Nagle's algorithm an answer takes 40 ms longer.
             "socket_options": [(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from streamseg import SettingsError, StreamsegError
+from streamseg import StreamsegError
 
 HOST = "127.0.0.1"
 
@@ -14,7 +14,7 @@ async def embedded_broker(port: int) -> AsyncIterator[None]:
         from amqtt.broker import Broker
         from amqtt.errors import BrokerError
     except ImportError:
-        raise SettingsError("--embedded-broker needs the extra: pip install '.[broker]'") from None
+        raise StreamsegError("--embedded-broker needs the extra: pip install '.[broker]'") from None
     broker = Broker(
         {
             "listeners": {"default": {"type": "tcp", "bind": f"{HOST}:{port}"}},

@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import aiomqtt
-from paho.mqtt.client import MQTTMessage
+from paho.mqtt.client import MQTTMessage, topic_matches_sub
 
 from streamseg_connectors.mqtt.broker import Broker, cause_of, pauses
 from streamseg_connectors.mqtt.careful_client import CarefulClient
@@ -86,12 +86,17 @@ class Link:
         )
 
     def _find_route(self, topic: str) -> tuple[str, Profile | None, str | None]:
-        for pattern, profile in () if self.topics.is_output(topic) else self._routes:
+        if self.topics.is_output(topic):
+            return "", None, None
+        for pattern, profile in self._routes:
             if (name := pattern.stream_of(topic)) is not None:
                 unfit = (
                     f"a stream's name must have from 1 to {MAX_NAME} characters, and no control characters"
                 )
                 return fit_name(name), profile, None if fit_name(name) == name else unfit
+        if not any(topic_matches_sub(each, topic) for each in self.filters):
+            cause = "the broker had kept this message for a route that is gone"
+            return fit_name(topic.replace("/", ".")), self._routes[-1].profile, cause
         return "", None, None
 
 

@@ -51,7 +51,7 @@ class Worker:
         self._inbox: deque[Arrival | _Change] = deque()
         self._bytes_in = self._bytes_out = self._sent = 0
         self._connection: Connection | None = None
-        self._stopping = self._is_held_up = False
+        self._stopping = False
         self._committed = self._tidied = time.monotonic()
         self._rounds, self._garbage = count(1), Garbage()
 
@@ -126,7 +126,6 @@ class Worker:
                 self._service.resume(change.is_new_session)
         if self._connection:
             self._service.note_listening()
-        self._is_held_up = False
         if arrivals := self._service.admit(self._arrivals()):
             self._committed = time.monotonic()
             self._bytes_out += sum(len(arrival.payload) for arrival in arrivals)
@@ -135,10 +134,7 @@ class Worker:
 
     def _arrivals(self) -> Iterator[Arrival]:
         for _ in range(min(len(self._inbox), MOST_AT_ONCE)):
-            if not isinstance(arrival := self._inbox[0], Arrival):
-                return
-            if self._service.should_wait(arrival):
-                self._is_held_up = True
+            if not isinstance(arrival := self._inbox[0], Arrival) or self._service.should_wait(arrival):
                 return
             self._inbox.popleft()
             yield arrival
@@ -167,7 +163,8 @@ class Worker:
         if self._can_work():
             self._let_messages_in()
             return
-        if self._is_held_up or not self._inbox:
+        first = self._inbox[0] if self._inbox else None
+        if first is None or (isinstance(first, Arrival) and self._service.should_wait(first)):
             self._wake.wait(max(self._tidied + TIDYING - time.monotonic(), 0))
         if 0 < len(self._inbox) < MANY:
             time.sleep(max(self._committed + GATHERING - time.monotonic(), 0))
