@@ -171,6 +171,8 @@ def steady(load: Load, seconds: float) -> None:
         f"  waiting: mean {np.mean(waiting[:half]):.1f} in the first half, "
         f"{np.mean(waiting[half:]):.1f} in the second, most {max(waiting)}"
     )
+    tenths = (f"{1e3 * np.percentile(part, 99):.0f}" for part in np.array_split(load.delays, 10))
+    print(f"  99% in each tenth of the alerts: {', '.join(tenths)} ms")
     print(f"  {memory / 1e6:,.0f} MB, {cpu / seconds:.0%} of a core, {checkpoints:,.0f} checkpoints")
     print(
         f"  on disk {after['disk_bytes'] / 1e6:,.0f} MB; "

@@ -15,7 +15,7 @@ from streamseg_connectors.service.lane import Lane
 REPLAY_BUDGET = 3.0
 LONGEST_WAIT = 180.0
 # Under overload, checkpoints that are not urgent would add to the load that calls for them.
-SHORTEST_PAUSE = 0.06
+SHORTEST_PAUSE = 0.08
 
 
 class _Job(NamedTuple):
@@ -50,10 +50,11 @@ class Checkpointer:
         if lane in self._since:
             self._urgent[lane] = None
 
-    def advance(self) -> None:
+    def advance(self, is_busy: bool) -> None:
+        """While messages wait, a checkpoint may too, up to twice its usual bounds."""
         if self._job and self._job.written.done():
             self.finish()
-        if not self._job and (lane := self._most_due()):
+        if not self._job and (lane := self._most_due(2 if is_busy else 1)):
             self._start(lane)
 
     def save_all(self) -> None:
@@ -90,12 +91,12 @@ class Checkpointer:
             self.finish()
         self._clear(lane)
 
-    def _most_due(self) -> Lane | None:
+    def _most_due(self, slack: int) -> Lane | None:
         oldest, now = next(iter(self._since), None), time.monotonic()
         if oldest and now - self._started >= SHORTEST_PAUSE:
             # Every other one goes to the oldest, so that busy streams cannot keep the journal from shrinking.
-            is_over_budget = self._total_cost > REPLAY_BUDGET
-            if now - self._since[oldest] > LONGEST_WAIT and (
+            is_over_budget = self._total_cost > slack * REPLAY_BUDGET
+            if now - self._since[oldest] > slack * LONGEST_WAIT and (
                 not is_over_budget or self._folder.metrics.checkpoints % 2
             ):
                 return oldest

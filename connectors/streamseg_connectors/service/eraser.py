@@ -9,10 +9,12 @@ from itertools import islice
 from streamseg_connectors.service.checkpointer import Checkpointer
 from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.lanes import Lanes
-from streamseg_connectors.service.limits import MB, Limits
+from streamseg_connectors.service.limits import KB, Limits
 
 # So much at a time, so that live streams hardly wait.
-LOTS_AT_ONCE, STREAMS_AT_ONCE, ENTRIES_AT_ONCE, BYTES_AT_ONCE = 50, 20, 4_000, 2 * MB
+LOTS_AT_ONCE, STREAMS_AT_ONCE = 50, 20
+# The journal goes in bites of this many bytes, or of this share of it, so as to keep up with any load.
+BITE, BITE_SHARE = 300 * KB, 1 / 600
 # The rest of the cap is left for what is written between two rounds.
 FILL = 0.9
 # Lots expire all the time, so their copies in the write-ahead log may stay this long.
@@ -47,12 +49,13 @@ class Eraser:
         if first is None or first > through:
             return False
         query = """
-            SELECT max(id), total(size) FROM (
-                SELECT id, length(payload) AS size, sum(length(payload)) OVER (ORDER BY id) AS running
-                FROM journal WHERE id <= ?
-            ) WHERE running - size < ?
+            WITH RECURSIVE bite (last, size) AS (
+                VALUES (0, 0) UNION ALL
+                SELECT id, size + length(payload) FROM bite JOIN journal
+                ON id = (SELECT min(id) FROM journal WHERE id > last) WHERE size < ? AND id <= ?
+            ) SELECT max(last), max(size) FROM bite
         """
-        last, size = self._database.row(query, min(through, first + ENTRIES_AT_ONCE), BYTES_AT_ONCE)
+        last, size = self._database.row(query, max(BITE, BITE_SHARE * self._lanes.journal_bytes), through)
         self._database.write("DELETE FROM journal WHERE id <= ?", last)
         self._lanes.journal_bytes -= int(size)
         self._folder.commit()

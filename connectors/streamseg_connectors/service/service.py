@@ -72,7 +72,7 @@ class Service:
         self.folder.commit()
 
     def save_some(self) -> None:
-        self._checkpointer.advance()
+        self._checkpointer.advance(is_busy=self.lanes.has_work)
 
     def tidy(self, listened: float) -> None:
         """Call this a few times a second, with the time that the service has listened since."""

@@ -18,7 +18,7 @@ from streamseg_connectors.service.messages import Arrival, Letter
 from streamseg_connectors.service.service import Service
 
 # Seconds: of engine work between commits, between commits unless many wait, and between rounds of tidying.
-SLICE, GATHERING, TIDYING = 0.004, 0.005, 0.25
+SLICE, GATHERING, TIDYING = 0.004, 0.007, 0.25
 # A broker's usual window is 20 messages, and it sends no more until they are acknowledged.
 MANY, MOST_AT_ONCE = 16, 2_000
 # What waits here may be journalled and then delivered again, so `Receipts` must remember more than this.
