@@ -61,10 +61,14 @@ def _hertz(spelled: str) -> float:
         raise argparse.ArgumentTypeError(f"expected a number such as 120 or 42.5, not {spelled!r}") from None
 
 
-def settings_from(*options: argparse.Namespace) -> Settings:
-    """Later flags overrule earlier ones."""
+def chosen_in(*options: argparse.Namespace) -> dict[str, Any]:
+    """The settings that flags give. Later flags overrule earlier ones."""
     given: dict[str, Any] = {name: value for each in options for name, value in vars(each).items()}
-    return _DEFAULTS.changed({name: given[name] for name in vars(_DEFAULTS) if name in given})
+    return {name: given[name] for name in vars(_DEFAULTS) if name in given}
+
+
+def settings_from(*options: argparse.Namespace) -> Settings:
+    return _DEFAULTS.changed(chosen_in(*options))
 
 
 def folder_options(folder: Path) -> argparse.Namespace:

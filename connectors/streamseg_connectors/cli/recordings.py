@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from reprlib import repr as short_repr
 
 import aiomqtt
 import zstandard
 
 from streamseg import Settings, StateError
 from streamseg_connectors.cli.configuration import broker_of
+from streamseg_connectors.cli.options import chosen_in
 from streamseg_connectors.cli.run import Run
 from streamseg_connectors.cli.service_options import with_defaults
 from streamseg_connectors.mqtt.tasks import run_loop
@@ -25,7 +25,7 @@ from streamseg_connectors.service.archive import as_json
 from streamseg_connectors.service.database import Database
 from streamseg_connectors.service.folder import Folder, InUseError
 from streamseg_connectors.service.limits import Limits
-from streamseg_connectors.service.recorded import list_streams, messages_of
+from streamseg_connectors.service.recorded import find_stream, list_streams, messages_of
 from streamseg_connectors.service.service import Service
 from streamseg_connectors.writers.terminal import printable, tell
 
@@ -72,20 +72,20 @@ def show_streams(folder: Path, as_lines: bool) -> None:
 
 def export(folder: Path, name: str) -> None:
     """Settings stay out of the output, where they would overrule the flags of whoever runs it."""
-    told, defaults = None, as_json(vars(Settings()))
+    told, usual = None, json.loads(as_json(vars(Settings())))
     with folder_errors(folder):
         for message in messages_of(folder, name):
             if message.get("control") != "settings":
                 print(as_json(message))
-            elif told != (told := message):
-                usual = json.loads(defaults)
+            elif message != told:
+                told = message
                 if others := {key: value for key, value in message.items() if usual.get(key, value) != value}:
                     tell(f"{name} was segmented with {as_json(others)}")
 
 
 def run_again(run: Run, folder: Path, name: str, flags: argparse.Namespace) -> bool:
     """With the settings that the service used, but for those that `flags` give."""
-    chosen = {key: getattr(run.settings, key) for key in vars(run.settings) if key in flags}
+    chosen = chosen_in(flags)
 
     def entries() -> Iterator[Entry]:
         for message in messages_of(folder, name):
@@ -99,8 +99,7 @@ def forget(folder: Path, name: str, flags: argparse.Namespace) -> None:
     options = with_defaults(vars(flags))
     broker, topics = broker_of(options), Topics(options.prefix)
     with folder_errors(folder), closing(Database(folder)) as database:
-        if not database.row("SELECT 1 FROM streams WHERE name = ?", name):
-            raise StateError(f"{folder} has no stream {short_repr(name)}; `streamseg streams` lists them")
+        find_stream(folder, database, name)
         database.write("INSERT OR IGNORE INTO to_forget VALUES (?)", name)
         database.commit()
         is_served = _see_forgotten(folder, database, name)

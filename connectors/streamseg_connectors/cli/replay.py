@@ -13,6 +13,7 @@ from tqdm import tqdm
 from streamseg import Event, Settings, StreamsegError
 from streamseg.records import as_record
 from streamseg_connectors.cli.configuration import broker_of
+from streamseg_connectors.cli.options import chosen_in
 from streamseg_connectors.cli.playing import Player
 from streamseg_connectors.intake.feeds import is_feed_message
 from streamseg_connectors.intake.intake import is_control
@@ -31,7 +32,7 @@ class Replay(Player):
         super().__init__(settings, stop, options.skip_bad, speed=options.speed)
         self._connect = partial(Sender, broker_of(options), Topics(options.prefix))
         self._name: str | None = options.stream
-        self._chosen = {name: getattr(settings, name) for name in vars(settings) if name in options}
+        self._chosen = chosen_in(options)
         self.senders: list[Sender] = []
 
     def show(self, events: Sequence[Event]) -> None:

@@ -13,6 +13,7 @@ from streamseg_connectors.cli.configuration import broker_of
 from streamseg_connectors.mqtt.tasks import run_loop
 from streamseg_connectors.mqtt.topics import Topics, fit_name
 from streamseg_connectors.mqtt.visit import visit
+from streamseg_connectors.service.summary import compact
 from streamseg_connectors.writers.events import write_events
 from streamseg_connectors.writers.terminal import tell
 
@@ -58,7 +59,7 @@ class Watch:
     def _show_event(self, wire: dict[str, Any]) -> None:
         kind = _KINDS.get(wire["type"])
         if self._as_json:
-            print(json.dumps(wire, separators=(",", ":")), flush=True)
+            print(compact(wire), flush=True)
         elif kind:
             write_events(
                 [kind(**{each.name: wire[each.name] for each in fields(kind) if each.name in wire})], False

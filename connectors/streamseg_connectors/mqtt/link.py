@@ -1,7 +1,6 @@
 """The service's connection to its broker: messages to the worker, and acknowledgements and letters back."""
 
 import asyncio
-import json
 import logging
 import math
 import time
@@ -19,11 +18,10 @@ from streamseg_connectors.mqtt.tasks import first_of
 from streamseg_connectors.mqtt.topics import MAX_NAME, Pattern, Topics, fit_name, subscriptions
 from streamseg_connectors.service.messages import Arrival, Letter, Packet
 from streamseg_connectors.service.profile import Profile
+from streamseg_connectors.service.summary import compact
 from streamseg_connectors.service.worker import Worker
 
-ONLINE, OFFLINE = (
-    json.dumps({"v": 1, "status": status}, separators=(",", ":")) for status in ("online", "offline")
-)
+ONLINE, OFFLINE = (compact({"v": 1, "status": status}) for status in ("online", "offline"))
 # A connection that lasted this many seconds was a good one, so the next attempt comes soon.
 STEADY = 5.0
 

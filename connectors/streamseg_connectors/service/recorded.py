@@ -47,6 +47,12 @@ def list_streams(folder: Path) -> list[Recorded]:
     ]
 
 
+def find_stream(folder: Path, database: Database, name: str) -> Any:
+    if (row := database.row("SELECT * FROM streams WHERE name = ?", name)) is None:
+        raise StateError(f"{folder} has no stream {short_repr(name)}; `streamseg streams` lists them")
+    return row
+
+
 def messages_of(folder: Path, name: str) -> Iterator[dict[str, Any]]:
     """The records that the stream used, in streamseg's own form, with its settings and its ends."""
     with closing(Database(folder)) as database:
@@ -59,9 +65,7 @@ def _lots(folder: Path, database: Database, name: str) -> Iterator[bytes]:
     last, failed = 0, None
     while True:
         with _snapshot(database):
-            row = database.row("SELECT * FROM streams WHERE name = ?", name)
-            if row is None:
-                raise StateError(f"{folder} has no stream {short_repr(name)}; `streamseg streams` lists them")
+            row = find_stream(folder, database, name)
             query = "SELECT id, lines FROM archive WHERE stream = ? AND id > ? ORDER BY id LIMIT 1"
             lot = database.row(query, row["number"], last)
             query = "SELECT id, kind, time, payload FROM journal WHERE id > ? AND stream = ? ORDER BY id"
