@@ -1,0 +1,1 @@
+"""Offline models, which see a whole corpus at once."""

@@ -1,0 +1,49 @@
+"""A corpus as the samplers see it, and what they have in common."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from streamseg.arrays import Flags, Floats, Ints
+from streamseg.inference.gibbs import Labels, Symbols
+
+
+class Corpus(NamedTuple):
+    """Recordings end to end. Each has at least one unit, and a unit may have no tokens.
+
+    Recording r holds the units from `firsts[r]` to `firsts[r + 1]`, and unit u the tokens from `offsets[u]`
+    to `offsets[u + 1]`. `positions` are in L from the start of each unit's own recording.
+    """
+
+    symbols: Symbols
+    offsets: Ints
+    firsts: Ints
+    positions: Floats
+    vocabulary_size: int
+
+    @property
+    def units(self) -> int:
+        return len(self.positions)
+
+    def openings(self) -> Flags:
+        """Which units begin a recording, and so a segment."""
+        switches = np.zeros(self.units, np.bool_)
+        switches[self.firsts[:-1]] = True
+        return switches
+
+
+class Sampler(Protocol):
+    """One Markov chain. `state.collect` and `state.restore` over `SAVED` resume it exactly."""
+
+    SAVED: tuple[str, ...]
+    labels: Labels
+    switches: Flags
+
+    def iterate(self, warmth: float) -> Floats:
+        """Move on, and give each unit's probability of a switch, or just the draw.
+
+        `warmth` rises from 0 to 1 over the burn-in. Until it is 1, moves need not keep the posterior.
+        """
+
+    def log_probability(self) -> float:
+        """Of the present state, up to a constant that all chains share."""
