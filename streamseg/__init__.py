@@ -3,6 +3,7 @@
 The names below are the public surface.
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from streamseg.errors import RecordError, SettingsError, StateError, StreamsegError
@@ -11,6 +12,7 @@ from streamseg.records import Frame, Utterance
 from streamseg.settings import Settings
 
 if TYPE_CHECKING:
+    from streamseg.model import Model
     from streamseg.segmenter import Segmenter
 
 __all__ = [
@@ -18,6 +20,7 @@ __all__ = [
     "End",
     "Event",
     "Frame",
+    "Model",
     "OpenSegment",
     "RecordError",
     "Segment",
@@ -30,11 +33,11 @@ __all__ = [
     "Utterance",
 ]
 
+# Importing numba takes longer than all of `streamseg --help` may.
+_LOADED_LATE = {"Model": "model", "Segmenter": "segmenter"}
+
 
 def __getattr__(name: str) -> object:
-    # Importing numba takes longer than all of `streamseg --help` may.
-    if name == "Segmenter":
-        from streamseg.segmenter import Segmenter
-
-        return Segmenter
+    if name in _LOADED_LATE:
+        return getattr(import_module(f"streamseg.{_LOADED_LATE[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

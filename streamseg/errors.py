@@ -10,8 +10,8 @@ class RecordError(StreamsegError):
 
 
 class SettingsError(StreamsegError):
-    """A setting is unknown or out of range."""
+    """A setting is unknown or out of range, or a model does not suit the settings or the stream."""
 
 
 class StateError(StreamsegError):
-    """Saved state is damaged, or comes from a newer release."""
+    """Saved state or a model is damaged, or comes from a newer release."""

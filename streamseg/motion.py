@@ -19,10 +19,12 @@ from streamseg.features.motion.clock import Clock
 from streamseg.features.motion.codebook import Codebook
 from streamseg.features.motion.faults import Faults
 from streamseg.features.motion.measures import Measures
+from streamseg.features.motion.repertoire import Repertoire
 from streamseg.features.motion.tempo import TEMPO, Tempo
 from streamseg.inference.prior import SwitchPrior
 from streamseg.inference.topics import PLAIN_ALPHA, TopicModel
 from streamseg.inference.tracker import Source, Tracker
+from streamseg.model import Model
 from streamseg.settings import Settings
 from streamseg.tuning import MotionTuning
 
@@ -57,8 +59,10 @@ class MotionStream:
         "totals",
     )
 
-    def __init__(self, settings: Settings, tuning: MotionTuning, channels: Channels) -> None:
-        self._settings, self._tuning, self.channels = settings, tuning, channels
+    def __init__(
+        self, settings: Settings, tuning: MotionTuning, channels: Channels, model: Model | None = None
+    ) -> None:
+        self._settings, self._tuning, self.channels, self._model = settings, tuning, channels, model
         self.rule, self.alike = tuning.rule, tuning.alike
         self.clock = Clock(settings.motion_seconds, settings.rate)
         self.faults = Faults(len(channels.used))
@@ -75,6 +79,9 @@ class MotionStream:
         alpha, mass = (PLAIN_ALPHA, None) if settings.plain else (tuning.alpha, tuning.prior_mass)
         topics = TopicModel(settings.learned_topics, alpha, repetition, tuning.code_memory, mass)
         self.codebook = Codebook(settings.codes, width, topics, tuning.bigram_prior)
+        if model and isinstance(known := model.symbols, Repertoire):
+            self.codebook.inherit(known.centres, known.bigrams, model.counts)
+            self.measures.inherit(known.zeros, known.scales, known.energies, tuning.inherited_blocks)
         self.moments = MomentEvidence(
             self.measures, self.tempo, _expectations(settings, tuning), tuning.breadth, tuning.memory
         )
@@ -96,11 +103,17 @@ class MotionStream:
 
     def successor(self) -> "MotionStream":
         """A new recording that starts from this one's codes and topics."""
-        stream = MotionStream(self._settings, self._tuning, self.channels)
+        stream = MotionStream(self._settings, self._tuning, self.channels, self._model)
         self.codebook.topics.start_afresh()
         stream.codebook, stream.measures.zeros = self.codebook, self.measures.zeros
         stream.tracker = stream._make_tracker()
         return stream
+
+    def to_model(self) -> Model:
+        (centres, bigrams, counts), measures = self.codebook.bequeath(), self.measures
+        zeros, scales, energies = measures.zeros.copy(), measures.scales.copy(), measures.energies.copy()
+        known = Repertoire(self.channels.used, zeros, centres, bigrams, scales, energies)
+        return Model(self._settings, counts, known)
 
     def take(self, frames: Frames, record: int, due: Callable[[], float]) -> Iterator[Taken]:
         """Take frames, the first of which is number `record`, and pause wherever `now` reaches `due()`."""

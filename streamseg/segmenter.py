@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from streamseg import state
-from streamseg.errors import RecordError, SettingsError
+from streamseg.errors import RecordError, SettingsError, StateError
 from streamseg.events import End, Event, OpenSegment, TracePoint
 from streamseg.features.language import language_for
 from streamseg.features.motion.channels import Channels, Frames
 from streamseg.features.motion.lobby import Lobby
+from streamseg.features.motion.repertoire import Repertoire
+from streamseg.model import Model
 from streamseg.motion import MotionStream
 from streamseg.narrator import Narrator
 from streamseg.records import Frame, Record, Utterance, as_record
@@ -41,15 +43,18 @@ class Segmenter:
         settings: Settings | None = None,
         *,
         name: str = "stream",
+        model: Model | None = None,
         trace: Callable[[TracePoint], object] | None = None,
         _tuning: Tuning = DEFAULT_TUNING,
         _counters: tuple[int, int] = (0, 0),
     ) -> None:
         self.name = _expect(str, name)
         self.trace = trace
-        self._settings = Settings() if settings is None else _expect(Settings, settings)
+        self._model = None if model is None else _expect(Model, model)
+        usual = model.settings if model else Settings()
+        self._settings = _suited(usual if settings is None else settings, model)
         self._tuning = _tuning
-        self._narrator = Narrator(TextStream(self._settings, _tuning), *_counters)
+        self._narrator = Narrator(self._new_text(), *_counters)
         self._lobby = Lobby()
 
     @property
@@ -59,13 +64,12 @@ class Segmenter:
 
     @settings.setter
     def settings(self, settings: Settings) -> None:
-        if _expect(Settings, settings) == self._settings:
-            return
-        if self.seen:
-            raise SettingsError("settings can change only before the first record, or after an end")
-        language_for(settings.language)
-        self._settings = settings
-        self._begin(TextStream(settings, self._tuning))
+        self._configure(settings, self._model)
+
+    @property
+    def model(self) -> Model | None:
+        """What every recording starts from."""
+        return self._model
 
     @property
     def seen(self) -> int:
@@ -114,13 +118,13 @@ class Segmenter:
         """End the recording: settle every open boundary, and close the last segment.
 
         The segmenter can then take another recording, in which `seq` and `id` go on and `index` restarts.
-        That one starts from the topics learned so far if `keep_topics` is set, and otherwise from nothing.
+        With `keep_topics` that one starts from all that was learned so far, and otherwise as this one did.
         """
         _expect(str, reason)
         events, narrator = self._empty_lobby(), self._narrator
         events += narrator.step(self.name, self.trace, final=True)
         events.append(End(**narrator.header(self.name), reason=reason))
-        self._begin(narrator.stream.successor() if keep_topics else TextStream(self._settings, self._tuning))
+        self._begin(narrator.stream.successor() if keep_topics else self._new_text())
         return events
 
     def open_segment(self) -> OpenSegment:
@@ -131,14 +135,26 @@ class Segmenter:
         """Each topic's likeliest words and their shares, in the order of the `topics` in events."""
         return self._narrator.stream.topic_words(max(words, 0))
 
+    def to_model(self) -> Model:
+        """What the stream has learned so far, on top of the model that it started from."""
+        self._empty_lobby()
+        learned = self._narrator.stream.to_model()
+        if len(learned.counts):
+            return learned
+        if self._model:
+            return self._model
+        raise StateError("nothing has been learned yet; an end forgets it, unless it keeps the topics")
+
     def to_bytes(self, *, compress: bool = True) -> bytes:
         """The whole state, as the contents of a versioned file. It holds the recent text or movement."""
         self._empty_lobby()
         narrator = self._narrator
         stream, tracker = narrator.stream, narrator.stream.tracker
         channels = stream.channels.names if isinstance(stream, MotionStream) else None
+        model = self._model and np.frombuffer(self._model.to_bytes(), np.uint8)
         return state.pack(
             {"name": self.name, "settings": vars(self._settings), "method": METHOD, "channels": channels}
+            | {"model": model}
             | state.collect(narrator, narrator.SAVED)
             | state.collect(tracker, tracker.REBUILDABLE, "particles."),
             compress,
@@ -148,9 +164,12 @@ class Segmenter:
     def from_bytes(cls, data: bytes) -> Self:
         """A segmenter that goes on exactly as the one that gave `data` would have."""
         with state.unpacked(_expect(bytes, data)) as fields:
-            segmenter = cls(Settings(**fields["settings"]), name=fields["name"])
+            model = None if fields["model"] is None else Model.from_bytes(fields["model"].tobytes())
+            segmenter = cls(Settings(**fields["settings"]), name=fields["name"], model=model)
             if fields["channels"]:
-                segmenter._begin_motion(Channels(fields["channels"], segmenter.settings.channels))
+                segmenter._begin_motion(
+                    segmenter._suited_channels(Channels(fields["channels"], segmenter.settings.channels))
+                )
             narrator = segmenter._narrator
             state.restore(narrator, narrator.SAVED, fields)
             tracker = narrator.stream.tracker
@@ -163,22 +182,43 @@ class Segmenter:
     def __reduce__(self) -> tuple[Callable[[bytes], Self], tuple[bytes]]:
         return self.from_bytes, (self.to_bytes(),)
 
+    def _configure(self, settings: Settings, model: Model | None) -> None:
+        if (settings := _suited(settings, model), model) == (self._settings, self._model):
+            return
+        if self.seen:
+            raise SettingsError("settings can change only before the first record, or after an end")
+        language_for(settings.language)
+        self._settings, self._model = settings, model
+        self._begin(self._new_text())
+
+    def _suited_channels(self, channels: Channels) -> Channels:
+        if self._model:
+            if not isinstance(self._model.symbols, Repertoire):
+                raise SettingsError("the model is of text, and this is motion")
+            channels.follow(self._model.symbols.channels, "the model")
+        return channels
+
+    def _new_text(self) -> TextStream:
+        return TextStream(self._settings, self._tuning, self._model)
+
     def _begin(self, stream: TextStream | MotionStream) -> None:
         self._narrator = Narrator(stream, self._narrator.seq, self._narrator.alerts.next_id)
         self._lobby = Lobby()
 
     def _begin_motion(self, channels: Channels) -> MotionStream:
-        self._begin(stream := MotionStream(self._settings, self._tuning.motion, channels))
+        self._begin(stream := MotionStream(self._settings, self._tuning.motion, channels, self._model))
         return stream
 
     def _hear(self, utterances: list[Utterance]) -> list[Event]:
         stream = self._narrator.stream
         if not self.seen:
             self._settings.length.check_for_text()
+            if self._model and self._model.kind != "text":
+                raise SettingsError("the model is of motion, and this is text")
         if not isinstance(stream, TextStream):
             if self.seen:
                 raise RecordError("this is an utterance in a recording of frames; end that one first")
-            self._begin(stream := TextStream(self._settings, self._tuning))
+            self._begin(stream := self._new_text())
         narrator, events = self._narrator, []
         for utterance in utterances:
             stream.turns.add(narrator.seen, utterance)
@@ -203,7 +243,7 @@ class Segmenter:
     def _channels_for(self, first_values: Any) -> Channels:
         stream = self._narrator.stream
         if not self.seen:
-            return Channels.of(first_values, self._settings.channels)
+            return self._suited_channels(Channels.of(first_values, self._settings.channels))
         if isinstance(stream, MotionStream):
             return stream.channels
         raise RecordError("this is a frame in a recording of utterances; end that one first")
@@ -231,6 +271,10 @@ class Segmenter:
                 events += narrator.step(self.name, self.trace)
         self._lobby = stream.clock.lobby(stream.blocks.horizon(narrator.alerts.next_review))
         return events
+
+
+def _suited(settings: Settings, model: Model | None) -> Settings:
+    return model.suit(_expect(Settings, settings)) if model else _expect(Settings, settings)
 
 
 def _expect(kind: type[_Value], value: object) -> _Value:

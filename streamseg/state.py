@@ -1,4 +1,4 @@
-"""The saved form of a segmenter: a zip of NumPy arrays and one JSON document, with no pickle in it.
+"""The saved form of a segmenter, a model or a fit: a zip of NumPy arrays and a JSON document, with no pickle.
 
 Each part of the engine lists its lasting attributes in `SAVED`, and they are stored under dotted paths.
 Those names are therefore the format: renaming one takes a new `FORMAT` and a migration. A part with
@@ -12,7 +12,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
@@ -20,10 +20,18 @@ from numpy.lib.format import descr_to_dtype, dtype_to_descr
 from streamseg.arrays import Series
 from streamseg.errors import StateError
 
-FORMAT = 3
-MAX_UNPACKED_BYTES = 1 << 30
+FORMAT = 4
 
 Fields = dict[str, Any]
+
+
+class Form(NamedTuple):
+    """A kind of file. `migrations` give what each format lacks, or holds otherwise, beside the next."""
+
+    holds: str
+    format: int
+    migrations: tuple[Callable[[Fields], Fields], ...]
+    max_bytes: int = 1 << 30
 
 
 def _before_motion(fields: Fields) -> Fields:
@@ -39,8 +47,8 @@ def _before_motion(fields: Fields) -> Fields:
     }
 
 
-# What each format lacks, or holds otherwise, beside the next. Format 2 only has a file per array.
-_MIGRATIONS: tuple[Callable[[Fields], Fields], ...] = (_before_motion, lambda fields: {})
+# Format 2 differs from the next only in having a file per array.
+_SEGMENTER = Form("saved segmenter", FORMAT, (_before_motion, lambda _: {}, lambda _: {"model": None}))
 
 
 def collect(part: Any, names: Iterable[str], prefix: str = "") -> Fields:
@@ -80,12 +88,13 @@ def restore(part: Any, names: Iterable[str], fields: Fields, prefix: str = "") -
         part.after_restore()
 
 
-def pack(fields: Fields, compress: bool = True) -> bytes:
+def pack(fields: Fields, compress: bool = True, form: Form = _SEGMENTER) -> bytes:
     """The arrays go end to end, since reading a header for each would take most of a load's time."""
     arrays: Fields = {path: value for path, value in fields.items() if isinstance(value, np.ndarray)}
     layout = {path: [dtype_to_descr(array.dtype), array.shape] for path, array in arrays.items()}
     plain = {path: value for path, value in fields.items() if path not in arrays}
-    document = json.dumps({"format": FORMAT, "layout": layout} | plain, default=_by_name).encode()
+    header = {"holds": form.holds, "format": form.format, "layout": layout}
+    document = json.dumps(header | plain, default=_by_name).encode()
     joined = b"".join(array.tobytes() for array in arrays.values())
     file = io.BytesIO()
     save = np.savez_compressed if compress else np.savez
@@ -107,17 +116,19 @@ def _split(joined: Any, layout: Fields) -> Iterator[tuple[str, Any]]:
 
 
 @contextmanager
-def unpacked(data: bytes) -> Iterator[Fields]:
+def unpacked(data: bytes, form: Form = _SEGMENTER) -> Iterator[Fields]:
     """The fields in `data`. One that proves missing or misshapen inside the block is a `StateError` too."""
     try:
-        if sum(each.file_size for each in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_UNPACKED_BYTES:
-            raise StateError(f"this state unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes")
+        if sum(each.file_size for each in zipfile.ZipFile(io.BytesIO(data)).infolist()) > form.max_bytes:
+            raise StateError(f"this {form.holds} unpacks to more than the limit of {form.max_bytes:,} bytes")
         with np.load(io.BytesIO(data), allow_pickle=False) as archive:
             fields = json.loads(archive["json"].tobytes())
-            if fields["format"] > FORMAT:
-                raise StateError(f"this state has format {fields['format']}; upgrade streamseg to open it")
+            if (holds := fields.get("holds", _SEGMENTER.holds)) != form.holds:
+                raise StateError(f"this is a {holds:.20}, not a {form.holds}")
+            if (version := fields["format"]) > form.format:
+                raise StateError(f"this {holds} has format {version}; upgrade streamseg to open it")
             fields |= _split(archive["arrays"], fields["layout"]) if "layout" in fields else archive
-        for migrate in _MIGRATIONS[fields["format"] - 1 :]:
+        for migrate in form.migrations[version - 1 :]:
             fields |= migrate(fields)
         yield fields
     except StateError:
@@ -125,10 +136,11 @@ def unpacked(data: bytes) -> Iterator[Fields]:
     except (
         zipfile.BadZipFile,
         zlib.error,
+        AttributeError,
         EOFError,
         LookupError,
         RuntimeError,
         TypeError,
         ValueError,
     ) as error:
-        raise StateError(f"this is not a saved segmenter, or it is damaged ({error})") from error
+        raise StateError(f"this is not a {form.holds}, or it is damaged ({error})") from error

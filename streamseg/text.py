@@ -18,6 +18,7 @@ from streamseg.features.words import WORD
 from streamseg.inference.prior import SwitchPrior
 from streamseg.inference.topics import PLAIN_ALPHA, TopicModel
 from streamseg.inference.tracker import Tracker
+from streamseg.model import Model
 from streamseg.settings import Settings
 from streamseg.tuning import Tuning
 
@@ -44,8 +45,10 @@ class TextStream:
     signature_shape = SIGNATURE_SHAPE
     likeness = staticmethod(likeness)
 
-    def __init__(self, settings: Settings, tuning: Tuning, vocabulary: Vocabulary | None = None) -> None:
-        self._settings, self._tuning = settings, tuning
+    def __init__(
+        self, settings: Settings, tuning: Tuning, model: Model | None = None, kept: Vocabulary | None = None
+    ) -> None:
+        self._settings, self._tuning, self._model = settings, tuning, model
         tuning = tuning.at_length(settings.length.words)
         self.rule, self.alike = tuning.rule, tuning.alike
         language = language_for(settings.language)
@@ -55,7 +58,9 @@ class TextStream:
         self._describes_topics = settings.uses("topics")
 
         self.turns = Turns(language, settings.length)
-        self.vocabulary = vocabulary or make_vocabulary(settings, tuning)
+        self.vocabulary = kept or make_vocabulary(settings, tuning)
+        if model and not kept and isinstance(model.symbols, np.ndarray):
+            self.vocabulary.inherit(model.symbols, model.counts)
         self.summary = Summary()
         self.speakers = SpeakerEvidence(tuning.speaker_weight if settings.uses("speakers") else 0.0)
         topics = self.vocabulary.topics
@@ -87,7 +92,12 @@ class TextStream:
     def successor(self) -> "TextStream":
         """A new recording that starts from this one's vocabulary and topics."""
         self.vocabulary.topics.start_afresh()
-        return TextStream(self._settings, self._tuning, self.vocabulary)
+        return TextStream(self._settings, self._tuning, self._model, self.vocabulary)
+
+    def to_model(self) -> Model:
+        counts = self.vocabulary.topics.counts.values
+        used = counts.any(axis=1)
+        return Model(self._settings, counts[used], self.vocabulary.words.values[used])
 
     def step(self, final: bool) -> None:
         """Observe the new turns, and filter those whose cues are complete."""

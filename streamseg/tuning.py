@@ -76,6 +76,8 @@ class MotionTuning:
     alpha: float = 0.1
     bigram_prior: float = 0.02
     prior_mass: float = 5.0
+    # How many blocks of the stream's own a model's scales weigh as much as.
+    inherited_blocks: float = 100.0
     switches_per_length: float = 0.05
     maturing: float = 5.01
     # `maturing` is multiplied by the tempo to this power.

@@ -27,6 +27,11 @@ class Vocabulary:
     def after_restore(self) -> None:
         self._symbols = {stem: symbol for symbol, stem in enumerate(self.words.values["stem"].tolist())}
 
+    def inherit(self, words: Words, counts: Floats) -> None:
+        self._add(words)
+        self.after_restore()
+        self.topics.inherit(counts)
+
     def observe(self, turns: TurnRows, words: Words) -> None:
         if self.words.end >= MAX_STEMS:
             self.words.keep_only(self.topics.prune(STEMS_AFTER_PRUNING))

@@ -59,6 +59,11 @@ class TopicModel:
         self.counts.grow(len(priors))[:] = 0
         self.latest.grow(len(priors))[:] = -_NEVER
 
+    def inherit(self, counts: Floats) -> None:
+        """Start the symbols from a model's counts, frozen. With one topic, they are pooled."""
+        self.counts.values[:] = counts if len(self.totals) > 1 else counts.sum(axis=1, keepdims=True)
+        self.totals = self.counts.values.sum(axis=0)
+
     def prune(self, keep: int) -> Ints:
         """Keep the window's symbols, then the most used, then the newest. Returns their old numbers."""
         usage = self.counts.values.sum(axis=1)

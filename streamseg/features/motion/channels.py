@@ -47,7 +47,7 @@ class Channels:
         if not 0 < len(values) <= MAX_VALUES:
             raise RecordError(f"a frame needs from 1 to {MAX_VALUES:,} values; this one has {len(values):,}")
         if not isinstance(values, MAPPINGS):
-            return cls([f"ch{number + 1}" for number in range(len(values))], patterns)
+            return cls(_numbered(len(values)), patterns)
         for name in values:
             if not isinstance(name, str) or len(name) > MAX_NAME_CHARACTERS:
                 raise RecordError(
@@ -55,6 +55,32 @@ class Channels:
                     f"not {short_repr(name)}"
                 )
         return cls(list(values), patterns)
+
+    def follow(self, wanted: Sequence[str], whose: str) -> None:
+        """Use the channels in the order of `wanted`, which must be the same ones, in any letter case.
+
+        If either side has no names, their order is taken on trust.
+        """
+        if self.used == list(wanted):
+            return
+        if len(self.used) == len(wanted) and _numbered(len(wanted)) in (self.used, list(wanted)):
+            self.used = list(wanted)
+            return
+        ours, theirs = ({name.lower(): name for name in names} for names in (self.used, wanted))
+        if lacking := [name for key, name in theirs.items() if key not in ours]:
+            raise SettingsError(
+                f"{whose} has {len(wanted):,} channels, and this recording lacks {len(lacking):,} of them: "
+                f"{short_repr(lacking)}; it has {short_repr(self.used)}"
+            )
+        if len(self.used) > len(theirs):
+            extra = [
+                name for name in self.used if name is not ours[name.lower()] or name.lower() not in theirs
+            ]
+            raise SettingsError(
+                f"{whose} lacks the channels {short_repr(extra)}; pick its own with --channels"
+            )
+        self._places = np.array([self.names.index(ours[key]) for key in theirs])
+        self.used = list(wanted)
 
     def read(self, frames: Sequence[Frame]) -> Frames:
         rows = [self._row(frame.values) for frame in frames]
@@ -111,6 +137,10 @@ class Channels:
 
     def _pick(self, values: Floats) -> Floats:
         return values if self._places is None else values.take(self._places, axis=1)
+
+
+def _numbered(count: int) -> list[str]:
+    return [f"ch{number + 1}" for number in range(count)]
 
 
 def _matching(names: Sequence[str], patterns: Collection[str]) -> list[int]:

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from streamseg.arrays import Ints, Series, kernel
+from streamseg.arrays import Floats, Ints, Series, kernel
 from streamseg.features.motion.blocks import TICKS
 from streamseg.features.motion.measures import SPEED_LAG, Measured
 from streamseg.inference.topics import TopicModel
@@ -43,6 +43,25 @@ class Codebook:
         self._symbols = {
             (one, other): symbol for symbol, (one, other) in enumerate(self.bigrams.values.tolist())
         }
+
+    def inherit(self, centres: NDArray[np.float32], bigrams: Ints, counts: Floats) -> None:
+        size = centres.shape[2]
+        self.centres[:, :, :size] = centres
+        self.codes["name"][:size], self.codes["uses"][:size] = np.arange(size), _MEMORY
+        self.state["names"] = size
+        self.bigrams.extend(bigrams)
+        self.after_restore()
+        self.topics.add_symbols(np.full(len(bigrams), self._prior))
+        self.topics.inherit(counts)
+
+    def bequeath(self) -> tuple[NDArray[np.float32], Ints, Floats]:
+        """What `inherit` takes. The symbols of codes that have been replaced are left out."""
+        names = self.codes["name"][: self.state["names"].item()]
+        counts, bigrams = self.topics.counts.values, self.bigrams.values
+        kept = np.isin(bigrams, names).all(axis=1) & counts.any(axis=1)
+        order = names.argsort()
+        places = order[names.searchsorted(bigrams[kept], sorter=order)]
+        return self.centres[:, :, : len(names)].copy(), places, counts[kept]
 
     def observe(self, blocks: Measured) -> None:
         if self.bigrams.end >= MAX_BIGRAMS:

@@ -1,0 +1,27 @@
+"""What a model knows of movement, beside its counts."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamseg.arrays import Floats, Ints
+
+
+class Repertoire(NamedTuple):
+    """`centres` is (level, speed) x feature x code, with levels counted from `zeros`.
+
+    `bigrams` holds the two codes of each symbol. `scales` and `energies` are those of `Measures`.
+    Only a fit knows the last two shares: of the postures' variance, what the codes explain; and of the
+    changes of controller, those that fall within a segment.
+    """
+
+    channels: Sequence[str]
+    zeros: Floats
+    centres: NDArray[np.float32]
+    bigrams: Ints
+    scales: Floats
+    energies: Floats
+    explained_variance: float | None = None
+    changes_within_segments: float | None = None

@@ -1,0 +1,145 @@
+"""What was learned from a corpus or a stream, for other streams to start from."""
+
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from streamseg import state
+from streamseg.arrays import Floats
+from streamseg.errors import SettingsError
+from streamseg.features.language import language_for
+from streamseg.features.motion.body import Body
+from streamseg.features.motion.repertoire import Repertoire
+from streamseg.features.words import WORD, Words, form_of
+from streamseg.settings import Settings
+
+FORMAT = 1
+_FORM = state.Form("model", FORMAT, migrations=(), max_bytes=64 << 20)
+_DEFAULTS = Settings()
+
+
+class Model:
+    """Topics, the words or codes that they are made of, and the settings that they were learned with.
+
+    `streamseg.fit`, `Segmenter.to_model` and `Model.from_bytes` make one. It never changes.
+    """
+
+    def __init__(self, settings: Settings, counts: Floats, symbols: Words | Repertoire) -> None:
+        self.settings, self.symbols = settings, symbols
+        # As coarse as in the file, so that saving a model changes no event.
+        self.counts: Floats = np.maximum(counts, 0).astype(np.float32).astype(np.float64)
+
+    @property
+    def kind(self) -> Literal["text", "motion"]:
+        return "motion" if isinstance(self.symbols, Repertoire) else "text"
+
+    @property
+    def shares(self) -> tuple[float, ...]:
+        """Each topic's share of all that was learned."""
+        return tuple((self.counts.sum(axis=0) / (self.counts.sum() or 1.0)).tolist())
+
+    def topics(self, words: int = 10) -> list[dict[str, float]]:
+        """Each topic's most indicative words, frequent there and less so elsewhere, and their shares."""
+        shares = self.counts / np.maximum(self.counts.sum(axis=0), 1e-9)
+        overall = self.counts.sum(axis=1, keepdims=True) / (self.counts.sum() or 1.0)
+        merits = shares * np.log1p(shares / np.maximum(overall, 1e-30)) ** 2
+        if not isinstance(self.symbols, Repertoire):
+            merits[~self.symbols["can_be_keyword"]] = 0.0
+        return [
+            {
+                self._name(symbol): float(share[symbol])
+                for symbol in np.argsort(-merit, kind="stable")[: max(words, 0)].tolist()
+                if merit[symbol] > 0
+            }
+            for share, merit in zip(shares.T, merits.T, strict=True)
+        ]
+
+    def suit(self, settings: Settings) -> Settings:
+        """`settings`, with the model's sizes in place of the default ones; or an error if they conflict."""
+        own, is_text = self.settings, self.kind == "text"
+        if settings.kind not in ("auto", self.kind):
+            raise SettingsError(f"the model is of {self.kind}, and the kind is set to {settings.kind}")
+        if is_text and language_for(settings.language).code != language_for(own.language).code:
+            raise SettingsError(
+                f'the model is of language "{own.language}", and the language is set to "{settings.language}"'
+            )
+        if not is_text and settings.absolute != own.absolute:
+            raise SettingsError(f"the model was made {'with' if own.absolute else 'without'} --absolute")
+        sizes = {"topics": self.counts.shape[1]} if settings.uses("topics") else {}
+        sizes |= {} if is_text else {"codes": own.codes}
+        for name, size in sizes.items():
+            if (wanted := getattr(settings, name)) not in (size, getattr(_DEFAULTS, name)):
+                raise SettingsError(f"the model has {size} {name}, and the settings ask for {wanted}")
+        return settings.changed(sizes)
+
+    def to_bytes(self) -> bytes:
+        """The contents of a versioned file. It holds words or postures, but no sentence or movement."""
+        return self._packed
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Model":
+        if not isinstance(data, bytes):
+            raise TypeError(f"expected bytes, not {type(data).__name__}")
+        return _read(data)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and self._packed == other._packed
+
+    def __hash__(self) -> int:
+        return hash(self._packed)
+
+    def __reduce__(self) -> tuple[Callable[[bytes], "Model"], tuple[bytes]]:
+        return self.from_bytes, (self.to_bytes(),)
+
+    def __repr__(self) -> str:
+        symbols, topics = self.counts.shape
+        return f"<Model of {self.kind}: {topics} topics over {symbols:,} symbols>"
+
+    @cached_property
+    def _packed(self) -> bytes:
+        symbols = self.symbols._asdict() if isinstance(self.symbols, Repertoire) else {"words": self.symbols}
+        fields = {"settings": vars(self.settings), "counts": self.counts.astype(np.float32)}
+        return state.pack(fields | symbols, form=_FORM)
+
+    def _name(self, symbol: int) -> str:
+        if isinstance(self.symbols, Repertoire):
+            return "{}>{}".format(*self.symbols.bigrams[symbol])
+        return form_of(self.symbols[symbol])
+
+    def _checked(self) -> Self:
+        """Models pass from hand to hand, and kernels check no bounds."""
+        symbols, count = self.symbols, len(self.counts)
+        _require(self.counts, np.float64, (count, self.settings.learned_topics))
+        if isinstance(symbols, Repertoire):
+            width, codes = Body(symbols.channels, self.settings.absolute).width, symbols.centres.shape[-1]
+            _require(symbols.centres, np.float32, (2, width, min(codes, self.settings.codes)))
+            _require(np.nan_to_num(symbols.zeros, posinf=np.inf), np.float64, (width,))
+            _require(symbols.scales, np.float64, (3, width, 3))
+            _require(symbols.energies, np.float64, (3, width, 3))
+            _require(symbols.bigrams, np.int64, (count, 2))
+            is_sound = ((symbols.bigrams >= 0) & (symbols.bigrams < codes)).all()
+            is_sound &= len(np.unique(symbols.bigrams, axis=0)) == count
+        else:
+            _require(symbols["frequency"], np.float32, (count,))
+            is_sound = (symbols["frequency"] > 0).all() & (symbols.dtype == WORD)
+            is_sound &= len(np.unique(symbols["stem"])) == count
+        if not is_sound:
+            raise ValueError("its symbols do not match its counts")
+        return self
+
+
+# The streams of a service each save their model, and share it again once they are restored.
+@lru_cache(maxsize=16)
+def _read(data: bytes) -> Model:
+    with state.unpacked(data, _FORM) as fields:
+        symbols = fields["words"] if "words" in fields else Repertoire(*map(fields.get, Repertoire._fields))  # type: ignore[arg-type]
+        model = Model(Settings(**fields["settings"]), fields["counts"], symbols)._checked()
+    model.__dict__["_packed"] = data
+    return model
+
+
+def _require(array: Any, dtype: type, shape: tuple[int, ...]) -> None:
+    if array.dtype != dtype or array.shape != shape or not np.isfinite(array).all():
+        raise ValueError("an array has the wrong shape or holds no numbers")
