@@ -5,18 +5,30 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-from streamseg import Segmenter, StreamsegError
+from streamseg import Model, Segmenter, SettingsError, StreamsegError
 from streamseg.evaluation.report import report, segment
-from streamseg_connectors.cli.options import folder_options, settings_from
+from streamseg_connectors.cli.options import folder_options, model_from, settings_from
+from streamseg_connectors.cli.warm_up import notice_of_compiling
 from streamseg_connectors.readers.labelled import read_labelled
 from streamseg_connectors.writers.scores import score_table
 from streamseg_connectors.writers.terminal import printable, tell
 
 
-def evaluate(folder: Path, options: argparse.Namespace) -> bool:
+def evaluate_all(options: argparse.Namespace) -> bool:
+    model = model_from(options)
+    settings_from(options, model=model)  # A bad flag is bad usage, whatever the folders hold.
+    with notice_of_compiling():
+        outcomes = [evaluate(folder, options, model) for folder in options.folders]
+    return all(outcomes)
+
+
+def evaluate(folder: Path, options: argparse.Namespace, model: Model | None = None) -> bool:
     """Whether every recording in the folder could be scored."""
     try:
-        settings = settings_from(folder_options(folder), options)
+        settings = settings_from(folder_options(folder), options, model=model)
+    except SettingsError as error:
+        tell(f"{folder}: {error}")
+        return False
     except StreamsegError as error:
         tell(str(error))
         return False
@@ -28,7 +40,8 @@ def evaluate(folder: Path, options: argparse.Namespace) -> bool:
         tell(f"{folder}: nothing to score; it takes a recording with boundaries in its NAME.ref.json")
         return False
     try:
-        scores = report(recordings, (segment(Segmenter(settings), each) for each in recordings), settings)
+        events = (segment(Segmenter(settings, model=model), each) for each in recordings)
+        scores = report(recordings, events, settings)
     except StreamsegError as error:
         tell(f"{folder}: {error}")
         return False

@@ -5,10 +5,9 @@ import io
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from streamseg import SettingsError, StreamsegError
 from streamseg_connectors.cli.options import settings_from
@@ -16,10 +15,6 @@ from streamseg_connectors.cli.parser import make_parser
 from streamseg_connectors.cli.service_options import with_defaults
 from streamseg_connectors.readers.live import Stop
 from streamseg_connectors.writers.terminal import printable, tell
-from streamseg_connectors.writers.trace import open_trace
-
-if TYPE_CHECKING:
-    from streamseg_connectors.cli.run import Run
 
 BAD_INPUT, BAD_USAGE, INTERRUPTED = 1, 2, 130
 
@@ -50,50 +45,39 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _run(options: argparse.Namespace) -> bool:
     if options.follow and (len(options.paths) > 1 or Path(options.paths[0]).is_dir() or options.state):
         options.parser.error("--follow takes one file; start one streamseg for each")
-    with _running(options) as run:
-        if not options.state:
-            return run.read_all(options.paths)
-        from streamseg_connectors.cli.recordings import run_again
+    stop = _listening()
+    from streamseg_connectors.cli.run_command import run_command
 
-        outcomes = [run_again(run, options.state, name, options) for name in options.paths]
-        return all(outcomes)
+    return run_command(options, stop)
 
 
 def _demo(options: argparse.Namespace) -> bool:
-    with _running(options) as run:
-        from streamseg_connectors.cli.demo import demo
+    stop = _listening()
+    from streamseg_connectors.cli.demo import demo
+    from streamseg_connectors.cli.run_command import running
 
+    with running(options, stop) as run:
         return demo(run, options.part)
 
 
-@contextmanager
-def _running(options: argparse.Namespace) -> Iterator["Run"]:
-    settings = settings_from(options)
+def _listening() -> Stop:
+    """Before the engine is imported, which takes long enough for a Ctrl-C."""
     stop = Stop()
     stop.listen()
-    from streamseg.features.language import language_for
-    from streamseg_connectors.cli.run import Run
-    from streamseg_connectors.cli.warm_up import notice_of_compiling
-
-    language_for(settings.language)  # A bad flag is bad usage, whatever the paths hold.
-    topics = settings.topics if settings.uses("topics") else 0
-    with (
-        notice_of_compiling(),
-        open_trace(options.trace, topics) if options.trace else nullcontext() as trace,
-    ):
-        yield Run(
-            settings, stop, options.skip_bad, options.follow, options.speed, _wants_json(options), trace
-        )
+    return stop
 
 
 def _evaluate(options: argparse.Namespace) -> bool:
-    settings_from(options)  # A bad flag is bad usage, whatever the folders hold.
-    from streamseg_connectors.cli.evaluate import evaluate
-    from streamseg_connectors.cli.warm_up import notice_of_compiling
+    from streamseg_connectors.cli.evaluate import evaluate_all
 
-    with notice_of_compiling():
-        outcomes = [evaluate(folder, options) for folder in options.folders]
-    return all(outcomes)
+    return evaluate_all(options)
+
+
+def _simulate(options: argparse.Namespace) -> bool:
+    from streamseg_connectors.cli.simulate import simulate
+
+    simulate(options)
+    return True
 
 
 def _serve(options: argparse.Namespace) -> bool:
@@ -103,8 +87,7 @@ def _serve(options: argparse.Namespace) -> bool:
 
 
 def _replay(options: argparse.Namespace) -> bool:
-    settings, stop = settings_from(options), Stop()
-    stop.listen()
+    settings, stop = settings_from(options), _listening()
     from streamseg_connectors.cli.replay import Replay
 
     replay = Replay(settings, stop, with_defaults(vars(options)))
@@ -149,6 +132,7 @@ _COMMANDS: dict[str, Callable[[argparse.Namespace], bool]] = {
     "run": _run,
     "demo": _demo,
     "evaluate": _evaluate,
+    "simulate": _simulate,
     "serve": _serve,
     "replay": _replay,
     "watch": _watch,

@@ -2,11 +2,15 @@
 
 import argparse
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from streamseg import Settings, StreamsegError
+from streamseg import Settings, SettingsError, StreamsegError
 from streamseg.settings import KINDS, MOTION_SECONDS, SOURCES
+
+if TYPE_CHECKING:
+    from streamseg import Model
 
 _DEFAULTS = Settings()
 
@@ -67,8 +71,32 @@ def chosen_in(*options: argparse.Namespace) -> dict[str, Any]:
     return {name: given[name] for name in vars(_DEFAULTS) if name in given}
 
 
-def settings_from(*options: argparse.Namespace) -> Settings:
-    return _DEFAULTS.changed(chosen_in(*options))
+def settings_from(*options: argparse.Namespace, model: "Model | None" = None) -> Settings:
+    return settings_with(model, chosen_in(*options))
+
+
+def settings_with(
+    model: "Model | None", chosen: Mapping[str, Any], usual: Settings | None = None
+) -> Settings:
+    """What was chosen, on top of `usual` or else the model's settings; or an error if the model conflicts."""
+    if model is None:
+        return (usual or _DEFAULTS).changed(chosen)
+    # With the model's kind set, a table of numbers could be read as speech in place of being refused.
+    usual = usual or model.settings.changed({"kind": "auto"})
+    sizes = {"topics": model.settings.topics, "codes": model.settings.codes}
+    wanted = usual.changed(sizes | dict(chosen))
+    suited = model.suit(wanted)
+    # The engine cannot tell a size that was asked for from the default one.
+    for name in sizes.keys() & chosen.keys():
+        if (size := getattr(suited, name)) != chosen[name]:
+            raise SettingsError(f"the model has {size} {name}, and the settings ask for {chosen[name]}")
+    return suited
+
+
+def model_from(options: argparse.Namespace) -> "Model | None":
+    from streamseg_connectors.readers.model_file import read_model
+
+    return read_model(path) if (path := getattr(options, "model", None)) else None
 
 
 def folder_options(folder: Path) -> argparse.Namespace:

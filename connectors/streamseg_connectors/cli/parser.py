@@ -28,6 +28,7 @@ def make_parser() -> argparse.ArgumentParser:
         return command
 
     _add_file_commands(add)
+    _add_simulate(add)
     _add_broker_commands(add)
     _add_folder_commands(add)
     return parser
@@ -43,6 +44,9 @@ def _add_file_commands(add: _Add) -> None:
         type=Path,
         metavar="DIR",
         help="each PATH is the name of a stream that a service recorded here",
+    )
+    run.add_argument(
+        "--save-model", type=Path, metavar="FILE", help="when the stream ends, write what it has learned"
     )
 
     demo = add("demo", "segment a model-written meeting and a simulated glove", follow=False, skip_bad=False)
@@ -63,8 +67,34 @@ def _add_file_commands(add: _Add) -> None:
     evaluate.add_argument(
         "--level", metavar="KEY", help="use the boundaries under this key of each reference"
     )
+    for command in (run, evaluate):
+        command.add_argument(
+            "--model",
+            type=units.model_path,
+            default=argparse.SUPPRESS,
+            metavar="FILE",
+            help="start each recording from this model, whose settings become the defaults; or none",
+        )
     for command in (run, demo, evaluate):
         add_settings(command)
+
+
+def _add_simulate(add: _Add) -> None:
+    simulate = add("simulate", "draw a stream from the switching-topic model", writes=False)
+    simulate.add_argument("what", choices=("bars", "glove"), help="the paper's bars, or a driven glove")
+    simulate.add_argument(
+        "--out",
+        type=Path,
+        metavar="FILE",
+        help="NAME.jsonl, with its true boundaries in NAME.ref.json (default: standard output)",
+    )
+    simulate.add_argument("--seed", type=int, default=0, metavar="N", help="(default: 0)")
+    simulate.add_argument(
+        "--words", type=int, metavar="N", help="of bars, from 200 to 10,000,000 (default: 10,000)"
+    )
+    simulate.add_argument(
+        "--seconds", type=float, metavar="N", help="of a glove, from 20 to 36,000 (default: 600)"
+    )
 
 
 def _add_broker_commands(add: _Add) -> None:

@@ -1,9 +1,10 @@
-"""Durations, sizes, speeds and addresses, as people type them."""
+"""Durations, sizes, speeds, addresses and models, as people type them."""
 
 import math
 import re
 from argparse import ArgumentTypeError
 from collections.abc import Mapping
+from pathlib import Path
 
 _AMOUNT = re.compile(r"(\d{1,15}(?:\.\d{1,9})?) ?([a-z]*)")
 _SECONDS = {
@@ -74,6 +75,16 @@ def address(spelled: str) -> tuple[str, int]:
     if not (port.isdecimal() and 0 < int(port) < 65_536):
         raise ArgumentTypeError(f"expected PORT or HOST:PORT, not {spelled!r}")
     return host or "127.0.0.1", int(port)
+
+
+def model_path(spelled: str) -> Path | None:
+    """
+    >>> model_path("None"), model_path("./none").name
+    (None, 'none')
+    """
+    if not spelled.strip() or "\0" in spelled:
+        raise ArgumentTypeError("expected a model's file, or none")
+    return None if spelled.strip().lower() == "none" else Path(spelled)
 
 
 def _amount(spelled: str, units: Mapping[str, float], expected: str) -> float:
