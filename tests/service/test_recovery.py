@@ -1,4 +1,4 @@
-"""`fixtures/service-1` was left by `before_the_crash` and a crash, in the release that began that format."""
+"""`fixtures/service-N` was left by `before_the_crash` and a crash, in the release that began that format."""
 
 import random
 import shutil
@@ -15,7 +15,7 @@ from streamseg_connectors.service import database
 from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.messages import Packet
 from streamseg_connectors.service.profile import Profile
-from streamseg_connectors.service.recorded import list_streams, messages_of
+from streamseg_connectors.service.recorded import list_streams, messages_of, recorded_model
 from talk import talk
 
 END = {"control": "end"}
@@ -176,13 +176,21 @@ def test_checkpoints_keep_the_replay_and_the_journal_short(bench, monkeypatch):
     assert bench.count("journal") == 0
 
 
+def profile_with_a_model_of(records):
+    segmenter = Segmenter(Settings(segment_length="200w"))
+    segmenter.update_many(records)
+    return Profile(settings=segmenter.settings, idle=60, model=segmenter.to_model())
+
+
 def before_the_crash(bench):
-    bench.send("ended", MEETING[:5], END)
+    """Format 1 had no models."""
+    frames = [{"values": each["flex"], "time": each["ms"] / 1_000} for each in GLOVE]
+    bench.send("ended", MEETING[:5], END, profile=profile_with_a_model_of(MEETING))
     bench.send("club", [record | {"seq": seq} for seq, record in enumerate(MEETING[:40])])
-    bench.send("glove", GLOVE[:3])
+    bench.send("glove", GLOVE[:3], profile=profile_with_a_model_of(frames))
     bench.wait(0)
     bench.send("club", MEETING[40:50], packet=Packet(7, False))
-    bench.send("glove", GLOVE[3:5])
+    bench.send("glove", GLOVE[3:5], profile=profile_with_a_model_of(frames))
     bench.service.work(60)
 
 
@@ -201,6 +209,9 @@ def test_every_released_folder_opens_whole(bench, tmp_path, version):
     assert [each for each in messages_of(bench.path, "club") if "text" in each] == MEETING
     assert bench.letters["glove", "events"][-1]["seen"] == len(GLOVE)
     assert bench.letters["ended", "events"][0]["seq"] == 2
+    assert not any(bench.letters[name, "errors"] for name in ("club", "ended", "glove"))
+    for name, kind in [("ended", "text"), ("glove", "motion")] if version > 1 else []:
+        assert recorded_model(bench.path, next(messages_of(bench.path, name))["model"]).kind == kind
 
 
 @pytest.mark.parametrize(

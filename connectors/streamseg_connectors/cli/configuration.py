@@ -1,6 +1,7 @@
 """What a service is to do, from its flags and its TOML file. Flags overrule the file, and a route both."""
 
 import argparse
+import os
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -10,18 +11,21 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from streamseg import Settings, SettingsError
+from streamseg_connectors.cli.options import settings_with
 from streamseg_connectors.cli.service_options import BROKER, SERVICE, with_defaults
 from streamseg_connectors.intake.devices import Layout
 from streamseg_connectors.mqtt.broker import Broker
 from streamseg_connectors.mqtt.link import Route
 from streamseg_connectors.mqtt.topics import STREAM, Pattern, Topics, subscriptions
+from streamseg_connectors.readers.model_file import read_model
 from streamseg_connectors.service.limits import Limits
 from streamseg_connectors.service.profile import Profile
 
 _OPTIONS = BROKER | SERVICE
-_PROFILE = [*(each.name for part in (Settings, Layout) for each in fields(part)), "idle"]
+_SETTINGS = [each.name for each in fields(Settings)]
+_PROFILE = [*_SETTINGS, *(each.name for each in fields(Layout)), "idle"]
 _LISTS = ("channels", "columns", "without")
-_WORDS = ("streams", "language", "time_field")
+_WORDS = ("streams", "language", "time_field", "model")
 
 
 class Configuration(NamedTuple):
@@ -43,17 +47,18 @@ def configure(flags: argparse.Namespace) -> Configuration:
     if not options.state:
         raise SettingsError("give --state DIR, a folder that the service may keep its journal in")
     topics, given = Topics(options.prefix), vars(options)
-    usual = Profile().changed({name: given[name] for name in _PROFILE if name in given})
+    usual = {name: given[name] for name in [*_PROFILE, "model"] if name in given}
     own = topics.of(STREAM, "in")
+    last = Route(Pattern(own), _profile(usual))
 
     routes = []
     for words in flags.subscribe or ():
         with _at(f"--subscribe {words[0]}"):
-            routes.append(_route(_table(words), own, usual))
+            routes.append(_route(_table(words), own, usual, Path()))
     for number, table in enumerate(tables, 1):
         with _at(f"{flags.config}: route {number}"):
-            routes.append(_route(table, own, usual))
-    routes.append(Route(Pattern(own), usual))
+            routes.append(_route(table, own, usual, flags.config.parent))
+    routes.append(last)
     subscriptions([route.pattern for route in routes])
     limits = Limits(**{each.name: given[each.name] for each in fields(Limits)})
     return Configuration(options, broker_of(options), topics, routes, limits)
@@ -72,19 +77,37 @@ def _read(path: Path) -> tuple[dict[str, Any], list[dict[str, Any]]]:
         if not (isinstance(tables, list) and all(isinstance(table, dict) for table in tables)):
             raise SettingsError("begin each route with a line [[route]]")
         Profile().changed({name: values[name] for name in _PROFILE if name in values})
-    # A service is seldom started in the folder where its file was written.
+    return _starting_from(path.parent, values), tables
+
+
+def _starting_from(folder: Path, values: Mapping[str, Any]) -> dict[str, Any]:
+    """A service is seldom started in the folder where its file was written."""
     return {
-        name: path.parent / each.expanduser() if isinstance(each, Path) else each
+        name: folder / os.path.expanduser(each) if isinstance(each, Path) else each  # noqa: PTH111 (Path's raises)
         for name, each in values.items()
-    }, tables
+    }
 
 
-def _route(table: Mapping[str, Any], own: str, usual: Profile) -> Route:
-    changes = _checked(table, ["subscribe", "streams", *_PROFILE])
+def _route(table: Mapping[str, Any], own: str, usual: Mapping[str, Any], folder: Path) -> Route:
+    changes = _starting_from(folder, _checked(table, ["subscribe", "streams", *_PROFILE, "model"]))
     text, streams = changes.pop("subscribe", own), changes.pop("streams", "*")
     if not (isinstance(text, str) and isinstance(streams, str)):
         raise SettingsError("subscribe and streams each take one pattern, in quotes")
-    return Route(Pattern(text, streams), usual.changed(changes))
+    pattern, choices = Pattern(text, streams), {**usual, **changes}
+    try:
+        return Route(pattern, _profile(choices))
+    except SettingsError as error:
+        if "model" in changes or not usual["model"]:
+            raise
+        _profile(choices | {"model": None})  # Raises unless the service's model is what stands in the way.
+        raise SettingsError(f"{error}; give the route its own model, or model=none") from None
+
+
+def _profile(choices: Mapping[str, Any]) -> Profile:
+    model = read_model(choices["model"]) if choices["model"] else None
+    settings = settings_with(model, {name: choices[name] for name in _SETTINGS if name in choices})
+    others = {name: value for name, value in choices.items() if name not in [*_SETTINGS, "model"]}
+    return Profile(settings=settings, model=model).changed(others)
 
 
 def _table(words: Sequence[str]) -> dict[str, Any]:

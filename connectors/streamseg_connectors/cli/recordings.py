@@ -7,25 +7,28 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 import aiomqtt
 import zstandard
 
-from streamseg import Settings, StateError
+from streamseg import Settings, StateError, StreamsegError
 from streamseg_connectors.cli.configuration import broker_of
-from streamseg_connectors.cli.options import chosen_in
+from streamseg_connectors.cli.options import chosen_in, settings_with
 from streamseg_connectors.cli.run import Run
 from streamseg_connectors.cli.service_options import with_defaults
+from streamseg_connectors.intake.devices import Layout
 from streamseg_connectors.mqtt.tasks import run_loop
 from streamseg_connectors.mqtt.topics import Topics
 from streamseg_connectors.mqtt.visit import visit
-from streamseg_connectors.readers import Entry, Recording
+from streamseg_connectors.readers import Entry, Recording, UnreadableError
 from streamseg_connectors.service.archive import as_json
 from streamseg_connectors.service.database import Database
 from streamseg_connectors.service.folder import Folder, InUseError
 from streamseg_connectors.service.limits import Limits
-from streamseg_connectors.service.recorded import find_stream, list_streams, messages_of
+from streamseg_connectors.service.recorded import find_stream, list_streams, messages_of, recorded_model
 from streamseg_connectors.service.service import Service
 from streamseg_connectors.writers.terminal import printable, tell
 
@@ -72,7 +75,7 @@ def show_streams(folder: Path, as_lines: bool) -> None:
 
 def export(folder: Path, name: str) -> None:
     """Settings stay out of the output, where they would overrule the flags of whoever runs it."""
-    told, usual = None, json.loads(as_json(vars(Settings())))
+    told, usual = None, json.loads(as_json(vars(Settings()) | {"model": None}))
     with folder_errors(folder):
         for message in messages_of(folder, name):
             if message.get("control") != "settings":
@@ -84,12 +87,24 @@ def export(folder: Path, name: str) -> None:
 
 
 def run_again(run: Run, folder: Path, name: str, flags: argparse.Namespace) -> bool:
-    """With the settings that the service used, but for those that `flags` give."""
-    chosen = chosen_in(flags)
+    """With the settings and the models that the service used, but for those that `flags` give."""
+    chosen, model_of = chosen_in(flags), lru_cache(maxsize=1)(partial(recorded_model, folder))
+
+    def configure(used: dict[str, Any]) -> None:
+        digest = used.pop("model", None)
+        try:
+            model = run.model if "model" in flags or not digest else model_of(digest)
+            run.intake.configure(settings_with(model, chosen, Settings().changed(used)), Layout(), model)
+        except StreamsegError as error:
+            advice = "; or give --model none" if digest and "model" not in flags else ""
+            raise UnreadableError(f"{error}{advice}") from None
 
     def entries() -> Iterator[Entry]:
         for message in messages_of(folder, name):
-            yield Entry(0, message | chosen if message.get("control") == "settings" else message)
+            if message.get("control") == "settings":
+                configure({key: value for key, value in message.items() if key != "control"})
+            else:
+                yield Entry(0, message)
 
     with folder_errors(folder):
         return run.play(Recording(name, None), entries())

@@ -1,18 +1,20 @@
 """`streamseg run`: recordings in, events out."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 
-from streamseg import Event
+from streamseg import Event, Model
+from streamseg_connectors.cli.learned import Learned
 from streamseg_connectors.cli.playing import Player
 from streamseg_connectors.cli.warm_up import warm_up
 from streamseg_connectors.intake.intake import Intake, is_control
 from streamseg_connectors.intake.remarks import Remark
-from streamseg_connectors.readers import Entry, Recording
+from streamseg_connectors.readers import Entry, Recording, UnreadableError
 from streamseg_connectors.readers.entries import Item
-from streamseg_connectors.writers.events import write_events
+from streamseg_connectors.writers.events import discard_output, write_events
+from streamseg_connectors.writers.terminal import tell
 from streamseg_connectors.writers.trace import TraceWriter
 
 
@@ -20,22 +22,60 @@ from streamseg_connectors.writers.trace import TraceWriter
 class Run(Player):
     as_json: bool = True
     trace: TraceWriter | None = None
+    model: Model | None = None
+    learned: Learned | None = None
+    # Of the recording under way.
+    intake: Intake = field(init=False)
+    _refusal: str | None = field(init=False, default=None)
 
     def is_input(self, recording: Recording) -> bool:
         return not (self.trace and self.trace.is_at(recording.path))
 
     def taker(self, recording: Recording, remark: Callable[[Remark], None]) -> Intake:
         trace = partial(self.trace.write, recording.name) if self.trace else None
-        return Intake(recording.name, self.settings, remark, trace)
+        self.intake = Intake(
+            recording.name,
+            self.settings,
+            remark,
+            trace,
+            model=self.model,
+            before_end=self.learned.keep if self.learned else None,
+            # A service only warned, so its own model must not stop a stream that is run again.
+            on_other_language=self._refuse if self.model else None,
+        )
+        return self.intake
+
+    def play(self, recording: Recording, items: Iterable[Item]) -> bool:
+        is_good = super().play(recording, self._until_refused(items))
+        # A short transcript is judged only at its end.
+        refusal, self._refusal = self._refusal, None
+        if refusal:
+            tell(f"{recording.path or recording.name}: {refusal}")
+        return is_good and not refusal
 
     def show(self, events: Sequence[Event]) -> None:
-        write_events(events, self.as_json)
+        try:
+            write_events(events, self.as_json)
+        except BrokenPipeError:
+            if not self.learned:
+                raise
+            discard_output()  # The reader has had enough, but the model is still wanted.
 
     def items(self, recording: Recording) -> Iterator[Item]:
         path = recording.path
         is_warm = not self.follow and path is not None and path.is_file() and self.speed == math.inf
         for item in super().items(recording):
             if not is_warm and isinstance(item, Entry) and not is_control(item.message):
-                warm_up(self.settings, is_motion="values" in item.message)
+                warm_up(self.settings, is_motion="values" in item.message, with_model=bool(self.model))
                 is_warm = True
             yield item
+
+    def _refuse(self, reason: str) -> None:
+        self._refusal = reason
+
+    def _until_refused(self, items: Iterable[Item]) -> Iterator[Item]:
+        for item in items:
+            yield item
+            if self._refusal and not self.stop.requested:
+                refusal, self._refusal = self._refusal, None
+                raise UnreadableError(refusal)

@@ -5,27 +5,36 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
+from streamseg import SettingsError
 from streamseg.features.language import language_for
-from streamseg_connectors.cli.options import settings_from
+from streamseg_connectors.cli.learned import Learned
+from streamseg_connectors.cli.options import model_from, settings_from
 from streamseg_connectors.cli.run import Run
 from streamseg_connectors.cli.warm_up import notice_of_compiling
+from streamseg_connectors.readers import find_recordings
 from streamseg_connectors.readers.live import Stop
+from streamseg_connectors.writers.model_file import check_target
 from streamseg_connectors.writers.trace import open_trace
 
 
 def run_command(options: argparse.Namespace, stop: Stop) -> bool:
-    with running(options, stop) as run:
-        if not options.state:
-            return run.read_all(options.paths)
-        from streamseg_connectors.cli.recordings import run_again
+    learned = _place_to_save(options) if options.save_model else None
+    with running(options, stop, learned) as run:
+        if options.state:
+            from streamseg_connectors.cli.recordings import run_again
 
-        outcomes = [run_again(run, options.state, name, options) for name in options.paths]
-        return all(outcomes)
+            outcomes = [run_again(run, options.state, name, options) for name in options.paths]
+        else:
+            outcomes = [run.read_all(options.paths)]
+    if learned:
+        learned.save(is_whole=all(outcomes))
+    return all(outcomes)
 
 
 @contextmanager
-def running(options: argparse.Namespace, stop: Stop) -> Iterator[Run]:
-    settings = settings_from(options)
+def running(options: argparse.Namespace, stop: Stop, learned: Learned | None = None) -> Iterator[Run]:
+    model = model_from(options)
+    settings = settings_from(options, model=model)
     language_for(settings.language)  # A bad flag is bad usage, whatever the paths hold.
     topics = settings.topics if settings.uses("topics") else 0
     as_json = options.json or not sys.stdout.isatty()
@@ -33,4 +42,17 @@ def running(options: argparse.Namespace, stop: Stop) -> Iterator[Run]:
         notice_of_compiling(),
         open_trace(options.trace, topics) if options.trace else nullcontext() as trace,
     ):
-        yield Run(settings, stop, options.skip_bad, options.follow, options.speed, as_json, trace)
+        yield Run(
+            settings, stop, options.skip_bad, options.follow, options.speed, as_json, trace, model, learned
+        )
+
+
+def _place_to_save(options: argparse.Namespace) -> Learned:
+    path = options.save_model
+    recordings = options.paths if options.state else find_recordings(options.paths).recordings
+    if len(options.paths) > 1 or len(recordings) > 1:
+        raise SettingsError("--save-model takes one recording; `streamseg fit` makes a model of several")
+    check_target(path)
+    if options.trace and options.trace.resolve() == path.resolve():
+        raise SettingsError("give --trace and --save-model a file each")
+    return Learned(path)

@@ -95,9 +95,9 @@ def _warm_up(routes: Sequence[Route], is_warm: Event) -> None:
     """Messages are journalled meanwhile."""
     try:
         with notice_of_compiling(log.info):
-            for settings in {route.profile.settings for route in routes}:
-                for is_motion in (False, True):
-                    warm_up(settings, is_motion)
+            for settings, model in {(route.profile.settings, route.profile.model) for route in routes}:
+                for is_motion in (model.kind == "motion",) if model else (False, True):
+                    warm_up(settings, is_motion, with_model=bool(model))
     finally:
         is_warm.set()
 

@@ -45,6 +45,9 @@ BROKER = {
 }
 SERVICE = {
     "state": Option(Path, "DIR", "the folder for the journal, checkpoints and recordings"),
+    "model": Option(
+        units.model_path, "FILE", "start streams from this model, unless their route has its own"
+    ),
     "embedded_broker": Option(bool, None, "start a broker on 127.0.0.1, for trying things out"),
     "client_id": Option(str, "NAME", "the name of the session at the broker, in place of the folder's own"),
     "idle": Option(

@@ -1,12 +1,12 @@
 """The wait for compiled code: says why there is one, and keeps it out of a live stream."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 
 import numpy as np
 from numba.core import event
 
-from streamseg import Frame, Segmenter, Settings
+from streamseg import Frame, Segmenter, Settings, StateError
 from streamseg_connectors.writers.terminal import tell
 
 
@@ -30,7 +30,7 @@ def notice_of_compiling(tell: Callable[[str], None] = tell) -> AbstractContextMa
     return listening
 
 
-def warm_up(settings: Settings, is_motion: bool) -> None:
+def warm_up(settings: Settings, is_motion: bool, with_model: bool = False) -> None:
     """Run a stream that is just long enough to reach the kernels that these settings use."""
     quick = {
         "segment_length": "4s",
@@ -41,11 +41,19 @@ def warm_up(settings: Settings, is_motion: bool) -> None:
         "kind": "auto",
         "absolute": False,
     }
-    segmenter = Segmenter(settings.changed(quick))
+    segmenter = _fed(Segmenter(settings.changed(quick)), is_motion)
+    if with_model:
+        # A language's stemmer or tokeniser may leave nothing to learn from.
+        with suppress(StateError):
+            _fed(Segmenter(model=segmenter.to_model()), is_motion).finish()
+    segmenter.finish()
+    if is_motion:
+        segmenter.update(Frame({f"{marker}.{axis}": 1.0 for marker in "BCD" for axis in "xyz"}))
+
+
+def _fed(segmenter: Segmenter, is_motion: bool) -> Segmenter:
     for _ in range(2):
         segmenter.update_many(
             np.repeat([0.0, 1.0], 40) + np.sin(np.arange(80)) / 9 if is_motion else ["warm"] * 64
         )
-    segmenter.finish()
-    if is_motion:
-        segmenter.update(Frame({f"{marker}.{axis}": 1.0 for marker in "BCD" for axis in "xyz"}))
+    return segmenter

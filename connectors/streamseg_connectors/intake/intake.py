@@ -8,6 +8,7 @@ from typing import Any
 from streamseg import (
     Event,
     Frame,
+    Model,
     RecordError,
     Segmenter,
     Settings,
@@ -29,6 +30,10 @@ from streamseg_connectors.intake.remarks import Remark
 from streamseg_connectors.intake.repeats import Repeats, stamp_of
 
 
+class OtherKindError(SettingsError):
+    """The model is of text and the stream of motion, or the reverse."""
+
+
 def is_control(message: Mapping[str, Any]) -> bool:
     return message.get("control") is not None
 
@@ -41,6 +46,8 @@ class Intake:
     """A `StreamsegError` refuses a message and leaves the stream as it was.
 
     `on_record` hears of each record that is used. `counters` are the first `seq` and `id` of the events.
+    `before_end` sees the segmenter while it still holds what a recording taught it. `on_other_language`
+    takes the place of the warning that a transcript is plainly not in its model's language.
     """
 
     SAVED = ("_changes", "_kind", "_ended", "records", "_language_check", "_clock_check", "_frame_check")
@@ -53,8 +60,14 @@ class Intake:
         trace: Callable[[TracePoint], object] | None = None,
         on_record: Callable[[Utterance | Frame], None] | None = None,
         counters: tuple[int, int] = (0, 0),
+        *,
+        model: Model | None = None,
+        before_end: Callable[[Segmenter], None] | None = None,
+        on_other_language: Callable[[str], None] | None = None,
     ) -> None:
-        self.segmenter = Segmenter(settings, name=name, trace=trace, _counters=counters)
+        self.segmenter = Segmenter(settings, name=name, model=model, trace=trace, _counters=counters)
+        self.next_model = model
+        self._before_end, self._on_other_language = before_end, on_other_language or self._warn
         self.records = 0
         self._remark, self._on_record = remark, on_record
         self._defaults, self._default_layout = settings, Layout()
@@ -63,7 +76,7 @@ class Intake:
         self._ended = False
         self._repeats = Repeats(remark)
         self._feeds = Feeds(self._warn)
-        self._language_check = LanguageCheck(self._warn)
+        self._language_check = LanguageCheck(self._doubt_language)
         self._clock_check = ClockCheck(self._warn)
         self._await_recording()
 
@@ -72,10 +85,10 @@ class Intake:
         """Whether a recording has begun. Its first records may still be held back."""
         return self._kind is not None
 
-    def configure(self, settings: Settings, layout: Layout) -> None:
+    def configure(self, settings: Settings, layout: Layout, model: Model | None = None) -> None:
         """Replace the operator's choices, from the next recording on. A sender's controls overrule them."""
-        if (settings, layout) != (self._defaults, self._default_layout):
-            self._defaults, self._default_layout = settings, layout
+        if (settings, layout, model) != (self._defaults, self._default_layout, self.next_model):
+            self._defaults, self._default_layout, self.next_model = settings, layout, model
             if not self.is_open:
                 self._await_recording()
 
@@ -111,13 +124,15 @@ class Intake:
         if not self._ended:
             self._ended = True
             self._language_check.end(self.segmenter.settings.language)
+            if self._before_end and self.segmenter.seen:
+                self._before_end(self.segmenter)
             events += self.segmenter.finish(reason)
         self._kind = None
         self._await_recording()
         return events
 
     def saved(self) -> dict[str, Any]:
-        """All but the segmenter, for `json.dumps` before the next message."""
+        """All but the segmenter and `next_model`, for `json.dumps` before the next message."""
         return state.collect(self, self.SAVED) | {
             "defaults": vars(self._defaults),
             "default_layout": asdict(self._default_layout),
@@ -127,8 +142,8 @@ class Intake:
             "devices": self._devices.saved(),
         }
 
-    def restore(self, saved: dict[str, Any], segmenter: Segmenter) -> None:
-        self.segmenter = segmenter
+    def restore(self, saved: dict[str, Any], segmenter: Segmenter, next_model: Model | None = None) -> None:
+        self.segmenter, self.next_model = segmenter, next_model
         state.restore(self, self.SAVED, saved)
         self._defaults, self._default_layout = (
             Settings(**saved["defaults"]),
@@ -178,6 +193,8 @@ class Intake:
             raise RecordError(f"this is {what} and the kind is set to {chosen}")
         if self._kind not in (None, kind):
             raise RecordError(f"this is {what} in a recording of {others}; end that one first")
+        if (model := self.segmenter.model) and model.kind != kind:
+            raise OtherKindError(f"the model is of {model.kind}, and this is {kind}")
 
     def _use(self, records: Iterable[Utterance | Frame], kind: str) -> list[Event]:
         self._expect(kind)
@@ -210,10 +227,11 @@ class Intake:
 
     def _await_recording(self) -> None:
         try:
-            self.segmenter.settings = self._defaults.changed(self._changes)
+            self.segmenter._configure(self._defaults.changed(self._changes), self.next_model)
         except SettingsError as error:
             self._warn(f"the sender's settings no longer suit the operator's, and are dropped: {error}")
-            self.segmenter.settings, self._changes = self._defaults, {}
+            self.segmenter._configure(self._defaults, self.next_model)
+            self._changes = {}
         self._layout = self._default_layout
         self._devices = self._new_devices()
         self._frame_check = FrameCheck(self._note, self._warn)
@@ -236,7 +254,9 @@ class Intake:
 
     def _begin(self, changes: dict[str, Any]) -> list[Event]:
         """Nothing of earlier recordings counts any more, so a recogniser's capture can be played again."""
-        language_for(self._defaults.changed(changes).language)
+        language_for((settings := self._defaults.changed(changes)).language)
+        if self.next_model:
+            self.next_model.suit(settings)
         events = self.end("end") if self.is_open else []
         self._changes, self._feeds = changes, Feeds(self._warn)
         self._await_recording()
@@ -244,6 +264,15 @@ class Intake:
 
     def _new_devices(self) -> DeviceFrames:
         return DeviceFrames(self._layout, self._note, MAX_VALUES)
+
+    def _doubt_language(self, code: str, likelier: str | None) -> None:
+        if not self.segmenter.model:
+            advice = f"try --language {likelier}" if likelier else "check --language"
+            self._warn(f'this does not look like language "{code}"; {advice}')
+        elif likelier:
+            self._on_other_language(f'the model is of language "{code}", and this looks like "{likelier}"')
+        else:
+            self._warn(f'this does not look like language "{code}", which the model is of')
 
     def _note(self, text: str) -> None:
         self._remark(Remark("note", text))

@@ -1,5 +1,6 @@
 """Notices a transcript that plainly is not in the chosen language, by the lack of its commonest words."""
 
+import re
 from collections.abc import Callable
 
 from streamseg.features.language import function_words, language_codes, language_for, tokenize
@@ -8,15 +9,17 @@ SAMPLE_CHARACTERS = 2_000
 FEWEST_WORDS = 30
 # Shares of the function words that a language's usual text holds.
 _HARDLY_ANY, _TOO_FEW, _PLENTY = 0.05, 0.4, 0.6
+# Numbers and codes such as "r2c4" are in no language, though digits are among the commonest words of some.
+_CODE = re.compile(r"(?<![A-Za-z])[A-Za-z]*\d[A-Za-z\d]*")
 
 
 class LanguageCheck:
-    """Judges the opening of each recording, once."""
+    """Judges the opening of each recording, once. `doubt` hears its language, and a likelier one if any."""
 
     SAVED = ("_sample",)
 
-    def __init__(self, notify: Callable[[str], None]) -> None:
-        self._notify = notify
+    def __init__(self, doubt: Callable[[str, str | None], None]) -> None:
+        self._doubt = doubt
         self._sample = ""
 
     def hear(self, text: str, language: str) -> None:
@@ -31,16 +34,16 @@ class LanguageCheck:
         self._sample = ""
 
     def _judge(self, language: str) -> None:
-        code = language_for(language).code
-        fit = _fit(self._sample, code)
+        code, sample = language_for(language).code, _CODE.sub(" ", self._sample)
+        fit = _fit(sample, code)
         if fit is None or fit >= _TOO_FEW:
             return
-        fits = {other: _fit(self._sample, other) or 0.0 for other in language_codes()}
+        fits = {other: _fit(sample, other) or 0.0 for other in language_codes()}
         best = max(fits, key=fits.__getitem__)
         if fits[best] >= _PLENTY:
-            self._notify(f'this does not look like language "{code}"; try --language {best}')
+            self._doubt(code, best)
         elif fit < _HARDLY_ANY:
-            self._notify(f'this does not look like language "{code}"; check --language')
+            self._doubt(code, None)
 
 
 def _fit(text: str, code: str) -> float | None:

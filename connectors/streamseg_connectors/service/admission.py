@@ -63,6 +63,8 @@ class Admission:
         if lane.profile is not profile:
             lane.profile, lane.idle = profile, profile.idle
             self._lanes.journal(lane, Kind.PROFILE, arrival.time, compact(profile.saved()).encode())
+            if profile.model:
+                self._folder.models.note_entry(lane.number, lane.last_entry, profile.model)
         self._lanes.journal(lane, Kind.MESSAGE, arrival.time, arrival.payload)
         lane.heard = clock
         self._folder.metrics.messages += 1

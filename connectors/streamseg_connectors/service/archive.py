@@ -6,7 +6,8 @@ from typing import Any
 
 import orjson
 
-from streamseg import Frame, Settings, Utterance
+from streamseg import Frame, Model, Settings, Utterance
+from streamseg_connectors.service.models import digest_of
 from streamseg_connectors.service.summary import compact
 
 
@@ -17,12 +18,16 @@ class Lot:
         self.lines = bytearray()
         self.records = 0
         self.first_time = 0.0
+        self.model_digests: set[str] = set()
         self._settings: Settings | None = None
+        self._model: Model | None = None
 
-    def add(self, record: Utterance | Frame, settings: Settings, time: float) -> None:
-        if settings is not self._settings:
-            self._settings = settings
-            self._add({"control": "settings", **vars(settings)}, time)
+    def add(self, record: Utterance | Frame, settings: Settings, model: Model | None, time: float) -> None:
+        if settings is not self._settings or model is not self._model:
+            self._settings, self._model = settings, model
+            named = {"model": digest_of(model)} if model else {}
+            self.model_digests.update(named.values())
+            self._add({"control": "settings", **vars(settings), **named}, time)
         fields = {name: value for name in record.__slots__ if (value := getattr(record, name)) is not None}
         self._add(fields, time)
         self.records += 1

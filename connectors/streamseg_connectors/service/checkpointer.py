@@ -23,6 +23,7 @@ class _Job(NamedTuple):
     position: int
     is_open: bool
     lot: Lot
+    model_digests: set[str]
     written: Future[tuple[int, bytes]]
 
 
@@ -67,7 +68,7 @@ class Checkpointer:
         """Wait for the checkpoint under way, and make it the valid one."""
         if not self._job:
             return
-        (lane, position, is_open, lot, written), self._job = self._job, None
+        (lane, position, is_open, lot, model_digests, written), self._job = self._job, None
         size, lines = written.result()
         folder, earlier = self._folder, self._folder.checkpoint_path(lane.number, lane.checkpoint)
         self.bytes += size - lane.checkpoint_bytes
@@ -81,6 +82,8 @@ class Checkpointer:
         if lines:
             statement = "INSERT INTO archive (stream, first_time, records, lines) VALUES (?, ?, ?, ?)"
             folder.database.write(statement, lane.number, lot.first_time, lot.records, lines)
+            folder.models.note_lot(lane.number, lot.model_digests)
+        folder.models.note_checkpoint(lane.number, position, model_digests)
         folder.commit()
         earlier.unlink(missing_ok=True)
         folder.metrics.checkpoints += 1
@@ -117,8 +120,9 @@ class Checkpointer:
             size = self._folder.persist("checkpoints", lambda: checkpoint.write(path, snapshot))
             return size, checkpoint.compressed(lot.lines) if lot.lines and self._keeps_records else b""
 
-        self._job = _Job(lane, lane.position, stream.intake.is_open, lot, self._writer.submit(write))
-        self._job.written.add_done_callback(lambda _: self._on_written())
+        written = self._writer.submit(write)
+        self._job = _Job(lane, lane.position, stream.intake.is_open, lot, stream.model_digests, written)
+        written.add_done_callback(lambda _: self._on_written())
 
     def _clear(self, lane: Lane) -> None:
         self._total_cost -= self._costs.pop(lane, 0.0)

@@ -10,12 +10,11 @@ from typing import Any
 
 from streamseg import StateError
 
-FORMAT = 1
+FORMAT = 2
 FILE = "journal.sqlite"
 
 # The journal has no index by stream, which would multiply what each commit writes. It stays short instead.
-_SCHEMA = f"""
-BEGIN;
+_FIRST_TABLES = """
 CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE streams (
     number INTEGER PRIMARY KEY,
@@ -47,9 +46,30 @@ CREATE INDEX archive_by_stream ON archive (stream);
 CREATE INDEX archive_by_age ON archive (first_time);
 CREATE TABLE counters (name_digest BLOB PRIMARY KEY, seq INTEGER NOT NULL, id INTEGER NOT NULL);
 CREATE TABLE to_forget (name TEXT PRIMARY KEY);
-PRAGMA user_version = {FORMAT};
-COMMIT;
 """
+_MODEL_TABLES = """
+CREATE TABLE models (digest TEXT PRIMARY KEY, content BLOB NOT NULL);
+CREATE TABLE model_uses (
+    digest TEXT NOT NULL,
+    stream INTEGER NOT NULL,
+    entry INTEGER,                              -- of the journal, or the position of a checkpoint
+    lot INTEGER                                 -- or else of the archive
+);
+CREATE INDEX model_uses_by_digest ON model_uses (digest);
+CREATE INDEX model_uses_by_stream ON model_uses (stream, lot);
+CREATE TRIGGER lot_erased AFTER DELETE ON archive BEGIN
+    DELETE FROM model_uses WHERE stream = old.stream AND lot = old.id;
+END;
+CREATE TRIGGER stream_erased AFTER DELETE ON streams BEGIN
+    DELETE FROM model_uses WHERE stream = old.number;
+END;
+CREATE TRIGGER use_ended AFTER DELETE ON model_uses BEGIN
+    DELETE FROM models WHERE digest = old.digest
+    AND NOT EXISTS (SELECT 1 FROM model_uses WHERE digest = old.digest);
+END;
+"""
+# What each format adds to the one before.
+_MIGRATIONS = (_FIRST_TABLES, _MODEL_TABLES)
 
 
 class Database:
@@ -71,8 +91,12 @@ class Database:
         self._connection.executescript(
             "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;" * (not found)
             + "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 4194304;"
-            + _SCHEMA * (not found)
         )
+        # Only the folder's holder migrates it, as an older service may be running beside a reader.
+        if found < FORMAT and (create or not found):
+            self._connection.executescript(
+                f"BEGIN; {''.join(_MIGRATIONS[found:])} PRAGMA user_version = {FORMAT}; COMMIT;"
+            )
 
     def read(self, query: str, *values: object) -> sqlite3.Cursor:
         return self._connection.execute(query, values)

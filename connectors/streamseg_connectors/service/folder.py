@@ -14,6 +14,7 @@ from streamseg import StateError, state
 from streamseg_connectors.service import checkpoint
 from streamseg_connectors.service.database import Database
 from streamseg_connectors.service.metrics import Metrics
+from streamseg_connectors.service.models import Models
 from streamseg_connectors.service.outbox import Outbox
 
 RETRY_SECONDS = 0.5
@@ -45,7 +46,7 @@ class Folder:
         database.set_note("identity", self.identity)
         database.set_note("engine_format", str(state.FORMAT))
         database.commit()
-        self.outbox = Outbox(database)
+        self.outbox, self.models = Outbox(database), Models(database)
         self._sweep_checkpoints()
 
     def __enter__(self) -> Self:

@@ -137,7 +137,7 @@ class Lane:
 
     def _from_checkpoint(self) -> Stream:
         folder = self._folder
-        stream = Stream(self.name, self, counters_of(folder.database, self.name) or (0, 0))
+        stream = Stream(self.name, self, folder.models.get, counters_of(folder.database, self.name) or (0, 0))
         if self.checkpoint:
             path = folder.checkpoint_path(self.number, self.checkpoint)
             reading, self._reading = self._reading, None
@@ -158,6 +158,8 @@ class Lane:
         self._folder.database.write(
             "UPDATE streams SET checkpoint = 0, is_open = 0 WHERE number = ?", self.number
         )
-        stream = Stream(self.name, self, (self.summary.next_seq, self.summary.next_id))
+        stream = Stream(
+            self.name, self, self._folder.models.get, (self.summary.next_seq, self.summary.next_id)
+        )
         self._store_news()
         return stream

@@ -1,13 +1,14 @@
 """How a stream is read and segmented, as far as the operator has a say."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Self
 
-from streamseg import Settings
+from streamseg import Model, Settings
 from streamseg.features.language import language_for
 from streamseg_connectors.intake.devices import Layout
 from streamseg_connectors.service.limits import IDLE
+from streamseg_connectors.service.models import digest_of
 
 _HINTS = {each.name for each in fields(Layout)}
 
@@ -19,21 +20,26 @@ class Profile:
     settings: Settings = field(default_factory=Settings)
     layout: Layout = field(default_factory=Layout)
     idle: float = IDLE
+    model: Model | None = None
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """A copy with other settings, hints or `idle`, all by their plain names."""
         hints = {name: value for name, value in changes.items() if name in _HINTS}
         settings = self.settings.changed({name: changes[name] for name in changes.keys() - hints - {"idle"}})
         language_for(settings.language)
-        return type(self)(
-            settings=settings, layout=replace(self.layout, **hints), idle=changes.get("idle", self.idle)
+        return replace(
+            self, settings=settings, layout=replace(self.layout, **hints), idle=changes.get("idle", self.idle)
         )
 
     def saved(self) -> dict[str, Any]:
-        return asdict(self)
+        parts = {"settings": vars(self.settings), "layout": asdict(self.layout), "idle": self.idle}
+        return parts | {"model": digest_of(self.model) if self.model else None}
 
     @classmethod
-    def restored(cls, saved: dict[str, Any]) -> Self:
+    def restored(cls, saved: dict[str, Any], model_of: Callable[[str], Model]) -> Self:
         return cls(
-            settings=Settings(**saved["settings"]), layout=Layout(**saved["layout"]), idle=saved["idle"]
+            settings=Settings(**saved["settings"]),
+            layout=Layout(**saved["layout"]),
+            idle=saved["idle"],
+            model=model_of(saved["model"]) if saved.get("model") else None,
         )

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 
 import zstandard
 
-from streamseg import Event, StateError
+from streamseg import Event, Model, StateError
 from streamseg_connectors.service import checkpoint
 from streamseg_connectors.service.database import Database
 from streamseg_connectors.service.messages import Entry
+from streamseg_connectors.service.models import Models
 from streamseg_connectors.service.stream import Report, Stream
 from streamseg_connectors.service.summary import Summary
 
@@ -60,6 +61,12 @@ def messages_of(folder: Path, name: str) -> Iterator[dict[str, Any]]:
             yield from map(json.loads, lines.splitlines())
 
 
+def recorded_model(folder: Path, digest: str) -> Model:
+    """The model that one of those settings names."""
+    with closing(Database(folder)) as database:
+        return Models(database).get(digest)
+
+
 def _lots(folder: Path, database: Database, name: str) -> Iterator[bytes]:
     """Each is read in a short transaction, since a long one would keep a service's log from being emptied."""
     last, failed = 0, None
@@ -78,7 +85,7 @@ def _lots(folder: Path, database: Database, name: str) -> Iterator[bytes]:
             continue
         try:
             if entries:
-                yield _replayed(folder, row, entries)
+                yield _replayed(folder, Models(database), row, entries)
             return
         except StateError:
             # A running service may just have replaced the checkpoint.
@@ -102,9 +109,9 @@ class _Deaf:
     def on_report(self, report: Report) -> None: ...
 
 
-def _replayed(folder: Path, row: Any, entries: list[Entry]) -> bytes:
+def _replayed(folder: Path, models: Models, row: Any, entries: list[Entry]) -> bytes:
     """Only the stream itself can tell which of its latest messages hold records that count."""
-    stream = Stream(row["name"], _Deaf())
+    stream = Stream(row["name"], _Deaf(), models.get)
     if row["checkpoint"]:
         stream.restore(*checkpoint.read(checkpoint.path_of(folder, row["number"], row["checkpoint"])))
     for entry in entries:

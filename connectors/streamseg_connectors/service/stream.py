@@ -6,14 +6,15 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
-from streamseg import End, Event, Frame, Segmenter, Settings, StreamsegError, Utterance
+from streamseg import End, Event, Frame, Model, Segmenter, Settings, StreamsegError, Utterance
 from streamseg_connectors.intake.devices import seq_of
-from streamseg_connectors.intake.intake import Intake
+from streamseg_connectors.intake.intake import Intake, OtherKindError
 from streamseg_connectors.intake.payloads import Item, items_in
 from streamseg_connectors.intake.remarks import Remark
 from streamseg_connectors.service.archive import Lot
 from streamseg_connectors.service.checkpoint import Checkpoint
 from streamseg_connectors.service.messages import Entry, Kind
+from streamseg_connectors.service.models import digest_of
 from streamseg_connectors.service.profile import Profile
 from streamseg_connectors.service.summary import compact
 
@@ -37,8 +38,14 @@ class Listener(Protocol):
 
 
 class Stream:
-    def __init__(self, name: str, listener: Listener, counters: tuple[int, int] = (0, 0)) -> None:
-        self.name, self._listener = name, listener
+    def __init__(
+        self,
+        name: str,
+        listener: Listener,
+        model_of: Callable[[str], Model],
+        counters: tuple[int, int] = (0, 0),
+    ) -> None:
+        self.name, self._listener, self._model_of = name, listener, model_of
         self.intake = Intake(name, Settings(), self._remark, on_record=self._keep, counters=counters)
         self.lot = Lot()
         self.steps = 0
@@ -47,13 +54,17 @@ class Stream:
         self._done = 0
         self._time = 0.0
 
+    @property
+    def model_digests(self) -> set[str]:
+        """Those of the recording under way, which its later lots will name, and of the next."""
+        return {digest_of(model) for model in (self.intake.segmenter.model, self.intake.next_model) if model}
+
     def step(self, entry: Entry) -> bool:
         """Take the next item of `entry`, and say whether that was its last."""
         self.steps += 1
         self._time = entry.time
         if entry.kind == Kind.PROFILE:
-            profile = Profile.restored(json.loads(entry.payload))
-            self._guarded(lambda: self.intake.configure(profile.settings, profile.layout))
+            self._guarded(lambda: self._configure(entry.payload))
         elif entry.kind == Kind.IDLE:
             self._guarded(lambda: self.intake.end("idle") if self.intake.is_open else None)
         else:
@@ -64,11 +75,18 @@ class Stream:
 
     def checkpoint(self) -> Checkpoint:
         document = {"intake": self.intake.saved(), "steps": self.steps, "items_done": self._done}
+        if self.intake.next_model:
+            document["next_model"] = digest_of(self.intake.next_model)
         return Checkpoint(compact(document), self.intake.segmenter.to_bytes(compress=False))
 
     def restore(self, document: dict[str, Any], segmenter: bytes) -> None:
-        self.intake.restore(document["intake"], Segmenter.from_bytes(segmenter))
+        next_model = self._model_of(document["next_model"]) if "next_model" in document else None
+        self.intake.restore(document["intake"], Segmenter.from_bytes(segmenter), next_model)
         self.steps, self._done = document["steps"], document["items_done"]
+
+    def _configure(self, payload: bytes) -> None:
+        profile = Profile.restored(json.loads(payload), self._model_of)
+        self.intake.configure(profile.settings, profile.layout, profile.model)
 
     def _take_next(self, entry: Entry) -> None:
         if not self._done:
@@ -83,6 +101,8 @@ class Stream:
     def _guarded(self, action: Callable[[], list[Event] | None], item: Item | None = None) -> None:
         try:
             events = action()
+        except OtherKindError as error:
+            self._refuse(f"{error}; give this stream a route with its own model, or with model=none", item)
         except StreamsegError as error:
             self._refuse(str(error), item)
         except Exception as error:
@@ -110,4 +130,4 @@ class Stream:
         segmenter = self.intake.segmenter
         if segmenter.seen == 1:
             self._listener.on_begin()
-        self.lot.add(record, segmenter.settings, self._time)
+        self.lot.add(record, segmenter.settings, segmenter.model, self._time)

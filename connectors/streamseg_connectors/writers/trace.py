@@ -12,15 +12,23 @@ _COLUMNS = ("stream", "index", "time", "probability")
 
 
 class TraceWriter:
-    def __init__(self, path: Path, file: TextIO, topics: int) -> None:
+    """The heading waits for the first row, since a recorded stream brings its own number of topics."""
+
+    def __init__(self, path: Path, file: TextIO) -> None:
         self._path = path.resolve()
         self._rows = csv.writer(file, lineterminator="\n")
-        self._rows.writerow([*_COLUMNS, *(f"topic_{number}" for number in range(topics))])
+        self._has_heading = False
+
+    def head(self, topics: int) -> None:
+        if not self._has_heading:
+            self._has_heading = True
+            self._rows.writerow([*_COLUMNS, *(f"topic_{number}" for number in range(topics))])
 
     def is_at(self, path: Path | None) -> bool:
         return path is not None and path.resolve() == self._path
 
     def write(self, stream: str, point: TracePoint) -> None:
+        self.head(len(point.topics))
         self._rows.writerow(
             [_as_text(stream), point.index, point.time, f"{point.probability:.6g}", *point.topics]
         )
@@ -36,7 +44,8 @@ def open_trace(path: Path, topics: int) -> Iterator[TraceWriter]:
     except OSError as error:
         raise SettingsError(f"cannot write the trace to {path}: {error.strerror}") from None
     with file:
-        yield TraceWriter(path, file, topics)
+        yield (trace := TraceWriter(path, file))
+        trace.head(topics)
 
 
 def _is_trace(path: Path) -> bool:
