@@ -44,7 +44,7 @@ def simulate(options: argparse.Namespace) -> None:
         print(end="", flush=True)
         return
     write_simulated(path, lines, drawn.boundaries, {"what": options.what, "seed": seed})
-    tell(f"wrote {len(drawn.boundaries) + 1:,} segments to {path}, and the truth to {reference_path(path)}")
+    tell(f"wrote {path}, and its {len(drawn.boundaries):,} true boundaries to {reference_path(path)}")
     tell(f"try: streamseg run {shlex.join([str(path), *drawn.flags])}")
 
 
