@@ -59,41 +59,63 @@ def sweep_labels(
     alpha, repetition, memory, prior_mass = hyper
     topic_count = len(totals)
     begin = edges[-1] - len(uniforms)
-    cumulative = np.zeros(topic_count)
+    # Each step of a running sum waits for the last, so the sums here take four topics a step.
+    fours = (topic_count + 3) // 4
+    weights, cumulative = np.zeros(4 * fours), np.zeros(fours + 1)
+    mixture, scales = np.zeros(topic_count), np.zeros(topic_count)
     for segment in range(len(edges) - 1):
-        mixture = _histogram(labels[edges[segment] : edges[segment + 1]], topic_count)
-        drawn = 0.0
-        for share in mixture:
-            drawn += share
-        for token in range(max(edges[segment], begin), edges[segment + 1]):
-            symbol = symbols[token]
-            label = np.int64(labels[token])
-            if label != NO_TOPIC:
-                counts[symbol, label] -= 1
-                totals[label] -= 1
-                mixture[label] -= 1
-                drawn -= 1
-
-            total = 0.0
+        first, end = edges[segment], edges[segment + 1]
+        mixture[:] = drawn = 0.0
+        for earlier in labels[first:end]:
+            if earlier != NO_TOPIC:
+                mixture[earlier] += 1
+                drawn += 1
+        for topic in range(topic_count):
+            scales[topic] = (mixture[topic] + alpha) / (totals[topic] + prior_mass)
+        # Unsigned indices spare each lookup the test for a negative one.
+        for token in range(np.uint64(max(first, begin)), np.uint64(end)):
+            symbol, old = np.uint32(symbols[token]), labels[token]
+            smoothing, own = prior[symbol], np.uint8(old)
             for topic in range(topic_count):
-                chance = (counts[symbol, topic] + prior[symbol]) / (totals[topic] + prior_mass)
-                total += (mixture[topic] + alpha) * chance
-                cumulative[topic] = total
-            repeats = _faded_count(gaps, token, edges[segment], memory) if repetition else 0.0
-            repeat = repetition * repeats * (drawn + topic_count * alpha)
-            pointer = uniforms[token - begin] * (total + repeat)
-            if pointer > total:
-                labels[token] = NO_TOPIC
-                continue
+                weights[topic] = (counts[symbol, topic] + smoothing) * scales[topic]
+            if old != NO_TOPIC:
+                scale = (mixture[own] - 1 + alpha) / (totals[own] - 1 + prior_mass)
+                weights[own] = (counts[symbol, own] - 1 + smoothing) * scale
+            total = 0.0
+            for four in range(fours):
+                at = 4 * four
+                total += (weights[at] + weights[at + 1]) + (weights[at + 2] + weights[at + 3])
+                cumulative[four + 1] = total
+            repeat = 0.0
+            if repetition:
+                others = drawn - (old != NO_TOPIC) + topic_count * alpha
+                repeat = repetition * _faded_count(gaps, np.int64(token), first, memory) * others
+            pointer = uniforms[token - np.uint64(begin)] * (total + repeat)
 
-            label = np.int64(0)
-            for topic in range(topic_count - 1):
-                label += cumulative[topic] < pointer
-            labels[token] = label
-            counts[symbol, label] += 1
-            totals[label] += 1
-            mixture[label] += 1
-            drawn += 1
+            # Most tokens keep their label. Writing nothing for them lets the processor start on the next.
+            if old != NO_TOPIC:
+                passed = cumulative[own // 4]
+                for place in range(3):
+                    passed += weights[np.uint8(own - own % 4 + place)] * (place < own % 4)
+                if passed < pointer <= passed + weights[own]:
+                    continue
+
+            chosen = 0
+            for four in range(1, fours):
+                chosen += cumulative[four] < pointer
+            new, passed = 4 * chosen, cumulative[np.uint64(chosen)]
+            for place in range(3):
+                passed += weights[np.uint64(4 * chosen + place)]
+                new += passed < pointer
+            labels[token] = new = NO_TOPIC if pointer > total else min(new, topic_count - 1)
+            for label, change in ((np.int64(old), -1.0), (new, 1.0)):
+                if label != NO_TOPIC:
+                    own = np.uint8(label)
+                    counts[symbol, own] += change
+                    totals[own] += change
+                    mixture[own] += change
+                    scales[own] = (mixture[own] + alpha) / (totals[own] + prior_mass)
+                    drawn += change
 
 
 @kernel
@@ -110,22 +132,37 @@ def sweep_switches(
 
     Unit u holds the tokens from `offsets[u]` to `offsets[u + 1]`.
     """
-    before, after, joined = np.zeros(topic_count), np.zeros(topic_count), np.zeros(topic_count)
-    next_switch = 0
-    for unit in range(1, len(switches)):
-        passed = _histogram(labels[offsets[unit - 1] : offsets[unit]], topic_count)
-        for topic in range(topic_count):
-            before[topic] = passed[topic] + (0.0 if switches[unit - 1] else before[topic])
-            after[topic] -= passed[topic]
-        if next_switch <= unit:
-            next_switch = unit + 1
+    # The labels between this unit and the switches on either side, and their numbers with the prior's mass.
+    before, after = np.zeros(topic_count), np.zeros(topic_count)
+    left = right = mass = topic_count * alpha
+    # The log of equation 6 for the two sides as one segment, over the same as two, kept up token by token.
+    against, next_switch = 0.0, 0
+    for unit in range(len(switches)):
+        if next_switch == unit:
+            next_switch += 1
             while next_switch < len(switches) and not switches[next_switch]:
                 next_switch += 1
-            after = _histogram(labels[offsets[unit] : offsets[next_switch]], topic_count)
-        for topic in range(topic_count):
-            joined[topic] = before[topic] + after[topic]
-        against = _log_evidence(joined, alpha) - _log_evidence(before, alpha) - _log_evidence(after, alpha)
-        switches[unit] = uniforms[unit] * (odds[unit] + np.exp(against)) < odds[unit]
+            right = mass
+            for token in range(offsets[unit], offsets[next_switch]):
+                label = labels[token]
+                if label != NO_TOPIC:
+                    joined = (before[label] + after[label] + alpha) / (left + right - mass)
+                    against += math.log(joined * right / (after[label] + alpha))
+                    after[label] += 1
+                    right += 1
+        if unit:
+            switches[unit] = uniforms[unit] * (odds[unit] + np.exp(against)) < odds[unit]
+        if switches[unit]:
+            before[:] = 0.0
+            left, against = mass, 0.0
+        for token in range(offsets[unit], offsets[unit + 1]):
+            label = labels[token]
+            if label != NO_TOPIC:
+                after[label] -= 1
+                right -= 1
+                against += math.log((after[label] + alpha) * left / ((before[label] + alpha) * right))
+                before[label] += 1
+                left += 1
 
 
 @kernel
@@ -143,23 +180,3 @@ def _faded_count(gaps: Symbols, token: int, first: int, memory: float) -> float:
         count += np.exp((earlier + 1 - token) / memory)
         earlier -= gaps[earlier]
     return count
-
-
-@kernel
-def _histogram(labels: Labels, topic_count: int) -> Floats:
-    histogram = np.zeros(topic_count)
-    for label in labels:
-        if label != NO_TOPIC:
-            histogram[label] += 1
-    return histogram
-
-
-@kernel
-def _log_evidence(histogram: Floats, alpha: float) -> float:
-    """One segment's factor in equation 6."""
-    evidence, total = math.lgamma(len(histogram) * alpha), 0.0
-    for count in histogram:
-        total += count + alpha
-        if count:
-            evidence += math.lgamma(count + alpha) - math.lgamma(alpha)
-    return evidence - math.lgamma(total)
