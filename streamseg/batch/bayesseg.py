@@ -16,6 +16,8 @@ from streamseg.batch.corpus import Corpus
 
 # In units. Work grows as a recording's length times this.
 LONGEST_SEGMENT = 2_000
+# The most entries, of 8 bytes each, in the table that finds the best boundaries for a count.
+MAX_CELLS = 20_000_000
 # One number needs no more evidence than this many units at the start of a recording give.
 _UNITS_FOR_PRIOR = 5_000
 _PRIOR_RANGE = (1e-3, 10.0)
@@ -57,13 +59,17 @@ class BayesSeg:
     def best(self, recording: int, segments: int) -> list[int]:
         """The likeliest boundaries for that many segments, or for one a unit if there are too few units.
 
-        Where the count calls for it, the longest segment is stretched to twice the mean.
+        Where the count calls for it, the longest segment is stretched to twice the mean. Where units times
+        segments exceeds `MAX_CELLS`, the count so far is kept in a band of `MAX_CELLS / units` around even pace.
         """
         chosen = self._recordings[recording]
         units = len(chosen.offsets) - 1
         segments = min(max(segments, 1), units)
         longest = max(self._longest, 2 * math.ceil(units / segments))
-        starts = _best_starts(chosen, *_tables(chosen, self.priors[recording]), longest, segments)
+        width = min(segments, max(MAX_CELLS // units, 3)) + 1
+        fewest = (np.arange(units + 1) * segments // units - width // 2).clip(0, segments + 1 - width)
+        best = np.full((units + 1, width), -np.inf)
+        starts = _best_starts(chosen, *_tables(chosen, self.priors[recording]), longest, fewest, best)
         return [int(start) for start in starts[1:]]
 
     def _forward(self, recording: _Recording, prior: float) -> Floats:
@@ -124,28 +130,30 @@ def _forward(recording: _Recording, numerators: Floats, denominators: Floats, lo
 
 @kernel
 def _best_starts(
-    recording: _Recording, numerators: Floats, denominators: Floats, longest: int, segments: int
+    recording: _Recording, numerators: Floats, denominators: Floats, longest: int, fewest: Ints, best: Floats
 ) -> Ints:
-    units = len(recording.offsets) - 1
+    """`best[u, c]` becomes the most log evidence of the first u units in `fewest[u] + c` segments."""
+    units, width = len(best) - 1, best.shape[1]
     evidence, counts = np.zeros(units), np.zeros(recording.size, np.int64)
-    best, came_from = (
-        np.full((units + 1, segments + 1), -np.inf),
-        np.zeros((units + 1, segments + 1), np.int32),
-    )
     best[0, 0] = 0.0
     for end in range(1, units + 1):
         earliest = max(end - longest, 0)
         _weigh_segments(recording, numerators, denominators, earliest, end, counts, evidence)
         for start in range(earliest, end):
-            for count in range(segments):
-                if best[start, count] + evidence[start] > best[end, count + 1]:
-                    best[end, count + 1], came_from[end, count + 1] = (
-                        best[start, count] + evidence[start],
-                        start,
-                    )
-    starts, end = np.zeros(segments, np.int64), units
-    for count in range(segments, 0, -1):
-        starts[count - 1] = end = came_from[end, count]
+            shift, gain = fewest[end] - fewest[start] - 1, evidence[start]
+            shorter, longer = best[start, max(shift, 0) :], best[end, max(-shift, 0) :]
+            for count in range(width - abs(shift)):
+                longer[count] = max(longer[count], shorter[count] + gain)
+    # Finding each choice again is cheaper than recording them all, which would keep that loop from vectorising.
+    starts, end = np.zeros(fewest[units] + width - 1, np.int64), units
+    for count in range(len(starts) - 1, 0, -1):
+        earliest, top = max(end - longest, 0), -np.inf
+        _weigh_segments(recording, numerators, denominators, earliest, end, counts, evidence)
+        for start in range(earliest, end):
+            column = count - fewest[start]
+            if 0 <= column < width and best[start, column] + evidence[start] > top:
+                top, starts[count] = best[start, column] + evidence[start], start
+        end = starts[count]
     return starts
 
 
