@@ -12,6 +12,7 @@ from streamseg.records import Frame, Utterance
 from streamseg.settings import Settings
 
 if TYPE_CHECKING:
+    from streamseg.batch.fitting import fit
     from streamseg.model import Model
     from streamseg.segmenter import Segmenter
 
@@ -31,10 +32,11 @@ __all__ = [
     "StreamsegError",
     "TracePoint",
     "Utterance",
+    "fit",
 ]
 
 # Importing numba takes longer than all of `streamseg --help` may.
-_LOADED_LATE = {"Model": "model", "Segmenter": "segmenter"}
+_LOADED_LATE = {"Model": "model", "Segmenter": "segmenter", "fit": "batch.fitting"}
 
 
 def __getattr__(name: str) -> object:

@@ -18,7 +18,7 @@ from streamseg.features.motion.channels import Channels, Frames
 from streamseg.features.motion.clock import Clock
 from streamseg.features.motion.codebook import Codebook
 from streamseg.features.motion.faults import Faults
-from streamseg.features.motion.measures import Measures
+from streamseg.features.motion.measures import Measured, Measures
 from streamseg.features.motion.repertoire import Repertoire
 from streamseg.features.motion.tempo import TEMPO, Tempo
 from streamseg.inference.prior import SwitchPrior
@@ -41,6 +41,12 @@ class Taken(NamedTuple):
     first_time: float | None
     last_time: float | None
     step_is_due: bool
+
+
+def make_topics(settings: Settings, tuning: MotionTuning) -> TopicModel:
+    repetition = 1 / tuning.concentration if settings.uses("repetition") else 0.0
+    alpha, mass = (PLAIN_ALPHA, None) if settings.plain else (tuning.alpha, tuning.prior_mass)
+    return TopicModel(settings.learned_topics, alpha, repetition, tuning.code_memory, mass)
 
 
 class MotionStream:
@@ -75,10 +81,7 @@ class MotionStream:
         self.totals = np.zeros((3, 3, width))
         self.signature_shape: tuple[int, ...] = (2, 3, width)
 
-        repetition = 1 / tuning.concentration if settings.uses("repetition") else 0.0
-        alpha, mass = (PLAIN_ALPHA, None) if settings.plain else (tuning.alpha, tuning.prior_mass)
-        topics = TopicModel(settings.learned_topics, alpha, repetition, tuning.code_memory, mass)
-        self.codebook = Codebook(settings.codes, width, topics, tuning.bigram_prior)
+        self.codebook = Codebook(settings.codes, width, make_topics(settings, tuning), tuning.bigram_prior)
         if model and isinstance(known := model.symbols, Repertoire):
             self.codebook.inherit(known.centres, known.bigrams, model.counts)
             self.measures.inherit(known.zeros, known.scales, known.energies, tuning.inherited_blocks)
@@ -134,15 +137,15 @@ class MotionStream:
         ticks, positions = self.blocks.flush()
         if not len(positions):
             return
-        measured = self.measures.observe(ticks, self.resolutions)
-        self.codebook.observe(measured)
-        tempo = self.tempo.observe(measured)
-        self.recurrence.observe(measured, tempo)
+        self.codebook.observe(self.measure(ticks))
         if not self._settings.plain:
-            # Slow movement takes longer to show what it is, so its segments do not end as young.
-            slowing = tempo.item(-1, TEMPO) ** self._tuning.maturing_power
-            self.tracker.prior.maturing = self._tuning.maturing * slowing
+            self.tracker.prior.maturing = self._tuning.maturing_at(self.tempo.values.values.item(-1, TEMPO))
         self.tracker.advance(positions, np.full(len(positions), BLOCK), np.zeros(len(positions)))
+
+    def measure(self, ticks: Floats) -> Measured:
+        measured = self.measures.observe(ticks, self.resolutions)
+        self.recurrence.observe(measured, self.tempo.observe(measured))
+        return measured
 
     def origin(self, unit: int) -> Origin:
         index, time, ref = self.blocks.origin(unit)

@@ -1,7 +1,7 @@
 """What goes in: utterances and frames, checked once at the door."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
 from reprlib import repr as short_repr
@@ -67,6 +67,29 @@ def as_record(record: Record, kind: str = "auto") -> Utterance | Frame:
     if not isinstance(values, _VALUES):
         values = _other_values(values)
     return Frame(values, _seconds("time", time), None if ref is None else _identifier("ref", ref))
+
+
+def as_table(records: Any, kind: str) -> Any:
+    """An array of numbers as frame x channel, or None if `records` is anything else."""
+    if (
+        kind == "text"
+        or getattr(getattr(records, "dtype", None), "kind", "O") not in "biuf"
+        or hasattr(records, "keys")
+    ):
+        return None
+    if records.ndim not in (1, 2):
+        raise RecordError(f"an array must be frame x channel; this one has the shape {records.shape}")
+    return records if records.ndim == 2 else records[:, None]
+
+
+def check_batch(records: Iterable[Record]) -> Iterable[Record]:
+    # Iterating over a mapping or a data frame gives its keys, which would pass for speech.
+    if isinstance(records, str) or hasattr(records, "keys"):
+        raise TypeError(
+            "expected a list of records or an array, such as a data frame's to_numpy(); "
+            "pass a single record to update"
+        )
+    return records
 
 
 def _other_values(values: Any) -> Any:

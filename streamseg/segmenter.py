@@ -16,7 +16,7 @@ from streamseg.features.motion.repertoire import Repertoire
 from streamseg.model import Model
 from streamseg.motion import MotionStream
 from streamseg.narrator import Narrator
-from streamseg.records import Frame, Record, Utterance, as_record
+from streamseg.records import Frame, Record, Utterance, as_record, as_table, check_batch
 from streamseg.settings import Settings
 from streamseg.text import TextStream
 from streamseg.tuning import DEFAULT_TUNING, Tuning
@@ -97,14 +97,9 @@ class Segmenter:
 
         An array of numbers is frame x channel, or one channel, and may come with its `times`.
         """
-        if isinstance(records, np.ndarray) and records.dtype.kind in "biuf" and self._settings.kind != "text":
-            return self._watch_array(records, times)
-        # Iterating over a mapping or a data frame gives its keys, which would pass for speech.
-        if isinstance(records, str) or hasattr(records, "keys"):
-            raise TypeError(
-                "update_many takes a list of records or an array, such as a data frame's to_numpy(); "
-                "pass a single record to update"
-            )
+        if (table := as_table(records, self._settings.kind)) is not None:
+            return self._watch_array(table, times) if len(table) else []
+        check_batch(records)
         if times is not None:
             raise TypeError("times go with an array of frames; other records carry their own")
         checked = [as_record(record, self._settings.kind) for record in records]
@@ -231,12 +226,7 @@ class Segmenter:
         channels = self._channels_for(frames[0].values)
         return self._watch(channels, channels.read(frames))
 
-    def _watch_array(self, values: Any, times: ArrayLike | None) -> list[Event]:
-        if values.ndim not in (1, 2):
-            raise RecordError(f"an array must be frame x channel; this one has the shape {values.shape}")
-        if not len(values):
-            return []
-        table = values.reshape(len(values), -1)
+    def _watch_array(self, table: Any, times: ArrayLike | None) -> list[Event]:
         channels = self._channels_for(table[0])
         return self._watch(channels, channels.read_array(table, times))
 

@@ -11,6 +11,7 @@ from streamseg.records import MAX_NAME_CHARACTERS
 
 SOURCES = ("topics", "repetition", "speakers", "cues", "pauses", "posture", "energy", "rhythm")
 KINDS = ("auto", "text", "motion")
+METHODS = ("full", "paper", "hmm", "even", "random", "bayesseg")
 MOTION_SECONDS = 10.0
 MAX_PATTERNS = 1_000
 WORDS_PER_SECOND = 2.5
@@ -114,7 +115,7 @@ class Settings:
     def __post_init__(self) -> None:
         Length.parse(self.segment_length)
         for name, (low, high) in _RANGES.items():
-            _check_range(name, getattr(self, name), low, high)
+            check_range(name, getattr(self, name), low, high)
         if self.period > self.window:
             raise SettingsError(f"period ({self.period:g}) must not be longer than window ({self.window:g})")
         if not isinstance(self.language, str):
@@ -125,7 +126,7 @@ class Settings:
         if self.kind not in KINDS:
             raise SettingsError(f"kind must be one of {', '.join(KINDS)}, not {short_repr(self.kind)}")
         if self.rate is not None:
-            _check_range("rate", self.rate, 0.001, 1_000_000)
+            check_range("rate", self.rate, 0.001, 1_000_000)
         object.__setattr__(self, "channels", _checked_patterns(self.channels))
         object.__setattr__(self, "without", _checked_sources(self.without))
         if self.plain and "topics" in self.without:
@@ -156,7 +157,7 @@ class Settings:
         return type(self)(**{**vars(self), **changes})
 
 
-def _check_range(name: str, value: object, low: float, high: float) -> None:
+def check_range(name: str, value: object, low: float, high: float) -> None:
     whole = isinstance(low, int)
     kinds = (int,) if whole else (int, float)
     if isinstance(value, bool) or not isinstance(value, kinds) or not low <= value <= high:

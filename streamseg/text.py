@@ -113,7 +113,7 @@ class TextStream:
             ready = ready[: max(heard, overdue)]
         if len(ready):
             self.tracker.advance(
-                ready["position"], ready["size"].copy(), self._cue_scores(begin, begin + len(ready))
+                ready["position"], ready["size"].copy(), self.cue_scores(begin, begin + len(ready))
             )
 
     def origin(self, unit: int) -> Origin:
@@ -142,7 +142,7 @@ class TextStream:
             self.summary = earlier.plus(*self.turns.stretch(segment_start, before))
             self.turns.forget(before)
 
-    def _cue_scores(self, begin: int, end: int) -> Floats:
+    def cue_scores(self, begin: int, end: int) -> Floats:
         table, scores = self._cues, np.zeros(end - begin)
         if self._uses_cues:
             scores += cue_features(self.turns, begin, end, table.lexicon) @ table.weights - table.usual

@@ -6,6 +6,7 @@ were settled.
 """
 
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from streamseg.evidence.cues import CueTable, shipped_table
 from streamseg.evidence.moments import Breadth, Expectation
@@ -15,6 +16,21 @@ from streamseg.inference.alerts import AlertRule
 
 # Text's values hold at this L.
 REFERENCE_WORDS = 1500
+
+
+class Hindsight(NamedTuple):
+    """What an offline fit adds.
+
+    Topics score a unit without the counts that lie within `blind` of it, and lean towards its recording's own
+    frequencies by `own_weight`. A boundary's probability is summed over `radius`, and boundaries are at
+    least `gap` apart.
+    """
+
+    blind: float
+    own_weight: float
+    radius: float
+    gap: float
+    threshold: float
 
 
 @dataclass(frozen=True)
@@ -96,6 +112,11 @@ class MotionTuning:
     )
     # How alike two segments must be for one to repeat the other.
     alike: float = 0.9
+    hindsight: Hindsight = Hindsight(blind=3.0, own_weight=0.25, radius=0.13, gap=0.23, threshold=0.6)
+
+    def maturing_at(self, tempo: float) -> float:
+        """Slow movement takes longer to show what it is, so its segments do not end as young."""
+        return float(self.maturing * tempo**self.maturing_power)
 
 
 @dataclass(frozen=True)
@@ -119,8 +140,13 @@ class Tuning:
     maturing: float = 5.0
     rule: AlertRule = field(default_factory=AlertRule)
     alike: float = 0.4
+    hindsight: Hindsight = Hindsight(blind=3.0, own_weight=0.25, radius=0.1, gap=0.15, threshold=0.5)
     motion: MotionTuning = MotionTuning()
     cues: CueTable = field(default_factory=shipped_table)
+
+    def in_hindsight(self) -> "Tuning":
+        """For a fit, whose topics and frequencies are better and make every change stand out more."""
+        return replace(self, word_weight=0.12, speaker_weight=0.1, alpha=0.3, switches_per_length=0.6)
 
     def at_length(self, words: float) -> "Tuning":
         """Counts follow L. A word weighs more in a shorter segment, though not in full: chance grows too."""

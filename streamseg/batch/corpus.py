@@ -1,5 +1,6 @@
 """A corpus as the samplers see it, and what they have in common."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -25,11 +26,25 @@ class Corpus(NamedTuple):
     def units(self) -> int:
         return len(self.positions)
 
+    def span(self, recording: int) -> slice:
+        return slice(*self.firsts[recording : recording + 2].tolist())
+
     def openings(self) -> Flags:
         """Which units begin a recording, and so a segment."""
         switches = np.zeros(self.units, np.bool_)
         switches[self.firsts[:-1]] = True
         return switches
+
+
+def joined(symbols: Ints, vocabulary_size: int, sizes: Sequence[Ints], positions: Sequence[Floats]) -> Corpus:
+    """`sizes` and `positions` have an array for each recording: its units' tokens, and their places."""
+    offsets, firsts = np.append(0, np.concatenate(sizes).cumsum()), np.cumsum([0, *map(len, sizes)])
+    return Corpus(symbols.astype(np.int32), offsets, firsts, np.concatenate(positions), vocabulary_size)
+
+
+def most_used(counts: Floats, limit: int) -> Ints:
+    """The symbols that a model keeps, in their order."""
+    return np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:limit])
 
 
 class Sampler(Protocol):

@@ -1,4 +1,4 @@
-"""From each unit's probability of a switch to boundaries, the likeliest first."""
+"""From each unit's probability of a switch to boundaries, the likeliest first. Lengths are in L."""
 
 from typing import NamedTuple
 
@@ -14,19 +14,34 @@ class Peaks(NamedTuple):
     strengths: Floats
 
 
-def find_peaks(positions: Floats, probabilities: Floats, radius: float, gap: float) -> Peaks:
-    """Places at least `gap` from each other and from both ends. `radius` and `gap` are in L."""
+def nearby(positions: Floats, probabilities: Floats, radius: float) -> Floats:
+    """The number of switches expected within `radius` of each unit. The recording's start is none."""
     passed = np.concatenate([[0.0, 0.0], probabilities[1:].cumsum()])
-    nearby = (
+    return np.asarray(
         passed[positions.searchsorted(positions + radius, "right")]
         - passed[positions.searchsorted(positions - radius)]
     )
+
+
+def find_peaks(positions: Floats, probabilities: Floats, radius: float, gap: float) -> Peaks:
+    """Places at least `gap` from each other and from the start, and half that from the last unit."""
+    strengths = nearby(positions, probabilities, radius)
     free = (positions - positions[0] >= gap) & (positions[-1] - positions >= gap / 2)
-    units = []
-    for unit in np.argsort(-nearby * probabilities, kind="stable").tolist():
+    free[0], units = False, []
+    for unit in np.argsort(-strengths * probabilities, kind="stable").tolist():
         if free[unit]:
             units.append(unit)
             free[slice(*positions.searchsorted([positions[unit] - gap, positions[unit] + gap]))] = False
     found = np.array(units, np.int64)
-    found = found[np.argsort(-nearby[found], kind="stable")]
-    return Peaks(found, nearby[found])
+    found = found[np.argsort(-strengths[found], kind="stable")]
+    return Peaks(found, strengths[found])
+
+
+def strongest(positions: Floats, probabilities: Floats, radius: float, gap: float, count: int) -> Ints:
+    """That many peaks, or every unit but the first. A count that L does not expect shrinks the lengths."""
+    scale = min((positions[-1] - positions[0]) / (count + 1), 1.0)
+    for shrunk in (scale, scale / 4, 0.0):
+        units = find_peaks(positions, probabilities, radius * shrunk, gap * shrunk).units
+        if len(units) >= count:
+            break
+    return units[:count]

@@ -55,6 +55,10 @@ class Turns:
     def end(self) -> int:
         return self.rows.first + len(self.utterances)
 
+    @property
+    def word_count(self) -> int:
+        return self.words.end + len(self.waiting_words) // WORD.itemsize
+
     def add(self, record: int, utterance: Utterance) -> None:
         packed, length = self._language.read(utterance.text)
         pace, speaker = self.pace, utterance.speaker
@@ -62,12 +66,11 @@ class Turns:
         pause = pace.advance(utterance, length)
         if packed:
             packed = packed[: MAX_WORDS_PER_TURN * WORD.itemsize]
-            first_word = self.words.end + len(self.waiting_words) // WORD.itemsize
             voice = name_hash(speaker) if speaker else NO_SPEAKER
             self.waiting_rows.append(
                 (
                     record,
-                    first_word,
+                    self.word_count,
                     len(packed) // WORD.itemsize,
                     voice,
                     pace.position,

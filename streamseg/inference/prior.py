@@ -39,6 +39,13 @@ class SwitchPrior:
         return _hazards(odds, positions, starts, self.maturing, self._patience)
 
 
+def odds_in_hindsight(sizes: Floats, scores: Floats, switches_per_length: float) -> Floats:
+    """As `SwitchPrior.odds`, with cues measured against those of the whole recording."""
+    strengths = np.exp(scores)
+    rates = switches_per_length * sizes.clip(max=1.0).sum() * strengths / strengths.sum()
+    return np.asarray(np.expm1(rates.clip(max=_MAX_RATE)))
+
+
 @kernel
 def _odds(sizes: Floats, scores: Floats, switches_per_length: float, sums: Floats) -> Floats:
     odds = np.zeros(len(sizes))

@@ -1,6 +1,7 @@
 """Topics learned from a stream of symbols: the window's tokens and labels, and the counts behind them."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 
 import numpy as np
 
@@ -64,6 +65,15 @@ class TopicModel:
         self.counts.values[:] = counts if len(self.totals) > 1 else counts.sum(axis=1, keepdims=True)
         self.totals = self.counts.values.sum(axis=0)
 
+    def leaning_to(self, begin: int, end: int, weight: float) -> "TopicModel":
+        """The same counts, under a prior that adds the frequencies of these units, at `weight` of a topic."""
+        (symbols, _), mass, leaning = self.tokens(begin, end), self.hyper.prior_mass, copy(self)
+        added = weight * (float(self.totals.mean()) + mass) if len(symbols) else 0.0
+        shares = np.bincount(symbols, minlength=self.prior.end) / max(len(symbols), 1)
+        leaning.prior, leaning._prior_mass = Series(np.float64), mass + added
+        leaning.prior.extend(self.prior.values + added * shares)
+        return leaning
+
     def prune(self, keep: int) -> Ints:
         """Keep the window's symbols, then the most used, then the newest. Returns their old numbers."""
         usage = self.counts.values.sum(axis=1)
@@ -77,7 +87,7 @@ class TopicModel:
         self.totals = self.counts.values.sum(axis=0)
         return kept
 
-    def observe(self, symbols: Sequence[int], ends: Ints) -> None:
+    def observe(self, symbols: Sequence[int] | Symbols, ends: Ints) -> None:
         """Append units, given all their symbols in one row and where in it each unit ends."""
         first, count = self.symbols.end, len(symbols)
         self.offsets.extend(first + ends)
@@ -96,7 +106,7 @@ class TopicModel:
         """Give new units their first labels, as the latest part of a segment, and count them."""
         first, last = self.first_token(min(segment_start, begin)), self.first_token(end)
         edges = np.array([first - self.symbols.first, last - self.symbols.first])
-        self._sweep_labels(edges, random.random(last - self.first_token(begin)))
+        self.relabel(edges, random.random(last - self.first_token(begin)))
 
     def count(self, begin: int, end: int, amount: float) -> None:
         add_counts(*self.tokens(begin, end), self.topic_counts, amount)
@@ -109,7 +119,7 @@ class TopicModel:
         """
         offsets = self.offsets.values[: len(switches) + 1] - self.symbols.first
         edges = np.concatenate([[0], offsets[:-1][switches], offsets[-1:]])
-        self._sweep_labels(edges, random.random(offsets[-1]))
+        self.relabel(edges, random.random(offsets[-1]))
         if not self._repetition:
             uniforms = random.random(len(switches))
             sweep_switches(
@@ -160,7 +170,8 @@ class TopicModel:
             for counts, total in zip(self.counts.values.T * among, self.totals, strict=True)
         ]
 
-    def _sweep_labels(self, edges: Ints, uniforms: Floats) -> None:
+    def relabel(self, edges: Ints, uniforms: Floats) -> None:
+        """Redraw the labels of the last `len(uniforms)` tokens, in the segments between `edges`."""
         tokens = self.symbols.values, self.gaps.values, self.labels.values
         sweep_labels(*tokens, edges, self.topic_counts, self.hyper, uniforms)
 

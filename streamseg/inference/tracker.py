@@ -46,6 +46,12 @@ class Source(Protocol):
         """Drop the observations of units that have left the window."""
 
 
+def rows_of(sources: Sequence[Source]) -> list[slice]:
+    """Where each source keeps its statistics in the particles."""
+    edges = accumulate((source.statistics for source in sources), initial=0)
+    return [slice(*pair) for pair in pairwise(edges)]
+
+
 class Tracker:
     SAVED = ("positions", "odds", "prior", "topics", "random", "rejuvenated_at", "faded_at")
     REBUILDABLE = ("filter", "checkpoint")
@@ -55,13 +61,12 @@ class Tracker:
     ) -> None:
         self._settings = settings
         self._sources = sources
-        edges = list(accumulate((source.statistics for source in sources), initial=0))
-        self._rows = [slice(*pair) for pair in pairwise(edges)]
+        self._rows = rows_of(sources)
         self.topics, self.prior = topics, prior
         self.random = np.random.default_rng(settings.seed)
         self.positions = Series(np.float64)
         self.odds = Series(np.float64)
-        self.filter = ParticleFilter(settings.particles, edges[-1])
+        self.filter = ParticleFilter(settings.particles, self._rows[-1].stop)
         self.checkpoint = self.filter.particles.copy()
         self.rejuvenated_at = self.faded_at = 0.0
 

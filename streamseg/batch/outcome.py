@@ -1,0 +1,141 @@
+"""From finished chains to a model, each recording's segmentation, and how far the chains agree."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+from statistics import fmean
+
+import numpy as np
+
+from streamseg.arrays import Floats, Ints
+from streamseg.batch.archive import Archive
+from streamseg.batch.bayesseg import BayesSeg
+from streamseg.batch.chain import Chain, split_r_hat
+from streamseg.batch.corpus import Corpus, Sampler
+from streamseg.batch.dirichlet import tally
+from streamseg.batch.full import FullSampler
+from streamseg.batch.methods import Material
+from streamseg.batch.peaks import nearby, strongest
+from streamseg.batch.segmentation import Segmentation
+from streamseg.inference.gibbs import NO_TOPIC, Labels
+from streamseg.model import Model
+
+
+@dataclass(frozen=True)
+class Convergence:
+    """Each is None where there are too few draws or chains to tell.
+
+    `r_hat` is the split R-hat of the chains' log probabilities, near 1 if they cover the same ground.
+    `drift` is the worst of the same within single chains, near 1 once they have settled.
+    `agreement` is how much of the chains' boundary probability coincides, from 0 to 1.
+    """
+
+    r_hat: float | None = None
+    drift: float | None = None
+    agreement: float | None = None
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: Model
+    recordings: Mapping[str, Segmentation]
+    convergence: Convergence
+
+
+def sampled_fit(archive: Archive, material: Material, chains: Sequence[Chain]) -> Fit:
+    """Boundaries pool all chains. Topics cannot be pooled, so they are the likeliest chain's last."""
+    corpus, topics, hindsight = material.corpus, archive.settings.learned_topics, material.hindsight
+    best = max(chains, key=lambda chain: fmean(chain.scores)).sampler
+    labels = _with_repeats(corpus, best.labels)
+    probabilities = np.mean([chain.probabilities for chain in chains], axis=0)
+
+    def for_count(recording: int, count: int) -> Ints:
+        given = [
+            each.sampler.given(recording, count) for each in chains if isinstance(each.sampler, FullSampler)
+        ]
+        units = corpus.span(recording)
+        chances = np.mean(given, axis=0) if given else probabilities[units]
+        return strongest(corpus.positions[units], chances, hindsight.radius, hindsight.gap, count)
+
+    counts = tally(corpus.symbols, labels, corpus.vocabulary_size, topics)
+    model = material.model(archive.settings, counts, _changes_within_segments(corpus, labels, best))
+    recordings = _segmentations(archive, material, probabilities, for_count, labels)
+    return Fit(model, recordings, _convergence(corpus, chains, hindsight.radius))
+
+
+def exact_fit(archive: Archive, material: Material) -> Fit:
+    """BayesSeg has no topics, so its model holds only the corpus's frequencies."""
+    corpus = material.corpus
+    exact, counts = BayesSeg(corpus), np.bincount(corpus.symbols)[:, None].astype(np.float64)
+
+    def for_count(recording: int, count: int) -> Ints:
+        return np.array(exact.best(recording, count + 1), np.int64)
+
+    model = material.model(archive.settings.changed({"topics": 1}), counts, None)
+    return Fit(
+        model, _segmentations(archive, material, exact.probabilities(), for_count, None), Convergence()
+    )
+
+
+def _segmentations(
+    archive: Archive,
+    material: Material,
+    probabilities: Floats,
+    for_count: Callable[[int, int], Ints],
+    labels: Labels | None,
+) -> dict[str, Segmentation]:
+    corpus, settings = material.corpus, archive.settings
+
+    def mixture(first: int, begin: int, end: int) -> tuple[float, ...]:
+        if labels is None or not settings.uses("topics"):
+            return ()
+        tokens = labels[corpus.offsets[first + begin] : corpus.offsets[first + end]]
+        counts = np.bincount(tokens, minlength=settings.topics) + (not len(tokens))
+        return tuple((counts / counts.sum()).round(3).tolist())
+
+    return {
+        name: Segmentation(
+            name,
+            kept,
+            corpus.positions[units := corpus.span(recording)],
+            probabilities[units],
+            material.hindsight,
+            partial(for_count, recording),
+            partial(mixture, units.start),
+        )
+        for recording, (name, kept) in enumerate(archive.recordings.items())
+    }
+
+
+def _with_repeats(corpus: Corpus, labels: Labels) -> Labels:
+    """A repeat takes the topic of the last token like it that has one. A symbol's first token always has."""
+    order = np.argsort(corpus.symbols, kind="stable")
+    sources = np.maximum.accumulate(np.arange(len(order)) * (labels[order] != NO_TOPIC))
+    filled = np.empty_like(labels)
+    filled[order] = labels[order[sources]]
+    return filled
+
+
+def _changes_within_segments(corpus: Corpus, labels: Labels, sampler: Sampler) -> float | None:
+    changes = np.flatnonzero(np.diff(labels)) + 1
+    changes = np.setdiff1d(changes, corpus.offsets[corpus.firsts])
+    at_switches = np.isin(changes, corpus.offsets[:-1][sampler.switches])
+    return 1 - float(at_switches.mean()) if len(changes) else None
+
+
+def _convergence(corpus: Corpus, chains: Sequence[Chain], radius: float) -> Convergence:
+    spans = [corpus.span(recording) for recording in range(len(corpus.firsts) - 1)]
+    curves = [
+        np.concatenate(
+            [nearby(corpus.positions[units], chain.probabilities[units], radius) for units in spans]
+        )
+        for chain in chains
+    ]
+    overlaps = [
+        2 * float(np.minimum(one, other).sum()) / total if (total := float((one + other).sum())) else 1.0
+        for one, other in combinations(curves, 2)
+    ]
+    drifts = [drift for chain in chains if (drift := split_r_hat([chain.scores])) is not None]
+    r_hat = split_r_hat([chain.scores for chain in chains])
+    return Convergence(r_hat, max(drifts, default=None), fmean(overlaps) if overlaps else None)
