@@ -60,7 +60,8 @@ class BayesSeg:
         """The likeliest boundaries for that many segments, or for one a unit if there are too few units.
 
         Where the count calls for it, the longest segment is stretched to twice the mean. Where units times
-        segments exceeds `MAX_CELLS`, the count so far is kept in a band of `MAX_CELLS / units` around even pace.
+        segments exceeds `MAX_CELLS`, the count so far is kept in a band around an even pace, and the
+        answer is the best within that band.
         """
         chosen = self._recordings[recording]
         units = len(chosen.offsets) - 1
@@ -144,7 +145,7 @@ def _best_starts(
             shorter, longer = best[start, max(shift, 0) :], best[end, max(-shift, 0) :]
             for count in range(width - abs(shift)):
                 longer[count] = max(longer[count], shorter[count] + gain)
-    # Finding each choice again is cheaper than recording them all, which would keep that loop from vectorising.
+    # Finding each choice again is cheaper than recording them all, which would not vectorise.
     starts, end = np.zeros(fewest[units] + width - 1, np.int64), units
     for count in range(len(starts) - 1, 0, -1):
         earliest, top = max(end - longest, 0), -np.inf

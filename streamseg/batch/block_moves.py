@@ -1,7 +1,7 @@
 """Moves that change many labels at once, and keep the switching-topic model's posterior exactly.
 
-Under sparse priors a token can hardly take a topic that its segment or its symbol lacks, and a switch can
-hardly move unless the labels around it move too. One variable at a time, the chain stays where it first fell.
+Under a sparse prior a token can hardly take a topic that its segment lacks, and a switch can hardly pass
+a token whose topic the other side lacks. One variable at a time, each holds the other in place.
 """
 
 import math
@@ -25,59 +25,43 @@ class Tokens(NamedTuple):
 
 
 @kernel
-def move_groups(
-    labels: Labels,
-    order: Ints,
-    edges: Ints,
-    rows: Symbols,
-    table: Floats,
-    prior: float,
-    totals: Floats,
-    mass: float,
-    uniforms: Floats,
-) -> None:
-    """In each group, redraw as one the tokens that share a random token's topic, among topics the rest lack.
+def replace_topics(tokens: Tokens, edges: Ints, uniforms: Floats) -> None:
+    """In each segment, give all tokens that share a random token's topic a new one, of those the rest lack.
 
-    Group g is the tokens `order[edges[g] : edges[g + 1]]`: a segment's, or a symbol's. The group's own factor
-    in equation 6 or 4 is the same for every choice. That leaves the other equation, whose counts are
-    `table[rows[token], topic]` with the smoothing `prior`, and the topics' `totals` with the smoothing `mass`.
+    Equation 6 is the same for every such choice, so equation 4 alone decides. `uniforms` has two a segment.
     """
-    topic_count = len(totals)
-    weights, members = np.zeros(topic_count), np.zeros(len(order), np.int64)
-    seen = np.zeros(len(table))
-    for group in range(len(edges) - 1):
-        first, end = edges[group], edges[group + 1]
-        if end - first < 2:
+    symbols, labels, counts, totals, _, beta = tokens
+    topic_count, mass = len(totals), len(counts) * beta
+    weights, seen = np.zeros(topic_count), np.zeros(len(counts))
+    for segment in range(len(edges) - 1):
+        first, end = edges[segment], edges[segment + 1]
+        if first == end:
             continue
-        old, size = labels[order[first + int(uniforms[group, 0] * (end - first))]], 0
+        old = labels[first + int(uniforms[segment, 0] * (end - first))]
         weights[:] = 1.0
-        for place in range(first, end):
-            token = order[place]
+        for token in range(first, end):
             if labels[token] == old:
-                members[size] = rows[token]
-                table[rows[token], old] -= 1
-                size += 1
+                counts[symbols[token], old] -= 1
+                totals[old] -= 1
             else:
                 weights[labels[token]] = 0.0
-        totals[old] -= size
-        total = 1.0
-        for member in range(size):
-            row, rescale, total = members[member], 1 / total, 0.0
-            for topic in range(topic_count):
-                weights[topic] *= (
-                    rescale * (table[row, topic] + seen[row] + prior) / (totals[topic] + member + mass)
-                )
-            for weight in weights:
-                total += weight
-            seen[row] += 1
-        new = _choose(weights, uniforms[group, 1] * total)
+        size, total = 0.0, 1.0
+        for token in range(first, end):
+            if labels[token] == old:
+                symbol, rescale, total = symbols[token], 1 / total, 0.0
+                for topic in range(topic_count):
+                    chance = (counts[symbol, topic] + seen[symbol] + beta) / (totals[topic] + size + mass)
+                    weights[topic] *= rescale * chance
+                    total += weights[topic]
+                seen[symbol] += 1
+                size += 1
+        new = _choose(weights, uniforms[segment, 1] * total)
         totals[new] += size
-        for place in range(first, end):
-            token = order[place]
+        for token in range(first, end):
             if labels[token] == old:
                 labels[token] = new
-                table[rows[token], new] += 1
-                seen[rows[token]] = 0.0
+                counts[symbols[token], new] += 1
+                seen[symbols[token]] = 0.0
 
 
 @kernel

@@ -43,7 +43,7 @@ class HmmSampler:
 
     def after_restore(self) -> None:
         self.labels = np.repeat(self.path, np.diff(self.corpus.offsets))
-        self.switches = self._openings | (self.path != np.roll(self.path, 1))
+        self.switches: Flags = self._openings | (self.path != np.roll(self.path, 1))
         self.counts = tally(self.corpus.symbols, self.labels, self.corpus.vocabulary_size, self.states)
 
     def iterate(self, warmth: float) -> Floats:

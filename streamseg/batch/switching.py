@@ -9,22 +9,24 @@ from itertools import pairwise
 import numpy as np
 
 from streamseg.arrays import Flags, Floats, Ints
-from streamseg.batch.block_moves import Tokens, move_groups, redraw_windows
+from streamseg.batch.block_moves import Tokens, redraw_windows, replace_topics
 from streamseg.batch.corpus import Corpus
 from streamseg.batch.dirichlet import annealed, draw_odds, log_evidence, switch_counts, tally
-from streamseg.inference.gibbs import Hyperparameters, Symbols, TopicCounts, sweep_labels, sweep_switches
+from streamseg.inference.gibbs import Hyperparameters, TopicCounts, sweep_labels, sweep_switches
 
 # Where annealing starts: priors flat enough for a token to try a topic that is new to its segment or symbol.
 HOT_ALPHA = 1.0
-HOT_BETA = 0.3
+# Beta is this share of a symbol's mean count, since it has to stand up to the counts.
+HOT_BETA_SHARE = 0.01
 # The mean width of an iteration's windows is drawn between these, evenly in its logarithm.
-WINDOW_UNITS = (3, 100)
+WINDOW_UNITS = (3, 60)
 
 
 class SwitchingSampler:
     """Draws each token's topic and each unit's switch. With `fixed` switches it is plain LDA on those.
 
     Without `block_moves` an iteration is the paper's: one sweep of equation 7 and one of equation 8.
+    While `warmth` is below 1 the priors are flatter, so a chain that is always given 1 is not annealed.
     """
 
     SAVED: tuple[str, ...] = ("labels", "switches", "random")
@@ -48,10 +50,6 @@ class SwitchingSampler:
             fixed = random.random(corpus.units) < np.diff(corpus.positions, prepend=0.0)
         self.switches = fixed | corpus.openings()
         self.labels = random.integers(topics, size=len(corpus.symbols), dtype=np.int8)
-        self._by_symbol = np.argsort(corpus.symbols, kind="stable")
-        self._symbol_edges = corpus.symbols[self._by_symbol].searchsorted(
-            np.arange(corpus.vocabulary_size + 1)
-        )
         self.after_restore()
 
     def after_restore(self) -> None:
@@ -59,14 +57,14 @@ class SwitchingSampler:
         self.totals = self.counts.sum(axis=0)
 
     def iterate(self, warmth: float) -> Floats:
-        alpha, beta = annealed(self.alpha, HOT_ALPHA, warmth), annealed(self.beta, HOT_BETA, warmth)
+        hot_beta = HOT_BETA_SHARE * len(self.labels) / max(self.corpus.vocabulary_size, 1)
+        alpha, beta = annealed(self.alpha, HOT_ALPHA, warmth), annealed(self.beta, hot_beta, warmth)
         self.sweep_labels(alpha, beta)
+        if self._block_moves:
+            self.replace_topics(alpha, beta)
         if self._moving:
             self.sweep_switches(alpha)
-        if self._block_moves:
-            self.move_within_segments(alpha, beta)
-            self.move_within_symbols(alpha, beta)
-            if self._moving:
+            if self._block_moves:
                 self.redraw_windows(alpha, beta)
         return self.switches.astype(np.float64)
 
@@ -95,15 +93,9 @@ class SwitchingSampler:
             switches, offsets = self.switches[first:end], corpus.offsets[first : end + 1]
             sweep_switches(switches, odds, self.labels, offsets, self.topics, alpha, uniforms[first:end])
 
-    def move_within_segments(self, alpha: float, beta: float) -> None:
-        symbols = self.corpus.symbols
-        self._move_groups(np.arange(len(symbols)), self._edges(), symbols, self.counts, beta, beta)
-
-    def move_within_symbols(self, alpha: float, beta: float) -> None:
-        segments = self._segments()
-        mixtures = tally(segments, self.labels, self.switches.sum(), self.topics)
-        self._move_groups(self._by_symbol, self._symbol_edges, segments, mixtures, alpha, beta)
-        self.after_restore()
+    def replace_topics(self, alpha: float, beta: float) -> None:
+        edges = self._edges()
+        replace_topics(self._tokens(alpha, beta), edges, self.random.random((len(edges) - 1, 2)))
 
     def redraw_windows(self, alpha: float, beta: float) -> None:
         corpus, random = self.corpus, self.random
@@ -112,22 +104,18 @@ class SwitchingSampler:
         cuts = np.flatnonzero(np.append(corpus.openings() | (random.random(corpus.units) * width < 1), True))
         odds = draw_odds(corpus, self.switches, self.gamma, random)
         uniforms = random.random(len(corpus.symbols)), random.random((len(cuts) - 1, 2))
-        tokens = Tokens(corpus.symbols, self.labels, self.counts, self.totals, alpha, beta)
-        redraw_windows(tokens, self.switches, corpus.offsets, cuts, odds, *uniforms)
+        redraw_windows(self._tokens(alpha, beta), self.switches, corpus.offsets, cuts, odds, *uniforms)
 
-    def _move_groups(
-        self, order: Ints, edges: Ints, rows: Symbols, table: Floats, prior: float, beta: float
-    ) -> None:
-        mass, uniforms = self.corpus.vocabulary_size * beta, self.random.random((len(edges) - 1, 2))
-        move_groups(self.labels, order, edges, rows, table, prior, self.totals, mass, uniforms)
+    def _tokens(self, alpha: float, beta: float) -> Tokens:
+        return Tokens(self.corpus.symbols, self.labels, self.counts, self.totals, alpha, beta)
 
     def _edges(self) -> Ints:
-        return self.corpus.offsets[np.append(self.switches, True)]
+        return self.corpus.offsets.compress(np.append(self.switches, True))
 
-    def _segments(self) -> Symbols:
+    def _segments(self) -> Ints:
         """The number of each token's segment."""
         sizes = np.diff(self._edges())
-        return np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+        return np.repeat(np.arange(len(sizes)), sizes)
 
 
 def even_switches(corpus: Corpus, segments: int) -> Flags:

@@ -1,7 +1,7 @@
 """How well a topic's words go together, by how often they occur near each other. It stands in for raters."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 from statistics import fmean
 
 import numpy as np
@@ -18,7 +18,7 @@ def coherence(corpus: Corpus, lists: Sequence[Sequence[int]], window: int = 10) 
     A list with no pair scores NaN.
     """
     edges = corpus.offsets[corpus.firsts]
-    spans = [(first, end) for first, end in zip(edges[:-1], edges[1:], strict=True) if end > first]
+    spans = [(first, end) for first, end in pairwise(edges) if end > first]
     starts = [np.arange(first, max(end - window, first) + 1) for first, end in spans]
     begins = np.concatenate([np.zeros(0, np.int64), *starts])
     ends = np.minimum(begins + window, edges[edges.searchsorted(begins, "right")])

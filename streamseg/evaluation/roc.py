@@ -48,7 +48,7 @@ def roc(references: Sequence[Reference], probabilities: Sequence[Floats], tolera
 
 
 def chance_by_offset(references: Sequence[Reference], probabilities: Sequence[Floats], reach: int) -> Floats:
-    """The mean probability from `reach` records before a true boundary to as many after. NaN where none lie."""
+    """The mean probability from `reach` records before a true boundary to as many after, or NaN."""
     totals, counts = np.zeros((2, 2 * reach + 1))
     for reference, chances in zip(references, probabilities, strict=True):
         for boundary in reference.boundaries:

@@ -89,7 +89,7 @@ def sweep_labels(
             repeat = 0.0
             if repetition:
                 others = drawn - (old != NO_TOPIC) + topic_count * alpha
-                repeat = repetition * _faded_count(gaps, np.int64(token), first, memory) * others
+                repeat = repetition * _faded_count(gaps, int(np.int64(token)), first, memory) * others
             pointer = uniforms[token - np.uint64(begin)] * (total + repeat)
 
             # Most tokens keep their label. Writing nothing for them lets the processor start on the next.

@@ -1,4 +1,4 @@
-"""The paper's sampler, and each of its moves alone, against the enumerated posterior of a tiny corpus."""
+"""The paper's sampler, and each block move alone, against the enumerated posterior of a tiny corpus."""
 
 from functools import cache
 from itertools import combinations, product
@@ -72,9 +72,9 @@ def test_fixed_switches_stay_and_the_labels_follow_them():
     assert_matches(draws, chances * (switches == fixed | CORPUS.openings()).all(axis=1), within=0.04)
 
 
-@pytest.mark.parametrize("move", ["move_within_segments", "move_within_symbols", "redraw_windows"])
+@pytest.mark.parametrize("move", ["replace_topics", "redraw_windows"])
 def test_block_move_alone_keeps_the_posterior(move, monkeypatch):
-    """No block move reaches every state, so each short chain starts from an exact draw."""
+    """A block move need not reach every state, so each short chain starts from an exact draw."""
     monkeypatch.setattr(switching, "WINDOW_UNITS", (2, 5))
     labels, _, chances = enumerated()
     sampler, draws, moved = sampler_for(), [], 0

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import naive
-from streamseg.inference.gibbs import sweep_switches
+from streamseg.inference.gibbs import Hyperparameters, TopicCounts, add_counts, sweep_labels, sweep_switches
 from streamseg.inference.topics import TopicModel
 
 ALPHA, MEMORY = 0.6, 3.0
@@ -62,6 +62,27 @@ def test_default_model_draws_labels_and_repeats_given_the_switches(starts):
     }
     draws = chain(window(0.7, 2.0), np.isin(np.arange(3), starts[1:]))
     assert naive.distance(naive.normalised(exact), draws) < 0.03
+
+
+@pytest.mark.parametrize("topic_count", [1, 4, 7, 50])
+def test_label_sweep_picks_what_a_running_sum_of_equation_7_picks(topic_count):
+    random, edges, prior = np.random.default_rng(0), np.array([0, 30, 30, 200]), np.full(9, 0.2)
+    symbols, uniforms = random.integers(9, size=200, dtype=np.int32), random.random(190)
+    labels = random.integers(-1, topic_count, size=200, dtype=np.int8)
+    expected = labels.copy()
+    for token, uniform in enumerate(uniforms, 10):
+        expected[token] = -1
+        has = expected[:, None] == np.arange(topic_count)
+        mixture = (has[:30] if token < 30 else has[30:]).sum(axis=0) + ALPHA
+        running = np.cumsum(
+            mixture * (has[symbols == symbols[token]].sum(axis=0) + 0.2) / (has.sum(axis=0) + 1.8)
+        )
+        expected[token] = running.searchsorted(uniform * running[-1])
+    topics = TopicCounts(np.zeros((9, topic_count)), np.zeros(topic_count), prior)
+    add_counts(symbols, labels, topics, 1.0)
+    sweep_labels(symbols, symbols, labels, edges, topics, Hyperparameters(ALPHA, 0.0, MEMORY, 1.8), uniforms)
+    assert labels.tolist() == expected.tolist()
+    assert topics.totals.tolist() == np.bincount(labels[labels >= 0], minlength=topic_count).tolist()
 
 
 def test_switch_sweep_given_the_labels():
