@@ -8,6 +8,7 @@ import numpy as np
 
 from streamseg import state
 from streamseg.arrays import Floats
+from streamseg.controllers import Controllers, analyse
 from streamseg.errors import SettingsError
 from streamseg.features.language import language_for
 from streamseg.features.motion.body import Body
@@ -55,6 +56,12 @@ class Model:
             }
             for share, merit in zip(shares.T, merits.T, strict=True)
         ]
+
+    def controllers(self) -> Controllers:
+        """Motion's topics, as what they make the hand do."""
+        if not isinstance(self.symbols, Repertoire):
+            raise SettingsError("a model of text has no controllers")
+        return analyse(self.symbols, self.counts, self.settings.absolute)
 
     def suit(self, settings: Settings) -> Settings:
         """`settings`, with the model's sizes in place of the default ones; or an error if they conflict."""

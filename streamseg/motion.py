@@ -84,7 +84,7 @@ class MotionStream:
         self.codebook = Codebook(settings.codes, width, make_topics(settings, tuning), tuning.bigram_prior)
         if model and isinstance(known := model.symbols, Repertoire):
             self.codebook.inherit(known.centres, known.bigrams, model.counts)
-            self.measures.inherit(known.zeros, known.scales, known.energies, tuning.inherited_blocks)
+            self.measures.inherit(known.zeros, known.scales, known.energies)
         self.moments = MomentEvidence(
             self.measures, self.tempo, _expectations(settings, tuning), tuning.breadth, tuning.memory
         )
@@ -105,10 +105,11 @@ class MotionStream:
         return self.blocks.origins.first
 
     def successor(self) -> "MotionStream":
-        """A new recording that starts from this one's codes and topics."""
+        """A new recording that starts from this one's scales, codes and topics."""
         stream = MotionStream(self._settings, self._tuning, self.channels, self._model)
         self.codebook.topics.start_afresh()
-        stream.codebook, stream.measures.zeros = self.codebook, self.measures.zeros
+        stream.codebook = self.codebook
+        stream.measures.inherit(self.measures.zeros, self.measures.scales, self.measures.energies)
         stream.tracker = stream._make_tracker()
         return stream
 

@@ -132,8 +132,10 @@ class Segmenter:
 
     def to_model(self) -> Model:
         """What the stream has learned so far, on top of the model that it started from."""
-        self._empty_lobby()
-        learned = self._narrator.stream.to_model()
+        # A copy catches up with the last records, so that asking changes no event.
+        stream = self.from_bytes(self.to_bytes(compress=False))._narrator.stream
+        stream.step(final=True)
+        learned = stream.to_model()
         if len(learned.counts):
             return learned
         if self._model:

@@ -49,6 +49,8 @@ class TextStream:
         self, settings: Settings, tuning: Tuning, model: Model | None = None, kept: Vocabulary | None = None
     ) -> None:
         self._settings, self._tuning, self._model = settings, tuning, model
+        if model:
+            tuning = tuning.primed_by(float(model.counts.sum()))
         tuning = tuning.at_length(settings.length.words)
         self.rule, self.alike = tuning.rule, tuning.alike
         language = language_for(settings.language)

@@ -1,6 +1,7 @@
 """The weights and thresholds behind the defaults. Lengths and ages are in units of L.
 
-`scripts/tune_text.py` searches them on the AMI, ICSI and committee meetings credited in `docs/results.md`.
+`scripts/tune_text.py` searches them on the AMI, ICSI and committee meetings credited in `docs/results.md`,
+and `scripts/tune_models.py` those for fits and for streams that start from a model.
 `scripts/tune_motion.py` searches those for motion on simulated streams; `docs/results.md` says how they
 were settled.
 """
@@ -31,6 +32,16 @@ class Hindsight(NamedTuple):
     radius: float
     gap: float
     threshold: float
+
+
+class Weights(NamedTuple):
+    """Those of `Tuning` that change once a corpus is known, since every change of subject then stands out."""
+
+    word_weight: float
+    speaker_weight: float
+    alpha: float
+    doubt: float
+    switches_per_length: float
 
 
 @dataclass(frozen=True)
@@ -92,8 +103,6 @@ class MotionTuning:
     alpha: float = 0.1
     bigram_prior: float = 0.02
     prior_mass: float = 5.0
-    # How many blocks of the stream's own a model's scales weigh as much as.
-    inherited_blocks: float = 100.0
     switches_per_length: float = 0.05
     maturing: float = 5.01
     # `maturing` is multiplied by the tempo to this power.
@@ -141,12 +150,25 @@ class Tuning:
     rule: AlertRule = field(default_factory=AlertRule)
     alike: float = 0.4
     hindsight: Hindsight = Hindsight(blind=3.0, own_weight=0.25, radius=0.1, gap=0.15, threshold=0.5)
+    offline: Weights = Weights(
+        word_weight=0.12, speaker_weight=0.06, alpha=0.3, doubt=15_000.0, switches_per_length=0.35
+    )
+    primed: Weights = Weights(
+        word_weight=0.1, speaker_weight=0.06, alpha=0.3, doubt=15_000.0, switches_per_length=0.35
+    )
     motion: MotionTuning = MotionTuning()
     cues: CueTable = field(default_factory=shipped_table)
 
     def in_hindsight(self) -> "Tuning":
-        """For a fit, whose topics and frequencies are better and make every change stand out more."""
-        return replace(self, word_weight=0.12, speaker_weight=0.1, alpha=0.3, switches_per_length=0.6)
+        return replace(self, **self.offline._asdict())
+
+    def primed_by(self, words: float) -> "Tuning":
+        """For a stream that starts from a model of so many words: as far towards `primed` as it has a say."""
+        say = words / (words + self.language_weight)
+        primed = self.primed._asdict().items()
+        return replace(
+            self, **{name: getattr(self, name) ** (1 - say) * value**say for name, value in primed}
+        )
 
     def at_length(self, words: float) -> "Tuning":
         """Counts follow L. A word weighs more in a shorter segment, though not in full: chance grows too."""

@@ -131,6 +131,7 @@ def _common_scales(takes: Sequence[Take]) -> tuple[Floats, Floats, Floats]:
     )
     zeros = np.where(blocks[:, LEVEL, :, 0].any(axis=0), usual[LEVEL, :, MEAN], np.nan)
     usual[LEVEL, :, MEAN] = 0.0
+    usual[..., :1] = usual_energies[..., :1] = blocks.sum(axis=0)
     return zeros, usual, usual_energies
 
 

@@ -42,7 +42,7 @@ class Segmentation:
         """The first record of each later segment: those that pass a threshold, or for so many segments."""
         return [int(self._indices[unit]) for unit in self._starts(threshold, segments)[1:]]
 
-    def segments(self, *, threshold: float | None = None, segments: int | None = None) -> list[Segment]:
+    def cut(self, *, threshold: float | None = None, segments: int | None = None) -> list[Segment]:
         """The same as `segment` events, which tile the recording and say what each stretch is about."""
         stream, records, first_time, last_time = self._kept
         starts = self._starts(threshold, segments)

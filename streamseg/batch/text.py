@@ -55,6 +55,9 @@ class TextCorpus:
 
     def full_sampler(self, random: np.random.Generator) -> FullSampler:
         tuning, topics = self._tuning, self._vocabulary(self._settings).topics
+        # The language alone gives jargon so little prior weight that it could never change its topic.
+        uses = np.bincount(self.corpus.symbols)
+        topics.prior.values[:] = (topics.prior.values + topics.hyper.prior_mass * uses / uses.sum()) / 2
         contexts = [self._context(stream) for stream in self._streams]
         return FullSampler(
             self.corpus, contexts, topics, tuning.word_weight, tuning.doubt, self.hindsight, random

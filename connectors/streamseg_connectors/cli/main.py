@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from streamseg import SettingsError, StreamsegError
+from streamseg.settings import check_range
 from streamseg_connectors.cli.options import settings_from
 from streamseg_connectors.cli.parser import make_parser
 from streamseg_connectors.cli.service_options import with_defaults
@@ -73,6 +74,23 @@ def _evaluate(options: argparse.Namespace) -> bool:
     return evaluate_all(options)
 
 
+def _fit(options: argparse.Namespace) -> bool:
+    settings = settings_from(options)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    from streamseg_connectors.cli.fit import fit
+
+    return fit(options, settings, _wants_json(options))
+
+
+def _topics(options: argparse.Namespace) -> bool:
+    check_range("--words", options.words, 1, 10_000)
+    from streamseg_connectors.cli.topics import show_topics
+    from streamseg_connectors.readers.model_file import read_model
+
+    show_topics(read_model(options.model), options.words, options.json)
+    return True
+
+
 def _simulate(options: argparse.Namespace) -> bool:
     from streamseg_connectors.cli.simulate import simulate
 
@@ -132,6 +150,8 @@ _COMMANDS: dict[str, Callable[[argparse.Namespace], bool]] = {
     "run": _run,
     "demo": _demo,
     "evaluate": _evaluate,
+    "fit": _fit,
+    "topics": _topics,
     "simulate": _simulate,
     "serve": _serve,
     "replay": _replay,

@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
+from streamseg.settings import METHODS
 from streamseg_connectors.cli import units
 from streamseg_connectors.cli.options import add_settings
 from streamseg_connectors.cli.service_options import BROKER, SERVICE, add_options
@@ -28,6 +29,7 @@ def make_parser() -> argparse.ArgumentParser:
         return command
 
     _add_file_commands(add)
+    _add_model_commands(add)
     _add_simulate(add)
     _add_broker_commands(add)
     _add_folder_commands(add)
@@ -52,12 +54,7 @@ def _add_file_commands(add: _Add) -> None:
     demo = add("demo", "segment a model-written meeting and a simulated glove", follow=False, skip_bad=False)
     demo.add_argument("part", nargs="?", choices=("meeting", "glove"), help="only this one")
     for command in (run, demo):
-        command.add_argument(
-            "--trace",
-            type=Path,
-            metavar="FILE",
-            help="write each unit's boundary probability and topics as CSV",
-        )
+        _add_trace(command)
         _add_speed(command, "max")
 
     evaluate = add("evaluate", "score against reference boundaries, beside two baselines")
@@ -77,6 +74,42 @@ def _add_file_commands(add: _Add) -> None:
         )
     for command in (run, demo, evaluate):
         add_settings(command)
+
+
+def _add_model_commands(add: _Add) -> None:
+    fit = add("fit", "learn a model from whole recordings, and segment them in hindsight")
+    fit.add_argument("paths", nargs="+", metavar="PATH", help=_PATHS)
+    fit.add_argument(
+        "--out",
+        type=Path,
+        required=True,
+        metavar="MODEL",
+        help="where the model goes; after an interruption, the same command goes on from MODEL.paused",
+    )
+    fit.add_argument("--skip-bad", action="store_true", help="count malformed records and go on")
+    _add_trace(fit)
+    choice = fit.add_mutually_exclusive_group()
+    choice.add_argument(
+        "--threshold", type=float, metavar="P", help="keep the boundaries that are this likely"
+    )
+    choice.add_argument("--segments", type=int, metavar="N", help="cut each recording into this many")
+    sampling = fit.add_argument_group("sampling")
+    sampling.add_argument(
+        "--method",
+        type=str.lower,
+        choices=METHODS,
+        help="full: all the evidence (default); paper: the model as published; or what that is compared with",
+    )
+    sampling.add_argument("--iterations", type=int, metavar="N", help="of each chain (default: by method)")
+    sampling.add_argument("--chains", type=int, default=2, metavar="N", help="run in parallel (default: 2)")
+    add_settings(fit)
+
+    topics = add(
+        "topics", "show a model's most indicative words, or its controllers of movement", writes=False
+    )
+    topics.add_argument("model", type=Path, metavar="MODEL", help="from fit or run --save-model")
+    topics.add_argument("--words", type=int, default=10, metavar="N", help="for each topic (default: 10)")
+    topics.add_argument("--json", action="store_true", help="write one JSON object")
 
 
 def _add_simulate(add: _Add) -> None:
@@ -134,6 +167,11 @@ def _add_folder_commands(add: _Add) -> None:
     for command in (streams, export, forget):
         command.add_argument("--state", type=Path, required=True, metavar="DIR", help="the service's folder")
     add_options(forget, "the broker, to clear the retained state while no service runs", BROKER)
+
+
+def _add_trace(command: argparse.ArgumentParser) -> None:
+    meaning = "write each unit's boundary probability and topics as CSV"
+    command.add_argument("--trace", type=Path, metavar="FILE", help=meaning)
 
 
 def _add_speed(command: argparse.ArgumentParser, default: str) -> None:

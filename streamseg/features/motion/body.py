@@ -60,6 +60,10 @@ class Body:
         self.markers = [names[axes[0]][: len(stem)] for stem, axes in points.items()]
 
         self.parts = [names[place] for place in self._kept] + self.markers
+        marker = dict(zip(points, self.markers, strict=True))
+        self.features = self.parts[: len(self._kept)] + [
+            f"{marker[one]} to {marker[other]}" for one, other in pairs
+        ]
         number = {stem: len(self._kept) + place for place, stem in enumerate(points)}
         owners = [(place, place) for place in range(len(self._kept))]
         self._owners = np.array(owners + [(number[one], number[other]) for one, other in pairs])

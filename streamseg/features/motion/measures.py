@@ -69,11 +69,9 @@ class Measures:
         self.ticks = np.zeros((width, (HISTORY + _SPARE_BLOCKS) * TICKS), np.float32)
         self.end = 0
 
-    def inherit(self, zeros: Floats, scales: Floats, energies: Floats, blocks: float) -> None:
-        """Start from a model's scales, which weigh as much as so many blocks."""
+    def inherit(self, zeros: Floats, scales: Floats, energies: Floats) -> None:
+        """With known scales, the first movements do not all look large."""
         self.zeros[:], self.scales[:], self.energies[:] = zeros, scales, energies
-        for moments in (self.scales, self.energies):
-            moments[:, :, _COUNT] = moments[:, :, _COUNT].clip(0, blocks)
 
     def observe(self, ticks: Floats, resolutions: Floats) -> Measured:
         """Measure whole blocks, given as tick x feature."""

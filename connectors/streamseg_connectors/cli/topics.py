@@ -1,0 +1,56 @@
+"""`streamseg topics`: what a model has learned."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from streamseg import Model
+from streamseg.controllers import Controller
+from streamseg_connectors.writers.terminal import printable
+
+
+def show_topics(model: Model, words: int, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(_document(model, words)))
+    else:
+        lines = _word_lines(model, words) if model.kind == "text" else _controller_lines(model)
+        print(*map(printable, lines), sep="\n")
+
+
+def _document(model: Model, words: int) -> dict[str, Any]:
+    pairs = zip(model.shares, model.topics(words), strict=True)
+    topics = [{"share": share, "words": indicative} for share, indicative in pairs]
+    document: dict[str, Any] = {"kind": model.kind, "settings": vars(model.settings), "topics": topics}
+    if model.kind == "motion":
+        document |= asdict(model.controllers())
+        for topic, controller in zip(topics, document.pop("controllers"), strict=True):
+            topic |= controller
+    return document
+
+
+def _word_lines(model: Model, words: int) -> Iterator[str]:
+    yield "topic  share  most indicative words"
+    for number, (share, topic) in enumerate(zip(model.shares, model.topics(words), strict=True)):
+        yield f"{number:>5}  {share:>5.0%}  {', '.join(topic)}".rstrip()
+
+
+def _controller_lines(model: Model) -> Iterator[str]:
+    analysis = model.controllers()
+    explained, within = analysis.explained_variance, analysis.changes_within_segments
+    yield f"{analysis.codes:,} codes" + (
+        "." if explained is None else f" explain {explained:.0%} of the variance of postures."
+    )
+    if within is not None:
+        yield f"{within:.0%} of the changes of controller fall within segments."
+    if not any(controller.is_stillness for controller in analysis.controllers):
+        yield "No controller is stillness."
+    yield "controller  share  stays  focus  drives towards, in standard deviations from the mean posture"
+    for number, each in enumerate(analysis.controllers):
+        shares = "  ".join(f"{share:>5.0%}" for share in (each.share, each.stays, each.focus))
+        yield f"{number:>10}  {shares}  {_goal(each)}".rstrip()
+
+
+def _goal(controller: Controller) -> str:
+    leads = ", ".join(f"{name} {lead:+.1f}" for name, lead in controller.leads.items())
+    return f"stillness, near {leads}" if controller.is_stillness else leads

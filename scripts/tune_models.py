@@ -1,0 +1,138 @@
+"""Searches text's `offline`, `hindsight` and `primed` values in `streamseg/tuning.py`.
+
+    uv run --group research python scripts/tune_models.py offline DATA/ami DATA/icsi DATA/committee
+    uv run --group research python scripts/tune_models.py primed DATA/ami DATA/icsi DATA/committee
+
+An offline fit is scored with the count given and not. A live meeting starts from a model, and uses a cue
+table, that were fitted without it or its team. As in `tune_text.py`, only clear gains are taken.
+"""
+
+import argparse
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+from statistics import fmean
+
+from tune_text import CLEAR_GAIN, F1_WORTH, FOLDS, corpus, folds, table_without
+
+from streamseg import Model, Segmenter
+from streamseg.batch.archive import Archive
+from streamseg.batch.fitting import Fitting, Plan
+from streamseg.batch.outcome import Fit
+from streamseg.evaluation.report import Labelled, report, segment
+from streamseg.evaluation.scores import Scores, score
+from streamseg.evidence.cues import CueTable
+from streamseg.tuning import DEFAULT_TUNING, Tuning, Weights
+from streamseg_connectors.cli.options import folder_options, settings_from
+
+SEEDS = 2
+WEIGHTS = {
+    "switches_per_length": (0.15, 0.35, 0.7),
+    "speaker_weight": (0.03, 0.06, 0.1),
+    "word_weight": (0.07, 0.1, 0.14),
+    "alpha": (0.1, 0.3, 1.0),
+    "doubt": (15_000.0, 100_000.0),
+}
+HINDSIGHT = {
+    "threshold": (0.5, 0.65, 0.8),
+    "radius": (0.05, 0.075, 0.1),
+    "gap": (0.15, 0.2, 0.25),
+    "own_weight": (0.1, 0.25, 0.6),
+}
+
+Values = dict[str, float]
+
+
+def fitted(folder: Path, meetings: Sequence[Labelled], tuning: Tuning, iterations: int) -> Fit:
+    archive = Archive(settings_from(folder_options(folder)), tuning)
+    for meeting in meetings:
+        archive.add(meeting.name, meeting.utterances)
+    return Fitting(archive, Plan(method="full", iterations=iterations, chains=1)).finish(None, None)
+
+
+def offline(folders: Sequence[Path], values: Values) -> list[Scores]:
+    weights = {name: value for name, value in values.items() if name in Weights._fields}
+    hindsight = DEFAULT_TUNING.hindsight._replace(**{name: values[name] for name in values.keys() - weights})
+    tuning = replace(DEFAULT_TUNING, offline=DEFAULT_TUNING.offline._replace(**weights), hindsight=hindsight)
+    results = []
+    for folder in folders:
+        found = fitted(folder, corpus(folder), tuning, iterations=8).recordings.values()
+        references = [meeting.reference(settings_from()) for meeting in corpus(folder)]
+        counts = [len(reference.boundaries) + 1 for reference in references]
+        counted = [each.boundaries(segments=count) for each, count in zip(found, counts, strict=True)]
+        results += [score(references, counted), score(references, [each.boundaries() for each in found])]
+    return results
+
+
+@cache
+def held_out(folders: tuple[Path, ...], fold: int) -> tuple[CueTable, dict[Path, Model]]:
+    def model(folder: Path) -> Model:
+        others = [
+            each for each, its in zip(corpus(folder), folds(corpus(folder)), strict=True) if its != fold
+        ]
+        return fitted(folder, others, DEFAULT_TUNING, iterations=16).model
+
+    return table_without(folders, fold), {folder: model(folder) for folder in folders}
+
+
+def primed(folders: Sequence[Path], values: Values, cold: bool = False) -> list[Scores]:
+    weights = DEFAULT_TUNING.primed._replace(**values)
+    tables, models = zip(*(held_out(tuple(folders), fold) for fold in range(FOLDS)), strict=True)
+    tunings = [replace(DEFAULT_TUNING, primed=weights, cues=table) for table in tables]
+
+    def alerts(folder: Path) -> Scores:
+        meetings, settings = corpus(folder), settings_from(folder_options(folder))
+        events = [
+            segment(
+                Segmenter(
+                    replace(settings, seed=seed),
+                    model=None if cold else models[fold][folder],
+                    _tuning=tunings[fold],
+                ),
+                meeting,
+            )
+            for seed in range(SEEDS)
+            for meeting, fold in zip(meetings, folds(meetings), strict=True)
+        ]
+        return report(meetings * SEEDS, events).alerts
+
+    return [alerts(folder) for folder in folders]
+
+
+def merit(results: Sequence[Scores]) -> float:
+    return fmean(F1_WORTH * scores.f1 - scores.pk for scores in results)
+
+
+def show(label: object, results: Sequence[Scores]) -> None:
+    cells = (f"{each.pk:.1f}, {each.f1:.3f}, {each.count_ratio:.2f}" for each in results)
+    print(f"merit {merit(results):.1f}; Pk, F1, count ratio: {' | '.join(cells)}; {label}", flush=True)
+
+
+def search(
+    attempt: Callable[[Values], list[Scores]], choices: dict[str, tuple[float, ...]], rounds: int
+) -> None:
+    values: Values = {}
+    show("as shipped", best := attempt(values))
+    with ProcessPoolExecutor() as pool:
+        for name in [*choices] * rounds:
+            trials = [values | {name: value} for value in choices[name]]
+            trial, results = max(
+                zip(trials, pool.map(attempt, trials), strict=True), key=lambda t: merit(t[1])
+            )
+            if merit(results) >= merit(best) + CLEAR_GAIN:
+                show(values := trial, best := results)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Search the weights for fits and for streams with a model.")
+    parser.add_argument("what", choices=("offline", "primed"))
+    parser.add_argument("folders", nargs="+", type=Path, help="one labelled folder for each corpus")
+    parser.add_argument("--rounds", type=int, default=1)
+    options = parser.parse_args()
+    if options.what == "offline":
+        search(partial(offline, options.folders), WEIGHTS | HINDSIGHT, options.rounds)
+    else:
+        show("from a cold start", primed(options.folders, {}, cold=True))
+        search(partial(primed, options.folders), WEIGHTS, options.rounds)

@@ -1,0 +1,89 @@
+"""The paper's reading of motion's topics as controllers (section 3.3): each steps from posture to posture."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from streamseg.arrays import Floats
+from streamseg.features.motion.body import Body
+from streamseg.features.motion.measures import LEVEL, VARIANCE
+from streamseg.features.motion.repertoire import Repertoire
+
+# How long a controller is left to itself: half an L, which by default is the paper's five seconds.
+STEPS = 25
+# A controller is stillness if it is the stillest, and this share of its steps stay at their code.
+STILL_FROM = 0.8
+LEADING = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Controller:
+    """`share` is of all steps, and `stays` of its own those that keep their code.
+
+    `posture` is where it leads from the codes that it knows, on average and in the channels' own units.
+    `leads` has the channels that end furthest from their mean, and by how many standard deviations.
+    `focus` is 1 if it ends in one posture, and 0 if its ends vary as much as all postures do.
+    """
+
+    share: float
+    stays: float
+    is_stillness: bool
+    posture: dict[str, float]
+    leads: dict[str, float]
+    focus: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Controllers:
+    """One for each topic. The two shares are None in a model of a live stream, which does not keep them."""
+
+    codes: int
+    explained_variance: float | None
+    changes_within_segments: float | None
+    controllers: tuple[Controller, ...]
+
+
+def analyse(known: Repertoire, counts: Floats, absolute: bool) -> Controllers:
+    present = known.scales[LEVEL, :, VARIANCE] > 0
+    names = np.array(Body(known.channels, absolute).features, object)[present].tolist()
+    postures = (known.centres[LEVEL].T + known.zeros)[:, present]
+    spreads = np.sqrt(known.scales[LEVEL, present, VARIANCE])
+    (origins, ends), totals = known.bigrams.T, counts.sum(axis=0)
+    stays = counts[origins == ends].sum(axis=0) / totals.clip(1e-9)
+    visits = np.bincount(ends, counts.sum(axis=1), len(postures)).astype(np.float64)
+    mean, variance = _moments(postures / spreads, visits)
+
+    def controller(topic: int) -> Controller:
+        steps = np.zeros((len(postures), len(postures)))
+        steps[origins, ends] = counts[:, topic]
+        goal, scatter = _moments(postures / spreads, _ends(steps)) if totals[topic] else (mean, variance)
+        leading = np.argsort(-abs(goal - mean), kind="stable")[: LEADING if totals[topic] else 0].tolist()
+        return Controller(
+            share=float(totals[topic] / totals.sum()),
+            stays=float(stays[topic]),
+            is_stillness=bool(topic == stays.argmax() and stays[topic] >= STILL_FROM),
+            posture=dict(zip(names, (goal * spreads).tolist(), strict=True)),
+            leads={names[feature]: float(goal[feature] - mean[feature]) for feature in leading},
+            focus=max(1 - scatter / variance, 0.0) if variance else 1.0,
+        )
+
+    return Controllers(
+        codes=len(postures),
+        explained_variance=known.explained_variance,
+        changes_within_segments=known.changes_within_segments,
+        controllers=tuple(map(controller, range(len(totals)))),
+    )
+
+
+def _ends(steps: Floats) -> Floats:
+    """Where the steps lead, from wherever they begin. A code that no step leaves holds the hand."""
+    weights = steps.sum(axis=1)
+    chances = (steps + np.diag(weights == 0)) / np.where(weights, weights, 1)[:, None]
+    for _ in range(STEPS):
+        weights = weights @ chances
+    return np.asarray(weights)
+
+
+def _moments(postures: Floats, weights: Floats) -> tuple[Floats, float]:
+    mean = np.average(postures, axis=0, weights=weights)
+    return mean, float(np.average(((postures - mean) ** 2).sum(axis=1), weights=weights))
