@@ -8,6 +8,7 @@ import pytest
 
 from corpora import assert_resumes, corpus_of, fit_bars, grouped_chance, urn_chance
 from streamseg.batch import switching
+from streamseg.batch.block_moves import Tokens, redraw_windows, replace_topics
 from streamseg.batch.switching import SwitchingSampler, even_switches, random_switches
 
 CORPUS = corpus_of([[0], [0], [], [1, 2], [1]], [[0]])
@@ -86,6 +87,36 @@ def test_block_move_alone_keeps_the_posterior(move, monkeypatch):
         moved += (sampler.labels != labels[row]).any()
     assert moved > len(draws) / 3
     assert_matches(draws, chances, within=0.03)
+
+
+def tokens_of(sampler):
+    return Tokens(CORPUS.symbols, sampler.labels, sampler.counts, sampler.totals, ALPHA, BETA)
+
+
+def test_window_heeds_the_labels_on_both_sides_of_it():
+    labels, switches, chances = enumerated()
+    outside = (labels[:, [0, 4, 5]] == [0, 1, 2]).all(axis=1) & ~switches[:, [1, 4]].any(axis=1)
+    reachable = outside & (switches[:, 2:4].sum(axis=1) <= 1)
+    sampler, draws, cuts = sampler_for(), [], np.array([0, 1, 4, 5, 6])
+    put(sampler, reachable.argmax())
+    # With the other three choices all to stay, these are the odds of equation 8.
+    odds = GAMMA / (3 + GAMMA)
+    for _ in range(10_000):
+        uniforms = sampler.random.random(6), sampler.random.random((4, 2))
+        redraw_windows(tokens_of(sampler), sampler.switches, CORPUS.offsets, cuts, odds, *uniforms)
+        draws.append((sampler.labels.copy(), sampler.switches.copy()))
+    assert_matches(draws, chances * reachable, within=0.04)
+
+
+def test_replacing_a_topic_weighs_each_free_one_by_the_joint():
+    labels, switches, chances = enumerated()
+    options = [[free, free, 2, 2, 2, 0] for free in (0, 1)]
+    rows = [((labels == each).all(axis=1) & (switches.sum(axis=1) == 2)).argmax() for each in options]
+    sampler, share = sampler_for(), chances[rows[0]] / chances[rows].sum()
+    for uniform, expected in (share - 1e-9, options[0]), (share + 1e-9, options[1]):
+        put(sampler, rows[1])
+        replace_topics(tokens_of(sampler), np.array([0, 5]), np.array([[0.0, uniform]]))
+        assert sampler.labels.tolist() == expected
 
 
 def test_log_probability_is_the_joint():
