@@ -11,8 +11,8 @@ from streamseg.features.motion.repertoire import Repertoire
 
 # How long a controller is left to itself: half an L, which by default is the paper's five seconds.
 STEPS = 25
-# A controller is stillness if it is the stillest, and this share of its steps stay at their code.
-STILL_FROM = 0.8
+# The stillest controller is stillness if it leaves its code at most this often beside all of them together.
+STILL_BELOW = 1 / 3
 LEADING = 4
 
 
@@ -50,6 +50,7 @@ def analyse(known: Repertoire, counts: Floats, absolute: bool) -> Controllers:
     spreads = np.sqrt(known.scales[LEVEL, present, VARIANCE])
     (origins, ends), totals = known.bigrams.T, counts.sum(axis=0)
     stays = counts[origins == ends].sum(axis=0) / totals.clip(1e-9)
+    usual_moves = counts[origins != ends].sum() / totals.sum()
     visits = np.bincount(ends, counts.sum(axis=1), len(postures)).astype(np.float64)
     mean, variance = _moments(postures / spreads, visits)
 
@@ -61,7 +62,7 @@ def analyse(known: Repertoire, counts: Floats, absolute: bool) -> Controllers:
         return Controller(
             share=float(totals[topic] / totals.sum()),
             stays=float(stays[topic]),
-            is_stillness=bool(topic == stays.argmax() and stays[topic] >= STILL_FROM),
+            is_stillness=bool(topic == stays.argmax() and 1 - stays[topic] <= STILL_BELOW * usual_moves),
             posture=dict(zip(names, (goal * spreads).tolist(), strict=True)),
             leads={names[feature]: float(goal[feature] - mean[feature]) for feature in leading},
             focus=max(1 - scatter / variance, 0.0) if variance else 1.0,

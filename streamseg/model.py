@@ -128,11 +128,14 @@ class Model:
             _require(symbols.bigrams, np.int64, (count, 2))
             is_sound = ((symbols.bigrams >= 0) & (symbols.bigrams < codes)).all()
             is_sound &= len(np.unique(symbols.bigrams, axis=0)) == count
+            shares = symbols.explained_variance, symbols.changes_within_segments
+            is_sound &= all(share is None or 0 <= share <= 1 for share in shares)
+            is_sound &= all(isinstance(name, str) for name in symbols.channels)
         else:
             _require(symbols["frequency"], np.float32, (count,))
             is_sound = (symbols["frequency"] > 0).all() & (symbols.dtype == WORD)
             is_sound &= len(np.unique(symbols["stem"])) == count
-        if not is_sound:
+        if not (is_sound and self.counts.any()):
             raise ValueError("its symbols do not match its counts")
         return self
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from streamseg import Segmenter, Settings
+from streamseg import Model, Segmenter, Settings
+from streamseg.features.motion.repertoire import Repertoire
 
 RATE = 50
 
@@ -31,3 +32,13 @@ def segment(values, times=None, names=None, **settings):
 
 def alerts(values, times=None, names=None, **settings):
     return [event.index for event in segment(values, times, names, **settings) if event.type == "alert"]
+
+
+def made_up_hand():
+    """Three postures in a row. One controller stays, one closes the hand, and one swaps between the ends."""
+    centres = np.zeros((2, 2, 3), np.float32)
+    centres[0] = [[-10, 0, 10], [0, 0, 0]]
+    bigrams = np.array([[0, 0], [1, 1], [2, 2], [0, 1], [1, 2], [0, 2], [2, 0]])
+    counts = np.array([[20, 20, 20, 0, 0, 0, 0], [0, 0, 10, 10, 10, 0, 0], [0, 0, 0, 0, 0, 5, 5]], float).T
+    known = Repertoire(["grip", "wrist"], np.array([50.0, 7.0]), centres, bigrams, *np.ones((2, 3, 2, 3)))
+    return Model(Settings(topics=3), counts, known)
