@@ -29,7 +29,7 @@ from streamseg_connectors.cli.options import folder_options, settings_from
 
 SEEDS = 2
 WEIGHTS = {
-    "switches_per_length": (0.15, 0.35, 0.7),
+    "switches_per_length": (0.07, 0.15, 0.35, 0.7),
     "speaker_weight": (0.03, 0.06, 0.1),
     "word_weight": (0.07, 0.1, 0.14),
     "alpha": (0.1, 0.3, 1.0),

@@ -141,6 +141,10 @@ class Tuning:
     memory: float = 600.0
     # How many words' worth of the language's frequencies all topics together start from.
     language_weight: float = 2000.0
+    # A model knows too many words for a new one to count at once, so with a model no word is taken for rarer
+    # than `least_share`. Else the repeats of a stream's own jargon would glue all its segments together.
+    least_share: float = 0.0
+    least_count: float = 0.0
     alpha: float = 0.1
     # How many words the topics must have learned from before they get half the say.
     doubt: float = 15_000.0
@@ -151,7 +155,7 @@ class Tuning:
     alike: float = 0.4
     hindsight: Hindsight = Hindsight(blind=3.0, own_weight=0.25, radius=0.1, gap=0.15, threshold=0.5)
     offline: Weights = Weights(
-        word_weight=0.12, speaker_weight=0.06, alpha=0.3, doubt=15_000.0, switches_per_length=0.35
+        word_weight=0.12, speaker_weight=0.06, alpha=0.3, doubt=15_000.0, switches_per_length=0.15
     )
     primed: Weights = Weights(
         word_weight=0.1, speaker_weight=0.06, alpha=0.3, doubt=15_000.0, switches_per_length=0.35
@@ -167,7 +171,7 @@ class Tuning:
         say = words / (words + self.language_weight)
         primed = self.primed._asdict().items()
         return replace(
-            self, **{name: getattr(self, name) ** (1 - say) * value**say for name, value in primed}
+            self, least_count=self.least_share * words, **{name: getattr(self, name) ** (1 - say) * value**say for name, value in primed}
         )
 
     def at_length(self, words: float) -> "Tuning":

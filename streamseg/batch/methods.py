@@ -52,8 +52,8 @@ def _random(material: Material, topics: int, random: Random) -> Sampler:
 # BayesSeg is exact, and needs no sampler.
 SAMPLED = {
     "full": Method(_full, 60),
-    "paper": Method(_paper, 1_000),
+    "paper": Method(_paper, 2_000),
     "hmm": Method(_hmm, 1_000),
-    "even": Method(_even, 500),
-    "random": Method(_random, 500),
+    "even": Method(_even, 1_000),
+    "random": Method(_random, 1_000),
 }

@@ -15,11 +15,17 @@ from streamseg.batch.chain import Chain, split_r_hat
 from streamseg.batch.corpus import Corpus, Sampler
 from streamseg.batch.dirichlet import tally
 from streamseg.batch.full import FullSampler
+from streamseg.batch.merging import rank_by_merging
 from streamseg.batch.methods import Material
-from streamseg.batch.peaks import nearby, strongest
+from streamseg.batch.peaks import enough_peaks, nearby
 from streamseg.batch.segmentation import Segmentation
 from streamseg.inference.gibbs import NO_TOPIC, Labels
 from streamseg.model import Model
+from streamseg.tuning import Hindsight
+
+# In L. The published models switch so often that only dense runs of switches make a boundary, and for a given
+# count nearly all switches are candidates.
+_PLAIN_PEAKS, _CANDIDATES = {"radius": 0.05, "gap": 0.5}, {"radius": 0.02, "gap": 0.1}
 
 
 @dataclass(frozen=True)
@@ -45,22 +51,31 @@ class Fit:
 
 def sampled_fit(archive: Archive, material: Material, chains: Sequence[Chain]) -> Fit:
     """Boundaries pool all chains. Topics cannot be pooled, so they are the likeliest chain's last."""
-    corpus, topics, hindsight = material.corpus, archive.settings.learned_topics, material.hindsight
+    corpus, topics, samplers = (
+        material.corpus,
+        archive.settings.learned_topics,
+        [each.sampler for each in chains],
+    )
+    full = [sampler for sampler in samplers if isinstance(sampler, FullSampler)]
+    hindsight = material.hindsight if full else material.hindsight._replace(**_PLAIN_PEAKS)
     best = max(chains, key=lambda chain: fmean(chain.scores)).sampler
     labels = _with_repeats(corpus, best.labels)
     probabilities = np.mean([chain.probabilities for chain in chains], axis=0)
 
     def for_count(recording: int, count: int) -> Ints:
-        given = [
-            each.sampler.given(recording, count) for each in chains if isinstance(each.sampler, FullSampler)
-        ]
         units = corpus.span(recording)
-        chances = np.mean(given, axis=0) if given else probabilities[units]
-        return strongest(corpus.positions[units], chances, hindsight.radius, hindsight.gap, count)
+        if full:
+            chances = np.mean([sampler.given(recording, count) for sampler in full], axis=0)
+            return enough_peaks(corpus.positions[units], chances, hindsight.radius, hindsight.gap, count)[
+                :count
+            ]
+        candidates = enough_peaks(corpus.positions[units], probabilities[units], count=count, **_CANDIDATES)
+        offsets, draws = corpus.offsets[units.start : units.stop + 1], [each.labels for each in samplers]
+        return rank_by_merging(offsets, candidates, draws, topics).units[:count]
 
     counts = tally(corpus.symbols, labels, corpus.vocabulary_size, topics)
     model = material.model(archive.settings, counts, _changes_within_segments(corpus, labels, best))
-    recordings = _segmentations(archive, material, probabilities, for_count, labels)
+    recordings = _segmentations(archive, corpus, hindsight, probabilities, for_count, labels)
     return Fit(model, recordings, _convergence(corpus, chains, hindsight.radius))
 
 
@@ -74,18 +89,21 @@ def exact_fit(archive: Archive, material: Material) -> Fit:
 
     model = material.model(archive.settings.changed({"topics": 1}), counts, None)
     return Fit(
-        model, _segmentations(archive, material, exact.probabilities(), for_count, None), Convergence()
+        model,
+        _segmentations(archive, corpus, material.hindsight, exact.probabilities(), for_count, None),
+        Convergence(),
     )
 
 
 def _segmentations(
     archive: Archive,
-    material: Material,
+    corpus: Corpus,
+    hindsight: Hindsight,
     probabilities: Floats,
     for_count: Callable[[int, int], Ints],
     labels: Labels | None,
 ) -> dict[str, Segmentation]:
-    corpus, settings = material.corpus, archive.settings
+    settings = archive.settings
 
     def mixture(first: int, begin: int, end: int) -> tuple[float, ...]:
         if labels is None or not settings.uses("topics"):
@@ -100,7 +118,7 @@ def _segmentations(
             kept,
             corpus.positions[units := corpus.span(recording)],
             probabilities[units],
-            material.hindsight,
+            hindsight,
             partial(for_count, recording),
             partial(mixture, units.start),
         )

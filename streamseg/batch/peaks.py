@@ -37,11 +37,11 @@ def find_peaks(positions: Floats, probabilities: Floats, radius: float, gap: flo
     return Peaks(found, strengths[found])
 
 
-def strongest(positions: Floats, probabilities: Floats, radius: float, gap: float, count: int) -> Ints:
-    """That many peaks, or every unit but the first. A count that L does not expect shrinks the lengths."""
+def enough_peaks(positions: Floats, probabilities: Floats, radius: float, gap: float, count: int) -> Ints:
+    """At least that many, or every unit but the first. A count that L does not expect shrinks the lengths."""
     scale = min((positions[-1] - positions[0]) / (count + 1), 1.0)
     for shrunk in (scale, scale / 4, 0.0):
         units = find_peaks(positions, probabilities, radius * shrunk, gap * shrunk).units
         if len(units) >= count:
             break
-    return units[:count]
+    return units

@@ -14,12 +14,15 @@ PLAIN_PRIOR = 1.0
 
 
 class Vocabulary:
-    """Each topic starts from `language_weight` words of the language at large; with None, all words alike."""
+    """Each topic starts from `language_weight` words of the language at large; with None, all words alike.
+
+    `least_count` is added to every word's prior count in every topic.
+    """
 
     SAVED = ("words",)
 
-    def __init__(self, topics: TopicModel, language_weight: float | None) -> None:
-        self.topics, self._language_weight = topics, language_weight
+    def __init__(self, topics: TopicModel, language_weight: float | None, least_count: float = 0.0) -> None:
+        self.topics, self._language_weight, self._least_count = topics, language_weight, least_count
         # A word for each symbol, and the way back from its stem.
         self.words: Series[np.void] = Series(WORD)
         self._symbols: dict[int, int] = {}
@@ -60,7 +63,7 @@ class Vocabulary:
         self.words.extend(words)
         weight = self._language_weight
         self.topics.add_symbols(
-            np.full(len(words), PLAIN_PRIOR) if weight is None else weight * words["frequency"]
+            np.full(len(words), PLAIN_PRIOR) if weight is None else weight * words["frequency"] + self._least_count
         )
 
 

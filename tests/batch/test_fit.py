@@ -10,7 +10,7 @@ import moves
 from streamseg import RecordError, Settings, SettingsError, StateError, fit
 from streamseg.batch import archive, fitting
 from streamseg.batch.chain import split_r_hat
-from streamseg.batch.peaks import find_peaks, strongest
+from streamseg.batch.peaks import enough_peaks, find_peaks
 from streamseg.batch.postures import explained_variance, means, quantise
 from streamseg.evaluation.bars import recovered_bars, simulate_bars
 from streamseg.settings import METHODS
@@ -214,7 +214,7 @@ def test_peaks_keep_their_distance_and_rank_by_what_is_near():
     peaks = find_peaks(positions, probabilities, radius=0.1, gap=0.25)
     assert peaks.units[peaks.strengths > 0.01].tolist() == [50, 20, 80]
     assert peaks.strengths[:3] == pytest.approx([0.9, 0.6, 0.2])
-    assert strongest(positions, probabilities, 0.1, 0.25, 2).tolist() == [50, 20]
+    assert len(peaks.units) < 30 <= len(enough_peaks(positions, probabilities, 0.1, 0.25, 30))
 
 
 def test_codes_are_those_of_the_nearest_mean():
@@ -232,6 +232,6 @@ def test_codes_are_those_of_the_nearest_mean():
 def test_r_hat_tells_mixed_chains_from_apart_and_drifting_ones():
     noise = np.random.default_rng(0).normal(size=(2, 400))
     assert split_r_hat(noise.tolist()) == pytest.approx(1, abs=0.02)
-    assert split_r_hat((noise + [[0], [3]]).tolist()) > 1.5
+    assert split_r_hat([noise[0].tolist(), (noise[1] + 3).tolist()]) > 1.5
     assert split_r_hat([(noise[0] + np.linspace(0, 6, 400)).tolist()]) > 1.5
     assert split_r_hat([[1.0, 2.0]]) is None
