@@ -115,9 +115,7 @@ def topics(everyone: Sequence[Labelled], fits: dict[str, Fit], timed_fit: Fitter
         scores = coherence(text.corpus, lists[name])
         return [name, f"{scores.mean():.2f} ± {scores.std(ddof=1) / np.sqrt(len(scores)):.2f}"]
 
-    print(
-        f"\n{len(text.corpus.symbols):,} tokens of {words:,.0f} words, in {segments:,.0f} segments."
-    )
+    print(f"\n{len(text.corpus.symbols):,} tokens of {words:,.0f} words, in {segments:,.0f} segments.")
     print_table(["Ten words of each of ten topics", "Coherence"], map(row, lists))
     print("", *(", ".join(topic) for topic in fits["Paper, 10 topics"].model.topics(6)), sep="\n")
 

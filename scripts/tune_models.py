@@ -4,7 +4,8 @@
     uv run --group research python scripts/tune_models.py primed DATA/ami DATA/icsi DATA/committee
 
 An offline fit is scored with the count given and not. A live meeting starts from a model, and uses a cue
-table, that were fitted without it or its team. As in `tune_text.py`, only clear gains are taken.
+table, that were fitted without it or its team. The first two folders are also run from each other's
+models, since a model may not suit its stream. As in `tune_text.py`, only clear gains are taken.
 """
 
 import argparse
@@ -12,6 +13,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import cache, partial
+from itertools import permutations
 from pathlib import Path
 from statistics import fmean
 
@@ -24,16 +26,22 @@ from streamseg.batch.outcome import Fit
 from streamseg.evaluation.report import Labelled, report, segment
 from streamseg.evaluation.scores import Scores, score
 from streamseg.evidence.cues import CueTable
-from streamseg.tuning import DEFAULT_TUNING, Tuning, Weights
+from streamseg.tuning import DEFAULT_TUNING, Offline, Tuning
 from streamseg_connectors.cli.options import folder_options, settings_from
 
 SEEDS = 2
-WEIGHTS = {
-    "switches_per_length": (0.07, 0.15, 0.35, 0.7),
+OFFLINE = {
+    "switches_per_length": (0.07, 0.15, 0.35),
     "speaker_weight": (0.03, 0.06, 0.1),
-    "word_weight": (0.07, 0.1, 0.14),
+    "word_weight": (0.08, 0.12, 0.17),
     "alpha": (0.1, 0.3, 1.0),
-    "doubt": (15_000.0, 100_000.0),
+}
+PRIMED = {
+    "least_share": (1.5e-4, 2.5e-4, 4e-4),
+    "switches_per_length": (0.5, 0.7, 1.0),
+    "speaker_weight": (0.015, 0.03, 0.06),
+    "alpha": (0.1, 0.3, 1.0),
+    "late_threshold": (0.65, 0.8, 0.9),
 }
 HINDSIGHT = {
     "threshold": (0.5, 0.65, 0.8),
@@ -53,7 +61,7 @@ def fitted(folder: Path, meetings: Sequence[Labelled], tuning: Tuning, iteration
 
 
 def offline(folders: Sequence[Path], values: Values) -> list[Scores]:
-    weights = {name: value for name, value in values.items() if name in Weights._fields}
+    weights = {name: value for name, value in values.items() if name in Offline._fields}
     hindsight = DEFAULT_TUNING.hindsight._replace(**{name: values[name] for name in values.keys() - weights})
     tuning = replace(DEFAULT_TUNING, offline=DEFAULT_TUNING.offline._replace(**weights), hindsight=hindsight)
     results = []
@@ -82,23 +90,21 @@ def primed(folders: Sequence[Path], values: Values, cold: bool = False) -> list[
     tables, models = zip(*(held_out(tuple(folders), fold) for fold in range(FOLDS)), strict=True)
     tunings = [replace(DEFAULT_TUNING, primed=weights, cues=table) for table in tables]
 
-    def alerts(folder: Path) -> Scores:
+    def alerts(folder: Path, source: Path) -> Scores:
         meetings, settings = corpus(folder), settings_from(folder_options(folder))
+        starts = [None if cold else each[source] for each in models]
         events = [
             segment(
-                Segmenter(
-                    replace(settings, seed=seed),
-                    model=None if cold else models[fold][folder],
-                    _tuning=tunings[fold],
-                ),
-                meeting,
+                Segmenter(replace(settings, seed=seed), model=starts[fold], _tuning=tunings[fold]), meeting
             )
             for seed in range(SEEDS)
             for meeting, fold in zip(meetings, folds(meetings), strict=True)
         ]
         return report(meetings * SEEDS, events).alerts
 
-    return [alerts(folder) for folder in folders]
+    return [alerts(folder, folder) for folder in folders] + [
+        alerts(*pair) for pair in permutations(folders[:2])
+    ]
 
 
 def merit(results: Sequence[Scores]) -> float:
@@ -132,7 +138,7 @@ if __name__ == "__main__":
     parser.add_argument("--rounds", type=int, default=1)
     options = parser.parse_args()
     if options.what == "offline":
-        search(partial(offline, options.folders), WEIGHTS | HINDSIGHT, options.rounds)
+        search(partial(offline, options.folders), OFFLINE | HINDSIGHT, options.rounds)
     else:
         show("from a cold start", primed(options.folders, {}, cold=True))
-        search(partial(primed, options.folders), WEIGHTS, options.rounds)
+        search(partial(primed, options.folders), PRIMED, options.rounds)

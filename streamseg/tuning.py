@@ -34,14 +34,27 @@ class Hindsight(NamedTuple):
     threshold: float
 
 
-class Weights(NamedTuple):
-    """Those of `Tuning` that change once a corpus is known, since every change of subject then stands out."""
+class Offline(NamedTuple):
+    """What a fit of text weighs otherwise. With a corpus known, every change of subject stands out more."""
 
-    word_weight: float
-    speaker_weight: float
-    alpha: float
-    doubt: float
-    switches_per_length: float
+    word_weight: float = 0.12
+    speaker_weight: float = 0.06
+    alpha: float = 0.3
+    switches_per_length: float = 0.15
+
+
+class Primed(NamedTuple):
+    """The same for a stream of text that starts from a model.
+
+    No word is taken for rarer than `least_share`. Beside a model's counts the stream's own would not tell,
+    and the repeats of its jargon would glue all its segments together.
+    """
+
+    speaker_weight: float = 0.03
+    alpha: float = 0.3
+    switches_per_length: float = 0.7
+    late_threshold: float = 0.8
+    least_share: float = 2.5e-4
 
 
 @dataclass(frozen=True)
@@ -141,9 +154,7 @@ class Tuning:
     memory: float = 600.0
     # How many words' worth of the language's frequencies all topics together start from.
     language_weight: float = 2000.0
-    # A model knows too many words for a new one to count at once, so with a model no word is taken for rarer
-    # than `least_share`. Else the repeats of a stream's own jargon would glue all its segments together.
-    least_share: float = 0.0
+    # What every word adds to those, in all topics together.
     least_count: float = 0.0
     alpha: float = 0.1
     # How many words the topics must have learned from before they get half the say.
@@ -154,12 +165,8 @@ class Tuning:
     rule: AlertRule = field(default_factory=AlertRule)
     alike: float = 0.4
     hindsight: Hindsight = Hindsight(blind=3.0, own_weight=0.25, radius=0.1, gap=0.15, threshold=0.5)
-    offline: Weights = Weights(
-        word_weight=0.12, speaker_weight=0.06, alpha=0.3, doubt=15_000.0, switches_per_length=0.15
-    )
-    primed: Weights = Weights(
-        word_weight=0.1, speaker_weight=0.06, alpha=0.3, doubt=15_000.0, switches_per_length=0.35
-    )
+    offline: Offline = Offline()
+    primed: Primed = Primed()
     motion: MotionTuning = MotionTuning()
     cues: CueTable = field(default_factory=shipped_table)
 
@@ -168,10 +175,18 @@ class Tuning:
 
     def primed_by(self, words: float) -> "Tuning":
         """For a stream that starts from a model of so many words: as far towards `primed` as it has a say."""
-        say = words / (words + self.language_weight)
-        primed = self.primed._asdict().items()
+        say, primed = words / (words + self.language_weight), self.primed
+
+        def between(cold: float, warm: float) -> float:
+            return float(cold ** (1 - say) * warm**say)
+
         return replace(
-            self, least_count=self.least_share * words, **{name: getattr(self, name) ** (1 - say) * value**say for name, value in primed}
+            self,
+            speaker_weight=between(self.speaker_weight, primed.speaker_weight),
+            alpha=between(self.alpha, primed.alpha),
+            switches_per_length=between(self.switches_per_length, primed.switches_per_length),
+            rule=replace(self.rule, late_threshold=between(self.rule.late_threshold, primed.late_threshold)),
+            least_count=primed.least_share * words,
         )
 
     def at_length(self, words: float) -> "Tuning":

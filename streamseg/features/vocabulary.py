@@ -63,7 +63,9 @@ class Vocabulary:
         self.words.extend(words)
         weight = self._language_weight
         self.topics.add_symbols(
-            np.full(len(words), PLAIN_PRIOR) if weight is None else weight * words["frequency"] + self._least_count
+            np.full(len(words), PLAIN_PRIOR)
+            if weight is None
+            else weight * words["frequency"] + self._least_count
         )
 
 
