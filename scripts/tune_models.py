@@ -30,20 +30,21 @@ from streamseg.tuning import DEFAULT_TUNING, Offline, Tuning
 from streamseg_connectors.cli.options import folder_options, settings_from
 
 SEEDS = 2
-OFFLINE = {
+Choices = dict[str, tuple[float, ...]]
+OFFLINE: Choices = {
     "switches_per_length": (0.07, 0.15, 0.35),
     "speaker_weight": (0.03, 0.06, 0.1),
     "word_weight": (0.08, 0.12, 0.17),
     "alpha": (0.1, 0.3, 1.0),
 }
-PRIMED = {
+PRIMED: Choices = {
     "least_share": (1.5e-4, 2.5e-4, 4e-4),
     "switches_per_length": (0.5, 0.7, 1.0),
     "speaker_weight": (0.015, 0.03, 0.06),
     "alpha": (0.1, 0.3, 1.0),
     "late_threshold": (0.65, 0.8, 0.9),
 }
-HINDSIGHT = {
+HINDSIGHT: Choices = {
     "threshold": (0.5, 0.65, 0.8),
     "radius": (0.05, 0.075, 0.1),
     "gap": (0.15, 0.2, 0.25),
@@ -116,9 +117,7 @@ def show(label: object, results: Sequence[Scores]) -> None:
     print(f"merit {merit(results):.1f}; Pk, F1, count ratio: {' | '.join(cells)}; {label}", flush=True)
 
 
-def search(
-    attempt: Callable[[Values], list[Scores]], choices: dict[str, tuple[float, ...]], rounds: int
-) -> None:
+def search(attempt: Callable[[Values], list[Scores]], choices: Choices, rounds: int) -> None:
     values: Values = {}
     show("as shipped", best := attempt(values))
     with ProcessPoolExecutor() as pool:

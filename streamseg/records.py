@@ -87,7 +87,7 @@ def check_batch(records: Iterable[Record]) -> Iterable[Record]:
     if isinstance(records, str) or hasattr(records, "keys"):
         raise TypeError(
             "expected a list of records or an array, such as a data frame's to_numpy(); "
-            "pass a single record to update"
+            "a single record goes in a list too"
         )
     return records
 

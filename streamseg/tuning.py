@@ -37,8 +37,8 @@ class Hindsight(NamedTuple):
 class Offline(NamedTuple):
     """What a fit of text weighs otherwise. With a corpus known, every change of subject stands out more."""
 
-    word_weight: float = 0.12
-    speaker_weight: float = 0.06
+    word_weight: float = 0.08
+    speaker_weight: float = 0.03
     alpha: float = 0.3
     switches_per_length: float = 0.15
 
@@ -164,7 +164,7 @@ class Tuning:
     maturing: float = 5.0
     rule: AlertRule = field(default_factory=AlertRule)
     alike: float = 0.4
-    hindsight: Hindsight = Hindsight(blind=3.0, own_weight=0.25, radius=0.1, gap=0.15, threshold=0.5)
+    hindsight: Hindsight = Hindsight(blind=3.0, own_weight=0.25, radius=0.075, gap=0.15, threshold=0.5)
     offline: Offline = Offline()
     primed: Primed = Primed()
     motion: MotionTuning = MotionTuning()

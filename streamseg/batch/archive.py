@@ -98,7 +98,9 @@ class Archive:
         if isinstance(stream := ended.stream, Take):
             stream.step(final=True)
         if stream is None or not stream.end:
-            raise RecordError("it has no words, and too few frames with a value")
+            raise RecordError(
+                "it has too few frames with a value" if isinstance(stream, Take) else "it has no words"
+            )
         self.recordings[name] = Kept(stream, ended.records, ended.first_time, ended.last_time)
         self._units, self._size = self._units + stream.end, self._size + _size(stream)
 
@@ -110,6 +112,12 @@ class Archive:
         if texts and (text := TextCorpus(texts, self.settings, self._tuning)).corpus.vocabulary_size:
             return text
         raise RecordError("there is nothing to fit: no recording has frames, or words that carry content")
+
+    @property
+    def _first(self) -> str:
+        return (
+            f"the first recording, {next(iter(self.recordings))}," if self.recordings else "what came before"
+        )
 
     def _like(self) -> Transcript | Take | None:
         """A stream that the next record must suit."""
@@ -125,7 +133,7 @@ class Archive:
 
     def _text(self) -> Transcript:
         if isinstance(self._like(), Take):
-            raise SettingsError("this is text, and what came before is motion; fit each by itself")
+            raise SettingsError(f"this is text, and {self._first} is motion; set the kind to fit only one")
         if not isinstance(self._open.stream, Transcript):
             self.settings.length.check_for_text()
             self._open.stream = Transcript(self.settings, self._tuning)
@@ -133,12 +141,12 @@ class Archive:
 
     def _take(self, frame: Frame) -> Take:
         if isinstance(like := self._like(), Transcript):
-            raise SettingsError("this is motion, and what came before is text; fit each by itself")
+            raise SettingsError(f"this is motion, and {self._first} is text; set the kind to fit only one")
         if isinstance(self._open.stream, Take):
             return self._open.stream
         channels = Channels.of(frame.values, self.settings.channels)
         if like:
-            channels.follow(like.channels.used, "the first recording")
+            channels.follow(like.channels.used, self._first)
         return Take(self.settings, self._tuning.motion, channels)
 
 

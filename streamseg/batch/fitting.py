@@ -86,6 +86,8 @@ def fit(
         raise TypeError(
             f"expected a dict from each recording's name to its records, not {type(recordings).__name__}"
         )
+    if not isinstance(settings, Settings | None):
+        raise TypeError(f"expected Settings, not {type(settings).__name__}")
     archive = Archive(Settings() if settings is None else settings)
     plan = Plan.of(archive.settings, method, iterations, chains)
     for name, records in recordings.items():

@@ -13,7 +13,7 @@ import numpy as np
 
 from streamseg.arrays import Floats, Ints
 from streamseg.batch.corpus import Corpus
-from streamseg.batch.dirichlet import log_evidence, tally
+from streamseg.batch.dirichlet import annealed, log_evidence, tally
 from streamseg.batch.tilting import expecting
 from streamseg.evidence.tokens import TokenEvidence
 from streamseg.inference.filter import ParticleFilter
@@ -25,6 +25,8 @@ from streamseg.tuning import Hindsight
 
 PARTICLES, _UNITS_AT_ONCE = 128, 32
 SWEEPS_PER_ITERATION = 10
+# Burn-in starts from this, or two subjects that fall into one topic at first would stay there.
+_HOT_ALPHA = 3.0
 # In L: how far back a segment remembers, as in a live stream's usual window.
 _WINDOW = 10.0
 # Only for comparing states: the prior count under which the topics' evidence is measured.
@@ -76,9 +78,10 @@ class FullSampler:
             units, filtered = self._corpus.span(recording), self._filter(recording, self.random)
             probabilities[units] = filtered.smoothed()
             self.switches[units][1:] = filtered.draw_switches(self.random.random())[1:]
-        edges = self._edges()
+        edges, hyper = self._edges(), self._topics.hyper
+        hyper = hyper._replace(alpha=annealed(hyper.alpha, _HOT_ALPHA, warmth))
         for _ in range(SWEEPS_PER_ITERATION):
-            self._topics.relabel(edges, self.random.random(len(self.labels)))
+            self._topics.relabel(edges, self.random.random(len(self.labels)), hyper)
         return probabilities
 
     def given(self, recording: int, switches: int) -> Floats:

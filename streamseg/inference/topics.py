@@ -170,10 +170,10 @@ class TopicModel:
             for counts, total in zip(self.counts.values.T * among, self.totals, strict=True)
         ]
 
-    def relabel(self, edges: Ints, uniforms: Floats) -> None:
+    def relabel(self, edges: Ints, uniforms: Floats, hyper: Hyperparameters | None = None) -> None:
         """Redraw the labels of the last `len(uniforms)` tokens, in the segments between `edges`."""
         tokens = self.symbols.values, self.gaps.values, self.labels.values
-        sweep_labels(*tokens, edges, self.topic_counts, self.hyper, uniforms)
+        sweep_labels(*tokens, edges, self.topic_counts, hyper or self.hyper, uniforms)
 
 
 @kernel

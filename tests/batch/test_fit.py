@@ -146,7 +146,7 @@ def test_motion_whatever_the_order_and_case_of_channels():
     assert result.recordings["other"].cut()[1].start_time == pytest.approx(15, abs=1)
     assert outcome(fitted_with("FEDCBA", other[:, ::-1])) == outcome(result)
     with pytest.raises(
-        SettingsError, match=r"recording 'other': the first recording .* lacks 1 of them: \['f'\]"
+        SettingsError, match=r"recording 'other': the first recording, one, .* lacks 1 of them: \['f'\]"
     ):
         fitted_with("abcdeg", other)
 
@@ -176,13 +176,13 @@ def test_flat_missing_and_tiny_recordings(method):
             {"a": ["budget"], "b": np.ones((99, 2))},
             {},
             SettingsError,
-            "this is motion, and what came before is",
+            "the first recording, a, is text",
         ),
         (
             {"a": np.ones((99, 2)), "b": ["budget"]},
             {},
             SettingsError,
-            "this is text, and what came before is",
+            "the first recording, a, is motion",
         ),
         ({"a": "budget"}, {}, TypeError, "list of records"),
         ([["budget"]], {}, TypeError, "expected a dict"),

@@ -12,6 +12,7 @@ import pytest
 
 from moves import made_up_hand
 from streamseg import Model, Settings, fit
+from streamseg.evaluation import glove
 from talk import SUBJECTS, talk
 
 MEETINGS = {"friday": talk(["recipe", "engine"], seed=1), "monday": talk(["garden", "budget", "engine"])}
@@ -42,14 +43,14 @@ def test_it_is_the_librarys_fit(command, meetings):
     cuts = [each.cut(segments=2) for each in expected.recordings.values()]
     assert segments(output) == [segment.to_dict() for cut in cuts for segment in cut]
     assert json.loads(output.splitlines()[-1])["type"] == "end"
-    assert "4 topics from 2 recordings" in told
+    assert "model of text to talk.model, from 2 recordings" in told
     assert "R-hat" in told
     rows = list(csv.DictReader(Path("trace.csv").read_text().splitlines()))
     assert (len(rows), len(rows[0])) == (300, 8)
     assert not Path("talk.model.paused").exists()
 
 
-def test_bad_files_do_not_stop_the_others(command, meetings):
+def test_bad_files_stop_a_fit_unless_they_may_be_skipped(command, meetings):
     write("talks/rig.jsonl", [{"values": [1, 2]}] * 50)
     write("talks/torn.jsonl", [*MEETINGS["friday"][:30], {"text": 5}])
     write("talks/wordless.jsonl", [{"text": "..."}])
@@ -58,6 +59,12 @@ def test_bad_files_do_not_stop_the_others(command, meetings):
         [{"control": "settings", "topics": 9}, {"text": "hedge"}, {"control": "end"}, {"text": "oven"}],
     )
     code, output, told = command(f"fit talks --out talk.model {QUICK}")
+    assert (code, output, Path("talk.model").exists()) == (1, "", False)
+    assert all(
+        cause in told for cause in ("the first recording, friday, is text", "torn.jsonl:31", "fitted nothing")
+    )
+
+    code, output, told = command(f"fit talks --out talk.model {QUICK} --skip-bad")
     assert code == 1
     ends = {each["stream"]: each["end"] for each in segments(output)}
     assert ends == {"friday": 120, "monday": 180, "torn": 30, "x": 1, "x#2": 1}
@@ -79,7 +86,8 @@ def test_bad_files_do_not_stop_the_others(command, meetings):
         ("talks --out m --segments 0", 2, "segments must be"),
         ("talks --out m --iterations 0", 2, "iterations must be"),
         ("talks --out m --language xx", 2, "unknown language"),
-        ("nowhere --out m", 1, "nothing to fit"),
+        ("nowhere --out m", 1, "fitted nothing"),
+        ("talks --out m --trace m", 2, "a file of its own"),
         ("talks --out held", 1, "held.paused: this is not a paused fit"),
     ],
 )
@@ -110,6 +118,21 @@ def test_after_kill_9_the_same_command_goes_on_to_the_same_end(command, meetings
     assert Path("talk.model").read_bytes() == Path("whole.model").read_bytes()
 
 
+def test_its_own_output_in_the_folder_is_passed_over(command, meetings):
+    _, output, _ = command(f"fit talks --out talks/talk.model {QUICK} --trace talks/trace.csv")
+    Path("talks/events.jsonl").write_text(output)
+    code, again, told = command(f"fit talks --out talks/talk.model {QUICK}")
+    assert (code, again, told.count("own output")) == (0, output, 2)
+
+
+@pytest.mark.parametrize(("factor", "is_doubted"), [(1, False), (100, True)])
+def test_other_units_than_the_models_get_a_warning(command, factor, is_doubted):
+    take = glove.simulate(["pinch"], seed=3)
+    write("take.jsonl", [{"values": row} for row in (factor * take.values).tolist()])
+    code, _, told = command(f"run take.jsonl --rate 42.5 --model {FIXTURES}/model-1-motion.model")
+    assert (code, "far from the model's" in told) == (0, is_doubted)
+
+
 def test_topics_of_text(command):
     code, output, _ = command(f"topics {FIXTURES}/model-1-text.model --words 3")
     assert (code, len(output.splitlines())) == (0, 5)
@@ -124,12 +147,12 @@ def test_topics_of_text(command):
 def test_topics_of_motion(command):
     _, output, _ = command(f"topics {FIXTURES}/model-1-motion.model")
     document = json.loads(command(f"topics {FIXTURES}/model-1-motion.model --json")[1])
-    assert f"50 codes explain {document['explained_variance']:.0%}" in output
+    assert f"of 50 explains {document['explained_variance']:.0%}" in output
     assert f"{document['changes_within_segments']:.0%} of the changes" in output
     assert len(document["topics"][0]["posture"]) == 19
 
     Path("hand.model").write_bytes(made_up_hand().to_bytes())
     lines = [" ".join(line.split()) for line in command("topics hand.model")[1].splitlines()]
-    assert lines[0] == "3 codes."
-    assert lines[2].startswith("0 60% 100% 0% stillness, near grip")
+    assert lines[0] == "A codebook of 3."
+    assert lines[2].startswith("0 60% 100% 0% stillness; grip")
     assert lines[3] == "1 30% 33% 100% grip +8.0, wrist +0.0"

@@ -3,11 +3,13 @@
 import argparse
 from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
-from streamseg import End, Settings, StateError
+from streamseg import End, Settings, SettingsError, StateError, StreamsegError
 from streamseg.batch.fitting import Fitting, Plan, Progress
+from streamseg.batch.methods import SAMPLED
 from streamseg.batch.outcome import Convergence, Fit
 from streamseg.batch.segmentation import check_choice
 from streamseg.features.language import language_for
@@ -15,7 +17,7 @@ from streamseg_connectors.cli.collecting import Collecting
 from streamseg_connectors.cli.warm_up import notice_of_compiling
 from streamseg_connectors.cli.workers import workers
 from streamseg_connectors.readers.live import Stop
-from streamseg_connectors.writers.events import write_events
+from streamseg_connectors.writers.events import discard_output, write_events
 from streamseg_connectors.writers.model_file import check_target, write_model
 from streamseg_connectors.writers.replacing import replacing
 from streamseg_connectors.writers.terminal import tell
@@ -26,19 +28,31 @@ MOST_DRIFT, LEAST_AGREEMENT = 1.3, 0.7
 
 
 def fit(options: argparse.Namespace, settings: Settings, as_json: bool) -> bool:
-    """Whether all input was good. One bad file does not stop the others."""
+    """Whether all input was good. Bad input stops the fit before it can cost time, or an earlier model."""
     language_for(settings.language)
     plan = Plan.of(settings, options.method, options.iterations, options.chains)
     check_choice(options.threshold, options.segments)
+    if str(options.out) == "-" or (options.trace and options.trace.resolve() == options.out.resolve()):
+        raise SettingsError("--out needs a file of its own")
     check_target(options.out)
     paused = options.out.with_name(f"{options.out.name}.paused")
     with notice_of_compiling(), open_trace(options.trace, 0) if options.trace else nullcontext() as trace:
         collecting = Collecting(settings, Stop(), options.skip_bad, trace=trace)
         is_good = collecting.read_all(options.paths)
+        if not (is_good or options.skip_bad):
+            raise StreamsegError(
+                "fitted nothing; mend or move what is named above, or use --skip-bad to do without it"
+            )
         result = _finish(Fitting(collecting.archive, plan), plan, paused)
         write_model(options.out, result.model)
-        _summarise(result, options.out, is_good)
-        _write_segments(result, options, trace, as_json)
+        _summarise(result, plan, options.out, is_good)
+        choice = {"threshold": options.threshold, "segments": options.segments}
+        if trace:
+            _write_trace(result, choice, trace)
+        try:
+            _write_segments(result, choice, as_json)
+        except BrokenPipeError:
+            discard_output()  # The reader has had enough, and the fit is done all the same.
     paused.unlink(missing_ok=True)
     return is_good
 
@@ -70,16 +84,16 @@ def _finish(fitting: Fitting, plan: Plan, paused: Path) -> Fit:
         raise
 
 
-def _summarise(result: Fit, out: Path, is_good: bool) -> None:
-    count, topics = len(result.recordings), len(result.model.shares)
-    part = "" if is_good else ", without the bad input named above"
-    tell(f"wrote {out}: {topics} topic{'s' * (topics > 1)} from {count:,} recording{'s' * (count > 1)}{part}")
-    if figures := ", ".join(
+def _summarise(result: Fit, plan: Plan, out: Path, is_good: bool) -> None:
+    count, part = len(result.recordings), "" if is_good else ", without the bad input named above"
+    tell(f"wrote a model of {result.model.kind} to {out}, from {count:,} recording{'s' * (count > 1)}{part}")
+    figures = ", ".join(
         f"{name.replace('r_hat', 'R-hat')} {value:.2f}"
         for name, value in vars(result.convergence).items()
         if value is not None
-    ):
-        tell(f"{_verdict(result.convergence)} ({figures})")
+    )
+    if plan.method in SAMPLED:
+        tell(_verdict(result.convergence) + (f" ({figures})" if figures else ""))
 
 
 def _verdict(convergence: Convergence) -> str:
@@ -89,19 +103,19 @@ def _verdict(convergence: Convergence) -> str:
         return "the topics were still changing; more --iterations may better them"
     if convergence.agreement is not None and convergence.agreement < LEAST_AGREEMENT:
         return "the chains disagree on boundaries; more --iterations or --chains would steady them"
-    return "the chains have settled"
+    return "each chain has settled"
 
 
-def _write_segments(
-    result: Fit, options: argparse.Namespace, trace: TraceWriter | None, as_json: bool
-) -> None:
-    choice = {"threshold": options.threshold, "segments": options.segments}
+def _write_trace(result: Fit, choice: dict[str, Any], trace: TraceWriter) -> None:
+    for name, recording in result.recordings.items():
+        for point in recording.trace(**choice):
+            trace.write(name, point)
+
+
+def _write_segments(result: Fit, choice: dict[str, Any], as_json: bool) -> None:
     for name, recording in result.recordings.items():
         segments = recording.cut(**choice)
-        if options.segments and len(segments) < options.segments:
-            tell(f"{name} has room for only {len(segments):,} of the {options.segments:,} segments")
-        if trace:
-            for point in recording.trace(**choice):
-                trace.write(name, point)
+        if len(segments) < (choice["segments"] or 0):
+            tell(f"{name} has room for only {len(segments):,} of the {choice['segments']:,} segments")
         end = End(stream=name, seq=len(segments), seen=segments[-1].end, reason="eof")
         write_events([*segments, end], as_json)

@@ -38,9 +38,8 @@ def _word_lines(model: Model, words: int) -> Iterator[str]:
 def _controller_lines(model: Model) -> Iterator[str]:
     analysis = model.controllers()
     explained, within = analysis.explained_variance, analysis.changes_within_segments
-    yield f"{analysis.codes:,} codes" + (
-        "." if explained is None else f" explain {explained:.0%} of the variance of postures."
-    )
+    explains = "" if explained is None else f" explains {explained:.0%} of the variance of postures"
+    yield f"A codebook of {analysis.codes:,}{explains}."
     if within is not None:
         yield f"{within:.0%} of the changes of controller fall within segments."
     if not any(controller.is_stillness for controller in analysis.controllers):
@@ -53,4 +52,4 @@ def _controller_lines(model: Model) -> Iterator[str]:
 
 def _goal(controller: Controller) -> str:
     leads = ", ".join(f"{name} {lead:+.1f}" for name, lead in controller.leads.items())
-    return f"stillness, near {leads}" if controller.is_stillness else leads
+    return f"stillness; {leads}".rstrip("; ") if controller.is_stillness else leads

@@ -1,18 +1,21 @@
-"""Says how a recording's frames are understood, where that is not plain, and notices a doubtful pace."""
+"""Says how a recording's frames are understood, where that is not plain, and doubts their pace or units."""
 
 from collections.abc import Callable
 from itertools import pairwise
 from statistics import median
 
-from streamseg import Frame, Settings
+from streamseg import Frame, Model, Settings
 from streamseg.features.motion.blocks import LONGEST_STEP
 from streamseg.features.motion.body import Body
 from streamseg.features.motion.channels import Channels
 from streamseg.features.motion.clock import ASSUMED_RATE
+from streamseg.features.motion.repertoire import Repertoire
 from streamseg.settings import MOTION_SECONDS
 from streamseg_connectors.intake.naming import few
 
 FRAMES = 20
+# In standard deviations. Another wearer of the same glove is about one away.
+STRANGE = 5.0
 
 
 class FrameCheck:
@@ -25,7 +28,7 @@ class FrameCheck:
         self._frames = 0
         self._times: list[float] = []
 
-    def see(self, frame: Frame, settings: Settings) -> None:
+    def see(self, frame: Frame, settings: Settings, model: Model | None) -> None:
         if self._frames == FRAMES:
             return
         self._frames += 1
@@ -37,6 +40,8 @@ class FrameCheck:
                 self._note(f"a segment length in words does not apply to frames; taking {MOTION_SECONDS:g}s")
         if self._frames == FRAMES:
             self._judge_pace(settings)
+            if model and isinstance(model.symbols, Repertoire):
+                self._judge_units(frame, settings, model.symbols)
 
     def _tell_of_channels(self, frame: Frame, settings: Settings) -> None:
         channels = Channels.of(frame.values, settings.channels)
@@ -51,6 +56,15 @@ class FrameCheck:
             self._note(
                 f"{' and '.join(notes)}, so that place and heading do not count; "
                 "if these are not positions, use --absolute"
+            )
+
+    def _judge_units(self, frame: Frame, settings: Settings, known: Repertoire) -> None:
+        channels = Channels.of(frame.values, settings.channels)
+        channels.follow(known.channels, "the model")
+        features = Body(channels.used, settings.absolute).relative(channels.read([frame]).values)[0]
+        if known.strangeness(features) > STRANGE:
+            self._notify(
+                "the values lie far from the model's; if their units differ, boundaries will be missed"
             )
 
     def _judge_pace(self, settings: Settings) -> None:

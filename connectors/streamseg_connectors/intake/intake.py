@@ -206,7 +206,7 @@ class Intake:
             if self._on_record:
                 self._on_record(record)
             if isinstance(record, Frame):
-                self._frame_check.see(record, self.segmenter.settings)
+                self._frame_check.see(record, self.segmenter.settings, self.segmenter.model)
             else:
                 self._clock_check.hear(record)
                 self._language_check.hear(record.text, self.segmenter.settings.language)

@@ -1,5 +1,8 @@
 """What people bring in place of a recording, and what to tell them."""
 
+from contextlib import suppress
+from pathlib import Path
+
 MEDIA_ADVICE = (
     "streamseg needs a transcript, not audio or video; download the meeting's transcript (.vtt) from Zoom "
     "or Teams, or make one with `whisper FILE --output_format vtt`"
@@ -17,9 +20,17 @@ _SUFFIXES = {
     "streamseg does not read this motion format; export it as C3D, BVH or CSV": ".fbx .mtb .mvn .mvnx .tak",
     "streamseg does not read archives of arrays; save one as .npy or CSV": ".h5 .hdf5 .mat .npz .parquet",
 }
+# How our own events and traces begin. Both would pass for tables of motion.
+_OWN_OUTPUT = (b'{"v":1,"stream":', b"stream,index,time,probability")
 _ADVICE = {suffix: advice for advice, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 
 
 def advice_for(suffix: str) -> str | None:
     """Why files with this suffix are not read and what to do, if they are a known kind."""
     return _ADVICE.get(suffix.lower())
+
+
+def is_own_output(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(max(map(len, _OWN_OUTPUT))).startswith(_OWN_OUTPUT)
+    return False

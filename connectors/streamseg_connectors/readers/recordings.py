@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from streamseg_connectors.readers.formats import SUFFIXES
-from streamseg_connectors.readers.other_files import MEDIA_ADVICE, advice_for
+from streamseg_connectors.readers.other_files import MEDIA_ADVICE, advice_for, is_own_output
 
 STDIN = "stdin"
 
@@ -74,6 +74,8 @@ def _recordings_under(folder: Path, found: Found) -> list[Path]:
             found.passed_over.append(f"{path}: passed over (a chat log)")
         elif advice_for(path.suffix):
             others.append(path)
+        elif path.suffix.lower() in SUFFIXES and is_own_output(path):
+            found.passed_over.append(f"{path}: passed over (streamseg's own output)")
         elif path.suffix.lower() in SUFFIXES:
             recordings.append(path)
     if recordings:

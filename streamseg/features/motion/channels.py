@@ -77,7 +77,7 @@ class Channels:
                 name for name in self.used if name is not ours[name.lower()] or name.lower() not in theirs
             ]
             raise SettingsError(
-                f"{whose} lacks the channels {short_repr(extra)}; pick its own with --channels"
+                f"{whose} lacks the channels {short_repr(extra)}; leave them out with --channels"
             )
         self._places = np.array([self.names.index(ours[key]) for key in theirs])
         self.used = list(wanted)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamseg.arrays import Floats, Ints
+from streamseg.features.motion.measures import LEVEL, MEAN, VARIANCE
 
 
 class Repertoire(NamedTuple):
@@ -25,3 +26,11 @@ class Repertoire(NamedTuple):
     energies: Floats
     explained_variance: float | None = None
     changes_within_segments: float | None = None
+
+    def strangeness(self, features: Floats) -> float:
+        """How many standard deviations a posture lies from the usual one, in its median feature."""
+        mean, variance = self.scales[LEVEL, :, MEAN] + self.zeros, self.scales[LEVEL, :, VARIANCE]
+        known = (variance > 0) & np.isfinite(features)
+        return (
+            float(np.median(abs(features - mean)[known] / np.sqrt(variance[known]))) if known.any() else 0.0
+        )
