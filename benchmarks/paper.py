@@ -29,10 +29,12 @@ SEEDS = range(10)
 
 def fitter(executor: Executor) -> Fitter:
     def timed_fit(
-        recordings: Mapping[str, Iterable[Record]], method: str, **settings: Any
+        recordings: Mapping[str, Iterable[Record]], method: str, chains: int = 2, **settings: Any
     ) -> tuple[Fit, float]:
         start = perf_counter()
-        return fit(recordings, Settings(**settings), method=method, executor=executor), perf_counter() - start
+        return fit(
+            recordings, Settings(**settings), method=method, chains=chains, executor=executor
+        ), perf_counter() - start
 
     return timed_fit
 

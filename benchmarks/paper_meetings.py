@@ -31,8 +31,10 @@ MODELS = {
     "Default": ("full", 10),
 }
 DRAWN = ("Default", "Paper, 10 topics", "HMM, 10 states", "BayesSeg")
-THRESHOLDS = np.arange(0.05, 4, 0.05).tolist()
+THRESHOLDS = (np.arange(1, 201) / 20).tolist()
 OFFSETS = 30
+# For the published models, two of whose chains agree too little.
+CHAINS = 4
 
 
 def meetings(data: Path, timed_fit: Fitter, figure: Path | None) -> None:
@@ -43,7 +45,7 @@ def meetings(data: Path, timed_fit: Fitter, figure: Path | None) -> None:
 
     def row(name: str) -> list[str]:
         method, topics = MODELS[name]
-        fits[name], seconds = timed_fit(corpus, method, topics=topics)
+        fits[name], seconds = timed_fit(corpus, method, 2 if method == "full" else CHAINS, topics=topics)
         found, convergence = (
             [fits[name].recordings[meeting.name] for meeting in scored],
             fits[name].convergence,

@@ -28,6 +28,8 @@ MAX_WAIT = 0.5
 _BACKLOG_TURNS, _BACKLOG_BYTES = 64, 1_000 * WORD.itemsize
 # Old turns are summed up in lots of this many words.
 _FOLDED_WORDS = 1_000
+# A model weighs as no more content words than this, some sixty meetings, so that a stream still learns.
+_MOST_INHERITED = 200_000
 
 
 def make_vocabulary(settings: Settings, tuning: Tuning) -> Vocabulary:
@@ -51,8 +53,9 @@ class TextStream:
         self, settings: Settings, tuning: Tuning, model: Model | None = None, kept: Vocabulary | None = None
     ) -> None:
         self._settings, self._tuning, self._model = settings, tuning, model
+        known_words = float(model.counts.sum()) if model else 0.0
         if model:
-            tuning = tuning.primed_by(float(model.counts.sum()))
+            tuning = tuning.primed_by(min(known_words, _MOST_INHERITED))
         tuning = tuning.at_length(settings.length.words)
         self.rule, self.alike = tuning.rule, tuning.alike
         language = language_for(settings.language)
@@ -64,7 +67,7 @@ class TextStream:
         self.turns = Turns(language, settings.length)
         self.vocabulary = kept or make_vocabulary(settings, tuning)
         if model and not kept and isinstance(model.symbols, np.ndarray):
-            self.vocabulary.inherit(model.symbols, model.counts)
+            self.vocabulary.inherit(model.symbols, model.counts * min(_MOST_INHERITED / known_words, 1.0))
         self.summary = Summary()
         self.speakers = SpeakerEvidence(tuning.speaker_weight if settings.uses("speakers") else 0.0)
         topics = self.vocabulary.topics

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from streamseg import Segmenter, Settings
+from streamseg import Segmenter, Settings, fit
 from streamseg.evaluation.report import report, segment
+from streamseg.evaluation.scores import score
 from streamseg_connectors.readers.labelled import read_labelled
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -41,3 +42,27 @@ def test_motion(name, seconds, floor):
     assert not errors
     assert result.alerts.covering > floor
     assert result.median_delay < 0.4 * seconds
+
+
+def test_design_meetings_offline_and_then_live_in_other_meetings():
+    meetings, _ = read_labelled(DATA / "ami")
+    archive, later = meetings[:64], meetings[64:]
+    result = fit({meeting.name: meeting.utterances for meeting in archive}, iterations=4, chains=1)
+    counted = [result.recordings[each.name].boundaries(segments=len(each.boundaries) + 1) for each in archive]
+    assert score([each.reference(Settings()) for each in archive], counted).f1 > 0.48
+
+    def live(model):
+        return report(later, [segment(Segmenter(model=model), each) for each in later]).alerts
+
+    assert live(result.model).f1 > live(None).f1
+
+
+def test_a_model_of_other_hands_betters_a_cold_start():
+    model = fit(
+        {take.name: take.frames for take in read_labelled(DATA / "ninapro")[0]},
+        Settings(segment_length="80s"),
+        iterations=4,
+    ).model
+    takes, settings = read_labelled(DATA / "ninapro_uneven")[0], Settings(segment_length="50s")
+    result = report(takes, [segment(Segmenter(settings, model=model), take) for take in takes], settings)
+    assert result.alerts.covering > 0.9

@@ -77,6 +77,21 @@ def test_a_stream_goes_on_learning_and_asking_changes_nothing(kind):
     assert indices(run(Segmenter(model=learned), records), "confirm")
 
 
+def test_a_huge_model_is_scaled_down_so_that_a_stream_can_shift_it():
+    text = fixture("text")
+    huge = Model(text.settings, text.counts * 1e6, text.symbols)
+    inherited = Segmenter(model=huge).to_model()
+    assert inherited.counts.sum() == pytest.approx(200_000)
+    assert inherited.shares == pytest.approx(text.shares)
+
+
+def test_no_word_is_taken_for_very_rare_beside_a_model():
+    text = fixture("text")
+    large = Model(text.settings, text.counts * 100, text.symbols)
+    vocabulary = Segmenter(model=large)._narrator.stream.vocabulary
+    assert vocabulary.topics.prior.values.min() * 4 / large.counts.sum() >= 2.5e-4
+
+
 def test_the_last_words_are_in_the_model():
     segmenter = Segmenter()
     with pytest.raises(StateError, match="nothing has been learned"):

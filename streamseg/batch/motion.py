@@ -76,7 +76,7 @@ class MotionCorpus:
             take.settle_scales()
         zeros, scales, energies = _common_scales(takes)
         samples = np.concatenate([_samples(take, zeros) for take in takes])
-        gains = np.median([gain for take in takes for part in take.gains for gain in part], axis=0)
+        gains = np.median(np.concatenate([part for take in takes for part in take.gains]), axis=0)
         points = (samples * gains)[:, : 1 if by_posture else 2].reshape(len(samples), -1)
         codes = quantise(points, settings.codes, np.random.default_rng(settings.seed))
 

@@ -51,11 +51,8 @@ class Fit:
 
 def sampled_fit(archive: Archive, material: Material, chains: Sequence[Chain]) -> Fit:
     """Boundaries pool all chains. Topics cannot be pooled, so they are the likeliest chain's last."""
-    corpus, topics, samplers = (
-        material.corpus,
-        archive.settings.learned_topics,
-        [each.sampler for each in chains],
-    )
+    corpus, topics = material.corpus, archive.settings.learned_topics
+    samplers = [chain.sampler for chain in chains]
     full = [sampler for sampler in samplers if isinstance(sampler, FullSampler)]
     hindsight = material.hindsight if full else material.hindsight._replace(**_PLAIN_PEAKS)
     best = max(chains, key=lambda chain: fmean(chain.scores)).sampler
@@ -63,13 +60,11 @@ def sampled_fit(archive: Archive, material: Material, chains: Sequence[Chain]) -
     probabilities = np.mean([chain.probabilities for chain in chains], axis=0)
 
     def for_count(recording: int, count: int) -> Ints:
-        units = corpus.span(recording)
+        positions = corpus.positions[units := corpus.span(recording)]
         if full:
             chances = np.mean([sampler.given(recording, count) for sampler in full], axis=0)
-            return enough_peaks(corpus.positions[units], chances, hindsight.radius, hindsight.gap, count)[
-                :count
-            ]
-        candidates = enough_peaks(corpus.positions[units], probabilities[units], count=count, **_CANDIDATES)
+            return enough_peaks(positions, chances, hindsight.radius, hindsight.gap, count)[:count]
+        candidates = enough_peaks(positions, probabilities[units], count=count, **_CANDIDATES)
         offsets, draws = corpus.offsets[units.start : units.stop + 1], [each.labels for each in samplers]
         return rank_by_merging(offsets, candidates, draws, topics).units[:count]
 
