@@ -4,8 +4,7 @@
     uv run --group research python scripts/tune_models.py primed DATA/ami DATA/icsi DATA/committee
 
 An offline fit is scored with the count given and not. A live meeting starts from a model, and uses a cue
-table, that were fitted without it or its team. The first two folders are also run from each other's
-models, since a model may not suit its stream. As in `tune_text.py`, only clear gains are taken.
+table, that were fitted without it or its team. As in `tune_text.py`, only clear gains are taken.
 """
 
 import argparse
@@ -13,7 +12,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import cache, partial
-from itertools import permutations
 from pathlib import Path
 from statistics import fmean
 
@@ -37,12 +35,11 @@ OFFLINE: Choices = {
     "word_weight": (0.08, 0.12, 0.17),
     "alpha": (0.1, 0.3, 1.0),
 }
+# Rarer switches than these would make alerts later still.
 PRIMED: Choices = {
-    "least_share": (1.5e-4, 2.5e-4, 4e-4),
-    "switches_per_length": (0.5, 0.7, 1.0),
-    "speaker_weight": (0.015, 0.03, 0.06),
+    "newcomer_share": (1e-4, 5e-4, 1.5e-3),
+    "switches_per_length": (0.35, 0.5, 0.8),
     "alpha": (0.1, 0.3, 1.0),
-    "late_threshold": (0.65, 0.8, 0.9),
 }
 HINDSIGHT: Choices = {
     "threshold": (0.5, 0.65, 0.8),
@@ -91,9 +88,9 @@ def primed(folders: Sequence[Path], values: Values, cold: bool = False) -> list[
     tables, models = zip(*(held_out(tuple(folders), fold) for fold in range(FOLDS)), strict=True)
     tunings = [replace(DEFAULT_TUNING, primed=weights, cues=table) for table in tables]
 
-    def alerts(folder: Path, source: Path) -> Scores:
+    def alerts(folder: Path) -> Scores:
         meetings, settings = corpus(folder), settings_from(folder_options(folder))
-        starts = [None if cold else each[source] for each in models]
+        starts = [None if cold else each[folder] for each in models]
         events = [
             segment(
                 Segmenter(replace(settings, seed=seed), model=starts[fold], _tuning=tunings[fold]), meeting
@@ -103,9 +100,7 @@ def primed(folders: Sequence[Path], values: Values, cold: bool = False) -> list[
         ]
         return report(meetings * SEEDS, events).alerts
 
-    return [alerts(folder, folder) for folder in folders] + [
-        alerts(*pair) for pair in permutations(folders[:2])
-    ]
+    return [alerts(folder) for folder in folders]
 
 
 def merit(results: Sequence[Scores]) -> float:

@@ -38,7 +38,7 @@ def make_vocabulary(settings: Settings, tuning: Tuning) -> Vocabulary:
     repetition = 1 / tuning.concentration if settings.uses("repetition") else 0.0
     alpha, weight = (PLAIN_ALPHA, None) if settings.plain else (tuning.alpha, tuning.language_weight / count)
     return Vocabulary(
-        TopicModel(count, alpha, repetition, tuning.memory, weight), weight, tuning.least_count / count
+        TopicModel(count, alpha, repetition, tuning.memory, weight), weight, tuning.newcomer_count / count
     )
 
 

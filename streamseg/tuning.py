@@ -46,15 +46,13 @@ class Offline(NamedTuple):
 class Primed(NamedTuple):
     """The same for a stream of text that starts from a model.
 
-    No word is taken for rarer than `least_share`. Beside a model's counts the stream's own would not tell,
-    and the repeats of its jargon would glue all its segments together.
+    A word that the model lacks is taken to have `newcomer_share` of the talk. Beside a model's counts the
+    stream's own would not tell, and the repeats of new jargon would glue its segments together.
     """
 
-    speaker_weight: float = 0.03
     alpha: float = 0.3
-    switches_per_length: float = 0.7
-    late_threshold: float = 0.8
-    least_share: float = 2.5e-4
+    switches_per_length: float = 0.35
+    newcomer_share: float = 5e-4
 
 
 @dataclass(frozen=True)
@@ -154,8 +152,8 @@ class Tuning:
     memory: float = 600.0
     # How many words' worth of the language's frequencies all topics together start from.
     language_weight: float = 2000.0
-    # What every word adds to those, in all topics together.
-    least_count: float = 0.0
+    # What a word that the model lacks adds to those, in all topics together.
+    newcomer_count: float = 0.0
     alpha: float = 0.1
     # How many words the topics must have learned from before they get half the say.
     doubt: float = 15_000.0
@@ -182,11 +180,9 @@ class Tuning:
 
         return replace(
             self,
-            speaker_weight=between(self.speaker_weight, primed.speaker_weight),
             alpha=between(self.alpha, primed.alpha),
             switches_per_length=between(self.switches_per_length, primed.switches_per_length),
-            rule=replace(self.rule, late_threshold=between(self.rule.late_threshold, primed.late_threshold)),
-            least_count=primed.least_share * words,
+            newcomer_count=primed.newcomer_share * words,
         )
 
     def at_length(self, words: float) -> "Tuning":

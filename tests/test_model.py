@@ -85,11 +85,13 @@ def test_a_huge_model_is_scaled_down_so_that_a_stream_can_shift_it():
     assert inherited.shares == pytest.approx(text.shares)
 
 
-def test_no_word_is_taken_for_very_rare_beside_a_model():
+def test_a_word_that_the_model_lacks_is_not_taken_for_very_rare():
     text = fixture("text")
-    large = Model(text.settings, text.counts * 100, text.symbols)
-    vocabulary = Segmenter(model=large)._narrator.stream.vocabulary
-    assert vocabulary.topics.prior.values.min() * 4 / large.counts.sum() >= 2.5e-4
+    segmenter = Segmenter(model=Model(text.settings, text.counts * 100, text.symbols))
+    segmenter.update_many(["the spinnaker"] * 70)
+    topics = segmenter._narrator.stream.vocabulary.topics
+    *known, new = topics.prior.values / topics.totals.mean()
+    assert max(known) < 1e-4 < new
 
 
 def test_the_last_words_are_in_the_model():

@@ -16,13 +16,15 @@ PLAIN_PRIOR = 1.0
 class Vocabulary:
     """Each topic starts from `language_weight` words of the language at large; with None, all words alike.
 
-    `least_count` is added to every word's prior count in every topic.
+    `newcomer_count` is added to the prior counts of words that were not inherited.
     """
 
     SAVED = ("words",)
 
-    def __init__(self, topics: TopicModel, language_weight: float | None, least_count: float = 0.0) -> None:
-        self.topics, self._language_weight, self._least_count = topics, language_weight, least_count
+    def __init__(
+        self, topics: TopicModel, language_weight: float | None, newcomer_count: float = 0.0
+    ) -> None:
+        self.topics, self._language_weight, self._newcomer_count = topics, language_weight, newcomer_count
         # A word for each symbol, and the way back from its stem.
         self.words: Series[np.void] = Series(WORD)
         self._symbols: dict[int, int] = {}
@@ -31,7 +33,7 @@ class Vocabulary:
         self._symbols = {stem: symbol for symbol, stem in enumerate(self.words.values["stem"].tolist())}
 
     def inherit(self, words: Words, counts: Floats) -> None:
-        self._add(words)
+        self._add(words, 0.0)
         self.after_restore()
         self.topics.inherit(counts)
 
@@ -44,7 +46,8 @@ class Vocabulary:
         symbols = [known.setdefault(stem, len(known)) for stem in stems.tolist()]
         if len(known) > self.words.end:
             places = dict(zip(symbols, content.tolist(), strict=True))
-            self._add(words.take([places[symbol] for symbol in range(self.words.end, len(known))]))
+            new = words.take([places[symbol] for symbol in range(self.words.end, len(known))])
+            self._add(new, self._newcomer_count)
         self.topics.observe(symbols, ends)
 
     def shares(self, stems: Ints) -> Floats:
@@ -59,13 +62,11 @@ class Vocabulary:
         words = self.words.values
         return self.topics.likeliest(limit, lambda symbol: form_of(words[symbol]), words["can_be_keyword"])
 
-    def _add(self, words: Words) -> None:
+    def _add(self, words: Words, extra: float) -> None:
         self.words.extend(words)
         weight = self._language_weight
         self.topics.add_symbols(
-            np.full(len(words), PLAIN_PRIOR)
-            if weight is None
-            else weight * words["frequency"] + self._least_count
+            np.full(len(words), PLAIN_PRIOR) if weight is None else weight * words["frequency"] + extra
         )
 
 
