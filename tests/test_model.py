@@ -12,6 +12,7 @@ import pytest
 from moves import made_up_hand
 from streamseg import Model, Segmenter, Settings, SettingsError, StateError, model, state
 from streamseg.evaluation import glove
+from streamseg_connectors.intake.intake import Intake
 from talk import SUBJECTS, indices, run, talk
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -126,6 +127,21 @@ def test_channels_may_come_in_any_order_or_case_or_without_names():
     assert before + run(pickle.loads(pickle.dumps(segmenter)), shuffled[500:]) == expected
     segmenter = Segmenter(model=motion)
     assert segmenter.update_many(TAKE.values, times) + segmenter.finish() == expected
+
+
+def test_names_count_before_order_even_if_they_are_only_numbers():
+    learner = Segmenter(Settings(rate=glove.RATE))
+    learner.update_many(TAKE.values[:600, :3])
+    numbered, rows = learner.to_model(), TAKE.values[:900, :3]
+    swapped = [{"values": {"ch3": three, "ch1": one, "ch2": two}} for one, two, three in rows.tolist()]
+    assert run(Segmenter(model=numbered), swapped) == run(Segmenter(model=numbered), rows)
+
+
+def test_a_frame_may_omit_a_channel_at_any_place_in_a_stream():
+    intake = Intake("glove", fixture("motion").settings, lambda _: None, model=fixture("motion"))
+    for index, frame in enumerate(TAKE.frames()[:30]):
+        intake.take({"values": dict(list(frame.values.items())[index > 0 :]), "time": frame.time})
+    assert intake.records == 30
 
 
 @pytest.mark.parametrize(

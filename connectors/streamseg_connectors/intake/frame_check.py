@@ -35,36 +35,33 @@ class FrameCheck:
         if frame.time is not None:
             self._times.append(frame.time)
         if self._frames == 1:
-            self._tell_of_channels(frame, settings)
+            # Only the first frame is sure to name every channel.
+            channels = Channels.of(frame.values, settings.channels)
+            known = model.symbols if model and isinstance(model.symbols, Repertoire) else None
+            if known:
+                channels.follow(known.channels, "the model")
+            body = Body(channels.used, settings.absolute)
+            self._tell_of_channels(channels, body, settings)
+            if known and known.strangeness(body.relative(channels.read([frame]).values)[0]) > STRANGE:
+                self._notify(
+                    "the values lie far from the model's; if their units differ, boundaries will be missed"
+                )
             if not settings.length.seconds and settings.segment_length != Settings().segment_length:
                 self._note(f"a segment length in words does not apply to frames; taking {MOTION_SECONDS:g}s")
         if self._frames == FRAMES:
             self._judge_pace(settings)
-            if model and isinstance(model.symbols, Repertoire):
-                self._judge_units(frame, settings, model.symbols)
 
-    def _tell_of_channels(self, frame: Frame, settings: Settings) -> None:
-        channels = Channels.of(frame.values, settings.channels)
+    def _tell_of_channels(self, channels: Channels, body: Body, settings: Settings) -> None:
         if settings.channels:
             self._note(
                 f"picked {len(channels.used):,} of {len(channels.names):,} channels: {few(channels.used)}"
             )
-        body = Body(channels.used, settings.absolute)
         notes = [f"using the distances between {len(body.markers):,} markers"] if body.markers else []
         notes += [f"leaving out {few(body.left_out)}"] if body.left_out else []
         if notes:
             self._note(
                 f"{' and '.join(notes)}, so that place and heading do not count; "
                 "if these are not positions, use --absolute"
-            )
-
-    def _judge_units(self, frame: Frame, settings: Settings, known: Repertoire) -> None:
-        channels = Channels.of(frame.values, settings.channels)
-        channels.follow(known.channels, "the model")
-        features = Body(channels.used, settings.absolute).relative(channels.read([frame]).values)[0]
-        if known.strangeness(features) > STRANGE:
-            self._notify(
-                "the values lie far from the model's; if their units differ, boundaries will be missed"
             )
 
     def _judge_pace(self, settings: Settings) -> None:

@@ -59,15 +59,15 @@ class Channels:
     def follow(self, wanted: Sequence[str], whose: str) -> None:
         """Use the channels in the order of `wanted`, which must be the same ones, in any letter case.
 
-        If either side has no names, their order is taken on trust.
+        If the names differ because one side has none, their order is taken on trust.
         """
         if self.used == list(wanted):
             return
-        if len(self.used) == len(wanted) and _numbered(len(wanted)) in (self.used, list(wanted)):
-            self.used = list(wanted)
-            return
         ours, theirs = ({name.lower(): name for name in names} for names in (self.used, wanted))
         if lacking := [name for key, name in theirs.items() if key not in ours]:
+            if len(self.used) == len(wanted) and _numbered(len(wanted)) in (self.used, list(wanted)):
+                self.used = list(wanted)
+                return
             raise SettingsError(
                 f"{whose} has {len(wanted):,} channels, and this recording lacks {len(lacking):,} of them: "
                 f"{short_repr(lacking)}; it has {short_repr(self.used)}"
