@@ -2,7 +2,6 @@
 
 import argparse
 import io
-import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -11,10 +10,11 @@ from pathlib import Path
 
 from streamseg import SettingsError, StreamsegError
 from streamseg.settings import check_range
-from streamseg_connectors.cli.options import settings_from
+from streamseg_connectors.cli.options import settings_from, wants_json
 from streamseg_connectors.cli.parser import make_parser
 from streamseg_connectors.cli.service_options import with_defaults
 from streamseg_connectors.readers.live import Stop
+from streamseg_connectors.writers.events import discard_output
 from streamseg_connectors.writers.terminal import printable, tell
 
 BAD_INPUT, BAD_USAGE, INTERRUPTED = 1, 2, 130
@@ -35,8 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
-        # The reader has all that it wants, as `head` does. Keep Python's last flush from complaining.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_output()  # The reader has all that it wants, as `head` does.
         return 0
     except OSError as error:
         tell(f"cannot write the output: {error.strerror}")
@@ -79,7 +78,7 @@ def _fit(options: argparse.Namespace) -> bool:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     from streamseg_connectors.cli.fit import fit
 
-    return fit(options, settings, _wants_json(options))
+    return fit(options, settings, wants_json(options))
 
 
 def _topics(options: argparse.Namespace) -> bool:
@@ -117,14 +116,14 @@ def _watch(options: argparse.Namespace) -> bool:
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        Watch(with_defaults(vars(options)), _wants_json(options)).run()
+        Watch(with_defaults(vars(options)), wants_json(options)).run()
     return True
 
 
 def _streams(options: argparse.Namespace) -> bool:
     from streamseg_connectors.cli.recordings import show_streams
 
-    show_streams(options.state, _wants_json(options))
+    show_streams(options.state, wants_json(options))
     return True
 
 
@@ -140,10 +139,6 @@ def _forget(options: argparse.Namespace) -> bool:
 
     forget(options.state, options.stream, options)
     return True
-
-
-def _wants_json(options: argparse.Namespace) -> bool:
-    return bool(options.json or not sys.stdout.isatty())
 
 
 _COMMANDS: dict[str, Callable[[argparse.Namespace], bool]] = {

@@ -2,6 +2,7 @@
 
 import argparse
 import shlex
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -97,6 +98,10 @@ def model_from(options: argparse.Namespace) -> "Model | None":
     from streamseg_connectors.readers.model_file import read_model
 
     return read_model(path) if (path := getattr(options, "model", None)) else None
+
+
+def wants_json(options: argparse.Namespace) -> bool:
+    return bool(options.json or not sys.stdout.isatty())
 
 
 def folder_options(folder: Path) -> argparse.Namespace:

@@ -1,14 +1,13 @@
 """Sets up `run` and `demo` from their flags: the settings, the model, the trace and where to save."""
 
 import argparse
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
 from streamseg import SettingsError
 from streamseg.features.language import language_for
 from streamseg_connectors.cli.learned import Learned
-from streamseg_connectors.cli.options import model_from, settings_from
+from streamseg_connectors.cli.options import model_from, settings_from, wants_json
 from streamseg_connectors.cli.run import Run
 from streamseg_connectors.cli.warm_up import notice_of_compiling
 from streamseg_connectors.readers import find_recordings
@@ -37,7 +36,7 @@ def running(options: argparse.Namespace, stop: Stop, learned: Learned | None = N
     settings = settings_from(options, model=model)
     language_for(settings.language)  # A bad flag is bad usage, whatever the paths hold.
     topics = settings.topics if settings.uses("topics") else 0
-    as_json = options.json or not sys.stdout.isatty()
+    as_json = wants_json(options)
     with (
         notice_of_compiling(),
         open_trace(options.trace, topics) if options.trace else nullcontext() as trace,
