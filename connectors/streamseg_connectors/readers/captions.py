@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from reprlib import repr as short_repr
 
 from streamseg.errors import RecordError
+from streamseg_connectors.intake.times import Clock
 from streamseg_connectors.readers.entries import Entry, Problem, UnreadableError, utterance
 from streamseg_connectors.readers.lines import Line, Lines
 from streamseg_connectors.readers.speakers import Speakers
-from streamseg_connectors.readers.times import Clock
 
 MAX_TITLE_LINES = 4
 MAX_CUE_LINES = 1000

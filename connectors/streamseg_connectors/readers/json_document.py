@@ -8,10 +8,10 @@ from typing import Any
 
 from streamseg_connectors.intake.controls import has_control
 from streamseg_connectors.intake.feeds import is_feed_message
+from streamseg_connectors.intake.times import Clock
 from streamseg_connectors.readers.entries import Entry, Problem, UnreadableError
 from streamseg_connectors.readers.json_messages import FIELDS, as_entry, why_invalid
 from streamseg_connectors.readers.lines import MAX_CHARACTERS, Line
-from streamseg_connectors.readers.times import Clock
 
 _STRING_OR_BRACE = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}]')
 _LISTS = ("segments", "transcriptentries", "transcript_entries")

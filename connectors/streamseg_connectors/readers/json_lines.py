@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from streamseg_connectors.intake.times import Clock
 from streamseg_connectors.readers import json_document
 from streamseg_connectors.readers.entries import Entry, Problem
 from streamseg_connectors.readers.json_messages import as_entry, why_invalid
 from streamseg_connectors.readers.lines import Lines
-from streamseg_connectors.readers.times import Clock
 
 # Not "[laughter]", "{cough}" or "[00:01]".
 _OPENING = re.compile(r"""\{\s*(?:["'}]|$)|\[\s*(?:["{\[\]]|$|-?[\d.]+,[\s-]|-?\d+\.\d+,)""")

@@ -6,8 +6,8 @@ from reprlib import repr as short_repr
 from streamseg.errors import RecordError
 from streamseg_connectors.intake.controls import has_control
 from streamseg_connectors.intake.feeds import is_feed_message
+from streamseg_connectors.intake.times import Clock
 from streamseg_connectors.readers.entries import Entry, Problem
-from streamseg_connectors.readers.times import Clock
 
 FIELDS = frozenset({"text", "speaker", "start", "end", "ref", "seq", "control"})
 

@@ -4,19 +4,20 @@ import re
 from collections.abc import Iterable, Iterator
 
 from streamseg.errors import RecordError
+from streamseg_connectors.intake.times import Clock
 from streamseg_connectors.readers.entries import Entry, Problem, utterance
 from streamseg_connectors.readers.lines import Line
 from streamseg_connectors.readers.speakers import Speakers, looks_like_name
-from streamseg_connectors.readers.times import CLOCK, Clock
 
-_TIME = rf"(?:\d{{4}}-\d\d-\d\d[T ])?{CLOCK}Z?"
+_CLOCK = r"\d{1,3}:\d\d(?::\d\d)?(?:[.,]\d{1,9})?(?: ?[AaPp][Mm]\b)?"
+_TIME = rf"(?:\d{{4}}-\d\d-\d\d[T ])?{_CLOCK}Z?"
 _SPAN = rf"(?P<start>{_TIME})(?: ?(?:-->|->|-|–|,) ?(?P<end>{_TIME}))?"
 _SECONDS = r"(?P<start>\d{1,6}\.\d{1,6})s?(?: ?(?:-->|->|-) ?(?P<end>\d{1,6}\.\d{1,6})s?)?"
 _NAME = r"(?P<name>[^\W\d_][^:\[\]\t]{0,63}?)"
 
 _HEADINGS = [
     re.compile(rf"[\[(]?{_SPAN}[\])]?"),  # Google Meet
-    re.compile(rf"\[(?P<name>[^\[\]]{{1,128}})\]\s+(?P<start>(?P<of_day>{CLOCK}))"),  # Zoom
+    re.compile(rf"\[(?P<name>[^\[\]]{{1,128}})\]\s+(?P<start>(?P<of_day>{_CLOCK}))"),  # Zoom
     re.compile(rf"{_NAME}(?:\t| \s)\s{{0,40}}{_SPAN}"),  # Otter
     re.compile(rf"(?P<doubtful>{_NAME}) (?:[-–|] )?[\[(]?{_SPAN}[\])]?:?"),
 ]

@@ -7,10 +7,10 @@ from itertools import islice
 from reprlib import repr as short_repr
 
 from streamseg.errors import RecordError
+from streamseg_connectors.intake.times import Clock, whole_number
 from streamseg_connectors.readers.columns import Header, find_header, parse_header
 from streamseg_connectors.readers.entries import Entry, Problem, utterance
 from streamseg_connectors.readers.lines import Line, Lines
-from streamseg_connectors.readers.times import Clock, whole_number
 
 MAX_ROW_LINES = 200
 

@@ -53,6 +53,11 @@ def stripped(line: str, separator: str | None) -> list[str]:
     return cells
 
 
+def is_blank(line: str) -> bool:
+    """A spreadsheet saves an empty row as bare separators."""
+    return not line.strip('\t;|, "')
+
+
 def separator_in(line: str) -> str | None:
     """The separator of a line of names."""
     return next((each for each in SEPARATORS if each and each in line), None)

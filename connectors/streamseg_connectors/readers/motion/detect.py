@@ -10,11 +10,18 @@ from itertools import islice
 
 from streamseg_connectors.intake.column_roles import Role, column_roles
 from streamseg_connectors.intake.feeds import is_feed_message
+from streamseg_connectors.intake.tables.cells import (
+    COMMENT,
+    Shape,
+    is_blank,
+    separator_in,
+    shape_of,
+    stripped,
+)
 from streamseg_connectors.readers import captions, json_lines, plain, speakers
 from streamseg_connectors.readers.columns import parse_header
 from streamseg_connectors.readers.entries import Problem, UnreadableError
 from streamseg_connectors.readers.lines import Line, Lines
-from streamseg_connectors.readers.motion.cells import COMMENT, Shape, separator_in, shape_of, stripped
 
 MAX_LINES = 500
 MAX_TITLE_LINES = 12
@@ -64,7 +71,7 @@ def _by_content(lines: Iterator[Line], is_table: bool, forced: bool) -> tuple[st
     row: Shape | None = None
     titles = 0
     for number, whole in islice(lines, MAX_LINES):
-        if not whole.strip('\t;|, "'):
+        if is_blank(whole):
             continue
         line = whole[:OPENING_CHARACTERS].strip()
         for module, opening in _OPENINGS.items():
@@ -135,7 +142,7 @@ def _is_short_table(row: Shape | None, line: str, is_table: bool, titles: int) -
 
 
 def _holds_frames(lines: Iterator[Line]) -> bool:
-    from streamseg_connectors.readers.motion.json_frames import is_frame
+    from streamseg_connectors.intake.tables.json_rows import is_frame
     from streamseg_connectors.readers.motion.json_values import json_values
 
     def is_control(value: object) -> bool:

@@ -6,15 +6,13 @@ from reprlib import repr as short_repr
 from typing import Any, NamedTuple
 
 from streamseg.errors import RecordError
-from streamseg_connectors.intake.tables.json_rows import Row, Table, flattened, is_frame, lower_keys, row_of
+from streamseg_connectors.intake.tables.json_rows import Row, Table, flattened, lower_keys, row_of
 from streamseg_connectors.intake.tables.sample import as_text, hold_back
 from streamseg_connectors.readers.entries import Entry, Item, Problem
 from streamseg_connectors.readers.lines import Lines
 from streamseg_connectors.readers.motion.cells import check_width
 from streamseg_connectors.readers.motion.frames import Frames
 from streamseg_connectors.readers.motion.json_values import json_values
-
-__all__ = ["is_frame", "read"]
 
 
 class _Record(NamedTuple):

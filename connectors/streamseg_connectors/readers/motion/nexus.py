@@ -7,7 +7,7 @@ from tempfile import TemporaryFile
 
 from streamseg_connectors.intake.column_roles import Role
 from streamseg_connectors.intake.tables import timing
-from streamseg_connectors.intake.tables.cells import positive, separator_in, stripped
+from streamseg_connectors.intake.tables.cells import is_blank, positive, separator_in, stripped
 from streamseg_connectors.intake.tables.columns import Column, marker, with_fallback
 from streamseg_connectors.readers.entries import Item, Notice, UnreadableError
 from streamseg_connectors.readers.lines import Line, Lines
@@ -61,7 +61,7 @@ class _Titles:
 
 
 def _read_section(title: str, lines: Iterator[Line], passed: list[str]) -> Iterator[Item]:
-    head = list(islice((line for line in lines if line[1].strip('\t;, "')), 5))
+    head = list(islice((line for line in lines if not is_blank(line[1])), 5))
     start = head[0][0]
     separator = separator_in(head[3][1]) if len(head) == 5 else None
     rows = [stripped(line, separator) for _, line in head[1:]]

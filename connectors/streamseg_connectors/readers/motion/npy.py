@@ -10,11 +10,11 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.lib import format as npy
 
+from streamseg.records import MAX_VALUES
 from streamseg_connectors.intake.tables.columns import marker
 from streamseg_connectors.intake.tables.sample import hold_back, settle
 from streamseg_connectors.intake.tables.timing import NO_TIMES
 from streamseg_connectors.readers.entries import Item, Notice, UnreadableError
-from streamseg_connectors.readers.motion.cells import MAX_COLUMNS
 from streamseg_connectors.readers.motion.frames import Frames, check_count
 
 BLOCK_VALUES = 100_000
@@ -29,10 +29,10 @@ def read(stream: BinaryIO) -> Iterator[Item]:
     if dtype.kind not in "fiub":
         raise UnreadableError("the array does not hold plain numbers; save it as floats, frames x channels")
     width = math.prod(shape[1:])
-    if not shape or shape[2:] not in ((), (3,)) or min(shape) < 0 or not 0 < width <= MAX_COLUMNS:
+    if not shape or shape[2:] not in ((), (3,)) or min(shape) < 0 or not 0 < width <= MAX_VALUES:
         raise UnreadableError(
             f"the array's shape is {shape}; save frames x channels or frames x markers x 3, "
-            f"with 1 to {MAX_COLUMNS:,} channels"
+            f"with 1 to {MAX_VALUES:,} channels"
         )
     rows = _by_column(stream, shape, dtype) if by_column else _by_row(stream, shape[0], width, dtype)
     if len(shape) == 3:

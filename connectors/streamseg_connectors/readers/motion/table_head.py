@@ -8,7 +8,15 @@ from typing import NamedTuple
 
 from streamseg_connectors.intake.column_roles import Role, column_roles
 from streamseg_connectors.intake.tables import cells
-from streamseg_connectors.intake.tables.cells import COMMENT, SEPARATORS, Shape, shape_of, split, stripped
+from streamseg_connectors.intake.tables.cells import (
+    COMMENT,
+    SEPARATORS,
+    Shape,
+    is_blank,
+    shape_of,
+    split,
+    stripped,
+)
 from streamseg_connectors.intake.tables.units import are_units, with_time_units
 from streamseg_connectors.readers.entries import UnreadableError
 from streamseg_connectors.readers.lines import Line, Lines
@@ -39,7 +47,7 @@ def find_head(lines: Lines) -> Head | None:
     rows: list[Shape] = []
     for number, line in islice(lines, MAX_HEAD_LINES):
         seen.append((number, line))
-        if not line.strip('\t;|, "'):
+        if is_blank(line):
             continue
         check_width(max(len(line.split(each)) for each in SEPARATORS) - 1, number)
         if not COMMENT.match(line) and (rows := _rows_from(line, lines, first=not above)):
@@ -71,7 +79,7 @@ def _rows_from(line: str, lines: Lines, first: bool) -> list[Shape]:
     rows = [row]
     for each in islice(lines, MAX_HEAD_LINES):
         ahead.append(each)
-        if each[1].strip('\t;|, "') and not COMMENT.match(each[1]):
+        if not is_blank(each[1]) and not COMMENT.match(each[1]):
             rows.append(shape_of(each[1][:1_000_000]))
         if len(rows) == ROWS_COMPARED:
             break

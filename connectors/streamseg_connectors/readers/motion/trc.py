@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from streamseg_connectors.intake.column_roles import Role
-from streamseg_connectors.intake.tables.cells import positive, separator_in, stripped
+from streamseg_connectors.intake.tables.cells import is_blank, positive, separator_in, stripped
 from streamseg_connectors.intake.tables.columns import Column, marker, with_fallback
 from streamseg_connectors.readers.entries import Item, UnreadableError
 from streamseg_connectors.readers.lines import Lines
@@ -16,7 +16,7 @@ MAX_HEADER_ROWS = 30
 
 
 def read(lines: Lines) -> Iterator[Item]:
-    filled = (line for line in lines if line[1].strip('\t;, "'))
+    filled = (line for line in lines if not is_blank(line[1]))
     above: list[list[str]] = []
     for number, line in islice(filled, MAX_HEADER_ROWS):  # noqa: B007 (the header's line)
         cells = stripped(line, separator := separator_in(line))
