@@ -77,3 +77,11 @@ def test_plain_text_named_as_captions_is_not_silently_empty(read):
     assert "no timing" in read("Good morning.\n", ".srt")[0].cause
     with pytest.raises(UnreadableError, match=r"name it \.txt"):
         read("Good morning.\n" * 2000, ".srt")
+
+
+def test_many_spans_of_one_voice_are_one_utterance(said):
+    cue = "00:01.000 --> 00:02.000\n" + "<v Chair>tea</v>" * 20_000 + "<v Chair><v Guest>No."
+    assert [(speaker, len(text.split())) for speaker, *_, text in said(cue)] == [
+        ("Chair", 20_000),
+        ("Guest", 1),
+    ]

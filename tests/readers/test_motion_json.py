@@ -93,3 +93,8 @@ def test_bad_line_costs_only_itself(read, good, bad, cause):
 def test_broken_array_is_refused(read, text, cause):
     with pytest.raises(UnreadableError, match=cause):
         read(text, ".json")
+
+
+def test_item_may_spread_over_very_many_lines(moved):
+    text = '[\n{"values": [\n' + "1.5,\n" * 8_999 + '2]}, {"values":\n[' + "3, " * 8_999 + "4]}\n]"
+    assert [(len(row), row[-1]) for row in moved(text, ".json").rows] == [(9_000, 2), (9_000, 4)]

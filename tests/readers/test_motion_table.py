@@ -232,3 +232,11 @@ def test_kind_overrules(read, moved):
 )
 def test_transcript_that_opens_oddly_is_still_one(said, opening):
     assert said(f"{opening}\nGood morning.\n1\n2\n3\n")[-4][-1] == "Good morning."
+
+
+def test_widest_table_needs_no_header(moved):
+    assert moved("1.5," * 9_999 + "2\n", ".csv").rows == [[1.5] * 9_999 + [2]]
+
+
+def test_long_run_of_spaces_in_a_header(moved):
+    assert moved("a" + " " * 100_000 + "(b)  c\n3 2\n2 1\n", ".csv").rows == [[3, 2], [2, 1]]

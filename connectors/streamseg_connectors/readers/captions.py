@@ -4,6 +4,8 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from reprlib import repr as short_repr
 
 from streamseg.errors import RecordError
@@ -52,12 +54,9 @@ def read(lines: Lines) -> Iterator[Entry | Problem]:
             continue
         unvoiced, *voiced = _VOICE.split(" ".join(cue.rows))
         parts = [speakers.split(_plain(unvoiced))]
-        for name, speech in zip(map(_plain, voiced[::2]), map(_plain, voiced[1::2]), strict=True):
-            if name == parts[-1][0]:
-                speech = f"{parts.pop()[1]} {speech}".strip()
-            parts.append((name, speech))
-        for speaker, text in parts:
-            if text:
+        parts += zip(map(_plain, voiced[::2]), map(_plain, voiced[1::2]), strict=True)
+        for speaker, turn in groupby(parts, itemgetter(0)):
+            if text := " ".join(speech for _, speech in turn if speech):
                 yield utterance(cue.line, text, speaker=speaker or None, start=cue.start, end=cue.end)
 
 
@@ -156,19 +155,19 @@ def _drop_rolled_rows(cues: Iterable[_Cue | Problem]) -> Iterator[_Cue | Problem
 
 def _join_turns(cues: Iterable[_Cue | Problem]) -> Iterator[_Cue | Problem]:
     held: _Cue | None = None
+    size = 0
     for cue in cues:
-        if held and isinstance(cue, _Cue) and cue.turn == held.turn and _has_room(held):
+        if held and isinstance(cue, _Cue) and cue.turn == held.turn and size < MAX_JOINED_CHARACTERS:
+            size += sum(map(len, cue.rows))
             held.rows += cue.rows
             held.end = cue.end
             continue
         if held:
             yield held
         held = cue if isinstance(cue, _Cue) and cue.turn else None
-        if not held:
+        if held:
+            size = sum(map(len, held.rows))
+        else:
             yield cue
     if held:
         yield held
-
-
-def _has_room(cue: _Cue) -> bool:
-    return sum(map(len, cue.rows)) < MAX_JOINED_CHARACTERS

@@ -74,7 +74,8 @@ def settle(
 ) -> tuple[list[Column], Timing]:
     """Give each column its use. A column's name may be empty, and all are where there is no header."""
     cells = [[row[index] for row in sample] for index in range(len(names))]
-    roles = column_roles(names) if any(names) else [Role.MOTION] * len(names)
+    has_header = any(names)
+    roles = column_roles(names) if has_header else [Role.MOTION] * len(names)
     labels = [name or f"column {index + 1}" for index, name in enumerate(names)]
     for index, name in enumerate(names):
         # These are also the names of a finger and of readings.
@@ -84,7 +85,7 @@ def settle(
             roles[index] = Role.TIME
     guessed = [] if Role.TIME in roles else _guess_clocks(names, cells, roles)
     columns = [
-        Column(label, _why_left_out(role, column, nameless=any(names) and not name))
+        Column(label, _why_left_out(role, column, nameless=has_header and not name))
         for name, label, role, column in zip(names, labels, roles, cells, strict=True)
     ]
     chosen = choose_timing(labels, roles, cells, rate, hint)

@@ -33,15 +33,16 @@ def json_values(lines: Iterator[Line]) -> Iterator[tuple[int, Any] | Problem]:
 
 
 def _items(lines: Iterator[Line]) -> Iterator[tuple[int, Any]]:
-    text, start, attempts, number = "", 0, 0, 0
+    unfinished: list[str] = []
+    size = start = attempts = number = 0
     for number, line in lines:
-        unfinished = bool(text)
-        text, start = f"{text}\n{line}" if unfinished else line, start if unfinished else number
-        if len(text) > MAX_CHARACTERS or attempts > MAX_ATTEMPTS:
+        start = start if unfinished else number
+        unfinished.append(line)
+        if (size := size + len(line)) > MAX_CHARACTERS or attempts > MAX_ATTEMPTS:
             raise UnreadableError("an item of the JSON array is too long; write one frame a line", start)
-        if unfinished and "]" not in line and "}" not in line:
+        if len(unfinished) > 1 and "]" not in line and "}" not in line:
             continue
-        position = 0
+        text, position = "\n".join(unfinished), 0
         while (position := _skip_gap(text, position)) < len(text):
             if text[position] == "]":
                 if text[position + 1 :].strip() or next(lines, None):
@@ -59,7 +60,8 @@ def _items(lines: Iterator[Line]) -> Iterator[tuple[int, Any]]:
                 break
             yield start, item
             start, attempts = number, 0
-        text = text[position:]
+        size = len(text) - position
+        unfinished = [text[position:]] if size else []
     raise UnreadableError("the JSON array is cut short; copy or export it again", number)
 
 

@@ -148,7 +148,7 @@ def _names(line: str, separator: str | None, width: int) -> list[str] | None:
         line = rest
     readings = [stripped(line, each) for each in (separator, *SEPARATORS[:-1])]
     if separator is None:
-        readings += [re.split(gap, line.strip()) for gap in (r"\s{2,}", r"\s+(?![\s(\[])")]
+        readings += [re.split(gap, line.strip()) for gap in (r"\s{2,}", r"(?<!\s)\s+(?![\s(\[])")]
     if line.lower().startswith(("sep=", '"sep=')) or _RATE.search(line):
         return None
     if names := next((names for names in readings if len(names) == width), None):
