@@ -43,6 +43,12 @@ def test_times_in_milliseconds_are_pointed_out_once():
     assert "not milliseconds" in notice
 
 
+def test_times_in_days_are_pointed_out_once():
+    records = talk(["garden"], timed=True)
+    (notice,) = feed({"text": each["text"], "start": 46_095 + each["start"] / 86_400} for each in records)[1]
+    assert "not a spreadsheet's days" in notice
+
+
 def test_settings_control_takes_no_index():
     records = talk(["garden", "budget"])
     events, _ = feed([{"control": "settings", "segment_length": "600w"}, *records])

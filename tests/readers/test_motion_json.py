@@ -98,3 +98,8 @@ def test_broken_array_is_refused(read, text, cause):
 def test_item_may_spread_over_very_many_lines(moved):
     text = '[\n{"values": [\n' + "1.5,\n" * 8_999 + '2]}, {"values":\n[' + "3, " * 8_999 + "4]}\n]"
     assert [(len(row), row[-1]) for row in moved(text, ".json").rows] == [(9_000, 2), (9_000, 4)]
+
+
+def test_quoted_numbers_are_frames(moved):
+    text = '{"t": "0", "a": "1.5", "b": ["2"]}\n{"t": "0.02", "a": "1", "b": ["3"]}'
+    assert moved(text)[:3] == (["a", "b_1"], [[1.5, 2], [1, 3]], [0, 0.02])

@@ -87,6 +87,8 @@ def test_numbered_header_is_not_a_frame(moved, header):
         ("timestamp", 1_770_000_000, 0.01, 0.01, "counted from the first"),
         ("timestamp", 1_770_000_000_000, 1, 0.001, "milliseconds"),
         ("timestamp", 1_770_000_000_000_000_000, 10_000_000, 0.01, "nanoseconds"),
+        ("timestamp", 46_095.5, 0.02 / 86_400, 0.02, "days"),
+        ("time", 46_095.5, 0.0005, 0.0005, "seconds"),
         ("timestamp", 3_000_000_000, 10_000, 0.01, "microseconds"),
     ],
 )
@@ -162,6 +164,9 @@ def test_movement_taken_for_a_clock_stops_the_file_when_it_falls(read):
         ("0.02,1.5,2,3", "has 3 columns and this one has 4"),
         ("0.02,1.5,oops", "'oops' in b is not a number"),
         ('0.02,1.5,"1,234"', "'1,234' in b is not a number"),
+        ("0.02,1.5,#DIV/0!", "'#DIV/0!' in b is not a number"),
+        ("0.02,1.5,not read at all", "'not read at all' in b is not a number"),
+        ('"1,234",1.5,2', "'1,234' in time is not a number"),
         ("soon,1.5,2", "cannot read the time 'soon'"),
     ],
 )
@@ -240,3 +245,32 @@ def test_widest_table_needs_no_header(moved):
 
 def test_long_run_of_spaces_in_a_header(moved):
     assert moved("a" + " " * 100_000 + "(b)  c\n3 2\n2 1\n", ".csv").rows == [[3, 2], [2, 1]]
+
+
+def test_sentence_for_a_label_makes_no_header_of_its_row(moved):
+    motion = moved("time,a,label\n0,1,sit down on the chair\n0.02,3,rest\n0.04,2,rest\n", ".csv")
+    assert motion[:3] == (["a"], [[1], [3], [2]], TIMES)
+
+
+def test_stray_line_makes_no_header_of_the_row_above(read):
+    notice, *items = read("time,a,b,label\n0,1,2,rest\nLink lost\n0.02,3,4,rest\n0.04,2,1,rest\n", ".csv")
+    assert "(a, b)" in notice.message
+    assert [type(item) for item in items] == [Entry, Problem, Entry, Entry]
+
+
+@pytest.mark.parametrize("text", ["a;b\n998;1\n1,023;2\n", "a,b\n" + "998,1\n" * 70 + '"1,023",2\n'])
+def test_comma_that_may_group_thousands_is_refused(read, text):
+    assert "no comma between thousands" in read(text, ".csv")[-1].cause
+
+
+@pytest.mark.parametrize("text", ["a;b\n2;1\n1,023;2\n", 'a,b\n998,"0,5"\n"1,023",2\n'])
+def test_decimal_comma_with_three_places_is_read(moved, text):
+    assert moved(text, ".csv").rows[-1] == [1.023, 2]
+
+
+def test_column_of_numbers_in_brackets_is_not_left_out(read):
+    assert "'(11)' in b is not a number" in read("a,b,c\n3,(11),1\n1,(12),2\n", ".csv")[1].cause
+
+
+def test_dash_is_no_unit(moved):
+    assert moved("SampleTimeFine,a,b\n-,deg,deg\n3000000,2,1\n3020000,1,2\n", ".csv").times == [0, 0.02]

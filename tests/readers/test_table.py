@@ -80,3 +80,7 @@ def test_table_without_text_is_refused_with_its_columns(read):
     with pytest.raises(UnreadableError, match=r"no column of text among \['start', 'remark'\]") as caught:
         read("Weekly\nstart,remark\n1,Hello.\n", ".csv")
     assert caught.value.line == 2
+
+
+def test_milliseconds_with_a_comma_are_refused(read):
+    assert "'1,500' has two readings" in read('start_ms,text\n"1,500",Hello.\n', ".csv")[0].cause

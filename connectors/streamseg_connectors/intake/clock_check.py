@@ -6,6 +6,7 @@ from streamseg import Utterance
 
 UTTERANCES = 20
 SLOWEST_SECONDS_PER_CHARACTER = 10
+FASTEST_SECONDS_PER_CHARACTER = 1e-5
 
 
 class ClockCheck:
@@ -23,8 +24,14 @@ class ClockCheck:
             return
         self._starts.append(utterance.start)
         self._characters += len(utterance.text)
+        if len(self._starts) < UTTERANCES:
+            return
         span = utterance.start - self._starts[0]
-        if len(self._starts) == UTTERANCES and span > SLOWEST_SECONDS_PER_CHARACTER * self._characters:
+        if 0 < span < FASTEST_SECONDS_PER_CHARACTER * self._characters:
+            self._notify(
+                f"{UTTERANCES} utterances took {span:.2g} s; times must be seconds, not a spreadsheet's days"
+            )
+        elif span > SLOWEST_SECONDS_PER_CHARACTER * self._characters:
             self._notify(
                 f"{UTTERANCES} utterances took {span:,.0f} s; times must be seconds, not milliseconds"
             )

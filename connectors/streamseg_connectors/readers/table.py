@@ -7,6 +7,7 @@ from itertools import islice
 from reprlib import repr as short_repr
 
 from streamseg.errors import RecordError
+from streamseg_connectors.intake.tables.cells import could_be_grouped
 from streamseg_connectors.intake.times import Clock, whole_number
 from streamseg_connectors.readers.columns import Header, find_header, parse_header
 from streamseg_connectors.readers.entries import Entry, Problem, utterance
@@ -88,9 +89,13 @@ class _Times:
         if self._has_both and not self._stated:
             per_second = self._infer(list(written.values()), len(row["text"]))
         return {
-            field: self._clock.seconds(time, per_second=self._stated.get(field, per_second))
-            for field, time in written.items()
+            field: self._seconds(time, self._stated.get(field, per_second)) for field, time in written.items()
         }
+
+    def _seconds(self, time: str, per_second: float) -> float:
+        if per_second == 1000 and could_be_grouped(time):
+            raise RecordError(f"the time {time!r} has two readings; write milliseconds with no comma")
+        return self._clock.seconds(time, per_second=per_second)
 
     def _infer(self, times: list[str], characters: int) -> int:
         """Whisper writes milliseconds and does not say so. The pace of the first row gives them away."""

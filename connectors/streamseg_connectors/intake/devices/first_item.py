@@ -6,15 +6,19 @@ from typing import Any
 
 from streamseg import RecordError
 from streamseg.records import MAX_NAME_CHARACTERS, MAX_VALUES
-from streamseg_connectors.intake.column_roles import Role, column_roles
 from streamseg_connectors.intake.devices.form import Form, not_a_frame
 from streamseg_connectors.intake.devices.headers import header_for
 from streamseg_connectors.intake.devices.layout import PER_SECOND, Layout
 from streamseg_connectors.intake.naming import few
 from streamseg_connectors.intake.payloads import Item
 from streamseg_connectors.intake.separated_lines import row_shape
-from streamseg_connectors.intake.tables.cells import is_number, is_time
-from streamseg_connectors.intake.tables.json_rows import Table, flattened, is_frame, row_of
+from streamseg_connectors.intake.tables.json_rows import (
+    Table,
+    has_quoted_channels,
+    is_frame,
+    row_of,
+    unquoted,
+)
 from streamseg_connectors.intake.tables.sample import ClockHint
 
 
@@ -46,7 +50,7 @@ def _table_of_line(line: str, layout: Layout, headers: list[str]) -> tuple[Table
 def _table_of_array(array: list[Any], layout: Layout) -> Table:
     if layout.columns:
         return Table(list(layout.columns), False, [])
-    if not is_frame(_unquoted(array)):
+    if not is_frame(unquoted(array)):
         raise not_a_frame(array)
     return Table([""] * len(array), False, [])
 
@@ -55,30 +59,10 @@ def _table_of_object(item: dict[str, Any], layout: Layout) -> Table:
     row = row_of(item)
     table = Table.like(row)
     _check_size(table)  # The roles of very many names are slow to find.
-    if not (is_frame(item) or _has_quoted_channels(item)) or row.fields.get("values", ...) is None:
+    if not (is_frame(item) or has_quoted_channels(item)) or row.fields.get("values", ...) is None:
         raise not_a_frame(item)
     clocks = [key for key in row.fields if key != "values" and _plain(key) == _plain(layout.time_field or "")]
     return replace(table, beside=clocks[:1]) if table.beside and clocks and layout.time_field else table
-
-
-def _has_quoted_channels(item: dict[str, Any]) -> bool:
-    """Some firmware quotes its numbers. Just one is likelier a version than a reading."""
-    flat = flattened(item)
-    quoted = [name for name, value in flat.items() if _is_number_or_time(value) and not is_time(value)]
-    roles = column_roles(quoted)
-    return roles.count(Role.MOTION) > 1 and is_frame(_unquoted(item))
-
-
-def _unquoted(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _unquoted(part) for key, part in value.items()}
-    if isinstance(value, list):
-        return list(map(_unquoted, value))
-    return 0 if _is_number_or_time(value) else value
-
-
-def _is_number_or_time(cell: object) -> bool:
-    return isinstance(cell, str) and any(map(str.isdigit, cell)) and (is_number(cell) or is_time(cell))
 
 
 def _check_size(table: Table) -> None:

@@ -69,7 +69,7 @@ class Opening:
     def _reader(self, form: Form) -> RowReader:
         sample = [as_text(row.cells) for row in self.rows]
         reader = RowReader(*form.table.settle(sample, form.hint), named=form.is_named)
-        reader.decimal_comma = form.is_text and allow_decimal_comma(sample)
+        reader.decimal_comma = form.is_text and allow_decimal_comma(sample, form.separator)
         if not reader.used:
             raise RecordError(
                 f"this has no channels of motion{reader.left_out()}; send sensor values as numbers"

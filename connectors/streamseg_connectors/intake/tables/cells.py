@@ -3,7 +3,7 @@
 import csv
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 # In order of preference: a comma may also be a decimal mark. None stands for runs of spaces.
@@ -13,9 +13,12 @@ COMMENT = re.compile(r'\s*"?(?:#(?!N/A|NUM!|DIV/|VALUE!)|//|%)+\s*')
 CLOCK_TIME = re.compile(r"(?:[\d/.-]{8,10}[T _])?\d+:\d\d?[\d:.,]*(?: ?(?:[AP]M|Z|UTC|[-+][\d:]+))?", re.I)
 _DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}")
 _DECIMAL_POINT = re.compile(r"[-+]?\d*\.\d+")
+_COMMA_NUMBER = re.compile(r"[-+−]?\d*,\d+(?:[eE][-+]?\d+)?")
+_GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
+_HUNDREDS = re.compile(r"[-+−]?[1-9]\d\d")
 _MISSING = {"", "-", "--", "?", ".", "na", "n/a", "#n/a", "<na>", "nan", "-nan(ind)", "null", "none", "nat"}
-# As "1,234.5" and "12 mm" do. Such a cell is a bad number, where a word would have its column left out.
-_RESEMBLES_NUMBER = re.compile(r"[-+−]?[\d.,'’\s]*\d[\d.,]*\s?[^\d\s]{0,5}")
+# As "1,234.5", "(12)" and "12 mm" do. Such a cell is a bad number, where a word has its column left out.
+_RESEMBLES_NUMBER = re.compile(r"[-+−(]?[\d.,'’\s]*\d[\d.,]*\s?[^\d\s]{0,5}")
 
 
 class Shape(NamedTuple):
@@ -91,9 +94,22 @@ def number(cell: object, decimal_comma: bool = True) -> float:
     return float(text.replace(",", ".") if decimal_comma else text)
 
 
-def allow_decimal_comma(rows: Iterable[Iterable[str]]) -> bool:
-    """Beside decimal points, a comma may as well group thousands."""
-    return not any(_DECIMAL_POINT.fullmatch(cell) for row in rows for cell in row)
+def allow_decimal_comma(rows: Sequence[Sequence[str]], separator: str | None) -> bool:
+    """A comma may as well group thousands: beside decimal points, between commas, or as 1,023 under 998."""
+    cells = [cell for row in rows for cell in row]
+    if any(map(_DECIMAL_POINT.fullmatch, cells)):
+        return False
+    if any(_COMMA_NUMBER.fullmatch(cell) and not could_be_grouped(cell) for cell in cells):
+        return True
+    return separator != "," and not any(
+        any(map(could_be_grouped, column)) and any(map(_HUNDREDS.fullmatch, column))
+        for column in zip(*rows, strict=False)
+    )
+
+
+def could_be_grouped(cell: object) -> bool:
+    """Whether this is a number such as 1,250, which has two readings."""
+    return bool(_GROUPED.fullmatch(str(cell).strip()))
 
 
 def is_number(cell: str) -> bool:
@@ -117,7 +133,10 @@ def is_word(cell: str) -> bool:
 
 
 def is_speech(cell: str) -> bool:
-    return cell.count(" ") > 2 or (cell.endswith(tuple(".?!。")) and not is_number(cell))
+    is_formula_error = cell.startswith("#")
+    return cell.count(" ") > 2 or (
+        cell.endswith(tuple(".?!。")) and not (is_number(cell) or is_formula_error)
+    )
 
 
 def positive(cell: object) -> float | None:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from streamseg.errors import RecordError
 from streamseg_connectors.intake.column_roles import Role, is_unlabelled
 from streamseg_connectors.intake.naming import few
-from streamseg_connectors.intake.tables.cells import number
+from streamseg_connectors.intake.tables.cells import could_be_grouped, number
 from streamseg_connectors.intake.tables.timing import Timing, time_in
 
 WORDS = "words"
@@ -72,6 +72,7 @@ class RowReader:
         try:
             return seconds(cells[column or 0])
         except (ValueError, TypeError, OverflowError):
+            _check_comma(cells[column or 0], self.columns[column or 0].name, self.decimal_comma)
             return time_in(cells[column or 0], seconds)
 
     def values(self, cells: Sequence[Any]) -> dict[str, float] | list[float]:
@@ -88,10 +89,19 @@ def number_in(cell: object, column: str, decimal_comma: bool) -> float:
     try:
         return math.nan if cell == "" else number(cell, decimal_comma)
     except ValueError:
+        _check_comma(cell, column, decimal_comma)
         raise RecordError(
             f"{short_repr(cell)} in {few([column])} is not a number; "
             "write one such as -1234.5, or NaN if it is missing"
         ) from None
+
+
+def _check_comma(cell: object, column: str, decimal_comma: bool) -> None:
+    if not decimal_comma and could_be_grouped(cell):
+        raise RecordError(
+            f"{short_repr(cell)} in {few([column])} is not a number that has one reading; "
+            "write a decimal point, and no comma between thousands"
+        )
 
 
 def _unique(names: Sequence[str]) -> list[str]:

@@ -9,7 +9,7 @@ from streamseg.errors import RecordError
 from streamseg.records import MAX_NAME_CHARACTERS
 from streamseg_connectors.intake.column_roles import Role, column_roles
 from streamseg_connectors.intake.tables import timing
-from streamseg_connectors.intake.tables.cells import is_missing, is_speech, positive
+from streamseg_connectors.intake.tables.cells import is_missing, is_number, is_speech, is_time, positive
 from streamseg_connectors.intake.tables.clocks import Scaled
 from streamseg_connectors.intake.tables.columns import Column
 from streamseg_connectors.intake.tables.sample import NO_HINT, ClockHint, Sample, choose_timing, settle
@@ -56,6 +56,27 @@ def _wraps_records(value: dict[str, Any], flat: dict[str, Any]) -> bool:
         for key, parts in lists
         for part in parts[:1]
     )
+
+
+def has_quoted_channels(item: dict[str, Any]) -> bool:
+    """Some firmware quotes its numbers. Just one is likelier a version than a reading."""
+    flat = flattened(item)
+    quoted = [name for name, value in flat.items() if _is_number_or_time(value) and not is_time(value)]
+    roles = column_roles(quoted)
+    return roles.count(Role.MOTION) > 1 and is_frame(unquoted(item))
+
+
+def unquoted(value: Any, depth: int = MAX_DEPTH + 1) -> Any:
+    """With a number in place of each quoted one."""
+    if isinstance(value, dict) and depth:
+        return {key: unquoted(part, depth - 1) for key, part in value.items()}
+    if isinstance(value, list) and depth:
+        return [unquoted(part, depth - 1) for part in value]
+    return 0 if _is_number_or_time(value) else value
+
+
+def _is_number_or_time(cell: object) -> bool:
+    return isinstance(cell, str) and any(map(str.isdigit, cell)) and (is_number(cell) or is_time(cell))
 
 
 def row_of(value: object) -> Row:

@@ -15,10 +15,20 @@ from streamseg_connectors.intake.tables.clocks import LOCAL_DATE, Scaled, Unwrap
 
 XSENS_CLOCK = re.compile(r"sample.?time.?fine", re.IGNORECASE)
 
-_UNITS = {1 / 60: "minutes", 1: "seconds", 1e3: "milliseconds", 1e6: "microseconds", 1e9: "nanoseconds"}
+_PER_DAY = 1 / 86_400
+_UNITS = {
+    _PER_DAY: "days",
+    1 / 60: "minutes",
+    1: "seconds",
+    1e3: "milliseconds",
+    1e6: "microseconds",
+    1e9: "nanoseconds",
+}
 # Sensors run at 5 Hz to 2 kHz, which is under three decades, so a step fits one unit only.
 _LONGEST_STEP = 0.4
 _EPOCH_SECONDS = (9e8, 4.2e9)
+# A spreadsheet keeps a date as days since 1900. These are 2009 to 2050.
+_SHEET_DAYS = (40_000, 55_000)
 
 
 class Timing(NamedTuple):
@@ -93,6 +103,12 @@ def _infer_unit(stamps: Sequence[float], step: float) -> float | None:
     # A fast clock that counts from switching on reaches the size of a Unix time too.
     if (scale := epoch_unit(stamps[0])) and step / scale <= 2:
         return scale
+    if (
+        _SHEET_DAYS[0] < stamps[0] < _SHEET_DAYS[1]
+        and step
+        and max(stamps) - stamps[0] < len(stamps) * _PER_DAY
+    ):
+        return _PER_DAY
     if all(stamp.is_integer() for stamp in stamps):
         if step == 1:
             return None

@@ -25,6 +25,6 @@ def with_time_units(names: Sequence[str], units: Sequence[str]) -> list[str]:
     timed = [role is Role.TIME for role in column_roles(names)]
     stated = list(names)
     for index, unit in enumerate(units[: len(names)]):
-        if timed[index] and unit:
-            stated[index] += f" ({unit.strip('()[]')})"
+        if timed[index] and (bare := unit.strip("()[]-")):
+            stated[index] += f" ({bare})"
     return stated

@@ -142,7 +142,7 @@ def _is_short_table(row: Shape | None, line: str, is_table: bool, titles: int) -
 
 
 def _holds_frames(lines: Iterator[Line]) -> bool:
-    from streamseg_connectors.intake.tables.json_rows import is_frame
+    from streamseg_connectors.intake.tables.json_rows import has_quoted_channels, is_frame
     from streamseg_connectors.readers.motion.json_values import json_values
 
     def is_control(value: object) -> bool:
@@ -161,7 +161,8 @@ def _holds_frames(lines: Iterator[Line]) -> bool:
             if isinstance(value, dict) and is_feed_message(value):
                 return False
             # An unknown recogniser may open with a flat object of words and numbers, so that needs a second.
-            if likely or not is_frame(value) or not has_words(value):
-                return is_frame(value)
+            has_channels = is_frame(value) or (isinstance(value, dict) and has_quoted_channels(value))
+            if likely or not has_channels or not has_words(value):
+                return has_channels
             likely = True
     return likely

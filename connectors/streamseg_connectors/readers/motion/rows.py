@@ -43,7 +43,7 @@ class Rows:
     ) -> Iterator[Item]:
         """`keep_empty` makes missing frames of empty rows, for a table where only position tells time."""
         separator, width, repeats, frame = self._separator, self._width, self._repeats, frames.frame
-        frames.decimal_comma = allow_decimal_comma(self.sample)
+        frames.decimal_comma = allow_decimal_comma(self.sample, separator)
         has_commas = any("," in cell for row in self.sample for cell in row)
         swap_commas = frames.decimal_comma and has_commas and separator != ","
         found, unnamed_is_news = 0, self._ragged

@@ -17,6 +17,7 @@ from streamseg_connectors.intake.tables.cells import (
     split,
     stripped,
 )
+from streamseg_connectors.intake.tables.timing import numbers_in
 from streamseg_connectors.intake.tables.units import are_units, with_time_units
 from streamseg_connectors.readers.entries import UnreadableError
 from streamseg_connectors.readers.lines import Line, Lines
@@ -50,7 +51,7 @@ def find_head(lines: Lines) -> Head | None:
         if is_blank(line):
             continue
         check_width(max(len(line.split(each)) for each in SEPARATORS) - 1, number)
-        if not COMMENT.match(line) and (rows := _rows_from(line, lines, first=not above)):
+        if not COMMENT.match(line) and (rows := _rows_from(line, lines, above)):
             break
         above.append((number, line))
     if not rows:
@@ -70,10 +71,16 @@ def find_head(lines: Lines) -> Head | None:
     return Head(header_line or seen[-1][0], separator, names, _stated_rate(texts), repeats)
 
 
-def _rows_from(line: str, lines: Lines, first: bool) -> list[Shape]:
+def _rows_from(line: str, lines: Lines, above: Sequence[Line]) -> list[Shape]:
     """This row and the next few, if the numbers begin here."""
     # A row of dashes stands for no units, or rules off the header.
-    if not line.strip("-\t;|, ") or not (row := shape_of(line)).could_be_frame:
+    if not line.strip("-\t;|, "):
+        return []
+    row = shape_of(line)
+    is_headed = any(_heads(text, row) for _, text in above[-2:])
+    # A dash among units would pass for a missing value.
+    is_units = row.words and are_units(row.cells) and not numbers_in(row.cells)
+    if is_units or not (row.could_be_frame or is_headed):
         return []
     ahead: list[Line] = []
     rows = [row]
@@ -86,15 +93,24 @@ def _rows_from(line: str, lines: Lines, first: bool) -> list[Shape]:
     lines.put_back(ahead)
     if len(rows) == 1:
         return rows
-    if _is_numbered_header(row, rows[1], first):
+    if _is_numbered_header(row, rows[1], first=not above):
         return []
     if row.words or row.numbers == 1:
         # Settings such as "Gain,2" have a header below them, or are narrower than the rows that follow.
-        if row.words and any(other.words > 1 and not other.numbers for other in rows):
+        prose = [other for other in rows if other.words > 1 and not other.numbers]
+        if row.words and any(other.separator or not is_headed for other in prose):
             return []
         if 2 * sum(len(other.cells) == len(row.cells) for other in rows) < len(rows) and row.numbers <= 2:
             return []
     return rows
+
+
+def _heads(line: str, row: Shape) -> bool:
+    """Whether a line names this row's cells. A sentence in one of them then makes no title of the row."""
+    if not row.separator or row.numbers < max(row.words, 1) or COMMENT.match(line):
+        return False
+    names = stripped(line, row.separator)
+    return len(names) == len(row.cells) and not any(map(cells.is_number, filter(None, names)))
 
 
 def _is_numbered_header(row: Shape, below: Shape, first: bool) -> bool:
