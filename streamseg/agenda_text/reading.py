@@ -9,6 +9,7 @@ from reprlib import repr as short_repr
 from typing import NamedTuple
 
 from streamseg.agenda import MAX_ITEMS, Agenda, AgendaItem
+from streamseg.agenda_text.bare_numbers import add_colons, take_bracketed_minutes
 from streamseg.agenda_text.drafts import drafts_of
 from streamseg.agenda_text.fields import content_of
 from streamseg.agenda_text.heading import the_list
@@ -93,6 +94,7 @@ def _from_typing(text: str) -> Reading:
     for line in lines:
         if cell := _QUOTED.fullmatch(line.text):
             line.text = cell[1].replace('""', '"')
+    add_colons(lines)
     mark(lines)
     drafts, others = _drafts(lines)
     if not drafts:
@@ -104,6 +106,7 @@ def _from_typing(text: str) -> Reading:
     if len(drafts) > MAX_ITEMS:
         cause = f"an agenda may have {MAX_ITEMS} items; indent the lesser ones, which makes them notes"
         raise LineError(drafts[MAX_ITEMS].line.number, cause)
+    take_bracketed_minutes(drafts)
     for draft, following in pairwise(drafts):
         if draft.minutes is None and draft.start is not None and following.start is not None:
             draft.minutes = minutes_between(draft.start, following.start)

@@ -16,11 +16,23 @@ _HALF_DAY = 720
 _NUMBER = r"\d{1,4}(?:[.,]\d{1,2})?"
 _MINUTES = r"min(?:ut(?:e[ns]?|os?|i|er|en|y)?|s)?\.?|mn|мин(?:ут[аы]?)?\.?|分[钟鐘間]?|분"
 _HOURS = r"h(?:ours?|rs?|eures?|oras?)?\.?|std\.?|stunden?|час(?:а|ов)?|个?小[时時]|時間|시간"
+_FRACTIONS = {
+    "1/2": 1 / 2,
+    "1/3": 1 / 3,
+    "2/3": 2 / 3,
+    "1/4": 1 / 4,
+    "3/4": 3 / 4,
+    "½": 1 / 2,
+    "¼": 1 / 4,
+    "¾": 3 / 4,
+}
+_IN_WORDS = {"half an": 0.5, "quarter of an": 0.25, "a quarter of an": 0.25, "an": 1.0, "one": 1.0}
+_FRACTION = rf"(?:(?P<whole>\d)(?:[ -]|(?!\d)))?(?P<part>{'|'.join(_FRACTIONS)})(?: an)?"
 _TO = r" ?(?:[-–—~]|to|bis|à) ?"
 _DURATION = re.compile(
     r"(?:(?:~|≈|ca\.?|approx\.?|about|max\.?) ?|(?<![\dA-Za-z$€£¥#/])(?<!\d[.,:]))"
     rf"(?:{_NUMBER}(?:[-–~]| to )|(?<![^\s(\[])(?<!\w ){_NUMBER} [-–] )??"
-    rf"(?:(?P<hours>{_NUMBER}|half an|an|one) ?(?:{_HOURS})"
+    rf"(?:(?P<hours>{_FRACTION}|{_NUMBER}|{'|'.join(_IN_WORDS)}) ?(?:{_HOURS})"
     rf"(?:(?P<past>[0-5]\d)|(?: and)? ?(?P<more>\d\d?) ?(?:{_MINUTES}|m))?"
     rf"|(?P<minutes>{_NUMBER})(?: ?(?P<word>{_MINUTES})| ?(?-i:m)|')"
     r"|(?P<seconds>\d{1,4}) ?sec(?:ond)?s?)(?![^\W\u3040-\u9fff]|')",
@@ -176,10 +188,15 @@ def _place_of(found: re.Match[str]) -> _Place:
 
 
 def _minutes(found: re.Match[str]) -> float:
-    if hours := found["hours"]:
-        whole = {"half an": 0.5, "an": 1.0, "one": 1.0}.get(hours.lower()) or _number(hours)
-        return 60 * whole + int(found["past"] or found["more"] or 0)
+    if found["hours"]:
+        return 60 * _hours(found) + int(found["past"] or found["more"] or 0)
     return _number(found["minutes"]) if found["minutes"] else int(found["seconds"]) / 60
+
+
+def _hours(found: re.Match[str]) -> float:
+    if found["part"]:
+        return int(found["whole"] or 0) + _FRACTIONS[found["part"]]
+    return _IN_WORDS.get(found["hours"].lower()) or _number(found["hours"])
 
 
 def _number(written: str) -> float:
