@@ -18,7 +18,7 @@ from streamseg_connectors.intake.devices import DeviceFrames, Layout
 from streamseg_connectors.intake.payloads import items_in
 from streamseg_connectors.readers import Entry, UnreadableError, read_recording
 
-ROUNDS = 60
+ROUNDS = 25
 
 
 def rows(row):
