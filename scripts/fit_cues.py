@@ -1,4 +1,4 @@
-"""Fits the English cue table, `streamseg/evidence/cue_weights.py`.
+"""Fits the cue table, `streamseg/evidence/cue_weights.py`.
 
     uv run --group research python scripts/fit_cues.py DATA/ami DATA/icsi DATA/committee
 
@@ -9,6 +9,7 @@ exp(score). People place a boundary only roughly, so a turn close to the labelle
 import argparse
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -19,7 +20,9 @@ from streamseg.arrays import Floats
 from streamseg.evaluation.report import Labelled
 from streamseg.evidence import cue_weights
 from streamseg.evidence.cue_phrases import PHRASES
-from streamseg.evidence.cues import LENGTH_FEATURES, CueTable, Lexicon, cue_features, make_lexicon
+from streamseg.evidence.cues import CueTable, Lexicon, cue_features, make_lexicon
+from streamseg.evidence.handovers import HANDOVER_FEATURES, handover_features
+from streamseg.evidence.marks import MARK_FEATURES, mark_features
 from streamseg.evidence.pauses import PAUSE_FEATURES, pause_features
 from streamseg.features.english import FILLERS
 from streamseg.features.language import language_for, tokenize
@@ -31,9 +34,11 @@ WORDS = 200
 # A cue word must be this common in English at large, which keeps the meetings' subjects out of the table.
 COMMON_FREQUENCY = 3e-4
 PENALTY = 60.0
-# Lengths, pauses and phrases are few and general, so they are held back less than single words.
-GENERAL_PENALTY = PENALTY / 9
-SLACK_WORDS = 15
+# The other cues are few and general, so they are held back less than single words.
+GENERAL_PENALTY = 4.0
+SLACK_WORDS = 25
+# Where the columns of the pauses, the marks and the handovers end. Those of the words follow.
+EDGES = np.cumsum([len(PAUSE_FEATURES), len(MARK_FEATURES), len(HANDOVER_FEATURES)])
 
 ENGLISH = language_for("en")
 Corpus = Sequence[Labelled]
@@ -59,7 +64,8 @@ def examples(meeting: Labelled, lexicon: Lexicon) -> tuple[sparse.csr_array, Flo
     for record, utterance in enumerate(meeting.utterances):
         turns.add(record, utterance)
     rows, _ = turns.flush()
-    features = np.hstack([pause_features(turns, 0, len(rows)), cue_features(turns, 0, len(rows), lexicon)])
+    kinds = pause_features, mark_features, handover_features, partial(cue_features, lexicon=lexicon)
+    features = np.hstack([kind(turns, 0, len(rows)) for kind in kinds])
     labelled = rows["record"].searchsorted(meeting.boundaries).clip(max=len(rows) - 1)
     distances = np.abs(rows["first_word"] - rows["first_word"][labelled, None])
     return sparse.csr_array(features), np.where(distances, np.exp(-distances / SLACK_WORDS) / 2, 1.0)
@@ -76,7 +82,7 @@ def fit(corpora: Sequence[Corpus]) -> tuple[list[str], CueTable]:
         for meeting in corpus
         if meeting.boundaries
     ]
-    general = len(PAUSE_FEATURES) + len(LENGTH_FEATURES) + 2 * len(PHRASES)
+    general = EDGES[-1] + 2 * len(PHRASES)
     penalties = np.array([GENERAL_PENALTY] * general + [PENALTY] * 2 * len(words))
 
     def loss(weights: Floats) -> tuple[float, Floats]:
@@ -90,29 +96,35 @@ def fit(corpora: Sequence[Corpus]) -> tuple[list[str], CueTable]:
         return float(value), gradient
 
     weights = optimize.minimize(loss, np.zeros(len(penalties)), jac=True, method="L-BFGS-B").x.round(3)
-    usual = np.log(np.concatenate([np.exp(features @ weights) for features, *_ in meetings]).mean())
-    pauses, rest = np.split(weights, [len(PAUSE_FEATURES)])
-    return words, CueTable(lexicon, rest, pauses, round(float(usual), 3))
+
+    def usual(columns: slice) -> float:
+        scores = np.concatenate([features[:, columns] @ weights[columns] for features, *_ in meetings])
+        return round(float(np.log(np.exp(scores).mean())), 3)
+
+    pauses, marks, handovers, sides = np.split(weights, EDGES)
+    usual_scores = usual(slice(EDGES[1], EDGES[2])), usual(slice(EDGES[2], None))
+    return words, CueTable(lexicon, pauses, marks, handovers, sides, *usual_scores)
 
 
 def as_module(words: Sequence[str], table: CueTable) -> str:
-    lengths, sides = np.split(table.weights, [len(LENGTH_FEATURES)])
     rows = [
         f'    "{cue}": ({before}, {after}),'
-        for cue, (before, after) in zip([*PHRASES, *words], sides.reshape(-1, 2), strict=True)
+        for cue, (before, after) in zip([*PHRASES, *words], table.words.reshape(-1, 2), strict=True)
     ]
     return "\n".join(
         [
-            '"""The English cue table, as log odds. Written by `scripts/fit_cues.py`; do not edit.',
+            '"""The cue table, as log odds. Written by `scripts/fit_cues.py`; do not edit.',
             "",
             "Fitted on topic boundaries that people labelled for QMSum (Zhong et al. 2021), in meetings",
             "from the AMI corpus (Carletta et al. 2005), the ICSI corpus (Janin et al. 2003) and",
             "parliamentary committees.",
             '"""',
             "",
-            f"PAUSES = {tuple(table.pause_weights.tolist())}",
-            f"LENGTHS = {tuple(lengths.tolist())}",
-            f"USUAL = {table.usual}",
+            f"PAUSES = {tuple(table.pauses.tolist())}",
+            f"MARKS = {tuple(table.marks.tolist())}",
+            f"HANDOVERS = {tuple(table.handovers.tolist())}",
+            f"USUAL_HANDOVER = {table.usual_handover}",
+            f"USUAL_WORDS = {table.usual_words}",
             "# For a cue just before a turn's start, and for one just after it.",
             *["PHRASES = {", *rows[: len(PHRASES)], "}"],
             *["WORDS = {", *rows[len(PHRASES) :], "}", ""],
@@ -121,7 +133,7 @@ def as_module(words: Sequence[str], table: CueTable) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Fit the English cue table.")
+    parser = argparse.ArgumentParser(description="Fit the cue table.")
     parser.add_argument("folders", nargs="+", type=Path, help="one labelled folder for each corpus")
     corpora = [read_labelled(folder)[0] for folder in parser.parse_args().folders]
     Path(cue_weights.__file__).write_text(as_module(*fit(corpora)), encoding="utf-8")

@@ -31,10 +31,12 @@ from streamseg_connectors.cli.options import folder_options, settings_from
 SEEDS = 2
 Choices = dict[str, tuple[float, ...]]
 OFFLINE: Choices = {
-    "switches_per_length": (0.07, 0.15, 0.35),
+    "switches_per_length": (0.05, 0.1, 0.2),
     "speaker_weight": (0.03, 0.06, 0.1),
-    "word_weight": (0.08, 0.12, 0.17),
+    "word_weight": (0.08, 0.095, 0.12),
     "alpha": (0.1, 0.3, 1.0),
+    "maturing": (2.5, 5.0, 12.0),
+    "memory": (300.0, 600.0, 1200.0),
 }
 # Rarer switches than these would make alerts later still.
 PRIMED: Choices = {

@@ -23,12 +23,14 @@ from streamseg.features.motion.faults import Faults
 from streamseg.features.motion.measures import Measured, Measures
 from streamseg.features.motion.repertoire import Repertoire
 from streamseg.features.motion.tempo import TEMPO, Tempo
+from streamseg.inference.alerts import Demands
+from streamseg.inference.credence import Credence
 from streamseg.inference.gibbs import Symbols
 from streamseg.inference.prior import SwitchPrior
 from streamseg.inference.topics import PLAIN_ALPHA, TopicModel
 from streamseg.inference.tracker import Source, Tracker
 from streamseg.model import Model
-from streamseg.settings import Settings
+from streamseg.settings import WORDS_PER_SECOND, Settings
 from streamseg.tuning import MotionTuning
 
 ACTIVE_CHANNELS = 6
@@ -67,12 +69,16 @@ class MotionStream:
         "tracker",
         "totals",
     )
+    # Steady movement is told by its evidence alone.
+    has_order = True
 
     def __init__(
         self, settings: Settings, tuning: MotionTuning, channels: Channels, model: Model | None = None
     ) -> None:
         self._settings, self._tuning, self.channels, self._model = settings, tuning, channels, model
-        self.rule, self.alike = tuning.rule, tuning.alike
+        self.rule, self.credence, self.alike = tuning.rule, Credence(), tuning.alike
+        delay = settings.delay_in_lengths(settings.motion_seconds * WORDS_PER_SECOND)
+        self.demands = Demands(settings.sensitivity, delay)
         self.clock = Clock(settings.motion_seconds, settings.rate)
         self.faults = Faults(len(channels.used))
         self._body = Body(channels.used, settings.absolute)
@@ -152,7 +158,7 @@ class MotionStream:
                 yield Taken(end - begin, _known(times.item(begin)), _last_known(times, begin, end), is_due)
                 begin = end
 
-    def step(self, final: bool) -> None:
+    def step(self, final: bool, pace: float = 1.0) -> None:
         """Observe and filter the complete blocks."""
         ticks, positions = self.blocks.flush()
         if not len(positions):
@@ -160,7 +166,7 @@ class MotionStream:
         self.codebook.observe(self.measure(ticks))
         if not self._settings.plain:
             self.tracker.prior.maturing = self._tuning.maturing_at(self.tempo.values.values.item(-1, TEMPO))
-        self.tracker.advance(positions, np.full(len(positions), BLOCK), np.zeros(len(positions)))
+        self.tracker.advance(positions, np.full(len(positions), BLOCK), np.zeros(len(positions)), pace)
 
     def measure(self, ticks: Floats) -> Measured:
         measured = self.measures.observe(ticks, self.resolutions)

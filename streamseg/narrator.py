@@ -9,6 +9,7 @@ from streamseg.earlier import EarlierSegments
 from streamseg.events import Boundary, Current, End, Event, OpenSegment, Segment, TracePoint
 from streamseg.follower import Follower
 from streamseg.inference.alerts import Alerts, Decision
+from streamseg.inference.steering import Steering
 from streamseg.ledger import Ledger, Stretch
 from streamseg.motion import MotionStream
 from streamseg.text import TextStream
@@ -24,6 +25,7 @@ class Narrator:
         "start_index",
         "start_time",
         "alerts",
+        "steering",
         "stream",
         "earlier",
         "trace",
@@ -35,7 +37,8 @@ class Narrator:
         self, stream: TextStream | MotionStream, seq: int, next_id: int, agenda: Agenda | None
     ) -> None:
         self.stream, self.seq = stream, seq
-        self.alerts = Alerts(stream.rule, next_id)
+        self.alerts = Alerts(stream.rule.meeting(stream.demands), next_id)
+        self.steering = Steering()
         self.earlier = EarlierSegments(stream.signature_shape, stream.likeness, stream.alike)
         self.trace = Trace()
         self.seen = 0
@@ -50,7 +53,7 @@ class Narrator:
     def follow(self, agenda: Agenda | None) -> None:
         course = self.stream.take_course(agenda)
         self.follower = Follower(self.stream.tracker, course)
-        self.alerts.rule = course.rule if course else self.stream.rule
+        self.alerts.rule = (course or self.stream).rule.meeting(self.stream.demands)
         self.ledger.revise(self._agenda, agenda, lambda begin, end: self.follower.name(begin, end).item)
         self._agenda = agenda
 
@@ -66,9 +69,11 @@ class Narrator:
         self, name: str, listener: Callable[[TracePoint], object] | None, final: bool = False
     ) -> list[Event]:
         stream = self.stream
-        stream.step(final)
+        stream.step(final, self.steering.pace(self.alerts.rule.aim))
         first, (positions, probabilities) = stream.tracker.first_smoothed, stream.tracker.smoothed()
-        decisions = self.alerts.review(first, positions, probabilities, stream.now, final)
+        may_alert = stream.has_order or self._agenda is not None
+        decisions = self.alerts.review(first, positions, probabilities, stream.now, final, may_alert)
+        self.steering.count(stream.now, sum(decision.type == "alert" for decision in decisions))
         events = [event for decision in decisions for event in self._announce(name, decision)]
 
         if not final:
@@ -124,7 +129,7 @@ class Narrator:
             **self.header(name),
             type=decision.type,
             id=boundary.id,
-            probability=round(boundary.probability, 3),
+            probability=round(self.stream.credence.of(boundary.probability), 3),
             **origin._asdict(),
             **self._describe(boundary.unit, end)[0],
         )

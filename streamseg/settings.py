@@ -1,5 +1,6 @@
 """What a user may choose. Everything else follows from the segment length."""
 
+import math
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
@@ -23,6 +24,7 @@ _LENGTH = re.compile(r"(\d{1,9}(?:\.\d{1,9})?) ?(w|words?|ms|s|secs?|seconds?|m|
 _SECONDS_PER = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 _RANGES: dict[str, tuple[float, float]] = {
     "seed": (0, 2**63 - 1),
+    "sensitivity": (0.01, 100.0),
     "topics": (1, 100),
     "particles": (32, 1024),
     "window": (2.0, 100.0),
@@ -39,7 +41,7 @@ class Length(NamedTuple):
     seconds: float | None
 
     @classmethod
-    def parse(cls, spelled: object) -> Self:
+    def parse(cls, spelled: object, name: str = "the segment length") -> Self:
         """Read a length such as "1500w", "7m" or "90 seconds".
 
         >>> Length.parse("2m")
@@ -48,16 +50,13 @@ class Length(NamedTuple):
         match = _LENGTH.fullmatch(spelled.strip().lower()) if isinstance(spelled, str) else None
         if not match:
             raise SettingsError(
-                f"the segment length needs a number and a unit, as in 1500w, 7m or 90s; "
-                f"got {short_repr(spelled)}"
+                f"{name} needs a number and a unit, as in 1500w, 7m or 90s; got {short_repr(spelled)}"
             )
         amount, unit = float(match[1]), "ms" if match[2] == "ms" else match[2][0]
         seconds = None if unit == "w" else amount * _SECONDS_PER[unit]
         length = cls(amount if seconds is None else seconds * WORDS_PER_SECOND, seconds)
         if not (10 <= amount <= 90_000 if seconds is None else 0.1 <= seconds <= 36_000):
-            raise SettingsError(
-                f"the segment length must be from 10w to 90000w, or 0.1s to 10h; got {spelled}"
-            )
+            raise SettingsError(f"{name} must be from 10w to 90000w, or 0.1s to 10h; got {spelled}")
         return length
 
     def check_for_text(self) -> None:
@@ -97,6 +96,10 @@ class Settings:
         Use the positions of markers and skeletons as they are, not relative to the body.
     codes
         The size of motion's codebook.
+    sensitivity
+        From 0.01 to 100. Above 1 there are more alerts, sooner and less certain; below 1 fewer.
+    max_delay
+        A length such as "150w" or "30s": alerts come no later than this after their boundary, or not at all.
     """
 
     segment_length: str = "1500w"
@@ -114,9 +117,13 @@ class Settings:
     rate: float | None = None
     absolute: bool = False
     codes: int = 200
+    sensitivity: float = 1.0
+    max_delay: str | None = None
 
     def __post_init__(self) -> None:
         Length.parse(self.segment_length)
+        if self.max_delay is not None:
+            Length.parse(self.max_delay, "the longest delay")
         for name, (low, high) in _RANGES.items():
             check_range(name, getattr(self, name), low, high)
         if self.period > self.window:
@@ -147,6 +154,10 @@ class Settings:
     def learned_topics(self) -> int:
         """Switched off, topics are one pool."""
         return self.topics if self.uses("topics") else 1
+
+    def delay_in_lengths(self, words: float) -> float:
+        """`max_delay` in L, where L is so many words or the time that they take."""
+        return math.inf if self.max_delay is None else Length.parse(self.max_delay).words / words
 
     def uses(self, source: str) -> bool:
         return source == "topics" if self.plain else source not in self.without

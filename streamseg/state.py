@@ -20,7 +20,7 @@ from numpy.lib.format import descr_to_dtype, dtype_to_descr
 from streamseg.arrays import Series
 from streamseg.errors import StateError
 
-FORMAT = 5
+FORMAT = 6
 
 Fields = dict[str, Any]
 
@@ -52,9 +52,22 @@ def _before_agendas(fields: Fields) -> Fields:
     return {"agenda": None, "follower.current": None, "ledger.stretches": [], "stream.summary.text": ""}
 
 
+def _before_calibration(fields: Fields) -> Fields:
+    """A stream of format 5 begins to measure itself when it is opened."""
+    return {
+        "stream.cohesion.fits": np.zeros(13),
+        "stream.cohesion.excess": 12.0,
+        "steering.now": fields["alerts.last_review"],
+        "steering.elapsed": 0.0,
+        "steering.alerts": 0.0,
+    }
+
+
 # Format 2 differs from the next only in having a file per array.
 _SEGMENTER = Form(
-    "saved segmenter", FORMAT, (_before_motion, lambda _: {}, lambda _: {"model": None}, _before_agendas)
+    "saved segmenter",
+    FORMAT,
+    (_before_motion, lambda _: {}, lambda _: {"model": None}, _before_agendas, _before_calibration),
 )
 
 

@@ -1,6 +1,7 @@
 """One recording of text: turns utterances into units, and lists the evidence that the tracker weighs."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,15 +9,19 @@ from streamseg.agenda import Agenda
 from streamseg.arrays import Floats, Ints
 from streamseg.course import Course, agenda_course, model_course
 from streamseg.events import Description, Origin
+from streamseg.evidence.cohesion import Cohesion
 from streamseg.evidence.cues import cue_features
+from streamseg.evidence.handovers import handover_features
+from streamseg.evidence.marks import mark_features
 from streamseg.evidence.pauses import pause_features
 from streamseg.evidence.speakers import SpeakerEvidence
 from streamseg.evidence.tokens import TokenEvidence
 from streamseg.features.language import language_for
 from streamseg.features.summary import SIGNATURE_SHAPE, Summary, likeness, quote
-from streamseg.features.turns import REACH, Turns
+from streamseg.features.turns import REACH, TurnRows, Turns
 from streamseg.features.vocabulary import Vocabulary
 from streamseg.features.words import WORD
+from streamseg.inference.alerts import Demands
 from streamseg.inference.gibbs import Symbols
 from streamseg.inference.prior import SwitchPrior
 from streamseg.inference.topics import PLAIN_ALPHA, TopicModel
@@ -48,7 +53,7 @@ def make_vocabulary(settings: Settings, tuning: Tuning) -> Vocabulary:
 class TextStream:
     """Keeps the turns that may still become a boundary, and a summary of the open segment before them."""
 
-    SAVED = ("turns", "vocabulary", "speakers", "tracker", "summary")
+    SAVED = ("turns", "vocabulary", "speakers", "cohesion", "tracker", "summary")
     signature_shape = SIGNATURE_SHAPE
     likeness = staticmethod(likeness)
 
@@ -60,14 +65,16 @@ class TextStream:
         if model:
             tuning = tuning.primed_by(min(known_words, _MOST_INHERITED))
         tuning = tuning.at_length(settings.length.words)
-        self.rule, self.alike = tuning.rule, tuning.alike
+        self.rule, self.credence, self.alike = tuning.rule, tuning.credence, tuning.alike
+        if settings.plain:
+            self.rule = replace(self.rule, aim=None)
+        self.demands = Demands(settings.sensitivity, settings.delay_in_lengths(settings.length.words))
         self._order_tuning, self._agenda_tuning = tuning.order, tuning.agenda
         # How many content words must follow a turn's start before it is filtered.
         self._tokens_ahead = 0
         self._language = language = language_for(settings.language)
-        self._cues = tuning.cues if language.code == "en" else tuning.cues.without_words()
-        self._cue_weight = tuning.cue_weight
-        self._uses_cues, self._uses_pauses = settings.uses("cues"), settings.uses("pauses")
+        self._cues, self._cue_weight = tuning.cues, tuning.cue_weight
+        self._uses = {source for source in ("cues", "pauses", "speakers") if settings.uses(source)}
         self._describes_topics = settings.uses("topics")
 
         self.turns = Turns(language, settings.length)
@@ -77,12 +84,18 @@ class TextStream:
         self.summary = Summary()
         self.speakers = SpeakerEvidence(tuning.speaker_weight if settings.uses("speakers") else 0.0)
         topics = self.vocabulary.topics
+        self.cohesion = Cohesion(topics, tuning.concentration, tuning.calibration)
+        self._word_weight_at = tuning.word_weight_at
         if settings.plain:
-            words, prior = TokenEvidence(topics, 1.0), SwitchPrior(1.0, maturing=math.inf)
+            self._words, prior = TokenEvidence(topics, 1.0), SwitchPrior(1.0, maturing=math.inf)
         else:
-            words = TokenEvidence(topics, tuning.word_weight, tuning.doubt)
+            self._words = TokenEvidence(topics, tuning.word_weight, tuning.doubt)
             prior = SwitchPrior(tuning.switches_per_length, tuning.maturing)
-        self.tracker = Tracker(settings, [words, self.speakers], topics, prior)
+        self.tracker = Tracker(settings, [self._words, self.speakers], topics, prior)
+
+    def after_restore(self) -> None:
+        if self._settings.uses("repetition"):
+            self._calibrate()
 
     @property
     def now(self) -> float:
@@ -95,6 +108,10 @@ class TextStream:
     @property
     def first_kept(self) -> int:
         return self.turns.rows.first
+
+    @property
+    def has_order(self) -> bool:
+        return self.cohesion.has_order
 
     @property
     def has_backlog(self) -> bool:
@@ -131,25 +148,24 @@ class TextStream:
     def words_before(self, unit: int) -> int:
         return self.turns.word_count if unit >= self.end else int(self.turns.row(unit)["first_word"])
 
-    def step(self, final: bool) -> None:
-        """Observe the new turns, and filter those whose cues are complete."""
+    def step(self, final: bool, pace: float = 1.0) -> None:
+        """Observe the new turns, and filter those whose cues are complete, at `pace` times the usual rate."""
         rows, words = self.turns.flush()
         self.vocabulary.observe(rows, words)
         self.speakers.observe(rows)
 
         begin = self.tracker.end
         ready = self.turns.rows.between(begin, self.turns.end)
-        if not final and (self._uses_cues or self._uses_pauses or self._tokens_ahead):
+        if not final and (self._uses or self._tokens_ahead):
             heard = ready["first_word"].searchsorted(self.turns.words.end - REACH, "right")
             if self._tokens_ahead:
                 offsets = self.vocabulary.topics.offsets.between(begin, self.turns.end + 1)
                 heard = min(heard, offsets.searchsorted(offsets[-1] - self._tokens_ahead, "right"))
-            overdue = ready["position"].searchsorted(self.turns.pace.now - MAX_WAIT, "right")
+            wait = min(MAX_WAIT, self.demands.max_delay / 2)
+            overdue = ready["position"].searchsorted(self.now - wait, "right")
             ready = ready[: max(heard, overdue)]
         if len(ready):
-            self.tracker.advance(
-                ready["position"], ready["size"].copy(), self.cue_scores(begin, begin + len(ready))
-            )
+            self._filter(ready, pace)
 
     def origin(self, unit: int) -> Origin:
         index, utterance = self.turns.origin(unit)
@@ -178,9 +194,27 @@ class TextStream:
             self.turns.forget(before)
 
     def cue_scores(self, begin: int, end: int) -> Floats:
-        table, scores = self._cues, np.zeros(end - begin)
-        if self._uses_cues:
-            scores += cue_features(self.turns, begin, end, table.lexicon) @ table.weights - table.usual
-        if self._uses_pauses:
-            scores += pause_features(self.turns, begin, end) @ table.pause_weights
+        table, turns, scores = self._cues, self.turns, np.zeros(end - begin)
+        if "cues" in self._uses:
+            scores += mark_features(turns, begin, end) @ table.marks
+            if self._language.code == "en":
+                scores += cue_features(turns, begin, end, table.lexicon) @ table.words - table.usual_words
+        if "speakers" in self._uses:
+            handovers = handover_features(turns, begin, end)
+            scores += handovers @ table.handovers - table.usual_handover * handovers.any(axis=1)
+        if "pauses" in self._uses:
+            scores += pause_features(turns, begin, end) @ table.pauses
         return self._cue_weight * scores
+
+    def _filter(self, turns: TurnRows, pace: float) -> None:
+        tracker, positions = self.tracker, turns["position"]
+        begin, end, position = tracker.end, tracker.end + len(turns), positions.item(0)
+        if self._settings.uses("repetition"):
+            self.cohesion.observe(tracker.unit_at(position - self._tuning.calibration.age), begin, end)
+            self._calibrate()
+        tracker.advance(positions, turns["size"].copy(), self.cue_scores(begin, end), pace)
+
+    def _calibrate(self) -> None:
+        concentration = self.cohesion.concentration
+        self.tracker.topics.repetition = 1 / concentration
+        self._words.weight = self._word_weight_at(concentration)

@@ -10,12 +10,14 @@ were settled.
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from streamseg.evidence.cohesion import Calibration
 from streamseg.evidence.cues import CueTable, shipped_table
 from streamseg.evidence.moments import Breadth, Expectation
 from streamseg.evidence.recurrence import Likeness
 from streamseg.evidence.seeds import Seeding
 from streamseg.features.motion.measures import Floors
 from streamseg.inference.alerts import AlertRule
+from streamseg.inference.credence import Credence
 
 # Text's values hold at this L.
 REFERENCE_WORDS = 1500
@@ -39,10 +41,12 @@ class Hindsight(NamedTuple):
 class Offline(NamedTuple):
     """What a fit of text weighs otherwise. With a corpus known, every change of subject stands out more."""
 
-    word_weight: float = 0.08
+    word_weight: float = 0.095
     speaker_weight: float = 0.03
     alpha: float = 0.3
-    switches_per_length: float = 0.15
+    switches_per_length: float = 0.1
+    maturing: float = 5.0
+    memory: float = 600.0
 
 
 class Primed(NamedTuple):
@@ -53,7 +57,7 @@ class Primed(NamedTuple):
     """
 
     alpha: float = 0.3
-    switches_per_length: float = 0.35
+    switches_per_length: float = 0.5
     newcomer_share: float = 5e-4
 
 
@@ -93,7 +97,9 @@ class AgendaTuning:
     off_restart: float = 0.5
     opening_chance: float = 0.4
     opening_pace: float = 8.0
-    rule: AlertRule = AlertRule(threshold=0.45, late_threshold=0.55, gap=0.17)
+    rule: AlertRule = AlertRule(
+        radius=0.085, threshold=0.45, late_threshold=0.55, retract_below=0.05, aim=None
+    )
 
 
 @dataclass(frozen=True)
@@ -167,9 +173,12 @@ class MotionTuning:
         oldest=0.3,
         late_threshold=0.682,
         gap=0.23,
+        last_gap=0.15,
+        aim=None,
+        reach=0.12,
         long_step=0.15,
         watch_from=0.1,
-        retract_below=0.00695,
+        retract_below=1e-6,
     )
     # How alike two segments must be for one to repeat the other.
     alike: float = 0.9
@@ -184,14 +193,16 @@ class MotionTuning:
 @dataclass(frozen=True)
 class Tuning:
     # Words come in bursts and speakers in runs, so their log-likelihoods would be overconfident at 1.
-    word_weight: float = 0.1
-    speaker_weight: float = 0.06
-    cue_weight: float = 1.4
+    word_weight: float = 0.12
+    speaker_weight: float = 0.04
+    cue_weight: float = 1.25
     # How many words a segment must hold before it trusts its own counts as much as the topics (kappa).
+    # A stream starts from this, and then finds its own.
     concentration: float = 300.0
+    calibration: Calibration = Calibration()
     # Over how many content words a word's pull towards being repeated shrinks by a factor of e.
     # Talk drifts at its own pace, so this alone does not follow L.
-    memory: float = 600.0
+    memory: float = 900.0
     # How many words' worth of the language's frequencies all topics together start from.
     language_weight: float = 2000.0
     # What a word that the model lacks adds to those, in all topics together.
@@ -199,10 +210,11 @@ class Tuning:
     alpha: float = 0.1
     # How many words the topics must have learned from before they get half the say.
     doubt: float = 15_000.0
-    switches_per_length: float = 1.4
+    switches_per_length: float = 1.1
     # A segment of age x ends with its odds multiplied by 1 - exp(-maturing * x).
-    maturing: float = 5.0
+    maturing: float = 12.0
     rule: AlertRule = field(default_factory=AlertRule)
+    credence: Credence = Credence(slope=0.3, shift=-1.0)
     alike: float = 0.4
     hindsight: Hindsight = Hindsight(blind=3.0, own_weight=0.25, radius=0.075, gap=0.15, threshold=0.5)
     offline: Offline = Offline()
@@ -211,6 +223,10 @@ class Tuning:
     agenda: AgendaTuning = AgendaTuning()
     motion: MotionTuning = MotionTuning()
     cues: CueTable = field(default_factory=shipped_table)
+
+    def word_weight_at(self, concentration: float) -> float:
+        """Words that come less in bursts say more each."""
+        return float(min(self.word_weight * (concentration / self.concentration) ** 0.35, 1.0))
 
     def in_hindsight(self) -> "Tuning":
         return replace(self, **self.offline._asdict())
@@ -233,14 +249,15 @@ class Tuning:
         """Counts follow L. A word weighs more in a shorter segment, though not in full: chance grows too."""
         scale, seeding = words / REFERENCE_WORDS, self.agenda.seeding
 
-        def scaled(weight: float) -> float:
-            return float(min(weight / scale**0.75, 1.0))
+        def scaled(weight: float, power: float = 0.75) -> float:
+            return float(min(weight / scale**power, 1.0))
 
         return replace(
             self,
-            word_weight=scaled(self.word_weight),
+            word_weight=scaled(self.word_weight, 0.45),
             order=self.order._replace(weight=scaled(self.order.weight)),
             agenda=replace(self.agenda, seeding=seeding._replace(weight=scaled(seeding.weight))),
+            credence=self.credence.at_length(words),
             concentration=self.concentration * scale,
             doubt=self.doubt * scale,
             language_weight=self.language_weight * scale,

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from streamseg import Agenda, Segmenter, Settings
 from streamseg.features import vocabulary
 from streamseg.inference import tracker
-from streamseg.settings import SOURCES
+from streamseg.settings import SOURCES, Length
 from talk import SUBJECTS, check_contract, indices, run, talk
 
 odd_records = st.fixed_dictionaries(
@@ -40,6 +40,8 @@ any_settings = st.builds(
     window=st.sampled_from([10, 2]),
     period=st.sampled_from([1, 0.1, 2]),
     sweeps=st.sampled_from([2, 0]),
+    sensitivity=st.sampled_from([1, 0.01, 100]),
+    max_delay=st.sampled_from([None, None, "10w", "30s"]),
 )
 
 
@@ -105,6 +107,8 @@ def test_events_keep_their_order_and_settle_within_two_lengths(records, chosen):
         assert (
             words[story[-1].seen - 1] - words[min(event.index for event in story)] <= 2 * chosen.length.words
         )
+        if chosen.max_delay:
+            assert words[story[0].seen - 1] - words[story[0].index] <= Length.parse(chosen.max_delay).words
 
 
 @pytest.mark.parametrize("silent", [False, True])

@@ -44,7 +44,7 @@ class Take(MotionStream):
     def mixture(self, begin: int, end: int) -> tuple[float, ...]:
         return ()
 
-    def step(self, final: bool) -> None:
+    def step(self, final: bool, pace: float = 1.0) -> None:
         ticks, positions = self.blocks.flush()
         if len(positions):
             history, end, gains = self.measure(ticks)

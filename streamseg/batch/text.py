@@ -1,6 +1,8 @@
 """Whole recordings of text, as a corpus."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from statistics import geometric_mean
 
 import numpy as np
 
@@ -8,7 +10,7 @@ from streamseg.arrays import Floats, Ints
 from streamseg.batch.corpus import Corpus, joined, most_used
 from streamseg.batch.full import Context, FullSampler
 from streamseg.features.vocabulary import Vocabulary
-from streamseg.features.words import Words
+from streamseg.features.words import WORD, Words
 from streamseg.inference.prior import SwitchPrior, odds_in_hindsight
 from streamseg.model import Model
 from streamseg.settings import Settings
@@ -17,6 +19,8 @@ from streamseg.tuning import Tuning
 
 # Every live stream copies its model's words, and rarer ones than these say little of a topic.
 MODEL_WORDS = 8_000
+# Kappa is fitted on so many turns of so many recordings, read so many words at a time.
+_SAMPLED_TURNS, _SAMPLED_RECORDINGS, _SAMPLED_STEP = 500, 12, 100
 
 
 class Transcript(TextStream):
@@ -25,17 +29,27 @@ class Transcript(TextStream):
     def indices(self) -> Ints:
         return self.turns.rows.values["record"]
 
+    def concentration(self, tuning: Tuning) -> float:
+        """The kappa that a live stream finds for its beginning."""
+        live = TextStream(self._settings.changed({"topics": 1, "sweeps": 0}), tuning)
+        for record, utterance in enumerate(self.turns.utterances[:_SAMPLED_TURNS]):
+            live.turns.add(record, utterance)
+            if len(live.turns.waiting_words) >= _SAMPLED_STEP * WORD.itemsize:
+                live.step(final=False)
+        return live.cohesion.concentration
+
     def mixture(self, begin: int, end: int) -> tuple[float, ...]:
         return ()
 
 
 class TextCorpus:
     def __init__(self, streams: Sequence[Transcript], settings: Settings, tuning: Tuning) -> None:
-        self._streams, self._settings, self._tuning = (
-            streams,
-            settings,
-            tuning.at_length(settings.length.words),
-        )
+        self._streams, self._settings = streams, settings
+        self._tuning = tuning.at_length(settings.length.words)
+        if settings.uses("repetition"):
+            kappa = geometric_mean(each.concentration(tuning) for each in streams[:_SAMPLED_RECORDINGS])
+            weight = self._tuning.word_weight_at(kappa)
+            self._tuning = replace(self._tuning, concentration=kappa, word_weight=weight)
         self.hindsight = tuning.hindsight
         content, sizes = [], []
         for stream in streams:

@@ -7,9 +7,10 @@ from statistics import fmean, median
 import numpy as np
 
 from streamseg.arrays import Floats, Ints
+from streamseg.inference.credence import NEAR_WORDS
 
 # How near a found boundary must be to match a true one.
-MATCH_WITHIN = {"words": 100.0, "seconds": 1.0}
+MATCH_WITHIN = {"words": NEAR_WORDS, "seconds": 1.0}
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,11 @@ def matches(reference: Reference, found: Sequence[int]) -> int:
             unmatched.pop()
             count += 1
     return count
+
+
+def is_right(reference: Reference, index: int) -> bool:
+    """Whether a true boundary lies within `MATCH_WITHIN`."""
+    return matches(reference, [index]) == 1
 
 
 def median_delay(

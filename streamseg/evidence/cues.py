@@ -1,7 +1,7 @@
-"""Evidence from how a subject is opened or closed: "okay, so, next item" after a run of short replies.
+"""Evidence from how a subject is opened or closed: "that's it, thanks", and then "okay, so, next item".
 
-Each turn gets a score, linear in which common words and set phrases occur just before and just after its
-start, and in how long the turns there are. Only the lengths are used for languages other than English.
+Each turn gets a score, linear in how near to its start each common English word and set phrase occurs,
+before it and after it. The table also holds the weights of the cues that need no language.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,7 +16,8 @@ from streamseg.evidence.cue_phrases import PHRASES
 from streamseg.features.turns import REACH, TurnRows, Turns
 from streamseg.features.words import Words, name_hash
 
-LENGTH_FEATURES = ("this turn's words", "turns before", "turns after")
+# A cue's strength at each distance in words.
+_NEARNESS = 1.5 * np.exp(-np.arange(REACH) / 20)
 _NO_CUE = -1
 
 
@@ -33,15 +34,15 @@ class Lexicon(NamedTuple):
 
 
 class CueTable(NamedTuple):
-    """Weights for the columns of `cue_features` and `pause_features`, and the score of a usual turn."""
+    """Weights for the columns of each kind of feature, and what a usual turn scores by two of them."""
 
     lexicon: Lexicon
-    weights: Floats
-    pause_weights: Floats
-    usual: float
-
-    def without_words(self) -> "CueTable":
-        return self._replace(lexicon=self.lexicon._replace(spellings=self.lexicon.spellings[:1]))
+    pauses: Floats
+    marks: Floats
+    handovers: Floats
+    words: Floats
+    usual_handover: float
+    usual_words: float
 
 
 def make_lexicon(common_words: Sequence[str]) -> Lexicon:
@@ -60,31 +61,22 @@ def make_lexicon(common_words: Sequence[str]) -> Lexicon:
 
 def shipped_table() -> CueTable:
     sides: Mapping[str, tuple[float, float]] = {**cue_weights.PHRASES, **cue_weights.WORDS}
-    weights = np.concatenate([cue_weights.LENGTHS, np.ravel(list(sides.values()))])
-    lexicon = make_lexicon(list(cue_weights.WORDS))
-    return CueTable(lexicon, weights, np.array(cue_weights.PAUSES), cue_weights.USUAL)
+    return CueTable(
+        make_lexicon(list(cue_weights.WORDS)),
+        np.array(cue_weights.PAUSES),
+        np.array(cue_weights.MARKS),
+        np.array(cue_weights.HANDOVERS),
+        np.ravel(list(sides.values())),
+        cue_weights.USUAL_HANDOVER,
+        cue_weights.USUAL_WORDS,
+    )
 
 
 def cue_features(turns: Turns, begin: int, end: int, lexicon: Lexicon) -> Floats:
-    """A row for each turn from `begin` to `end`: the length features, then (before, after) for every cue."""
-    features = np.zeros((end - begin, len(LENGTH_FEATURES) + 2 * lexicon.cues))
-    _fill_lengths(turns.rows.values, begin - turns.rows.first, features)
+    """A row for each turn from `begin` to `end`: the nearness (before, after) of every cue."""
+    features = np.zeros((end - begin, 2 * lexicon.cues))
     _fill_cues(turns.rows.between(begin, end), turns.words.values, turns.words.first, *lexicon[:3], features)
     return features
-
-
-@kernel
-def _fill_lengths(turns: TurnRows, begin: int, features: Floats) -> None:
-    for row in range(len(features)):
-        turn = low = high = begin + row
-        start = turns[turn]["first_word"]
-        while low > 0 and turns[low - 1]["first_word"] >= start - REACH:
-            low -= 1
-        while high < len(turns) and turns[high]["first_word"] < start + REACH:
-            high += 1
-        features[row, 0] = np.log1p(min(turns[turn]["words"], REACH))
-        features[row, 1] = np.log1p(turn - low)
-        features[row, 2] = np.log(high - turn)
 
 
 @kernel
@@ -108,7 +100,9 @@ def _fill_cues(
             number = numbers[place]
             for cue in (singles[number], np.int64(pairs[0 if place == start else previous, number])):
                 if cue != _NO_CUE:
-                    features[row, len(LENGTH_FEATURES) + 2 * cue + (place >= start)] = 1.0
+                    column = 2 * cue + (place >= start)
+                    nearness = _NEARNESS[max(place - start, start - 1 - place)]
+                    features[row, column] = max(features[row, column], nearness)
             previous = number
 
 

@@ -24,7 +24,7 @@ class TokenEvidence:
     """
 
     def __init__(self, topics: TopicModel, weight: float, doubt: float = 0.0) -> None:
-        self._topics, self._weight, self._doubt = topics, weight, doubt
+        self._topics, self.weight, self._doubt = topics, weight, doubt
         # A count for each topic, and their sum.
         self.statistics = len(topics.totals) + 1
 
@@ -37,7 +37,7 @@ class TokenEvidence:
             starts - topics.offsets.first,
             topics.topic_counts,
             topics.hyper,
-            self._weight,
+            self.weight,
             self._doubt,
             statistics,
             log_likelihoods,

@@ -4,7 +4,8 @@ A boundary's probability spreads over neighbouring units. So it is summed over a
 boundary goes to the unit that is both likely itself and in a likely neighbourhood.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,29 +13,62 @@ import numpy as np
 from streamseg.arrays import Floats, kernel
 from streamseg.events import BoundaryType
 
+# Evidence takes about this long to gather. With less time, less of it has to do.
+_UNHURRIED = 0.35
+
+
+class Demands(NamedTuple):
+    """What a user asks of alerts."""
+
+    sensitivity: float
+    max_delay: float
+
 
 @dataclass(frozen=True)
 class AlertRule:
-    radius: float = 0.085
-    threshold: float = 0.5
+    radius: float = 0.07
+    threshold: float = 0.56
     youngest: float = 0.05
-    oldest: float = 0.25
+    oldest: float = 0.27
     # An older boundary, up to the age at which all are settled, is still worth an alert if it is this likely.
-    late_threshold: float = 0.65
+    late_threshold: float = 0.68
     # The shortest segment, and the shortest last one, which the end may have cut off.
-    gap: float = 0.25
-    last_gap: float = 0.15
+    gap: float = 0.17
+    last_gap: float = 0.2
     # How far a boundary may move from its first place; less than `gap`, so that boundaries keep their order.
-    reach: float = 0.12
+    reach: float = 0.1
     # A boundary moves only to a place this many times better, so that it does not flicker.
     move_ratio: float = 2.0
-    # An alert that fades in hindsight is right nearly as often as one that holds, so this is low.
-    retract_below: float = 0.05
+    retract_below: float = 0.1
     settle_age: float = 1.0
     # The engine catches up with its input in short steps only while an alert may be near.
     long_step: float = 0.11
     short_step: float = 0.035
-    watch_from: float = 0.25
+    watch_from: float = 0.2
+    max_delay: float = math.inf
+    # The number of alerts in an L that the filter is steered towards, if it is.
+    aim: float | None = 0.6
+
+    def meeting(self, demands: Demands) -> "AlertRule":
+        """Sensitivity divides the odds that a boundary needs, and so does a hurry."""
+        sensitivity, delay = demands
+        ease = sensitivity * max(_UNHURRIED / delay, 1.0) ** 0.5
+
+        def eased(probability: float, by: float = ease) -> float:
+            return probability if by == 1 else probability / (probability + by * (1 - probability))
+
+        return replace(
+            self,
+            threshold=eased(self.threshold),
+            late_threshold=eased(self.late_threshold),
+            retract_below=eased(self.retract_below, max(ease, 1.0)),
+            watch_from=eased(self.watch_from, max(ease, 1.0)),
+            youngest=min(self.youngest, delay / 2),
+            long_step=min(self.long_step, delay / 3),
+            short_step=min(self.short_step, delay / 6),
+            max_delay=delay,
+            aim=self.aim and self.aim * sensitivity**0.3,
+        )
 
 
 class OpenBoundary(NamedTuple):
@@ -81,7 +115,13 @@ class Alerts:
         self.open = [OpenBoundary(*boundary) for boundary in self.open]
 
     def review(
-        self, first: int, positions: Floats, probabilities: Floats, now: float, final: bool
+        self,
+        first: int,
+        positions: Floats,
+        probabilities: Floats,
+        now: float,
+        final: bool,
+        may_alert: bool = True,
     ) -> list[Decision]:
         """Decide what has changed, given the smoothed units from `first` on and how far we have read."""
         outlook = Outlook(first, positions, *_neighbourhoods(positions, probabilities, self.rule.radius))
@@ -89,7 +129,11 @@ class Alerts:
         if final:
             while self.open and now - self.open[-1].position < self.rule.last_gap:
                 decisions.append(self._decision("retract", self.open.pop()))
-        decisions += self._raise(outlook, now - (self.rule.last_gap if final else self.rule.youngest))
+        # The record that brought this review on may have run past the deadline.
+        earliest = min(now, self.next_review) - self.rule.max_delay
+        latest = now - (self.rule.last_gap if final else self.rule.youngest)
+        if may_alert:
+            decisions += self._raise(outlook, earliest, latest)
         while self.open and (final or self._is_due(self.open[0], outlook, now)):
             decisions.append(self._confirm())
         recent = outlook.best(self.last_review - self.rule.oldest, now)
@@ -138,11 +182,11 @@ class Alerts:
             best if best is not None and outlook.merit[best] > rule.move_ratio * outlook.merit[row] else row
         )
 
-    def _raise(self, outlook: Outlook, latest: float) -> list[Decision]:
+    def _raise(self, outlook: Outlook, earliest: float, latest: float) -> list[Decision]:
         decisions, place = [], 0
         while place <= len(self.open):
             low, high = self._room(place, place)
-            row = self._candidate(outlook, low, min(high, latest))
+            row = self._candidate(outlook, max(low, earliest), min(high, latest))
             if row is None:
                 place += 1
                 continue

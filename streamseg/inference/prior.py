@@ -27,9 +27,9 @@ class SwitchPrior:
         # Fading sums over the recent units: their number, their sizes and their cues' strengths.
         self.sums = np.zeros(3)
 
-    def odds(self, sizes: Floats, scores: Floats) -> Floats:
+    def odds(self, sizes: Floats, scores: Floats, pace: float = 1.0) -> Floats:
         """The odds of a switch at each of the next units, from its size in L and its cues' log score."""
-        return _odds(sizes, scores, self._switches_per_length, self.sums)
+        return _odds(sizes, scores, pace * self._switches_per_length, self.sums)
 
     def hazards(self, odds: Floats, positions: Floats, starts: Ints) -> Floats:
         """The chance that each particle's segment ends at each unit of a batch, as unit x particle.

@@ -33,7 +33,7 @@ class TopicModel:
     def __init__(
         self, topics: int, alpha: float, repetition: float, memory: float, prior_mass: float | None
     ) -> None:
-        self._alpha, self._repetition, self._memory, self._prior_mass = alpha, repetition, memory, prior_mass
+        self._alpha, self.repetition, self._memory, self._prior_mass = alpha, repetition, memory, prior_mass
         self.counts = Series(np.float64, topics)
         self.totals = np.zeros(topics)
         self.prior = Series(np.float64)
@@ -53,7 +53,7 @@ class TopicModel:
     @property
     def hyper(self) -> Hyperparameters:
         mass = float(self.prior.values.sum()) if self._prior_mass is None else self._prior_mass
-        return Hyperparameters(self._alpha, self._repetition, self._memory, mass)
+        return Hyperparameters(self._alpha, self.repetition, self._memory, mass)
 
     def add_symbols(self, priors: Floats) -> None:
         self.prior.extend(priors)
@@ -120,7 +120,7 @@ class TopicModel:
         offsets = self.offsets.values[: len(switches) + 1] - self.symbols.first
         edges = np.concatenate([[0], offsets[:-1][switches], offsets[-1:]])
         self.relabel(edges, random.random(offsets[-1]))
-        if not self._repetition:
+        if not self.repetition:
             uniforms = random.random(len(switches))
             sweep_switches(
                 switches, odds, self.labels.values, offsets, len(self.totals), self._alpha, uniforms

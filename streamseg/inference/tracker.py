@@ -81,10 +81,13 @@ class Tracker:
     def first_smoothed(self) -> int:
         return self.filter.parent_weights.first
 
-    def advance(self, positions: Floats, sizes: Floats, scores: Floats) -> None:
-        """Filter the next units, which the sources have observed: their places and sizes in L, and cues."""
+    def advance(self, positions: Floats, sizes: Floats, scores: Floats, pace: float = 1.0) -> None:
+        """Filter the next units, which the sources have observed: their places and sizes in L, and cues.
+
+        `pace` multiplies the rate of switches at them.
+        """
         self.positions.extend(positions)
-        self.odds.extend(self.prior.odds(sizes, scores))
+        self.odds.extend(self.prior.odds(sizes, scores, pace))
         while self.filter.particles.end < self.end:
             begin, end = self._filter_batch()
             self.topics.label(self.filter.draw_start(self.random.random()), begin, end, self.random)
@@ -96,6 +99,10 @@ class Tracker:
             self.checkpoint = self.filter.particles.copy()
             self.rejuvenated_at = now
         self.filter.stop_smoothing(self._too_old(positions[0], self.end))
+
+    def unit_at(self, position: float) -> int:
+        """The first unit in the window that lies at `position` or later, or else `end`."""
+        return self.positions.first + int(self.positions.values.searchsorted(position))
 
     def smoothed(self) -> tuple[Floats, Floats]:
         """The position of each unit from `first_smoothed` on, and the probability of a boundary there."""
@@ -190,5 +197,4 @@ class Tracker:
 
     def _too_old(self, position: float, end: int) -> int:
         """The first unit that is still smoothed, once the filter has passed `position` and reached `end`."""
-        too_old = int(self.positions.values.searchsorted(position - SMOOTHING_LAG))
-        return max(self.positions.first + too_old, end - MAX_SMOOTHED_UNITS)
+        return max(self.unit_at(position - SMOOTHING_LAG), end - MAX_SMOOTHED_UNITS)

@@ -9,6 +9,8 @@ import pytest
 from streamseg import Segmenter, Settings, Utterance
 from streamseg.evidence.cue_phrases import PHRASES
 from streamseg.evidence.cues import cue_features, make_lexicon
+from streamseg.evidence.handovers import handover_features
+from streamseg.evidence.marks import mark_features
 from streamseg.evidence.pauses import pause_features
 from streamseg.evidence.speakers import SpeakerEvidence
 from streamseg.features.language import language_for
@@ -55,23 +57,50 @@ def test_speakers(turns):
 
 
 def test_cues(turns):
-    cues = [*PHRASES.values(), ["okay"], ["so"]]
     words = [word for said in SAID for word in said]
+
+    def nearness(cue, side, distances):
+        spelled = zip(side, ["", *map(" ".join, pairwise(side))], distances, strict=True)
+        return max((1.5 * np.exp(-far / 20) for one, two, far in spelled if {one, two} & {*cue}), default=0)
+
     expected = []
-    for turn in range(10, 40):
-        start = OFFSETS[turn]
-        sides = words[start - REACH : start], words[start : start + REACH]
-        heard = [{*side, *map(" ".join, pairwise(side))} for side in sides]
+    for start in OFFSETS[10:40]:
+        before, after = words[start - REACH : start], words[start : start + REACH]
+        sides = (before, range(REACH)[::-1]), (after, range(len(after)))
         expected.append(
-            [
-                np.log1p(min(len(SAID[turn]), REACH)),
-                np.log1p(sum(start - REACH <= other < start for other in OFFSETS)),
-                np.log(sum(start <= other < start + REACH for other in OFFSETS[:-1])),
-                *(bool(side.intersection(cue)) for cue in cues for side in heard),
-            ]
+            [nearness(cue, *side) for cue in [*PHRASES.values(), ["okay"], ["so"]] for side in sides]
         )
     turns.forget(before=2)
     assert cue_features(turns, 10, 40, make_lexicon(["okay", "so"])) == pytest.approx(np.array(expected))
+
+
+def test_handovers(turns):
+    handovers = [turn for turn in range(1, 40) if SPEAKERS[turn] != SPEAKERS[turn - 1]]
+
+    def within(turn, low, high):
+        return np.log1p(sum(low < OFFSETS[other] - OFFSETS[turn] < high for other in handovers))
+
+    def shares(turn, speaker):
+        taken = [SPEAKERS[other] == speaker for other in handovers if other < turn]
+        words = sum(len(SAID[other]) for other in range(turn) if SPEAKERS[other] == speaker)
+        return (sum(taken) + 1) / (len(taken) + 4), (words + 10) / (OFFSETS[turn] + 40)
+
+    def row(turn):
+        counts = [within(turn, *reach) for reach in ((-REACH, 0), (-12, 0), (0, 12), (0, REACH))]
+        return [turn in handovers, *counts, *shares(turn, SPEAKERS[turn]), *shares(turn, SPEAKERS[turn - 1])]
+
+    expected = [row(turn) if SPEAKERS[turn] else [0] * 9 for turn in range(1, 40)]
+    assert handover_features(turns, 1, 40) == pytest.approx(np.array(expected))
+
+
+def test_marks():
+    turns = Turns(language_for("en"), Settings().length)
+    for record, text in enumerate(["Shall we? ", "Yes.", "and then", "好吗？", "well"]):
+        turns.add(record, Utterance(text))
+    turns.flush()
+    expected = [[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 0, 0], [0, 1, 0]]
+    assert mark_features(turns, 0, 5).tolist() == expected
+    assert mark_features(turns, 2, 5).tolist() == expected[2:]
 
 
 def test_pauses(turns):
@@ -102,12 +131,12 @@ def marked_only_by(source):
 
 @pytest.mark.parametrize("source", ["repetition", "speakers", "cues", "pauses"])
 def test_each_source_points_at_its_own_boundary_and_can_be_switched_off(source):
-    def probability(without):
+    def odds(without):
         segmenter = Segmenter(Settings(segment_length="600w", without=without))
         segmenter.update_many(marked_only_by(source)[:80])
-        return segmenter.boundary_probability
+        return segmenter.boundary_probability / (1.001 - segmenter.boundary_probability)
 
-    assert probability(set(SOURCES) - {source}) > 1.5 * probability(SOURCES)
+    assert odds(set(SOURCES) - {source}) > 1.5 * odds(SOURCES)
 
 
 @pytest.mark.parametrize("source", ["speakers", "pauses"])

@@ -3,16 +3,16 @@
 import argparse
 import os
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import fields
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from streamseg import Settings, SettingsError
+from streamseg import SettingsError
 from streamseg_connectors.cli.options import settings_with
 from streamseg_connectors.cli.service_options import OPTIONS, with_defaults
+from streamseg_connectors.cli.toml_file import SETTINGS, at, checked, read_toml
 from streamseg_connectors.intake.devices import Layout
 from streamseg_connectors.mqtt.broker import Broker
 from streamseg_connectors.mqtt.routes import Route
@@ -22,9 +22,7 @@ from streamseg_connectors.service.limits import Limits
 from streamseg_connectors.service.profile import Profile
 from streamseg_connectors.web.server import token_for
 
-_SETTINGS = [each.name for each in fields(Settings)]
-_PROFILE = [*_SETTINGS, *(each.name for each in fields(Layout)), "idle"]
-_LISTS = ("channels", "columns", "without")
+_PROFILE = [*SETTINGS, *(each.name for each in fields(Layout)), "idle"]
 _WORDS = ("streams", "language", "time_field", "model")
 
 
@@ -59,10 +57,10 @@ def configure(flags: argparse.Namespace) -> Configuration:
 
     routes = []
     for words in flags.subscribe or ():
-        with _at(f"--subscribe {words[0]}"):
+        with at(f"--subscribe {words[0]}"):
             routes.append(_route(_table(words), own, usual, Path()))
     for number, table in enumerate(tables, 1):
-        with _at(f"{flags.config}: route {number}"):
+        with at(f"{flags.config}: route {number}"):
             routes.append(_route(table, own, usual, flags.config.parent))
     routes.append(last)
     subscriptions([route.pattern for route in routes])
@@ -71,14 +69,8 @@ def configure(flags: argparse.Namespace) -> Configuration:
 
 
 def _read(path: Path) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    with _at(str(path)):
-        try:
-            document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        except OSError as error:
-            raise SettingsError(error.strerror) from None
-        except (ValueError, RecursionError) as error:
-            raise SettingsError(f'not valid TOML: {error}; put text in quotes, as in idle = "10m"') from None
-        values = _checked(document, [*OPTIONS, *_PROFILE, "route"])
+    with at(str(path)):
+        values = checked(read_toml(path), [*OPTIONS, *_PROFILE, "route"])
         tables = values.pop("route", [])
         if not (isinstance(tables, list) and all(isinstance(table, dict) for table in tables)):
             raise SettingsError("begin each route with a line [[route]]")
@@ -95,7 +87,7 @@ def _starting_from(folder: Path, values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _route(table: Mapping[str, Any], own: str, usual: Mapping[str, Any], folder: Path) -> Route:
-    changes = _starting_from(folder, _checked(table, ["subscribe", "streams", *_PROFILE, "model"]))
+    changes = _starting_from(folder, checked(table, ["subscribe", "streams", *_PROFILE, "model"]))
     text, streams = changes.pop("subscribe", own), changes.pop("streams", "*")
     if not (isinstance(text, str) and isinstance(streams, str)):
         raise SettingsError("subscribe and streams each take one pattern, in quotes")
@@ -111,8 +103,8 @@ def _route(table: Mapping[str, Any], own: str, usual: Mapping[str, Any], folder:
 
 def _profile(choices: Mapping[str, Any]) -> Profile:
     model = read_model(choices["model"]) if choices["model"] else None
-    settings = settings_with(model, {name: choices[name] for name in _SETTINGS if name in choices})
-    others = {name: value for name, value in choices.items() if name not in [*_SETTINGS, "model"]}
+    settings = settings_with(model, {name: choices[name] for name in SETTINGS if name in choices})
+    others = {name: value for name, value in choices.items() if name not in [*SETTINGS, "model"]}
     return Profile(settings=settings, model=model).changed(others)
 
 
@@ -131,44 +123,3 @@ def _table(words: Sequence[str]) -> dict[str, Any]:
             with suppress(ValueError):
                 table[key] = tomllib.loads(f"value = {text}")["value"]
     return table
-
-
-def _checked(table: Mapping[str, Any], known: Sequence[str]) -> dict[str, Any]:
-    values: dict[str, Any] = {}
-    for key, value in table.items():
-        name = key.lower().replace("-", "_")
-        if name not in known:
-            near = get_close_matches(name, known, 1)
-            advice = (
-                "move it above the first [[route]]"
-                if name in OPTIONS
-                else f"did you mean {near[0]}?"
-                if near
-                else f"use {', '.join(known)}"
-            )
-            raise SettingsError(f"{key} is not known here; {advice}")
-        if name in values:
-            raise SettingsError(f"{name} is given twice")
-        with _at(key):
-            values[name] = _value(name, value)
-    return values
-
-
-def _value(name: str, value: Any) -> Any:
-    if name in _LISTS and isinstance(value, str):
-        return [each.strip() for each in value.split(",")]
-    if name not in OPTIONS:
-        return value
-    option = OPTIONS[name]
-    value = str(value) if name == "web" and isinstance(value, bool) else value
-    if isinstance(value, bool) == bool(option.metavar) or isinstance(value, list | dict):
-        raise SettingsError(f"expected {option.metavar or 'true or false'}")
-    return option.read(str(value)) if option.metavar else value
-
-
-@contextmanager
-def _at(place: str) -> Iterator[None]:
-    try:
-        yield
-    except (SettingsError, argparse.ArgumentTypeError) as error:
-        raise SettingsError(f"{place}: {error}") from None

@@ -14,6 +14,7 @@ from streamseg.settings import check_range
 from streamseg_connectors.cli.options import settings_from, wants_json
 from streamseg_connectors.cli.parser import make_parser, with_web_address
 from streamseg_connectors.cli.service_options import with_defaults
+from streamseg_connectors.cli.toml_file import read_settings
 from streamseg_connectors.readers.live import Stop
 from streamseg_connectors.writers.events import discard_output
 from streamseg_connectors.writers.terminal import printable, tell
@@ -26,6 +27,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        if "settings" in options:
+            options = argparse.Namespace(**read_settings(options.settings) | vars(options))
         return 0 if _COMMANDS[options.command](options) else BAD_INPUT
     except SettingsError as error:
         parser: argparse.ArgumentParser = options.parser
@@ -81,6 +84,12 @@ def _evaluate(options: argparse.Namespace) -> bool:
     from streamseg_connectors.cli.evaluate import evaluate_all
 
     return evaluate_all(options)
+
+
+def _tune(options: argparse.Namespace) -> bool:
+    from streamseg_connectors.cli.tune import tune
+
+    return tune(options)
 
 
 def _fit(options: argparse.Namespace) -> bool:
@@ -168,6 +177,7 @@ _COMMANDS: dict[str, Callable[[argparse.Namespace], bool]] = {
     "demo": _demo,
     "report": _report,
     "evaluate": _evaluate,
+    "tune": _tune,
     "fit": _fit,
     "topics": _topics,
     "simulate": _simulate,

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _DEFAULTS = Settings()
 
 
-def add_settings(parser: argparse.ArgumentParser) -> None:
+def add_settings(parser: argparse.ArgumentParser, from_file: bool = True) -> None:
     usual = parser.add_argument_group("settings", argument_default=argparse.SUPPRESS)
     motion = parser.add_argument_group("motion", argument_default=argparse.SUPPRESS)
     model = parser.add_argument_group("the model", argument_default=argparse.SUPPRESS)
@@ -26,6 +26,14 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
         help="a rough typical length, such as 7m, 5s or 800w "
         f"(default: {_DEFAULTS.segment_length} for text, {MOTION_SECONDS:g}s for motion)",
     )
+    usual.add_argument(
+        "--max-delay",
+        metavar="D",
+        help="alert within this long, such as 150w or 2s, even if less sure (default: once sure enough)",
+    )
+    if from_file:
+        meaning = "a TOML file of settings, as `tune` writes it; flags overrule it"
+        usual.add_argument("--settings", type=Path, metavar="FILE", help=meaning)
     usual.add_argument("--kind", type=str.lower, choices=KINDS, help="overrule what the input seems to be")
     motion.add_argument(
         "--channels",
@@ -37,6 +45,7 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     motion.add_argument("--rate", type=_hertz, metavar="HZ", help="frames a second, for frames with no times")
     motion.add_argument("--absolute", action="store_true", help="let a body's place and heading count")
     for group, name, metavar, meaning in (
+        (usual, "sensitivity", "X", "0.01 to 100; higher gives more alerts, sooner and less sure"),
         (usual, "language", "CODE", "such as de, fr, ja or zh"),
         (usual, "seed", "N", "the same input, settings and seed give the same events"),
         (model, "topics", "N", "how many topics to learn"),
@@ -108,7 +117,7 @@ def folder_options(folder: Path) -> argparse.Namespace:
     """The flags in a labelled folder's `options.txt`, if it has one."""
     path = folder / "options.txt"
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
-    add_settings(parser)
+    add_settings(parser, from_file=False)
     try:
         words = shlex.split(path.read_text(encoding="utf-8-sig"), comments=True) if path.exists() else []
         options, unknown = parser.parse_known_args(words)

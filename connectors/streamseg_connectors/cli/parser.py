@@ -118,11 +118,16 @@ def _add_file_commands(add: _Add) -> None:
     evaluate.add_argument(
         "folders", nargs="+", type=Path, metavar="FOLDER", help="recordings, each with its NAME.ref.json"
     )
-    for command in (report, evaluate):
+    tune = add("tune", "fit the settings to a few labelled recordings, and write them to a file")
+    tune.add_argument("folder", type=Path, metavar="FOLDER", help="recordings, each with its NAME.ref.json")
+    tune.add_argument(
+        "--out", type=Path, default=Path("tuned.toml"), metavar="FILE", help="(default: tuned.toml)"
+    )
+    for command in (report, evaluate, tune):
         command.add_argument(
             "--level", metavar="KEY", help="use the boundaries under this key of a reference"
         )
-    for command in (run, report, evaluate):
+    for command in (run, report, evaluate, tune):
         command.add_argument(
             "--model",
             type=units.model_path,
@@ -130,7 +135,7 @@ def _add_file_commands(add: _Add) -> None:
             metavar="FILE",
             help="start each recording from this model, whose settings become the defaults; or none",
         )
-    for command in (run, demo, report, evaluate):
+    for command in (run, demo, report, evaluate, tune):
         add_settings(command)
 
 

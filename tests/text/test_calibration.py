@@ -1,0 +1,112 @@
+"""A stream finds its own kappa and rate, and a user trades delay and misses against false alerts."""
+
+import random
+from statistics import median
+
+import numpy as np
+import pytest
+
+from streamseg import Segmenter, Settings, SettingsError
+from streamseg.evaluation import glove
+from streamseg.evidence.cohesion import FACTORS, FIRST_EXCESS, SPAN_TOKENS, Calibration, Cohesion
+from streamseg.inference.topics import TopicModel
+from streamseg_connectors.cli.demo import _meeting
+from talk import indices, run, talk
+
+MEETING = [entry.message for entry in _meeting()]
+SYMBOLS, MEMORY, UNIT = 200, 150.0, 10
+
+
+def measured(symbols, since, begin):
+    topics = TopicModel(2, 0.1, 0.01, MEMORY, prior_mass=SYMBOLS * 0.5)
+    topics.add_symbols(np.full(SYMBOLS, 0.5))
+    topics.inherit(np.array([[3.0, 1.0]] + [[0.0, 0.0]] * (SYMBOLS - 1)))
+    topics.observe(symbols, np.arange(UNIT, len(symbols) + 1, UNIT))
+    cohesion = Cohesion(topics, 100.0, Calibration(weight=1.0))
+    cohesion.observe(since, begin, len(symbols) // UNIT)
+    return cohesion
+
+
+def drawn(kappa, count):
+    """From the model of repetition itself, with no switch."""
+    draw, symbols = random.Random(0), []
+    for place in range(count):
+        pulls = np.exp(-np.arange(place)[::-1] / MEMORY).tolist()
+        is_new = draw.random() < kappa / (kappa + sum(pulls))
+        symbols.append(draw.randrange(SYMBOLS) if is_new else draw.choices(symbols, pulls)[0])
+    return symbols
+
+
+def test_fits_and_echoes_match_plain_loops():
+    symbols = drawn(60, 300)
+    fits, excess = np.zeros(len(FACTORS)), FIRST_EXCESS
+    for place in range(80, 300):
+        pulls = np.exp(-np.arange(place - 50)[::-1] / MEMORY)
+        repeats = pulls[np.array(symbols[50:place]) == symbols[place]].sum()
+        usual = (1 + 4 * (symbols[place] == 0)) / (SYMBOLS + 4)
+        fits += np.log((repeats + 100 * FACTORS * usual) / (pulls.sum() + 100 * FACTORS) / usual)
+    for start in range(2 * SPAN_TOKENS, 300, UNIT):
+        spans = [{*symbols[end - SPAN_TOKENS : end]} for end in range(start, SPAN_TOKENS - 1, -SPAN_TOKENS)]
+        near, *far = (len(span.intersection(symbols[start : start + UNIT])) for span in spans)
+        excess += (near - 1.25 * np.mean(far)) / np.sqrt(1 + (near + np.mean(far)) / 2)
+    cohesion = measured(symbols, since=5, begin=8)
+    assert cohesion.fits == pytest.approx(fits)
+    assert cohesion.excess == pytest.approx(excess)
+
+
+@pytest.mark.parametrize("kappa", [50, 400])
+def test_kappa_is_recovered(kappa):
+    assert measured(drawn(kappa, 2_000), since=0, begin=0).concentration == pytest.approx(kappa, rel=0.3)
+
+
+def test_shuffled_talk_has_no_subjects():
+    said = [{"text": record["text"], "speaker": record["speaker"]} for record in MEETING]
+    shuffled = [random.Random(seed).sample(said, len(said)) for seed in range(6)]
+    assert len(indices(run(Segmenter(), said), "alert")) >= 4
+    # These are 30 L in all.
+    assert sum(len(indices(run(Segmenter(), each), "alert")) for each in shuffled) < 3
+
+
+def test_a_change_is_found_however_long_there_was_none():
+    records = talk(["garden"], lines=3_000) + talk(["budget"])
+    assert indices(run(Segmenter(Settings(segment_length="600w")), records), "confirm") == [3_000]
+
+
+def alerts(records, **chosen):
+    return [event for event in run(Segmenter(Settings(**chosen)), records) if event.type == "alert"]
+
+
+def test_sensitivity_sets_how_many_alerts_there_are():
+    few, usual, many = (len(alerts(MEETING, sensitivity=each)) for each in (0.1, 1, 10))
+    assert few < usual < many
+
+
+def test_max_delay_hurries_alerts_in_text():
+    def delays(**chosen):
+        return [
+            sum(len(record["text"].split()) for record in MEETING[alert.index : alert.seen - 1])
+            for alert in alerts(MEETING, **chosen)
+        ]
+
+    assert max(delays(max_delay="150w")) <= 150 < median(delays())
+
+
+def test_max_delay_hurries_alerts_in_motion():
+    frames = glove.simulate().frames()
+
+    def delays(**chosen):
+        return [frames[alert.seen - 2].time - alert.time for alert in alerts(frames, **chosen)]
+
+    assert max(delays(max_delay="1s")) <= 1 < median(delays())
+
+
+@pytest.mark.parametrize(
+    ("chosen", "told"),
+    [
+        ({"max_delay": 30}, "longest delay needs a number and a unit"),
+        ({"sensitivity": 0}, "from 0.01 to 100"),
+    ],
+)
+def test_bad_demands_are_refused(chosen, told):
+    with pytest.raises(SettingsError, match=told):
+        Settings(**chosen)
