@@ -1,13 +1,10 @@
-"""streamseg beside ClaSS, ADWIN, PageHinkley and ruptures, on the same recordings and one core.
-
-    uv run --with claspy --with ruptures python benchmarks/motion_peers.py DATA/cmu86 DATA/tug
+"""ClaSS, ADWIN, PageHinkley and ruptures beside streamseg, on the same recordings and one core each.
 
 streamseg has its defaults and the folder's options. The peers are favoured: each has the best of its settings
 on the very recordings that are scored, and channels scaled by the whole recording. Those that read one
 channel get the first principal component. ruptures is offline, and is told the true number of boundaries.
 """
 
-import argparse
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
@@ -22,13 +19,15 @@ from river import drift
 
 from streamseg import Boundary, Segmenter, Settings
 from streamseg.arrays import Floats
-from streamseg.evaluation.scores import Reference, median_delay, score
-from streamseg_connectors.cli.options import folder_options, settings_from
+from streamseg.evaluation.scores import Reference, median_delay
 from streamseg_connectors.cli.warm_up import warm_up
-from streamseg_connectors.readers.labelled import read_labelled
+from tallies import covering, mean_f1, tally_of, with_interval
+from trials import recordings, settings_of
 
 # ruptures' time and memory grow with the square of this.
 MOST_OFFLINE_FRAMES = 4_000
+PLACELESS = ("ADWIN", "PageHinkley", "ruptures, offline")
+NAMES = ("streamseg, alerts", "ClaSS", *PLACELESS)
 
 
 class Take(NamedTuple):
@@ -94,7 +93,7 @@ def ruptures_(with_speed: bool, take: Take) -> list[tuple[int, int]]:
 
 def methods(settings: Settings) -> Iterator[tuple[str, list[Method]]]:
     both = (False, True)
-    yield "streamseg", [partial(ours, settings)]
+    yield "streamseg, alerts", [partial(ours, settings)]
     class_settings = [*product((50, 25, 12), (1e-50, 1e-15)), *product((25, 12, 6), (1e-7,)), (6, 1e-15)]
     yield "ClaSS", [partial(class_, *each) for each in class_settings]
     yield (
@@ -124,7 +123,7 @@ def scaled(values: Floats) -> Floats:
 
 
 def read_takes(folder: Path, settings: Settings) -> Iterator[Take]:
-    for recording in read_labelled(folder)[0]:
+    for recording in recordings(folder):
         rows = (frame.values for frame in recording.frames)
         values = np.array([list(row.values()) if isinstance(row, dict) else row for row in rows], np.float64)
         reference, standard = recording.reference(settings), scaled(values)
@@ -133,32 +132,23 @@ def read_takes(folder: Path, settings: Settings) -> Iterator[Take]:
         yield Take(reference, values, standard, component, length)
 
 
-def trial(method: Method, takes: list[Take]) -> tuple[float, float, float, float]:
-    """Covering, F1, the median delay in seconds, and frames a second."""
+def trial(method: Method, takes: list[Take]) -> tuple[Floats, float | None, float]:
+    """The tally, the median delay in seconds, and frames a second."""
     method(takes[-1]._replace(component=takes[-1].component[:1500]))  # Compiles.
     start = process_time()
     alerts = list(map(method, takes))
     rate = sum(len(take.values) for take in takes) / (process_time() - start)
     references = [take.reference for take in takes]
-    scores = score(references, [sorted({index for index, _ in each if index > 0}) for each in alerts])
-    return scores.covering, scores.f1, median_delay(references, alerts) or np.nan, rate
+    tally = tally_of(references, [sorted({index for index, _ in each if index > 0}) for each in alerts])
+    return tally, median_delay(references, alerts), rate
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Compare streamseg with its peers on labelled motion.")
-    parser.add_argument("folders", nargs="+", type=Path)
-    print("| Set | Method | Covering | F1 | Delay, s | Frames/s |\n" + "|---" * 6 + "|")
-    for folder in parser.parse_args().folders:
-        settings = settings_from(folder_options(folder))
-        warm_up(settings, is_motion=True)
-        takes = list(read_takes(folder, settings))
-        for name, variants in methods(settings):
-            covering, f1, delay, rate = max(trial(method, takes) for method in variants)
-            print(
-                f"| {folder.name} | {name} | {covering:.3f} | {f1:.2f} | {delay:.2f} | {rate:,.0f} |",
-                flush=True,
-            )
-
-
-if __name__ == "__main__":
-    main()
+def best_of(folder: Path, name: str) -> list[str]:
+    """A method's covering, F1, delay and speed, with the best of its settings."""
+    warm_up(settings := settings_of(folder), is_motion=True)
+    takes = list(read_takes(folder, settings))
+    tally, delay, rate = max(
+        (trial(method, takes) for method in dict(methods(settings))[name]), key=lambda each: covering(each[0])
+    )
+    waited = "" if name in PLACELESS or not delay else f"{delay:.2f}"
+    return [with_interval(covering, tally, 3), f"{mean_f1(tally):.2f}", waited, f"{rate:,.0f}"]

@@ -16,15 +16,18 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+import numpy as np
 from fit_cues import fit
 
-from streamseg import Segmenter
+from streamseg import Boundary, Event, Segmenter
+from streamseg.arrays import Floats
 from streamseg.evaluation.report import Labelled, Report, report, segment
+from streamseg.evaluation.scores import is_right
 from streamseg.evidence.cues import CueTable
+from streamseg.inference.credence import Credence
 from streamseg.tuning import DEFAULT_TUNING, Tuning
 from streamseg_connectors.cli.options import folder_options, settings_from
 from streamseg_connectors.readers.labelled import read_labelled
-from streamseg_connectors.writers.scores import score_table
 
 FOLDS = 4
 SEEDS = 3
@@ -32,23 +35,23 @@ SEEDS = 3
 F1_WORTH = 40
 CLEAR_GAIN = 0.4
 # Each word by which a corpus's median delay passes this costs a twentieth of a point.
-DELAY_WORDS = 290
+DELAY_WORDS = 250
 
 CHOICES = {
-    "threshold": (0.42, 0.5, 0.58),
-    "oldest": (0.2, 0.25, 0.4),
-    "late_threshold": (0.6, 0.65, 0.7, 0.8),
-    "radius": (0.07, 0.085, 0.1),
-    "cue_weight": (1.1, 1.4, 1.7),
-    "word_weight": (0.07, 0.1, 0.14),
-    "speaker_weight": (0.03, 0.06, 0.1),
-    "concentration": (200.0, 300.0, 450.0),
+    "threshold": (0.5, 0.56, 0.62),
+    "oldest": (0.2, 0.27, 0.4),
+    "late_threshold": (0.62, 0.68, 0.75),
+    "radius": (0.055, 0.07, 0.085),
+    "aim": (0.5, 0.6, 0.75),
+    "cue_weight": (1.0, 1.25, 1.5),
+    "word_weight": (0.09, 0.12, 0.15),
+    "speaker_weight": (0.025, 0.04, 0.06),
     "doubt": (3000.0, 15000.0, 50000.0),
-    "memory": (300.0, 600.0, 1200.0),
+    "memory": (500.0, 900.0, 2000.0),
     "language_weight": (1000.0, 2000.0, 4000.0),
-    "switches_per_length": (1.0, 1.4, 2.0),
-    "maturing": (3.0, 5.0, 8.0),
-    "gap": (0.2, 0.25, 0.3),
+    "switches_per_length": (0.8, 1.1, 1.5),
+    "maturing": (5.0, 12.0, 20.0),
+    "gap": (0.13, 0.17, 0.25),
     "retract_below": (0.05, 0.1, 0.2),
     "move_ratio": (2.0, 3.0, 6.0),
 }
@@ -79,19 +82,43 @@ def tuning_with(values: dict[str, Any]) -> Tuning:
     return replace(DEFAULT_TUNING, rule=replace(DEFAULT_TUNING.rule, **rule), **rest)
 
 
-def reports(folders: Sequence[Path], tables: Sequence[CueTable], values: dict[str, Any]) -> list[Report]:
+def held_out_events(folder: Path, tables: Sequence[CueTable], values: dict[str, Any]) -> list[list[Event]]:
+    """For each seed and meeting, with the table of the meeting's fold."""
     tunings = [tuning_with(values | {"cues": table}) for table in tables]
+    meetings, settings = corpus(folder), settings_from(folder_options(folder))
+    return [
+        segment(Segmenter(replace(settings, seed=seed), _tuning=tunings[fold]), meeting)
+        for seed in range(SEEDS)
+        for meeting, fold in zip(meetings, folds(meetings), strict=True)
+    ]
 
-    def score(folder: Path) -> Report:
-        meetings, settings = corpus(folder), settings_from(folder_options(folder))
-        events = [
-            segment(Segmenter(replace(settings, seed=seed), _tuning=tunings[fold]), meeting)
-            for seed in range(SEEDS)
-            for meeting, fold in zip(meetings, folds(meetings), strict=True)
-        ]
-        return report(meetings * SEEDS, events)
 
-    return [score(folder) for folder in folders]
+def scored(folder: Path, tables: Sequence[CueTable], values: dict[str, Any]) -> Report:
+    return report(corpus(folder) * SEEDS, held_out_events(folder, tables, values))
+
+
+def reports(folders: Sequence[Path], tables: Sequence[CueTable], values: dict[str, Any]) -> list[Report]:
+    return [scored(folder, tables, values) for folder in folders]
+
+
+def as_a_stranger(folders: Sequence[Path], values: dict[str, Any], folder: Path) -> Report:
+    """With a table that knows only the other corpora."""
+    return scored(folder, [fit([corpus(each) for each in folders if each != folder])[1]] * FOLDS, values)
+
+
+def tally_of_alerts(tables: Sequence[CueTable], values: dict[str, Any], folder: Path) -> Floats:
+    """Beyond luck: how many alerts are right, and how many would be if people marked every switch."""
+    settings = settings_from(folder_options(folder))
+    luck = Credence().at_length(settings.length.words).luck
+    events = held_out_events(folder, tables, values | {"credence": Credence()})
+    references = [meeting.reference(settings) for meeting in corpus(folder)] * SEEDS
+    pairs = [
+        (is_right(truth, event.index), event.probability)
+        for truth, run in zip(references, events, strict=True)
+        for event in run
+        if isinstance(event, Boundary) and event.type == "alert"
+    ]
+    return np.asarray((np.array(pairs) - luck).sum(axis=0))
 
 
 def merit(results: Sequence[Report]) -> float:
@@ -106,12 +133,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Search the weights and thresholds for text.")
     parser.add_argument("folders", nargs="+", type=Path, help="one labelled folder for each corpus")
     parser.add_argument("--rounds", type=int, default=1)
+    parser.add_argument("--credence", action="store_true", help="also fit the probability of being right")
     options = parser.parse_args()
     with ProcessPoolExecutor() as pool:
         tables = list(pool.map(partial(table_without, options.folders), range(FOLDS)))
         attempt = partial(reports, options.folders, tables)
         values: dict[str, float] = {}
-        best = attempt(values)
+        best = list(pool.map(partial(scored, tables=tables, values=values), options.folders))
         for name in [*CHOICES] * options.rounds:
             trials = [values | {name: value} for value in CHOICES[name]]
             trial, results = max(
@@ -120,8 +148,17 @@ def main() -> None:
             if merit(results) >= merit(best) + CLEAR_GAIN:
                 values, best = trial, results
                 print(f"merit {merit(best):.1f} with {values}", flush=True)
-    for folder, result in zip(options.folders, best, strict=True):
-        print(f"\n{folder}\n{score_table(result)}")
+        if options.credence:
+            right, claimed = np.sum([*pool.map(partial(tally_of_alerts, tables, values), options.folders)], 0)
+            print(Credence(marked=round(float(right / claimed), 2)))
+        strangers = list(pool.map(partial(as_a_stranger, options.folders, values), options.folders))
+    print("| Set | The cue table lacks | Alerts Pk | F1 | Count ratio | Confirmed Pk | Confirmed F1 |")
+    print("|---" * 7 + "|")
+    for folder, *results in zip(options.folders, best, strangers, strict=True):
+        for lacking, each in zip(("the meeting's team", "the whole set"), results, strict=True):
+            alerts = f"{each.alerts.pk:.1f} | {each.alerts.f1:.3f} | {each.alerts.count_ratio:.2f}"
+            confirmed = f"{each.confirmed.pk:.1f} | {each.confirmed.f1:.3f}"
+            print(f"| `{folder.name}` | {lacking} | {alerts} | {confirmed} |")
 
 
 if __name__ == "__main__":

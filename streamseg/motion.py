@@ -24,7 +24,6 @@ from streamseg.features.motion.measures import Measured, Measures
 from streamseg.features.motion.repertoire import Repertoire
 from streamseg.features.motion.tempo import TEMPO, Tempo
 from streamseg.inference.alerts import Demands
-from streamseg.inference.credence import Credence
 from streamseg.inference.gibbs import Symbols
 from streamseg.inference.prior import SwitchPrior
 from streamseg.inference.topics import PLAIN_ALPHA, TopicModel
@@ -76,7 +75,7 @@ class MotionStream:
         self, settings: Settings, tuning: MotionTuning, channels: Channels, model: Model | None = None
     ) -> None:
         self._settings, self._tuning, self.channels, self._model = settings, tuning, channels, model
-        self.rule, self.credence, self.alike = tuning.rule, Credence(), tuning.alike
+        self.rule, self.alike = tuning.rule, tuning.alike
         delay = settings.delay_in_lengths(settings.motion_seconds * WORDS_PER_SECOND)
         self.demands = Demands(settings.sensitivity, delay)
         self.clock = Clock(settings.motion_seconds, settings.rate)
@@ -140,6 +139,10 @@ class MotionStream:
         return model_course(
             model, model.order, self._settings, codebook.topics, keys, self._tuning.order, self.rule
         )
+
+    def credence(self, probability: float) -> float:
+        """For motion the filter is about as sure as it should be."""
+        return probability
 
     def words_before(self, unit: int) -> int:
         return 0

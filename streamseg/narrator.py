@@ -129,7 +129,7 @@ class Narrator:
             **self.header(name),
             type=decision.type,
             id=boundary.id,
-            probability=round(self.stream.credence.of(boundary.probability), 3),
+            probability=round(self.stream.credence(boundary.probability), 3),
             **origin._asdict(),
             **self._describe(boundary.unit, end)[0],
         )

@@ -65,7 +65,7 @@ class TextStream:
         if model:
             tuning = tuning.primed_by(min(known_words, _MOST_INHERITED))
         tuning = tuning.at_length(settings.length.words)
-        self.rule, self.credence, self.alike = tuning.rule, tuning.credence, tuning.alike
+        self.rule, self.credence, self.alike = tuning.rule, tuning.credence.of, tuning.alike
         if settings.plain:
             self.rule = replace(self.rule, aim=None)
         self.demands = Demands(settings.sensitivity, settings.delay_in_lengths(settings.length.words))
@@ -131,7 +131,10 @@ class TextStream:
 
     def take_course(self, agenda: Agenda | None) -> Course | None:
         """What there is to follow. An agenda goes before a model's order."""
-        vocabulary, model = self.vocabulary, self._model
+        vocabulary, model, tuning = self.vocabulary, self._model, self._tuning
+        if not self._settings.plain:
+            is_guided = agenda or (model and model.order)
+            self.tracker.prior.maturing = tuning.maturing_on_course if is_guided else tuning.maturing
         self._tokens_ahead = int(self._agenda_tuning.seeding.ahead) if agenda else 0
         if agenda:
             return agenda_course(agenda, self._settings, vocabulary, self._agenda_tuning)

@@ -89,7 +89,7 @@ class AgendaTuning:
     )
     presence: float = 0.95
     dispersion: float = 2.7
-    pace: float = 1.0
+    pace: float = 0.9
     restart: float = 0.6
     reticence: float = 2.0
     returning: float = 0.02
@@ -213,8 +213,10 @@ class Tuning:
     switches_per_length: float = 1.1
     # A segment of age x ends with its odds multiplied by 1 - exp(-maturing * x).
     maturing: float = 12.0
+    # The same while an agenda or an order is followed, whose labels would otherwise flicker.
+    maturing_on_course: float = 5.0
     rule: AlertRule = field(default_factory=AlertRule)
-    credence: Credence = Credence(slope=0.3, shift=-1.0)
+    credence: Credence = Credence(marked=0.45)
     alike: float = 0.4
     hindsight: Hindsight = Hindsight(blind=3.0, own_weight=0.25, radius=0.075, gap=0.15, threshold=0.5)
     offline: Offline = Offline()
