@@ -21,7 +21,7 @@ from streamseg_connectors.cli.options import folder_options, settings_from
 from streamseg_connectors.readers.labelled import read_labelled
 from tables import print_table
 
-SEEDS = range(3)
+SEEDS = range(2)
 UNRELATED = Agenda(["Roses and compost", "Baking bread", "Diesel engines", "The summer picnic"])
 HEADS = ["Pk", "F1", "Count ratio", "Delay", "Item right", "Right at the time", "Wrongly skipped"]
 

@@ -20,7 +20,7 @@ from streamseg_connectors.cli.options import folder_options, settings_from
 from streamseg_connectors.readers.labelled import read_labelled
 from tables import print_table
 
-SEEDS = range(10)
+SEEDS = range(3)
 
 
 @cache

@@ -235,7 +235,7 @@ def _delay(delay: float | None) -> str:
 
 def main() -> None:
     path = ROOT / "docs" / "results.md"
-    tables = re.findall(r"^<!-- (\w+) -->$", path.read_text(encoding="utf-8"), re.MULTILINE)
+    tables = re.findall(r"^<!-- (\w+) -->\n\n", path.read_text(encoding="utf-8"), re.MULTILINE)
     parser = argparse.ArgumentParser(description="Rebuild the tables of docs/results.md.")
     parser.add_argument("data", type=Path, help="the folder of labelled sets")
     parser.add_argument("--only", nargs="+", choices=tables, default=tables, metavar="TABLE")

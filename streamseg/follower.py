@@ -20,6 +20,10 @@ class Follower:
         self.current: int | None = None
         tracker.follow(course and (course.ordering, course.source))
 
+    @property
+    def has_course(self) -> bool:
+        return self._course is not None
+
     def name(self, begin: int, end: int) -> Name:
         """Of the units from `begin` to `end`, as far as they are in the window."""
         if not self._course or (beliefs := self._beliefs(self._course, begin, end)) is None:

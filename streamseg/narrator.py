@@ -37,7 +37,7 @@ class Narrator:
         self, stream: TextStream | MotionStream, seq: int, next_id: int, agenda: Agenda | None
     ) -> None:
         self.stream, self.seq = stream, seq
-        self.alerts = Alerts(stream.rule.meeting(stream.demands), next_id)
+        self.alerts = Alerts(stream.rule.under(stream.demands), next_id)
         self.steering = Steering()
         self.earlier = EarlierSegments(stream.signature_shape, stream.likeness, stream.alike)
         self.trace = Trace()
@@ -53,7 +53,7 @@ class Narrator:
     def follow(self, agenda: Agenda | None) -> None:
         course = self.stream.take_course(agenda)
         self.follower = Follower(self.stream.tracker, course)
-        self.alerts.rule = (course or self.stream).rule.meeting(self.stream.demands)
+        self.alerts.rule = (course or self.stream).rule.under(self.stream.demands)
         self.ledger.revise(self._agenda, agenda, lambda begin, end: self.follower.name(begin, end).item)
         self._agenda = agenda
 
@@ -71,7 +71,7 @@ class Narrator:
         stream = self.stream
         stream.step(final, self.steering.pace(self.alerts.rule.aim))
         first, (positions, probabilities) = stream.tracker.first_smoothed, stream.tracker.smoothed()
-        may_alert = stream.has_order or self._agenda is not None
+        may_alert = stream.has_order or self.follower.has_course
         decisions = self.alerts.review(first, positions, probabilities, stream.now, final, may_alert)
         self.steering.count(stream.now, sum(decision.type == "alert" for decision in decisions))
         events = [event for decision in decisions for event in self._announce(name, decision)]

@@ -100,6 +100,7 @@ class Settings:
         From 0.01 to 100. Above 1 there are more alerts, sooner and less certain; below 1 fewer.
     max_delay
         A length such as "150w" or "30s": alerts come no later than this after their boundary, or not at all.
+        Give both lengths in words or both as times, or else 150 words are taken for a minute.
     """
 
     segment_length: str = "1500w"

@@ -53,7 +53,7 @@ def _before_agendas(fields: Fields) -> Fields:
 
 
 def _before_calibration(fields: Fields) -> Fields:
-    """A stream of format 5 begins to measure itself when it is opened."""
+    """A stream of format 5 begins to measure itself when it is opened, from what format 6 starts with."""
     return {
         "stream.cohesion.fits": np.zeros(13),
         "stream.cohesion.excess": 12.0,

@@ -9,7 +9,7 @@ from streamseg.agenda import Agenda
 from streamseg.arrays import Floats, Ints
 from streamseg.course import Course, agenda_course, model_course
 from streamseg.events import Description, Origin
-from streamseg.evidence.cohesion import Cohesion
+from streamseg.evidence.cohesion import LEAST_WORDS, Cohesion
 from streamseg.evidence.cues import cue_features
 from streamseg.evidence.handovers import handover_features
 from streamseg.evidence.marks import mark_features
@@ -22,6 +22,7 @@ from streamseg.features.turns import REACH, TurnRows, Turns
 from streamseg.features.vocabulary import Vocabulary
 from streamseg.features.words import WORD
 from streamseg.inference.alerts import Demands
+from streamseg.inference.credence import Credence
 from streamseg.inference.gibbs import Symbols
 from streamseg.inference.prior import SwitchPrior
 from streamseg.inference.topics import PLAIN_ALPHA, TopicModel
@@ -67,7 +68,7 @@ class TextStream:
         tuning = tuning.at_length(settings.length.words)
         self.rule, self.credence, self.alike = tuning.rule, tuning.credence.of, tuning.alike
         if settings.plain:
-            self.rule = replace(self.rule, aim=None)
+            self.rule, self.credence = replace(self.rule, aim=None), Credence().of
         self.demands = Demands(settings.sensitivity, settings.delay_in_lengths(settings.length.words))
         self._order_tuning, self._agenda_tuning = tuning.order, tuning.agenda
         # How many content words must follow a turn's start before it is filtered.
@@ -85,6 +86,7 @@ class TextStream:
         self.speakers = SpeakerEvidence(tuning.speaker_weight if settings.uses("speakers") else 0.0)
         topics = self.vocabulary.topics
         self.cohesion = Cohesion(topics, tuning.concentration, tuning.calibration)
+        self._is_short = settings.length.words < LEAST_WORDS
         self._word_weight_at = tuning.word_weight_at
         if settings.plain:
             self._words, prior = TokenEvidence(topics, 1.0), SwitchPrior(1.0, maturing=math.inf)
@@ -111,7 +113,7 @@ class TextStream:
 
     @property
     def has_order(self) -> bool:
-        return self.cohesion.has_order
+        return self.cohesion.has_order or self._is_short
 
     @property
     def has_backlog(self) -> bool:

@@ -7,9 +7,12 @@ from functools import cache
 from statistics import fmean, stdev
 from typing import NamedTuple
 
+import numpy as np
+
 from streamseg.errors import SettingsError
 from streamseg.evaluation.report import Labelled, Report, report, segment
 from streamseg.events import Boundary
+from streamseg.features.pace import Pace
 from streamseg.model import Model
 from streamseg.segmenter import Segmenter
 from streamseg.settings import Settings
@@ -27,7 +30,10 @@ _CLEAR_GAIN = 0.005
 
 
 class Tuned(NamedTuple):
-    """`settings` were fitted to all recordings. In `held_out`, each had settings fitted without it."""
+    """`settings` were fitted to all recordings, unless there was no `gain` in `held_out`.
+
+    There each recording had settings that were fitted without it.
+    """
 
     settings: Settings
     before: Report
@@ -47,7 +53,7 @@ class Search:
         on_trial: Callable[[], object] = lambda: None,
     ) -> None:
         self._recordings, self._start, self._model, self._on_trial = recordings, start, model, on_trial
-        self._references = [recording.reference(start) for recording in recordings]
+        self._extents = [_extent(recording, start) for recording in recordings]
         self._is_motion = bool(recordings[0].frames)
         self._events, self._merit = cache(self._run), cache(self._judge)
 
@@ -58,7 +64,9 @@ class Search:
         fitted = [self._fit([each for each in everyone if each % folds != fold]) for fold in range(folds)]
         unseen = [fitted[each % folds] for each in everyone]
         gain = fmean(self._merit(unseen[each], each) - self._merit(self._start, each) for each in everyone)
-        return Tuned(self._fit(everyone), before, self._report(unseen), folds, gain)
+        return Tuned(
+            self._fit(everyone) if gain > 0 else self._start, before, self._report(unseen), folds, gain
+        )
 
     def _fit(self, chosen: Sequence[int]) -> Settings:
         """One setting at a time, keeping what stands unless another value is clearly better."""
@@ -82,15 +90,11 @@ class Search:
 
     def _lengths(self, settings: Settings, chosen: Sequence[int]) -> Iterator[Settings]:
         """Those around the mean true segment, in the unit that the settings use."""
-        references = [self._references[each] for each in chosen]
-        mean = sum(each.offsets[-1] for each in references) / sum(
-            len(each.boundaries) + 1 for each in references
-        )
-        usual = settings.motion_seconds if self._is_motion else settings.length.words
+        segments = sum(len(self._recordings[each].boundaries) + 1 for each in chosen)
+        middle = round(math.log(max(sum(self._extents[each] for each in chosen) / segments, 1e-9), _RUNG))
         seconds = settings.motion_seconds if self._is_motion else settings.length.seconds
-        middle = round(math.log(max(mean / usual, 1e-9), _RUNG))
         for rung in _RUNGS:
-            amount = float(f"{(seconds or usual) * _RUNG ** (middle + rung):.2g}")
+            amount = float(f"{(seconds or settings.length.words) * _RUNG ** (middle + rung):.2g}")
             with suppress(SettingsError):
                 trial = settings.changed({"segment_length": f"{amount:g}{'s' if seconds else 'w'}"})
                 if not self._is_motion:
@@ -112,3 +116,14 @@ class Search:
     def _report(self, each_ones: Sequence[Settings]) -> Report:
         events = (self._events(settings, recording) for recording, settings in enumerate(each_ones))
         return report(self._recordings, events, self._start)
+
+
+def _extent(recording: Labelled, settings: Settings) -> float:
+    """How long it is, in L."""
+    offsets = recording.reference(settings).offsets
+    if recording.frames:
+        return float(offsets[-1] / settings.motion_seconds)
+    pace = Pace(settings.length)
+    for utterance, words in zip(recording.utterances, np.diff(offsets).tolist(), strict=True):
+        pace.advance(utterance, words)
+    return pace.now

@@ -15,11 +15,13 @@ from streamseg.arrays import Floats, Ints, kernel
 from streamseg.inference.gibbs import Hyperparameters, Symbols, TopicCounts
 from streamseg.inference.topics import TopicModel
 
-# The values that kappa may take, over the usual one, and the log prior of each.
+# The values that kappa may take, over the usual one, and the log prior of each. Their number is saved.
 FACTORS = 1.5 ** np.arange(-3, 10)
 _LOG_PRIOR = -(np.log(FACTORS) ** 2) / 2
 # Echoes are sought in so many spans of so many tokens before a turn.
 SPANS, SPAN_TOKENS = 20, 50
+# Where L has fewer words than this, a span can hold several subjects, and tells nothing of order.
+LEAST_WORDS = 200
 # With subjects, the last span echoes 1.5 to 2 times as much as earlier ones; shuffled, as much.
 _LEAST_RATIO = 1.25
 # The excess of near echoes: at first, enough for alerts, and the most that is kept for hard times.

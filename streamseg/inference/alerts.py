@@ -18,7 +18,7 @@ _UNHURRIED = 0.35
 
 
 class Demands(NamedTuple):
-    """What a user asks of alerts."""
+    """What a user asks of alerts. The delay is in L."""
 
     sensitivity: float
     max_delay: float
@@ -49,7 +49,7 @@ class AlertRule:
     # The number of alerts in an L that the filter is steered towards, if it is.
     aim: float | None = 0.6
 
-    def meeting(self, demands: Demands) -> "AlertRule":
+    def under(self, demands: Demands) -> "AlertRule":
         """Sensitivity divides the odds that a boundary needs, and so does a hurry."""
         sensitivity, delay = demands
         ease = sensitivity * max(_UNHURRIED / delay, 1.0) ** 0.5
@@ -67,7 +67,7 @@ class AlertRule:
             long_step=min(self.long_step, delay / 3),
             short_step=min(self.short_step, delay / 6),
             max_delay=delay,
-            aim=self.aim and self.aim * sensitivity**0.3,
+            aim=None if self.aim is None else self.aim * sensitivity**0.3,
         )
 
 

@@ -18,7 +18,8 @@ class Credence(NamedTuple):
     luck: float = 0.0
 
     def at_length(self, words: float) -> "Credence":
-        return self._replace(luck=-math.expm1(-2 * NEAR_WORDS / words))
+        """Where L is very short, every place would be near a boundary, so near is at most L/2."""
+        return self._replace(luck=-math.expm1(-min(2 * NEAR_WORDS / words, 1.0)))
 
     def of(self, probability: float) -> float:
         return self.luck + (1 - self.luck) * self.marked * probability

@@ -15,7 +15,8 @@ _OPENING_PACE, _OPENING_LENGTH = 1.7, 1.5
 
 
 class Steering:
-    """
+    """Fading counts of how far the stream has come, and of its alerts.
+
     >>> steering = Steering()
     >>> steering.count(now=1_000.0, alerts=20)
     >>> steering.pace(aim=0.6), steering.pace(aim=10), steering.pace(aim=None)

@@ -7,7 +7,7 @@ import pytest
 from streamseg import Settings, Utterance
 from streamseg.evaluation import glove
 from streamseg.evaluation.report import Labelled
-from streamseg.evaluation.search import Search
+from streamseg.evaluation.search import Search, _extent
 from talk import SUBJECTS, talk
 
 TRUE = [12, 24, 36]
@@ -98,3 +98,8 @@ def test_a_bad_settings_file_is_named_with_its_cause(command, content, cause):
     Path("mine.toml").write_text(content)
     code, _, told = command("demo --settings mine.toml")
     assert (code, "mine.toml: " in told, cause in told) == (2, True, True)
+
+
+def test_a_length_in_time_is_sought_by_the_clock():
+    slow = [Utterance(**record, start=50.0 * line) for line, record in enumerate(talk(SUBJECTS, lines=12))]
+    assert _extent(Labelled("chat", slow, TRUE), Settings(segment_length="10m")) == pytest.approx(2_350 / 600)

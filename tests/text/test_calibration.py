@@ -110,3 +110,10 @@ def test_max_delay_hurries_alerts_in_motion():
 def test_bad_demands_are_refused(chosen, told):
     with pytest.raises(SettingsError, match=told):
         Settings(**chosen)
+
+
+def test_short_subjects_that_alternate_are_not_taken_for_shuffled_talk():
+    draw = random.Random(0)
+    subjects = [[f"{stem}{number}" for number in range(12)] for stem in ("plant", "coin")] * 20
+    lines = [" ".join(draw.choices(words, k=10)) for words in subjects for _ in range(5)]
+    assert len(indices(run(Segmenter(Settings(segment_length="50w")), lines), "confirm")) > 30

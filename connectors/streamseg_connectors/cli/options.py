@@ -29,7 +29,8 @@ def add_settings(parser: argparse.ArgumentParser, from_file: bool = True) -> Non
     usual.add_argument(
         "--max-delay",
         metavar="D",
-        help="alert within this long, such as 150w or 2s, even if less sure (default: once sure enough)",
+        help="alert within this long, even if less sure: 150w, or 30s if L is a time too "
+        "(default: once sure enough)",
     )
     if from_file:
         meaning = "a TOML file of settings, as `tune` writes it; flags overrule it"

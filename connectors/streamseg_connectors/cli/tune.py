@@ -9,7 +9,7 @@ from tqdm import tqdm
 from streamseg import SettingsError, StreamsegError
 from streamseg.evaluation.search import Search, Tuned
 from streamseg.features.language import language_for
-from streamseg_connectors.cli.options import folder_options, model_from, settings_from
+from streamseg_connectors.cli.options import chosen_in, folder_options, model_from, settings_from
 from streamseg_connectors.cli.warm_up import notice_of_compiling
 from streamseg_connectors.readers.labelled import read_labelled
 from streamseg_connectors.writers.scores import score_table
@@ -41,9 +41,13 @@ def tune(options: argparse.Namespace) -> bool:
         raise StreamsegError(f"{folder}: {error}") from None
 
     usual = settings_from(model=model)
-    changes = {name: value for name, value in vars(tuned.settings).items() if value != getattr(usual, name)}
-    # Stated even at their defaults, since the file has to overrule an `options.txt` that does not.
-    chosen = changes | {name: getattr(tuned.settings, name) for name in ("segment_length", "sensitivity")}
+    # These are stated even at their defaults, since the file may have to overrule an `options.txt`.
+    stated = {"segment_length", "sensitivity", *chosen_in(options)}
+    chosen = {
+        name: value
+        for name, value in vars(tuned.settings).items()
+        if name in stated or value != getattr(usual, name)
+    }
     if recordings[0].frames:
         chosen["segment_length"] = f"{tuned.settings.motion_seconds:g}s"
     write_settings(options.out, chosen)
@@ -57,15 +61,16 @@ def tune(options: argparse.Namespace) -> bool:
         )
     else:
         _show(tuned, len(recordings), settings_lines(chosen))
-    tell(f"wrote {options.out}; use it with --settings {options.out}")
     if tuned.gain <= 0:
-        tell("tuning did no better on recordings that it had not seen, so the settings before are as good")
+        tell("tuning did no better on recordings that it had not seen, so the settings stay as they were")
+    with_model = f" --model {options.model}" if model else ""
+    tell(f"wrote {options.out}; use it with --settings {options.out}{with_model}")
     return True
 
 
 def _show(tuned: Tuned, recordings: int, lines: list[str]) -> None:
     print(f"Before tuning, on {recordings} recordings:\n{score_table(tuned.before)}\n")
     print(f"Cross-validated in {tuned.folds} folds, each with settings fitted to the others:")
-    print(f"{score_table(tuned.held_out)}\n\nFitted to all:")
+    print(f"{score_table(tuned.held_out)}\n\nSettings:")
     for line in lines:
         print(printable(line))
