@@ -52,7 +52,7 @@ CHOICES = {
     "switches_per_length": (0.8, 1.1, 1.5),
     "maturing": (5.0, 12.0, 20.0),
     "gap": (0.13, 0.17, 0.25),
-    "retract_below": (0.05, 0.1, 0.2),
+    "retract_below": (0.1, 0.25, 0.35),
     "move_ratio": (2.0, 3.0, 6.0),
 }
 

@@ -93,7 +93,7 @@ class TextStream:
         else:
             self._words = TokenEvidence(topics, tuning.word_weight, tuning.doubt)
             prior = SwitchPrior(tuning.switches_per_length, tuning.maturing)
-        self.tracker = Tracker(settings, [self._words, self.speakers], topics, prior)
+        self.tracker = Tracker(settings, [self._words, self.speakers], topics, prior, tuning.blind)
 
     def after_restore(self) -> None:
         if self._settings.uses("repetition"):

@@ -210,6 +210,8 @@ class Tuning:
     alpha: float = 0.1
     # How many words the topics must have learned from before they get half the say.
     doubt: float = 15_000.0
+    # Rejuvenation scores a turn without the counts that lie so near it, which would explain its repeats away.
+    blind: float = 0.3
     switches_per_length: float = 1.1
     # A segment of age x ends with its odds multiplied by 1 - exp(-maturing * x).
     maturing: float = 12.0

@@ -39,7 +39,7 @@ class AlertRule:
     reach: float = 0.1
     # A boundary moves only to a place this many times better, so that it does not flicker.
     move_ratio: float = 2.0
-    retract_below: float = 0.1
+    retract_below: float = 0.25
     settle_age: float = 1.0
     # The engine catches up with its input in short steps only while an alert may be near.
     long_step: float = 0.11

@@ -55,13 +55,20 @@ def rows_of(sources: Sequence[Source]) -> list[slice]:
 
 
 class Tracker:
+    """When units are filtered again, the topics lack the counts that lie within `blind` L of them."""
+
     SAVED = ("positions", "odds", "prior", "topics", "random", "rejuvenated_at", "faded_at")
     REBUILDABLE = ("filter", "checkpoint")
 
     def __init__(
-        self, settings: Settings, sources: Sequence[Source], topics: TopicModel, prior: SwitchPrior
+        self,
+        settings: Settings,
+        sources: Sequence[Source],
+        topics: TopicModel,
+        prior: SwitchPrior,
+        blind: float = 1.0,
     ) -> None:
-        self._settings = settings
+        self._settings, self._blind = settings, blind
         self._sources = sources
         self._rows = rows_of(sources)
         self.topics, self.prior = topics, prior
@@ -89,7 +96,8 @@ class Tracker:
         self.positions.extend(positions)
         self.odds.extend(self.prior.odds(sizes, scores, pace))
         while self.filter.particles.end < self.end:
-            begin, end = self._filter_batch()
+            begin, end = self._next_batch(self.end)
+            self._filter_batch(begin, end)
             self.topics.label(self.filter.draw_start(self.random.random()), begin, end, self.random)
         now = float(positions[-1])
         if self._rejuvenation_is_due(now):
@@ -138,10 +146,12 @@ class Tracker:
         self.filter.stop_smoothing(first_smoothed)
         self.checkpoint = self.filter.particles.copy()
 
-    def _filter_batch(self) -> tuple[int, int]:
+    def _next_batch(self, limit: int) -> tuple[int, int]:
+        begin = self.filter.particles.end
+        return begin, min(begin + self._settings.particles // 2, max(limit, begin + 1))
+
+    def _filter_batch(self, begin: int, end: int) -> None:
         particles = self.filter.particles
-        begin = particles.end
-        end = min(begin + self._settings.particles // 2, self.end)
         uniforms = self.random.random(end - begin + 1)
         self.filter.branch(end - begin, uniforms[-1])
 
@@ -153,7 +163,6 @@ class Tracker:
             self.odds.between(begin, end), self.positions.between(first, end), starts - first
         )
         self.filter.weigh(hazards, log_likelihoods, uniforms)
-        return begin, end
 
     def _rejuvenation_is_due(self, now: float) -> bool:
         since = self.checkpoint.end
@@ -188,12 +197,19 @@ class Tracker:
         deque(self._replay(), maxlen=0)
 
     def _replay(self) -> Iterator[int]:
-        """Filter again from the checkpoint, in batches. No token is scored with counts that include it."""
+        """Filter again from the checkpoint. What was said later shows which words pervade all segments."""
         self.filter.rewind(self.checkpoint)
-        self.topics.count(self.checkpoint.end, self.end, -1.0)
         while self.filter.particles.end < self.end:
-            self.topics.count(*self._filter_batch(), 1.0)
-            yield self.filter.particles.end
+            position = self.positions.at(self.filter.particles.end)
+            begin, end = self._next_batch(self.unit_at(position + self._blind / 2))
+            near = (
+                self.unit_at(position - self._blind),
+                self.unit_at(self.positions.at(end - 1) + self._blind),
+            )
+            self.topics.count(*near, -1.0)
+            self._filter_batch(begin, end)
+            self.topics.count(*near, 1.0)
+            yield end
 
     def _too_old(self, position: float, end: int) -> int:
         """The first unit that is still smoothed, once the filter has passed `position` and reached `end`."""

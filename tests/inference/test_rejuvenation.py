@@ -1,32 +1,35 @@
-from itertools import pairwise
-
 import numpy as np
 import pytest
 
 from streamseg import Segmenter, Settings
 from streamseg.evaluation.bars import recovered_bars, simulate_bars
-from streamseg.evidence.tokens import TokenEvidence
 from streamseg.inference.tracker import Tracker
 from talk import indices, run, talk
 
 MEETING = talk(["garden", "budget", "engine", "recipe"], lines=30)
 
 
-def test_no_token_is_scored_with_counts_that_include_it(monkeypatch):
-    score, batches = TokenEvidence.score, []
+def test_no_token_is_scored_with_the_counts_of_its_neighbourhood(monkeypatch):
+    filter_batch, replays = Tracker._filter_batch, []
 
-    def checked(self, starts, statistics, log_likelihoods):
-        begin = starts[-len(log_likelihoods)]
-        symbols, labels = self._topics.tokens(0, begin)
-        earlier = np.zeros_like(self._topics.counts.values)
-        np.add.at(earlier, (symbols[labels >= 0], labels[labels >= 0]), 1)
-        assert np.array_equal(self._topics.counts.values, earlier)
-        batches.append(begin)
-        score(self, starts, statistics, log_likelihoods)
+    def checked(self, begin, end):
+        is_replay = (self.topics.tokens(begin, self.end)[1] >= 0).any()
+        positions, left_out = self.positions.values, (begin, self.end)
+        if is_replay:
+            left_out = positions.searchsorted([positions[begin] - 0.3, positions[end - 1] + 0.3])
+            replays.append(begin)
+        others = np.zeros_like(self.topics.counts.values)
+        for symbols, labels in (
+            self.topics.tokens(0, left_out[0]),
+            self.topics.tokens(left_out[1], self.end),
+        ):
+            np.add.at(others, (symbols[labels >= 0], labels[labels >= 0]), 1)
+        assert np.array_equal(self.topics.counts.values, others)
+        filter_batch(self, begin, end)
 
-    monkeypatch.setattr(TokenEvidence, "score", checked)
+    monkeypatch.setattr(Tracker, "_filter_batch", checked)
     run(Segmenter(Settings(segment_length="300w")), MEETING)
-    assert sum(later <= earlier for earlier, later in pairwise(batches)) == 3, "replays"
+    assert len(replays) > 10
 
 
 def test_restored_particles_hold_the_new_labels(monkeypatch):
