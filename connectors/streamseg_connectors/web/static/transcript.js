@@ -22,7 +22,11 @@ class Transcript {
   }
 
   reveal({ start }) {
-    if (this.headings.has(start)) this.scroller.to(this.headings.get(start));
+    const heading = this.headings.get(start);
+    if (!heading) return;
+    // A block that has never been in view has a guessed height, and the heading may lie beyond it.
+    heading.parentNode.style.contentVisibility = "visible";
+    this.scroller.to(heading);
   }
 
   add([index, , time, speaker, text], before) {
