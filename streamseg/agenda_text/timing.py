@@ -14,6 +14,8 @@ LONGEST_GUESS, LONGEST_SLOT = 240, 480
 _HALF_DAY = 720
 
 _NUMBER = r"\d{1,4}(?:[.,]\d{1,2})?"
+# As in ".5 hours". After a word or a row of dots, the point is no part of the number.
+_POINT_FIRST = r"(?<![\w.])(?<!\. )\.\d{1,2}"
 _MINUTES = r"min(?:ut(?:e[ns]?|os?|i|er|en|y)?|s)?\.?|mn|мин(?:ут[аы]?)?\.?|分[钟鐘間]?|분"
 _HOURS = r"h(?:ours?|rs?|eures?|oras?)?\.?|std\.?|stunden?|час(?:а|ов)?|个?小[时時]|時間|시간"
 _FRACTIONS = {
@@ -31,8 +33,8 @@ _FRACTION = rf"(?:(?P<whole>\d)(?:[ -]|(?!\d)))?(?P<part>{'|'.join(_FRACTIONS)})
 _TO = r" ?(?:[-–—~]|to|bis|à) ?"
 _DURATION = re.compile(
     r"(?:(?:~|≈|ca\.?|approx\.?|about|max\.?) ?|(?<![\dA-Za-z$€£¥#/])(?<!\d[.,:]))"
-    rf"(?:{_NUMBER}(?:[-–~]| to )|(?<![^\s(\[])(?<!\w ){_NUMBER} [-–] )??"
-    rf"(?:(?P<hours>{_FRACTION}|{_NUMBER}|{'|'.join(_IN_WORDS)}) ?(?:{_HOURS})"
+    rf"(?:(?:{_NUMBER}|{_POINT_FIRST})(?:[-–~]| to )|(?<![^\s(\[])(?<!\w ){_NUMBER} [-–] )??"
+    rf"(?:(?P<hours>{_FRACTION}|{_NUMBER}|{_POINT_FIRST}|{'|'.join(_IN_WORDS)}) ?(?:{_HOURS})"
     rf"(?:(?P<past>[0-5]\d)|(?: and)? ?(?P<more>\d\d?) ?(?:{_MINUTES}|m))?"
     rf"|(?P<minutes>{_NUMBER})(?: ?(?P<word>{_MINUTES})| ?(?-i:m)|')"
     r"|(?P<seconds>\d{1,4}) ?sec(?:ond)?s?)(?![^\W\u3040-\u9fff]|')",
@@ -113,7 +115,7 @@ def minutes_in(cell: str, unit: float = 1) -> float | None:
     text = narrow(cell).strip(" ()[]~")
     if not any(map(str.isdecimal, text)) and not _DURATION.fullmatch(text):
         return None
-    if found := re.fullmatch(rf"(?:{_NUMBER}{_TO})?({_NUMBER}|\d{{1,3}}[.,]\d{{4,17}})", text):
+    if found := re.fullmatch(rf"(?:{_NUMBER}{_TO})?({_NUMBER}|{_POINT_FIRST}|\d{{1,3}}[.,]\d{{4,17}})", text):
         return unit * _number(found[1])
     if re.fullmatch(r"\d(?:\.\d{1,15})?[eE][-+]?\d\d?", text):
         return unit * float(text)
