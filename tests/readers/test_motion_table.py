@@ -268,6 +268,27 @@ def test_decimal_comma_with_three_places_is_read(moved, text):
     assert moved(text, ".csv").rows[-1] == [1.023, 2]
 
 
+@pytest.mark.parametrize(
+    ("row", "late"),
+    [
+        ("{};0,5;998", "700;0,5;1.000"),
+        ("{};0,5;998", "1.000;0,5;998"),
+        ('{},"0,5",998', '700,"0,5",-12.345'),
+    ],
+)
+def test_point_that_may_group_thousands_among_decimal_commas_is_refused(read, row, late):
+    header = "time;a;b" if ";" in row else "time,a,b"
+    _, *good, bad = read("\n".join([header, *map(row.format, range(0, 700, 10)), late]), ".csv")
+    assert {type(item) for item in good} == {Entry}
+    assert (bad.line, "no point between thousands" in bad.cause) == (72, True)
+
+
+def test_points_that_group_nothing_in_use_are_read_among_decimal_commas(moved):
+    rows = "a;b;label\n" + "0,5;2;rest\n" * 70 + "0.125;1,250;1.000\n"
+    assert moved(rows, ".csv").rows[-1] == [0.125, 1.25]
+    assert moved("a;b;label\n" + "1;2;rest, sitting\n" * 70 + "1.250;2;\n", ".csv").rows[-1] == [1.25, 2]
+
+
 def test_column_of_numbers_in_brackets_is_not_left_out(read):
     assert "'(11)' in b is not a number" in read("a,b,c\n3,(11),1\n1,(12),2\n", ".csv")[1].cause
 

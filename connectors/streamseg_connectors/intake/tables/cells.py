@@ -15,6 +15,7 @@ _DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}")
 _DECIMAL_POINT = re.compile(r"[-+]?\d*\.\d+")
 _COMMA_NUMBER = re.compile(r"[-+−]?\d*,\d+(?:[eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
+_GROUPED_BY_POINT = re.compile(r"[-+−]?[1-9]\d{0,2}\.\d{3}")
 _HUNDREDS = re.compile(r"[-+−]?[1-9]\d\d")
 _MISSING = {"", "-", "--", "?", ".", "na", "n/a", "#n/a", "<na>", "nan", "-nan(ind)", "null", "none", "nat"}
 # As "1,234.5", "(12)" and "12 mm" do. Such a cell is a bad number, where a word has its column left out.
@@ -110,6 +111,15 @@ def allow_decimal_comma(rows: Sequence[Sequence[str]], separator: str | None) ->
 def could_be_grouped(cell: object) -> bool:
     """Whether this is a number such as 1,250, which has two readings."""
     return bool(_GROUPED.fullmatch(str(cell).strip()))
+
+
+def could_be_grouped_by_point(cell: str) -> bool:
+    """The same for 1.250, in a table of decimal commas."""
+    return bool(_GROUPED_BY_POINT.fullmatch(cell.strip()))
+
+
+def has_comma_numbers(rows: Sequence[Sequence[str]]) -> bool:
+    return any(_COMMA_NUMBER.fullmatch(cell) for row in rows for cell in row)
 
 
 def is_number(cell: str) -> bool:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from streamseg.errors import RecordError
+from streamseg_connectors.intake.naming import few
+from streamseg_connectors.intake.tables.cells import could_be_grouped_by_point
 from streamseg_connectors.intake.tables.columns import WORDS, Column, RowReader
 from streamseg_connectors.intake.tables.timing import Timing
 from streamseg_connectors.readers.entries import Entry, Notice, Problem, UnreadableError
@@ -55,13 +57,28 @@ class Frames(RowReader):
         return Entry(line, {"values": values, "time": time} if time == time else {"values": values})
 
     def wrong_width(self, line: int, width: int) -> Problem:
-        if self.timing.seconds and self.timing.column is None:
-            self.timing.seconds(None)
-        return Problem(
+        return self._bad_row(
             line,
             f"a frame has {self.width:,} column{'s' * (self.width > 1)} and this one has {width:,}; "
             "give every column a value, and write NaN for one that is missing",
         )
+
+    def doubtful_point(self, line: int, cells: Sequence[str]) -> Problem | None:
+        """For a table of decimal commas, where 1.000 is likelier a thousand than one."""
+        for index, cell in enumerate(cells):
+            if could_be_grouped_by_point(cell) and (index in self.used or index == self.timing.column):
+                return self._bad_row(
+                    line,
+                    f"{cell.strip()!r} in {few([self.columns[index].name])} has two readings among decimal "
+                    "commas; write no point between thousands",
+                )
+        return None
+
+    def _bad_row(self, line: int, cause: str) -> Problem:
+        """It still takes its turn where rows are counted."""
+        if self.timing.seconds and self.timing.column is None:
+            self.timing.seconds(None)
+        return Problem(line, cause)
 
 
 def check_count(found: int, promised: float | None) -> None:

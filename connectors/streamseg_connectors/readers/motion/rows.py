@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterator, Sequence
 
 from streamseg_connectors.intake.column_roles import Role
-from streamseg_connectors.intake.tables.cells import COMMENT, allow_decimal_comma, split
+from streamseg_connectors.intake.tables.cells import COMMENT, allow_decimal_comma, has_comma_numbers, split
 from streamseg_connectors.intake.tables.sample import Sample, choose_timing, hold_back
 from streamseg_connectors.intake.tables.timing import Timing
 from streamseg_connectors.readers.entries import Item, Notice
@@ -46,6 +46,7 @@ class Rows:
         frames.decimal_comma = allow_decimal_comma(self.sample, separator)
         has_commas = any("," in cell for row in self.sample for cell in row)
         swap_commas = frames.decimal_comma and has_commas and separator != ","
+        doubts_points = frames.decimal_comma and has_comma_numbers(self.sample)
         found, unnamed_is_news = 0, self._ragged
         empty: list[int] = []
         for number, line in self._lines:
@@ -69,7 +70,12 @@ class Rows:
                     yield from (frame(abs(each), [""] * width) for each in empty)
                 empty.clear()
             found += 1
-            yield frame(number, cells) if len(cells) == width else frames.wrong_width(number, len(cells))
+            if len(cells) != width:
+                yield frames.wrong_width(number, len(cells))
+            elif doubts_points and "." in line:
+                yield frames.doubtful_point(number, split(line, separator)) or frame(number, cells)
+            else:
+                yield frame(number, cells)
         check_count(found, promised)
 
     def _is_aside(self, line: str) -> bool:
