@@ -112,6 +112,13 @@ def test_evaluate_uses_the_folders_options_and_prints_baselines(command):
     assert "length 4m" in command("evaluate set --segment-length 4m")[1]
 
 
+def test_evaluate_takes_whole_numbers_with_a_point(command):
+    write_labelled("a", '{"n": 120, "boundaries": [60]}')
+    usual = command("evaluate set")
+    write_labelled("a", '{"n": 120.0, "boundaries": [60.0]}')
+    assert command("evaluate set") == usual
+
+
 def test_evaluate_takes_a_null_control_for_an_absent_one(command):
     write_labelled("a", '{"n": 120, "boundaries": [60]}')
     Path("set/a.jsonl").write_text("\n".join(json.dumps(record | {"control": None}) for record in MEETING))
@@ -123,6 +130,10 @@ def test_evaluate_takes_a_null_control_for_an_absent_one(command):
     [
         ("b.ref.json", '{"n": 7, "boundaries": [3]}', 'b.ref.json: "n" is 7'),
         ("b.ref.json", '{"boundaries": [120]}', "from 1 to 119"),
+        ("b.ref.json", '{"n": "120", "boundaries": [3]}', "\"n\" is '120'"),
+        ("b.ref.json", '{"boundaries": [3, 60.5]}', "from 1 to 119, not 60.5"),
+        ("b.ref.json", '{"boundaries": ["60"]}', "from 1 to 119, not '60'"),
+        ("b.ref.json", '{"n": 120,\n"boundaries": [60,]}', "b.ref.json:2: not valid JSON"),
         ("b.ref.json", "[60]", "b.ref.json: expected JSON"),
         ("b.jsonl", '{"text": "a"}\n{"text": 1}', "b.jsonl:2: "),
         ("c.txt", "Hello.", "c.ref.json: No such file"),

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from reprlib import repr as short_repr
 
 from streamseg.errors import RecordError, StreamsegError
 from streamseg.evaluation.report import Labelled
@@ -10,6 +11,7 @@ from streamseg_connectors.intake.controls import is_control
 from streamseg_connectors.intake.feeds import Feeds
 from streamseg_connectors.readers import Entry, Problem, UnreadableError, find_recordings, read_recording
 from streamseg_connectors.readers.entries import located
+from streamseg_connectors.readers.json_messages import why_invalid
 
 MAX_REFERENCE_BYTES = 10_000_000
 
@@ -56,19 +58,23 @@ def _read_records(path: Path, kind: str) -> list[Utterance | Frame]:
 def read_reference(path: Path, records: int, level: str | None) -> tuple[list[int], list[object]]:
     with path.open("rb") as file:
         content = file.read(MAX_REFERENCE_BYTES)
+    example = '"boundaries": [12, 40]'
+    example = f'"{level}": {{{example}}}' if level else example
+    expected = f'expected JSON such as {{"n": {records}, {example}}}'
     try:
         reference = json.loads(content)
-        count, boundaries = (
-            reference.get("n", records),
-            list((reference[level] if level else reference)["boundaries"]),
-        )
+        count, chosen = reference.get("n", records), reference[level] if level else reference
+        boundaries, labels = list(chosen["boundaries"]), chosen.get("labels")
+    except json.JSONDecodeError as error:
+        raise StreamsegError(located(path, error.lineno, f"{why_invalid(error)}; {expected}")) from None
     except (ValueError, RecursionError, AttributeError, KeyError, TypeError):
-        example = '"boundaries": [12, 40]'
-        example = f'"{level}": {{{example}}}' if level else example
-        raise StreamsegError(f'{path}: expected JSON such as {{"n": {records}, {example}}}') from None
+        raise StreamsegError(f"{path}: {expected}") from None
     if count != records:
-        raise StreamsegError(f'{path}: "n" is {count}, but the recording has {records} records')
-    if not all(type(index) is int and 0 < index < records for index in boundaries):
-        raise StreamsegError(f'{path}: "boundaries" must be indices of records, from 1 to {records - 1}')
-    labels = (reference[level] if level else reference).get("labels")
-    return sorted(set(boundaries)), labels if isinstance(labels, list) else []
+        raise StreamsegError(f'{path}: "n" is {short_repr(count)}, but the recording has {records} records')
+    for index in boundaries:
+        if not (type(index) in (int, float) and 0 < index < records and index == int(index)):
+            raise StreamsegError(
+                f'{path}: "boundaries" must be indices of records, from 1 to {records - 1}, '
+                f"not {short_repr(index)}"
+            )
+    return sorted(set(map(int, boundaries))), labels if isinstance(labels, list) else []
