@@ -1,5 +1,7 @@
 """Evidence from punctuation: a question may open a subject, but its answer does not."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from streamseg.arrays import Floats
@@ -10,7 +12,7 @@ _QUESTION, _STATEMENT = 1, 2
 _ENDINGS = dict.fromkeys("?？؟", _QUESTION) | dict.fromkeys(".!。！।", _STATEMENT)
 # By the ending of a turn, and then by that of the one before it.
 _FEATURES = np.array(
-    [[[own == _QUESTION, last == _QUESTION, last == _STATEMENT] for last in range(3)] for own in range(3)],
+    [[own == _QUESTION, last == _QUESTION, last == _STATEMENT] for own in range(3) for last in range(3)],
     np.float64,
 )
 
@@ -20,4 +22,4 @@ def mark_features(turns: Turns, begin: int, end: int) -> Floats:
     first = turns.rows.first
     said = turns.utterances[max(begin - first - 1, 0) : end - first]
     endings = [0] * (begin == first) + [_ENDINGS.get(each.text.rstrip()[-1], 0) for each in said]
-    return np.asarray(_FEATURES[endings[1:], endings[:-1]])
+    return _FEATURES.take([3 * own + last for last, own in pairwise(endings)], axis=0)

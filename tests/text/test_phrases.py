@@ -1,0 +1,58 @@
+"""The kernels that rank phrases, against the same rules on lists of words."""
+
+import numpy as np
+import pytest
+
+from streamseg.features.language import language_for
+from streamseg.features.phrases import best_phrases, mentions_in, merits_of
+from streamseg.features.words import unpack_words
+
+KEYWORDS = ["roof", "gutter", "tile", "painted", "hastily"]
+
+
+def slow_merits(said, salience):
+    runs = [
+        (first, tuple(said[first : first + length]))
+        for length in (1, 2, 3)
+        for first in range(len(said) - length + 1)
+    ]
+    runs = [
+        (first, run)
+        for first, run in runs
+        if {run[0], run[-1]} <= {*KEYWORDS} and {*run} <= {*KEYWORDS, "of"}
+    ]
+    for _, run in runs:
+        places = [first for first, other in runs if other == run]
+        own = [word for word in run if word != "of"]
+        merit = sum(salience.get(word, 0) for word in own) / len(own) ** 0.5
+        habit = (len(places) - 0.5) / max(map(said.count, own))
+        merit *= habit**0.35 * len(places) ** 0.2 if len(run) > 1 else 1 / 1.7
+        merit *= 0.5 + np.mean([first > 0 and said[first - 1] in ("the", "of") for first in places])
+        yield run, merit * (0.4 if run[-1].endswith(("ed", "ly")) or run[0].endswith("ly") else 1)
+
+
+def slow_best(merits):
+    best, most = max(merits, key=lambda each: each[1])
+    others = [
+        (run, merit)
+        for run, merit in merits
+        if len(best) < 3 and len(best + run) <= 4 and not {*run} & {*best} and merit > 0.45 * most
+    ]
+    return [best, max(others, key=lambda each: each[1])[0]] if others else [best]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_phrases_are_ranked_as_by_the_slow_rules(seed):
+    random, read = np.random.default_rng(seed), language_for("en").read
+    said = [*random.choice([*KEYWORDS, "the", "of", "so"], 2 * seed).tolist(), "roof"]
+    salience = {word: random.random() for word in KEYWORDS if word != "tile"}
+    words, stems = (unpack_words(read(" ".join(each))[0]) for each in (said, salience))
+    order = stems["stem"].argsort()
+
+    found = mentions_in(words, "en")
+    merits = merits_of(found, words, stems["stem"][order], np.array([*salience.values()])[order], "en")
+
+    expected = list(slow_merits(said, salience))
+    assert merits == pytest.approx([merit for _, merit in expected])
+    spelled = {phrase: tuple(said[first : last + 1]) for first, last, phrase in zip(*found, strict=True)}
+    assert [spelled[phrase] for phrase in best_phrases(found, words, merits)] == slow_best(expected)
