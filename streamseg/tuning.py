@@ -1,10 +1,8 @@
 """The weights and thresholds behind the defaults. Lengths and ages are in units of L.
 
-`scripts/tune_text.py` searches them on the AMI, ICSI and committee meetings credited in `docs/results.md`,
-and `scripts/tune_models.py` those for fits and for streams that start from a model.
-`scripts/tune_agenda.py` searches those for agendas.
-`scripts/tune_motion.py` searches those for motion on simulated streams; `docs/results.md` says how they
-were settled.
+`scripts/tune_text.py` searches those for live text, `tune_models.py` those for fits and for streams that
+start from a model, `tune_agenda.py` those for agendas, and `tune_motion.py` those for motion.
+`docs/results.md` says how they were settled, and on what data.
 """
 
 from dataclasses import dataclass, field, replace
