@@ -20,9 +20,16 @@ def test_design_meetings():
     assert not errors
     assert result.no_boundaries.pk == pytest.approx(35.5, abs=0.1)
     for scores in (result.alerts, result.confirmed):
-        assert scores.pk < 31
-        assert scores.f1 > 0.35
-    assert result.median_delay < 320
+        assert scores.pk < 29
+        assert scores.f1 > 0.42
+    assert result.median_delay < 260
+
+
+def test_prose_is_not_cut_at_every_paragraph():
+    articles, settings = read_labelled(DATA / "elements")[0], Settings(segment_length="200w")
+    result = report(articles, [segment(Segmenter(settings), each) for each in articles], settings)
+    assert result.confirmed.count_ratio < 1.3
+    assert result.confirmed.pk < 39
 
 
 @pytest.mark.parametrize(
