@@ -11,7 +11,7 @@ from pathlib import Path
 from browser import chromium
 
 # Late enough to have a story, with an alert open in both streams.
-MOMENT = """() => document.querySelectorAll(".text .chapter").length >= 6
+MOMENT = """() => document.querySelectorAll(".text .chapter").length >= 4
     && document.querySelector(".text .flag") && document.querySelector(".motion .flag")"""
 
 
