@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamseg.arrays import Floats, Ints, kernel
-from streamseg.inference.gibbs import Hyperparameters, Symbols, TopicCounts
+from streamseg.inference.gibbs import Hyperparameters, Symbols, TopicCounts, faded_counts
 from streamseg.inference.topics import TopicModel
 
 # The values that kappa may take, over the usual one, and the log prior of each. Their number is saved.
@@ -62,9 +62,9 @@ class Cohesion:
         edges = topics.offsets.between(begin, end + 1) - topics.symbols.first
         kept = np.exp((edges.item(0) - edges.item(-1)) / calibration.memory)
         first, gaps = topics.first_token(since) - topics.symbols.first, topics.gaps.values
-        fits = _fits(
-            topics.symbols.values, gaps, first, edges, topics.topic_counts, topics.hyper, self._concentrations
-        )
+        symbols, hyper = topics.symbols.values, topics.hyper
+        repeats = faded_counts(gaps, first, edges.item(0), edges.item(-1), hyper.memory)
+        fits = _fits(symbols, repeats, first, edges, topics.topic_counts, hyper, self._concentrations)
         self.fits = kept * self.fits + calibration.weight * fits
         self.excess = _excess(self.excess, gaps, edges)
 
@@ -79,7 +79,7 @@ def _typical(concentrations: Floats, fits: Floats) -> float:
 @kernel
 def _fits(
     symbols: Symbols,
-    gaps: Symbols,
+    repeats: Floats,
     first: int,
     edges: Ints,
     topics: TopicCounts,
@@ -92,12 +92,8 @@ def _fits(
     for token in range(edges[0], edges[-1]):
         usual = (topics.counts[symbols[token]].sum() + count * topics.prior[symbols[token]]) / learned
         size = np.expm1((first - token) / hyper.memory) / np.expm1(-1 / hyper.memory)
-        repeats, earlier = 0.0, token - gaps[token]
-        while earlier >= first:
-            repeats += np.exp((earlier + 1 - token) / hyper.memory)
-            earlier -= gaps[earlier]
         for place, kappa in enumerate(concentrations):
-            fits[place] += np.log((repeats / usual + kappa) / (size + kappa))
+            fits[place] += np.log((repeats[token - edges[0]] / usual + kappa) / (size + kappa))
     return fits
 
 

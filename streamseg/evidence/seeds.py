@@ -16,7 +16,7 @@ from streamseg.arrays import Floats, Ints, kernel
 from streamseg.features.language import Language
 from streamseg.features.vocabulary import Vocabulary
 from streamseg.features.words import unpack_words
-from streamseg.inference.gibbs import Symbols
+from streamseg.inference.gibbs import Symbols, faded_counts
 
 # Notes weigh as much as their title once they have this many words.
 _FULL_NOTES = 10
@@ -72,7 +72,11 @@ class SeedEvidence:
         places, rows = places[near], rows[near]
         frequencies = self._vocabulary.words.values["frequency"][topics.symbols.values[places]]
         mentions = places, self._seeds[rows], shares[rows], frequencies.astype(np.float64)
-        _add_mentions(*mentions, topics.gaps.values, offsets, seeding, fits, heralds)
+        span = topics.gaps.values, 0, first, min(last, len(topics.gaps.values))
+        uses, lately = (faded_counts(*span, memory)[places - first] for memory in (np.inf, seeding.freshness))
+        _add_mentions(
+            *mentions, uses, lately * np.exp(-1 / seeding.freshness), offsets, seeding, fits, heralds
+        )
         return fits, heralds
 
     def _find(self, symbols: Symbols) -> tuple[Ints, Ints]:
@@ -103,7 +107,8 @@ def _add_mentions(
     seeds: Floats,
     shares: Floats,
     frequencies: Floats,
-    gaps: Symbols,
+    uses: Floats,
+    lately: Floats,
     offsets: Ints,
     seeding: Seeding,
     fits: Floats,
@@ -111,12 +116,9 @@ def _add_mentions(
 ) -> None:
     """`tokens` are the mentions' places in the window; `seeds` and `shares` are mention x label."""
     for mention, token in enumerate(tokens):
-        uses, lately, earlier = 0.0, 0.0, token - gaps[token]
-        while earlier >= 0:
-            uses, lately = uses + 1, lately + np.exp((earlier - token) / seeding.freshness)
-            earlier -= gaps[earlier]
-        usual = (uses + seeding.language_weight * frequencies[mention]) / (token + seeding.language_weight)
-        stale = usual + lately / seeding.freshness + _RARE_ENOUGH
+        expected = seeding.language_weight * frequencies[mention]
+        usual = (uses[mention] + expected) / (token + seeding.language_weight)
+        stale = usual + lately[mention] / seeding.freshness + _RARE_ENOUGH
         for label in range(seeds.shape[1]):
             seed = seeds[mention, label]
             fit = seeding.weight * np.log1p(shares[mention, label] / usual)

@@ -15,6 +15,8 @@ from streamseg.inference.topics import TopicModel
 
 # Chances are multiplied, and a logarithm taken only this often, well before the product could underflow.
 _TOKENS_PER_LOGARITHM = 16
+# The counts of repeats are kept for so many tokens, for a later use of the same symbol to build on.
+_RECENT = 64
 
 
 class TokenEvidence:
@@ -72,7 +74,7 @@ def _score(
     for particle in range(particles):
         first_tokens[particle] = offsets[max(starts[particle], 0)] - offsets[0]
     kept = np.exp(-1 / hyper.memory)
-    sizes, repeats = np.zeros(particles), np.zeros(particles)
+    sizes, recent = np.zeros(particles), np.zeros((_RECENT if hyper.repetition else 1, particles))
     for particle in range(particles - units):
         sizes[particle] = (1 - kept ** float(first_tokens[-units] - first_tokens[particle])) / (1 - kept)
     phi, product, scratch = np.zeros(len(topics.totals)), np.zeros(particles), np.zeros(particles)
@@ -84,8 +86,8 @@ def _score(
         for token in range(first_tokens[born - 1], end):
             _topic_chances(symbols[token], topics, hyper.prior_mass, doubt, phi)
             if hyper.repetition:
-                _count_repeats(gaps, token, first_tokens, born, hyper.memory, repeats)
-            _absorb(phi, repeats, sizes, born, hyper, statistics, product, scratch)
+                _count_repeats(gaps, token, first_tokens, born, first_tokens[-units], hyper.memory, recent)
+            _absorb(phi, recent[token % len(recent)], sizes, born, hyper, statistics, product, scratch)
             for particle in range(born):
                 sizes[particle] = sizes[particle] * kept + 1
             if (end - token) % _TOKENS_PER_LOGARITHM == 1:
@@ -141,15 +143,25 @@ def _absorb(
 
 @kernel
 def _count_repeats(
-    gaps: Symbols, token: int, first_tokens: Ints, born: int, memory: float, repeats: Floats
+    gaps: Symbols, token: int, first_tokens: Ints, born: int, begin: int, memory: float, recent: Floats
 ) -> None:
-    """One walk back through a symbol's earlier places gives n_w for every particle."""
-    count, earlier = 0.0, token - gaps[token]
+    """Write n_w for every particle into the ring `recent`, which holds those of the tokens since `begin`.
+
+    It follows from the symbol's last use, or else from one walk back through all its earlier places.
+    """
+    count, earlier, row = 0.0, token - gaps[token], token % _RECENT
+    if earlier >= max(begin, token - _RECENT):
+        kept, fade, last = np.exp(-1 / memory), np.exp((earlier + 1 - token) / memory), earlier % _RECENT
+        for particle in range(born):
+            recent[row, particle] = (
+                (kept * recent[last, particle] + 1) * fade * (earlier >= first_tokens[particle])
+            )
+        return
     for particle in range(born - 1, -1, -1):
         while earlier >= first_tokens[particle]:
             count += np.exp((earlier + 1 - token) / memory)
             earlier -= gaps[earlier]
-        repeats[particle] = count
+        recent[row, particle] = count
 
 
 @kernel

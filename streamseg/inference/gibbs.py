@@ -72,8 +72,10 @@ def sweep_labels(
                 drawn += 1
         for topic in range(topic_count):
             scales[topic] = (mixture[topic] + alpha) / (totals[topic] + prior_mass)
+        opening = max(first, begin)
+        repeats = faded_counts(gaps, first, opening, max(end, opening) if repetition else opening, memory)
         # Unsigned indices spare each lookup the test for a negative one.
-        for token in range(np.uint64(max(first, begin)), np.uint64(end)):
+        for token in range(np.uint64(opening), np.uint64(end)):
             symbol, old = np.uint32(symbols[token]), labels[token]
             smoothing, own = prior[symbol], np.uint8(old)
             for topic in range(topic_count):
@@ -89,7 +91,7 @@ def sweep_labels(
             repeat = 0.0
             if repetition:
                 others = drawn - (old != NO_TOPIC) + topic_count * alpha
-                repeat = repetition * _faded_count(gaps, int(np.int64(token)), first, memory) * others
+                repeat = repetition * repeats[token - np.uint64(opening)] * others
             pointer = uniforms[token - np.uint64(begin)] * (total + repeat)
 
             # Most tokens keep their label. Writing nothing for them lets the processor start on the next.
@@ -174,9 +176,18 @@ def add_counts(symbols: Symbols, labels: Labels, topics: TopicCounts, amount: fl
 
 
 @kernel
-def _faded_count(gaps: Symbols, token: int, first: int, memory: float) -> float:
-    count, earlier = 0.0, token - gaps[token]
-    while earlier >= first:
-        count += np.exp((earlier + 1 - token) / memory)
-        earlier -= gaps[earlier]
-    return count
+def faded_counts(gaps: Symbols, first: int, begin: int, end: int, memory: float) -> Floats:
+    """For the tokens from `begin` to `end`, how often each came before since `first`, older uses for less.
+
+    A count builds on that of the last use, or a recogniser stuck on one word would take quadratic time.
+    """
+    counts, kept = np.zeros(end - begin), np.exp(-1 / memory)
+    for token in range(begin, end):
+        count, earlier = 0.0, token - gaps[token]
+        if earlier >= begin:
+            count = (kept * counts[earlier - begin] + 1) * np.exp((earlier + 1 - token) / memory)
+        while first <= earlier < begin:
+            count += np.exp((earlier + 1 - token) / memory)
+            earlier -= gaps[earlier]
+        counts[token - begin] = count
+    return counts

@@ -1,7 +1,7 @@
 """The filter, through the tracker that drives it, against enumeration of all segmentations."""
 
 from collections import Counter
-from functools import cache
+from functools import cache, partial
 from itertools import chain, pairwise
 
 import numpy as np
@@ -26,8 +26,8 @@ class KnownTopics(TopicModel):
         pass
 
 
-def track(units, phi, repetition, cuts=(), seed=0, particles=48, doubt=0.0):
-    topics = KnownTopics(phi.shape[1], ALPHA, repetition, MEMORY, prior_mass=0.0)
+def track(units, phi, repetition, cuts=(), seed=0, particles=48, doubt=0.0, memory=MEMORY):
+    topics = KnownTopics(phi.shape[1], ALPHA, repetition, memory, prior_mass=0.0)
     topics.add_symbols(np.zeros(len(phi)))
     topics.counts.values[:], topics.totals[:] = phi, 1.0
     topics.observe(list(chain(*units)), np.cumsum([len(unit) for unit in units]))
@@ -42,15 +42,16 @@ def track(units, phi, repetition, cuts=(), seed=0, particles=48, doubt=0.0):
     return tracker
 
 
+def prior(tracker, starts):
+    return naive.segmentation_prior(starts, tracker.odds.values, tracker.positions.values, MATURING)
+
+
 def exact(tracker, units, phi, repetition):
     @cache
     def likelihood(begin, end):
         return naive.segment_likelihood(list(chain(*units[begin:end])), phi, ALPHA, repetition, MEMORY)
 
-    def prior(starts):
-        return naive.segmentation_prior(starts, tracker.odds.values, tracker.positions.values, MATURING)
-
-    return naive.posterior(len(units), prior, likelihood)
+    return naive.posterior(len(units), partial(prior, tracker), likelihood)
 
 
 def tiny_stream(seed):
@@ -83,6 +84,23 @@ def test_doubted_topics_are_blended_with_their_pool():
     blend = OVERLAPPING / 4 + 3 / 4 * OVERLAPPING.mean(axis=1, keepdims=True)
     doubted, blended = track(tiny_stream(0), OVERLAPPING, 0.8, doubt=6.0), track(tiny_stream(0), blend, 0.8)
     assert doubted.smoothed()[1] == pytest.approx(blended.smoothed()[1])
+
+
+@pytest.mark.parametrize("cuts", [(), (2, 3)])
+def test_repeats_count_alike_from_near_and_far(cuts):
+    random, chances, memory = np.random.default_rng(0), np.array([0.85, 0.13, 0.01, 0.01]), 150.0
+    units = [random.choice(4, size, p=chances).tolist() for size in (90, 3, 150, 0, 70, 130)]
+    tracker = track(units, chances[:, None], 0.02, cuts, memory=memory)
+
+    def likelihood(begin, end):
+        symbols, ratio = np.array([*chain(*units[begin:end])], int), 1.0
+        for token, symbol in enumerate(symbols):
+            pulls = 0.02 * np.exp(-np.arange(token)[::-1] / memory)
+            ratio *= (1 + pulls[symbols[:token] == symbol].sum() / chances[symbol]) / (1 + pulls.sum())
+        return ratio
+
+    truth = naive.boundary_probabilities(naive.posterior(6, partial(prior, tracker), likelihood), 6)
+    assert tracker.smoothed()[1] == pytest.approx(truth, abs=1e-6)
 
 
 def test_long_unit_does_not_underflow():

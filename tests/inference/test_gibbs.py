@@ -8,7 +8,14 @@ import numpy as np
 import pytest
 
 import naive
-from streamseg.inference.gibbs import Hyperparameters, TopicCounts, add_counts, sweep_labels, sweep_switches
+from streamseg.inference.gibbs import (
+    Hyperparameters,
+    TopicCounts,
+    add_counts,
+    faded_counts,
+    sweep_labels,
+    sweep_switches,
+)
 from streamseg.inference.topics import TopicModel
 
 ALPHA, MEMORY = 0.6, 3.0
@@ -100,6 +107,28 @@ def test_switch_sweep_given_the_labels():
         )
         draws[0, *np.flatnonzero(switches)] += 1
     assert naive.distance(naive.posterior(6, lambda starts: odds[starts].prod(), likelihood), draws) < 0.02
+
+
+def faded_counts_of(symbols, first, begin, memory):
+    topics = TopicModel(1, ALPHA, 1.0, memory, None)
+    topics.add_symbols(np.ones(max(symbols) + 1))
+    topics.observe(symbols, np.array([len(symbols)]))
+    return faded_counts(topics.gaps.values, first, begin, len(symbols), memory)
+
+
+@pytest.mark.parametrize("memory", [MEMORY, math.inf])
+@pytest.mark.parametrize(("first", "begin"), [(0, 0), (7, 7), (7, 30)])
+def test_faded_counts_are_sums_over_earlier_uses(first, begin, memory):
+    symbols = np.random.default_rng(0).integers(5, size=60).tolist()
+    expected = [
+        sum(
+            math.exp((use + 1 - token) / memory)
+            for use in range(first, token)
+            if symbols[use] == symbols[token]
+        )
+        for token in range(begin, 60)
+    ]
+    assert faded_counts_of(symbols, first, begin, memory) == pytest.approx(expected)
 
 
 def test_fading_halves_the_frozen_counts_and_spares_the_window():
