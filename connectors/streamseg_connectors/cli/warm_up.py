@@ -18,9 +18,7 @@ class _CompileNotice(event.Listener):
     def on_start(self, event: object) -> None:
         if not self._given:
             self._given = True
-            self._tell(
-                "compiling for this machine, once for each part of the engine; this takes up to half a minute"
-            )
+            self._tell("compiling for this machine, once for each part of the engine; this can take a minute")
 
     def on_end(self, event: object) -> None:
         pass
