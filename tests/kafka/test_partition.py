@@ -15,10 +15,10 @@ from streamseg import Agenda, Segmenter, Settings, StateError
 from streamseg_connectors.kafka import shelf, tenant
 from streamseg_connectors.kafka.envelope import Envelope
 from streamseg_connectors.kafka.partition import REMEMBERING, Partition
-from streamseg_connectors.service.limits import Limits
-from streamseg_connectors.service.metrics import Metrics
-from streamseg_connectors.service.profile import Profile
-from streamseg_connectors.service.reports import Reports
+from streamseg_connectors.session.limits import Limits
+from streamseg_connectors.session.metrics import Metrics
+from streamseg_connectors.session.profile import Profile
+from streamseg_connectors.session.reports import Reports
 from talk import talk
 
 TEXT = Profile(settings=Settings(segment_length="600w"), idle=60)

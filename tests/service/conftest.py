@@ -6,10 +6,10 @@ import pytest
 
 from streamseg import Settings
 from streamseg_connectors.service.folder import Folder
-from streamseg_connectors.service.limits import Limits
-from streamseg_connectors.service.messages import Arrival
-from streamseg_connectors.service.profile import Profile
 from streamseg_connectors.service.service import Service
+from streamseg_connectors.session.limits import Limits
+from streamseg_connectors.session.messages import Arrival
+from streamseg_connectors.session.profile import Profile
 
 PROFILE = Profile(settings=Settings(segment_length="200w"), idle=60)
 

@@ -10,8 +10,8 @@ import pytest
 from moves import routine
 from streamseg import Segmenter, Settings
 from streamseg_connectors.cli.main import main
-from streamseg_connectors.service.profile import Profile
 from streamseg_connectors.service.recorded import list_streams, messages_of
+from streamseg_connectors.session.profile import Profile
 from talk import run, talk
 
 END = {"control": "end"}

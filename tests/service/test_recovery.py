@@ -14,9 +14,9 @@ from streamseg import Segmenter, Settings, StateError
 from streamseg_connectors.intake.intake import Intake
 from streamseg_connectors.service import database
 from streamseg_connectors.service.folder import Folder
-from streamseg_connectors.service.messages import Packet
-from streamseg_connectors.service.profile import Profile
 from streamseg_connectors.service.recorded import list_streams, messages_of, recorded_model
+from streamseg_connectors.session.messages import Packet
+from streamseg_connectors.session.profile import Profile
 from talk import talk
 
 END = {"control": "end"}

@@ -1,7 +1,7 @@
 import pytest
 
 from streamseg import Settings
-from streamseg_connectors.service.profile import Profile
+from streamseg_connectors.session.profile import Profile
 from talk import talk
 
 END = {"control": "end"}

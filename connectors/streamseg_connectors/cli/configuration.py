@@ -18,8 +18,8 @@ from streamseg_connectors.mqtt.broker import Broker
 from streamseg_connectors.mqtt.routes import Route
 from streamseg_connectors.mqtt.topics import STREAM, Pattern, Topics, subscriptions
 from streamseg_connectors.readers.model_file import read_model
-from streamseg_connectors.service.limits import Limits
-from streamseg_connectors.service.profile import Profile
+from streamseg_connectors.session.limits import Limits
+from streamseg_connectors.session.profile import Profile
 from streamseg_connectors.web.server import token_for
 
 _PROFILE = [*SETTINGS, *(each.name for each in fields(Layout)), "idle"]

@@ -20,7 +20,8 @@ from streamseg_connectors.mqtt.routes import Router
 from streamseg_connectors.mqtt.tasks import run_loop
 from streamseg_connectors.service.folder import locked
 from streamseg_connectors.service.logs import log_outcome, start_logging
-from streamseg_connectors.service.metrics import Metrics, serving
+from streamseg_connectors.service.monitoring import serving
+from streamseg_connectors.session.metrics import Metrics
 
 if TYPE_CHECKING:
     from streamseg_connectors.kafka.cluster import Cluster

@@ -24,12 +24,12 @@ from streamseg_connectors.mqtt.tasks import run_loop
 from streamseg_connectors.mqtt.topics import Topics
 from streamseg_connectors.mqtt.visit import visit
 from streamseg_connectors.readers import Entry, Recording, UnreadableError
-from streamseg_connectors.service.archive import as_json
 from streamseg_connectors.service.database import Database
 from streamseg_connectors.service.folder import Folder, InUseError
-from streamseg_connectors.service.limits import Limits
 from streamseg_connectors.service.recorded import find_stream, list_streams, messages_of, recorded_model
 from streamseg_connectors.service.service import Service
+from streamseg_connectors.session.archive import as_json
+from streamseg_connectors.session.limits import Limits
 from streamseg_connectors.writers.terminal import printable, tell
 
 # Seconds that `forget` waits for a running service.

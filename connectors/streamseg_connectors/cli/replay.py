@@ -25,7 +25,7 @@ from streamseg_connectors.mqtt.sender import Sender
 from streamseg_connectors.mqtt.topics import Topics, fit_name
 from streamseg_connectors.readers import Entry, Recording, read_recording
 from streamseg_connectors.readers.live import Stop
-from streamseg_connectors.service.archive import as_json
+from streamseg_connectors.session.archive import as_json
 from streamseg_connectors.writers.terminal import printable, tell
 
 

@@ -21,7 +21,7 @@ from streamseg_connectors.mqtt.tasks import run_loop
 from streamseg_connectors.mqtt.topics import subscriptions
 from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.logs import log_outcome, start_logging
-from streamseg_connectors.service.metrics import serving
+from streamseg_connectors.service.monitoring import serving
 from streamseg_connectors.service.worker import Worker
 from streamseg_connectors.web.board import Board
 from streamseg_connectors.web.server import showing

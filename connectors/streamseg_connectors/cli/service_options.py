@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from streamseg_connectors.cli import units
-from streamseg_connectors.service.limits import GB, IDLE, MB, Limits
+from streamseg_connectors.session.limits import GB, IDLE, MB, Limits
 
 
 class Option(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 from numba.core import event
 
 from streamseg import Agenda, Frame, Segmenter, Settings, StateError
-from streamseg_connectors.service.profile import Profile
+from streamseg_connectors.session.profile import Profile
 from streamseg_connectors.writers.terminal import tell
 
 

@@ -14,7 +14,7 @@ from streamseg_connectors.cli.configuration import broker_of
 from streamseg_connectors.mqtt.tasks import run_loop
 from streamseg_connectors.mqtt.topics import Topics, fit_name
 from streamseg_connectors.mqtt.visit import visit
-from streamseg_connectors.service.summary import compact
+from streamseg_connectors.session.summary import compact
 from streamseg_connectors.writers.events import Unrepeated, write_events
 from streamseg_connectors.writers.terminal import tell
 

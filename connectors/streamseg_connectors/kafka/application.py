@@ -18,8 +18,8 @@ from streamseg_connectors.kafka.ends import ends_of
 from streamseg_connectors.kafka.envelope import Envelope, Headers
 from streamseg_connectors.kafka.shelf import Store
 from streamseg_connectors.kafka.stillness import Stillness
-from streamseg_connectors.service.limits import MB
-from streamseg_connectors.service.metrics import Metrics
+from streamseg_connectors.session.limits import MB
+from streamseg_connectors.session.metrics import Metrics
 
 COMMIT_SECONDS, POLL_SECONDS = 1.0, 0.25
 # The first is how long a dead worker's streams wait. An operator's properties overrule these.

@@ -12,9 +12,9 @@ from confluent_kafka import KafkaException
 from streamseg_connectors.kafka.cluster import PATIENCE, Cluster, cause_of
 from streamseg_connectors.kafka.inbound import Inbound
 from streamseg_connectors.kafka.outbound import Outbound
-from streamseg_connectors.service.messages import Arrival, Letter
-from streamseg_connectors.service.metrics import Metrics
 from streamseg_connectors.service.worker import Connection
+from streamseg_connectors.session.messages import Arrival, Letter
+from streamseg_connectors.session.metrics import Metrics
 from streamseg_connectors.setbacks import Setbacks
 
 # What is here may reach Kafka and then be delivered again, so a stream must remember more marks than this.

@@ -11,7 +11,7 @@ from confluent_kafka import KafkaError, KafkaException
 from confluent_kafka.admin import AdminClient, NewTopic
 
 from streamseg import SettingsError
-from streamseg_connectors.service.messages import Channel
+from streamseg_connectors.session.messages import Channel
 
 CHANNELS: tuple[Channel, ...] = get_args(Channel)
 PATIENCE = 10.0

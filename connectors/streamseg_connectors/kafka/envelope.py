@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, Self
 from zlib import crc32
 
-from streamseg_connectors.service.messages import Arrival
+from streamseg_connectors.session.messages import Arrival
 
 Headers = list[tuple[str, bytes]]
 

@@ -10,8 +10,8 @@ from confluent_kafka import KafkaError, KafkaException, Producer
 from streamseg import StreamsegError
 from streamseg_connectors.kafka.cluster import CAREFUL_PRODUCER, PATIENCE, Cluster
 from streamseg_connectors.kafka.envelope import headers_of
-from streamseg_connectors.service.messages import Arrival
-from streamseg_connectors.service.metrics import Metrics
+from streamseg_connectors.session.messages import Arrival
+from streamseg_connectors.session.metrics import Metrics
 
 _TOO_LARGE = "this message is larger than Kafka takes; split it"
 _TOPIC = "input topic"

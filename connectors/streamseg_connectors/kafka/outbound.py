@@ -7,7 +7,7 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
 
 from streamseg_connectors.kafka.cluster import CHANNELS, PATIENCE, Cluster
 from streamseg_connectors.mqtt.topics import fit_name
-from streamseg_connectors.service.messages import Letter
+from streamseg_connectors.session.messages import Letter
 
 MOST_AT_ONCE = 500
 _CONSUMING = {"enable.auto.offset.store": False, "auto.offset.reset": "earliest"}

@@ -7,10 +7,10 @@ from streamseg_connectors.kafka.envelope import Envelope
 from streamseg_connectors.kafka.roster import Roster
 from streamseg_connectors.kafka.shelf import Shelf
 from streamseg_connectors.kafka.tenant import Tenant
-from streamseg_connectors.service.limits import Limits
-from streamseg_connectors.service.profile import Profile
-from streamseg_connectors.service.reports import Reports
-from streamseg_connectors.service.stream import Report
+from streamseg_connectors.session.limits import Limits
+from streamseg_connectors.session.profile import Profile
+from streamseg_connectors.session.reports import Reports
+from streamseg_connectors.session.stream import Report
 
 # Seconds for which an ended stream still knows its last messages, in case they are delivered again.
 REMEMBERING = 600.0

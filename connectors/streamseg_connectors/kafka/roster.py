@@ -4,7 +4,7 @@ import json
 from zlib import crc32
 
 from streamseg_connectors.kafka.shelf import Shelf
-from streamseg_connectors.service.summary import compact
+from streamseg_connectors.session.summary import compact
 
 # A store cannot list its keys, and one list of all names would be written again for every change.
 _PAGES = 256

@@ -12,7 +12,7 @@ import zstandard
 
 from streamseg import Model, StateError, state
 from streamseg_connectors.service.checkpoint import compressed
-from streamseg_connectors.service.models import digest_of
+from streamseg_connectors.session.profile import digest_of
 
 FORMAT = 1
 # Half of what a broker takes by default.

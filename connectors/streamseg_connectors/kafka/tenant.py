@@ -11,13 +11,13 @@ from typing import Any
 from streamseg import Agenda, End, Event, Frame, Segmenter, StateError, Utterance
 from streamseg_connectors.kafka.envelope import Envelope
 from streamseg_connectors.kafka.shelf import LARGEST_VALUE, Shelf
-from streamseg_connectors.service.archive import Lot
-from streamseg_connectors.service.limits import MB
-from streamseg_connectors.service.messages import Entry, Kind
-from streamseg_connectors.service.profile import Profile
-from streamseg_connectors.service.reports import Reports
-from streamseg_connectors.service.stream import Report, Stream
-from streamseg_connectors.service.summary import Summary, compact
+from streamseg_connectors.session.archive import Lot
+from streamseg_connectors.session.limits import MB
+from streamseg_connectors.session.messages import Entry, Kind
+from streamseg_connectors.session.profile import Profile
+from streamseg_connectors.session.reports import Reports
+from streamseg_connectors.session.stream import Report, Stream
+from streamseg_connectors.session.summary import Summary, compact
 
 # A snapshot is due after so many frames or messages, or bytes. By then the lines weigh more than it does.
 MOST_STEPS, STEPS_AN_UTTERANCE, MOST_BYTES = 5_000, 10, 4 * MB

@@ -18,12 +18,12 @@ from streamseg_connectors.kafka.partition import Partition
 from streamseg_connectors.kafka.shelf import Shelf
 from streamseg_connectors.mqtt.topics import UNFIT_NAME, fit_name
 from streamseg_connectors.service.garbage import Garbage
-from streamseg_connectors.service.limits import Limits
-from streamseg_connectors.service.messages import Channel
-from streamseg_connectors.service.metrics import Metrics
-from streamseg_connectors.service.profile import Profile
-from streamseg_connectors.service.reports import Reports
-from streamseg_connectors.service.stream import Report
+from streamseg_connectors.session.limits import Limits
+from streamseg_connectors.session.messages import Channel
+from streamseg_connectors.session.metrics import Metrics
+from streamseg_connectors.session.profile import Profile
+from streamseg_connectors.session.reports import Reports
+from streamseg_connectors.session.stream import Report
 from streamseg_connectors.setbacks import Setbacks
 
 ROUND_SECONDS = 1.0

@@ -15,10 +15,10 @@ from streamseg_connectors.mqtt.broker import Broker, cause_of
 from streamseg_connectors.mqtt.careful_client import CarefulClient
 from streamseg_connectors.mqtt.routes import Router
 from streamseg_connectors.mqtt.tasks import first_of
-from streamseg_connectors.service.limits import Limits
-from streamseg_connectors.service.messages import Arrival, Letter, Packet
-from streamseg_connectors.service.summary import compact
 from streamseg_connectors.service.worker import Connection
+from streamseg_connectors.session.limits import Limits
+from streamseg_connectors.session.messages import Arrival, Letter, Packet
+from streamseg_connectors.session.summary import compact
 from streamseg_connectors.setbacks import Setbacks
 
 ONLINE, OFFLINE = (compact({"v": 1, "status": status}) for status in ("online", "offline"))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from paho.mqtt.client import topic_matches_sub
 
 from streamseg_connectors.mqtt.topics import UNFIT_NAME, Pattern, Topics, fit_name, subscriptions
-from streamseg_connectors.service.profile import Profile
+from streamseg_connectors.session.profile import Profile
 
 
 class Route(NamedTuple):

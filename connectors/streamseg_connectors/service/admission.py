@@ -6,11 +6,11 @@ import math
 from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.lane import Lane, counters_of
 from streamseg_connectors.service.lanes import Lanes
-from streamseg_connectors.service.limits import MB, Limits
-from streamseg_connectors.service.messages import Arrival, Kind
 from streamseg_connectors.service.receipts import Receipts
-from streamseg_connectors.service.reports import Reports
-from streamseg_connectors.service.stream import Report
+from streamseg_connectors.session.limits import MB, Limits
+from streamseg_connectors.session.messages import Arrival, Kind
+from streamseg_connectors.session.reports import Reports
+from streamseg_connectors.session.stream import Report
 
 ALL_BACKLOGS = 512 * MB
 # While the disk is at its cap, a stream may have only this share of its backlog.

@@ -8,18 +8,14 @@ import json
 import os
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import zstandard
 
 from streamseg import StateError
+from streamseg_connectors.session.stream import Checkpoint
 
 FOLDER = "checkpoints"
-
-
-class Checkpoint(NamedTuple):
-    document: str
-    segmenter: bytes
 
 
 def path_of(folder: Path, number: int, checkpoint: int) -> Path:

@@ -6,9 +6,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
 from streamseg_connectors.service import checkpoint
-from streamseg_connectors.service.archive import Lot
 from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.lane import Lane
+from streamseg_connectors.session.archive import Lot
 
 # Seconds: the live work since their checkpoints that all streams may have between them, which a recovery does
 # again; and the longest wait for any.

@@ -9,7 +9,7 @@ from itertools import islice
 from streamseg_connectors.service.checkpointer import Checkpointer
 from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.lanes import Lanes
-from streamseg_connectors.service.limits import KB, Limits
+from streamseg_connectors.session.limits import KB, Limits
 
 # So much at a time, so that live streams hardly wait.
 LOTS_AT_ONCE, STREAMS_AT_ONCE = 50, 20

@@ -14,9 +14,9 @@ from streamseg import StateError, state
 from streamseg_connectors.intake.onlooker import Onlooker
 from streamseg_connectors.service import checkpoint
 from streamseg_connectors.service.database import Database
-from streamseg_connectors.service.metrics import Metrics
 from streamseg_connectors.service.models import Models
 from streamseg_connectors.service.outbox import Outbox
+from streamseg_connectors.session.metrics import Metrics
 
 RETRY_SECONDS = 0.5
 

@@ -16,12 +16,12 @@ from streamseg import End, Event, StateError
 from streamseg_connectors.service import checkpoint
 from streamseg_connectors.service.database import Database
 from streamseg_connectors.service.folder import Folder
-from streamseg_connectors.service.messages import Entry
-from streamseg_connectors.service.profile import Profile
-from streamseg_connectors.service.reports import Reports
 from streamseg_connectors.service.resuming import resume
-from streamseg_connectors.service.stream import Report, Stream
-from streamseg_connectors.service.summary import Summary, compact
+from streamseg_connectors.session.messages import Entry
+from streamseg_connectors.session.profile import Profile
+from streamseg_connectors.session.reports import Reports
+from streamseg_connectors.session.stream import Report, Stream
+from streamseg_connectors.session.summary import Summary, compact
 
 
 def counters_of(database: Database, name: str) -> tuple[int, int] | None:

@@ -8,9 +8,9 @@ from itertools import islice
 
 from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.lane import Lane, counters_of
-from streamseg_connectors.service.messages import Entry, Kind
-from streamseg_connectors.service.reports import Reports
-from streamseg_connectors.service.summary import Summary
+from streamseg_connectors.session.messages import Entry, Kind
+from streamseg_connectors.session.reports import Reports
+from streamseg_connectors.session.summary import Summary
 
 # Seconds of work that a stream gets before the next one's turn. A replay is quicker all in one go.
 TURN, REPLAY_TURN = 0.001, 0.1
@@ -42,6 +42,9 @@ class Lanes:
     def have_recovered(self) -> bool:
         """Whether every stream that was live at the start is back where it was."""
         return not self._recovering
+
+    def live_names(self) -> list[str]:
+        return [name for name, lane in self.by_name.items() if lane.is_live]
 
     def stored(self, name: str) -> Lane | None:
         """A lane for a stream on disk, which takes no turns."""

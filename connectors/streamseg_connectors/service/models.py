@@ -6,16 +6,11 @@ database drops it with the last entry, checkpoint or lot that does.
 
 import hashlib
 from collections.abc import Iterable
-from functools import lru_cache
 from weakref import WeakValueDictionary
 
 from streamseg import Model, StateError
 from streamseg_connectors.service.database import Database
-
-
-@lru_cache(maxsize=32)
-def digest_of(model: Model) -> str:
-    return hashlib.sha256(model.to_bytes()).hexdigest()
+from streamseg_connectors.session.profile import digest_of
 
 
 class Models:

@@ -1,7 +1,7 @@
 """What is to be published. It is stored first, and deleted once the broker has it."""
 
 from streamseg_connectors.service.database import Database
-from streamseg_connectors.service.messages import Channel, Letter
+from streamseg_connectors.session.messages import Channel, Letter
 
 IN_FLIGHT = 500
 

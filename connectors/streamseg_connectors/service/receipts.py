@@ -8,7 +8,7 @@ from collections import OrderedDict
 from zlib import crc32
 
 from streamseg_connectors.service.database import Database
-from streamseg_connectors.service.messages import Arrival
+from streamseg_connectors.session.messages import Arrival
 
 # Far more than are ever unacknowledged, and far fewer than the 65,535 after which numbers come round.
 REMEMBERED = 16_384

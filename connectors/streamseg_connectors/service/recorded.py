@@ -12,10 +12,10 @@ import zstandard
 from streamseg import Event, Model, StateError
 from streamseg_connectors.service import checkpoint
 from streamseg_connectors.service.database import Database
-from streamseg_connectors.service.messages import Entry, Kind
 from streamseg_connectors.service.models import Models
-from streamseg_connectors.service.stream import Report, Stream
-from streamseg_connectors.service.summary import Summary
+from streamseg_connectors.session.messages import Entry, Kind
+from streamseg_connectors.session.stream import Report, Stream
+from streamseg_connectors.session.summary import Summary
 
 
 class Recorded(NamedTuple):

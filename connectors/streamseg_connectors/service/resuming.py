@@ -10,7 +10,7 @@ from streamseg import Frame, Segmenter, Utterance
 from streamseg.records import as_record
 from streamseg_connectors.intake.onlooker import Onlooker
 from streamseg_connectors.service.database import Database
-from streamseg_connectors.service.summary import Summary
+from streamseg_connectors.session.summary import Summary
 
 # Reading these back is part of a restart's time.
 MOST_RECORDS = 5_000

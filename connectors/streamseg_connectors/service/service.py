@@ -9,10 +9,10 @@ from streamseg_connectors.service.checkpointer import Checkpointer
 from streamseg_connectors.service.eraser import Eraser
 from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.lanes import Lanes
-from streamseg_connectors.service.limits import Limits
-from streamseg_connectors.service.messages import Arrival, Kind
-from streamseg_connectors.service.reports import Reports
-from streamseg_connectors.service.summary import Summary
+from streamseg_connectors.service.reconnection import reconnect
+from streamseg_connectors.session.limits import Limits
+from streamseg_connectors.session.messages import Arrival, Kind
+from streamseg_connectors.session.reports import Reports
 
 # Seconds that an ended stream stays in memory, in case its name is used again at once.
 LINGER = 2.0
@@ -41,13 +41,9 @@ class Service:
         """The transport is back. Messages that waited for it need time to arrive."""
         for lane in self.lanes.by_name.values():
             lane.heard = self._clock
-        self.folder.outbox.rewind()
-        if is_new_session:
-            self._admission.receipts.clear()
-            # A broker that has lost the session has lost the retained states too.
-            for name, saved in self.folder.database.read("SELECT name, summary FROM streams"):
-                if (summary := Summary.from_json(saved)).live or summary.next_seq:
-                    self.folder.outbox.add(name, "state", summary.published(name))
+        reconnect(
+            self.folder, self.reports, self._admission.receipts, self.lanes.live_names(), is_new_session
+        )
         self.folder.commit()
 
     def note_listening(self) -> None:

@@ -13,9 +13,9 @@ from typing import NamedTuple, Protocol
 
 from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.garbage import Garbage
-from streamseg_connectors.service.limits import MB, Limits
-from streamseg_connectors.service.messages import Arrival, Letter
 from streamseg_connectors.service.service import Service
+from streamseg_connectors.session.limits import MB, Limits
+from streamseg_connectors.session.messages import Arrival, Letter
 
 # Seconds: of engine work between commits, between commits unless many wait, and between rounds of tidying.
 SLICE, GATHERING, TIDYING = 0.004, 0.007, 0.25

@@ -1,18 +1,23 @@
 """How a stream is read and segmented, as far as the operator has a say."""
 
+import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 from streamseg import Model, Settings
 from streamseg.features.language import language_for
 from streamseg_connectors.intake.devices import Layout
-from streamseg_connectors.service.limits import IDLE
-from streamseg_connectors.service.models import digest_of
-from streamseg_connectors.service.summary import compact
+from streamseg_connectors.session.limits import IDLE
+from streamseg_connectors.session.summary import compact
 
 _HINTS = {each.name for each in fields(Layout)}
+
+
+@lru_cache(maxsize=32)
+def digest_of(model: Model) -> str:
+    return hashlib.sha256(model.to_bytes()).hexdigest()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -5,10 +5,10 @@ from collections import Counter
 from typing import Protocol
 
 from streamseg.events import EVENT_VERSION
-from streamseg_connectors.service.messages import Channel
-from streamseg_connectors.service.metrics import Metrics
-from streamseg_connectors.service.stream import Report
-from streamseg_connectors.service.summary import compact
+from streamseg_connectors.session.messages import Channel
+from streamseg_connectors.session.metrics import Metrics
+from streamseg_connectors.session.stream import Report
+from streamseg_connectors.session.summary import compact
 
 # In one round, which lasts about a second: for a stream, and for all.
 PER_STREAM, IN_ALL = 100, 2_000

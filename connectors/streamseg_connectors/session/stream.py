@@ -14,18 +14,21 @@ from streamseg_connectors.intake.intake import Intake, OtherKindError
 from streamseg_connectors.intake.onlooker import Onlooker
 from streamseg_connectors.intake.payloads import Item, items_in
 from streamseg_connectors.intake.remarks import Remark
-from streamseg_connectors.service.archive import Lot
-from streamseg_connectors.service.checkpoint import Checkpoint
-from streamseg_connectors.service.messages import Entry, Kind
-from streamseg_connectors.service.models import digest_of
-from streamseg_connectors.service.profile import Profile
-from streamseg_connectors.service.summary import compact
+from streamseg_connectors.session.archive import Lot
+from streamseg_connectors.session.messages import Entry, Kind
+from streamseg_connectors.session.profile import Profile, digest_of
+from streamseg_connectors.session.summary import compact
 
 # Seconds. A meeting that has been idle for longer is over, and the next does not inherit its agenda.
 LONGEST_BREAK = 4 * 3_600.0
 _TOO_EARLY = "this agenda came to a release that did not follow agendas; send it again"
 
 log = logging.getLogger(__name__)
+
+
+class Checkpoint(NamedTuple):
+    document: str
+    segmenter: bytes
 
 
 class Report(NamedTuple):

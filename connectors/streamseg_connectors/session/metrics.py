@@ -1,18 +1,10 @@
-"""What a service counts, and the HTTP endpoints that show it: /metrics for Prometheus, and /health."""
+"""What a service counts, and what makes it unhealthy."""
 
-import json
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
 
-from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, ProcessCollector, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
-
-from streamseg import StreamsegError
 
 # A worker that has not come round for this many seconds is stuck.
 STUCK = 60.0
@@ -51,12 +43,15 @@ class Metrics:
     connected: bool = False
     ready: bool = False
     failing_writes: set[str] = field(default_factory=set)
+    # The limit for which a new stream was refused, for as long as there is no room.
+    refusing_for: str | None = None
     updated: float = field(default_factory=time.monotonic)
 
     def problems(self) -> list[str]:
         return [
             *["not connected to the broker"] * (not self.connected),
             *(f"cannot write the {what}" for what in sorted(self.failing_writes.copy())),
+            *[f"refusing new streams for {self.refusing_for}"] * bool(self.refusing_for),
             *["the worker is stuck"] * (time.monotonic() - self.updated > STUCK),
         ]
 
@@ -70,46 +65,3 @@ class Metrics:
             for kind, count in counts.items():
                 family.add_metric([kind], count)
             yield family
-
-
-@contextmanager
-def serving(metrics: Metrics, address: tuple[str, int]) -> Iterator[None]:
-    registry = CollectorRegistry()
-    registry.register(metrics)
-    ProcessCollector(registry=registry)
-
-    class Handler(BaseHTTPRequestHandler):
-        timeout = 10
-
-        def do_GET(self) -> None:
-            match self.path.partition("?")[0]:
-                case "/metrics":
-                    self._answer(HTTPStatus.OK, CONTENT_TYPE_LATEST, generate_latest(registry))
-                case "/health":
-                    problems = metrics.problems()
-                    body = {"healthy": not problems, "ready": metrics.ready, "problems": problems}
-                    status = HTTPStatus.SERVICE_UNAVAILABLE if problems else HTTPStatus.OK
-                    self._answer(status, "application/json", json.dumps(body).encode())
-                case _:
-                    self._answer(HTTPStatus.NOT_FOUND, "text/plain", b"try /health or /metrics\n")
-
-        def log_message(self, format: str, *values: object) -> None:
-            """Scrapes are not worth a line each."""
-
-        def _answer(self, status: HTTPStatus, content_type: str, body: bytes) -> None:
-            self.send_response(status)
-            self.send_header("Content-Type", content_type)
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
-
-    try:
-        server = ThreadingHTTPServer(address, Handler)
-    except OSError as error:
-        raise StreamsegError(f"cannot serve metrics on {address[0]}:{address[1]}: {error.strerror}") from None
-    with server:
-        Thread(target=server.serve_forever, name="metrics", daemon=True).start()
-        try:
-            yield
-        finally:
-            server.shutdown()

@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import Literal, NamedTuple, TypeAlias
 
-from streamseg_connectors.service.profile import Profile
+from streamseg_connectors.session.profile import Profile
 
 Channel: TypeAlias = Literal["events", "state", "errors"]
 

@@ -8,8 +8,8 @@ import orjson
 
 from streamseg import Agenda, Frame, Model, Segmenter, Settings, Utterance
 from streamseg_connectors.intake.agendas import as_control
-from streamseg_connectors.service.models import digest_of
-from streamseg_connectors.service.summary import compact
+from streamseg_connectors.session.profile import digest_of
+from streamseg_connectors.session.summary import compact
 
 
 class Lot:
