@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from streamseg import End, ItemReport, RecordError
+from streamseg import End, ItemReport, RecordError, Settings
 from streamseg_connectors.cli.pace import RecordingClock
 from streamseg_connectors.cli.parser import make_parser
 from streamseg_connectors.cli.service_options import with_defaults
@@ -84,7 +84,7 @@ def test_a_control_in_a_file_is_never_speech(command, name, control):
 
 def test_a_control_takes_no_time_to_say_and_is_no_feeds_utterance():
     control = {"control": "agenda", "text": TYPED}
-    assert RecordingClock(rate=100).advance(control) == 0
+    assert RecordingClock(Settings()).advance(control) == 0
     with pytest.raises(RecordError, match="a control"):
         Feed().decode(control)
 

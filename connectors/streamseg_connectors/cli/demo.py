@@ -30,7 +30,7 @@ def demo(run: Run, part: str | None, show_seconds: float | None = None) -> bool:
     for name, entries in parts.items():
         if is_paced:
             warm_up(run.settings, name == "glove", in_order=bool(run.given))
-        clock = RecordingClock(glove.RATE)
+        clock = RecordingClock(run.settings)
         times = [clock.advance(entry.message) for entry in entries]
         speed = run.speed if run.speed < math.inf else times[-1] / (show_seconds or 1.0)
         steps = run.playing(Recording(name, None), _until_stopped(entries, run), outcomes.append)

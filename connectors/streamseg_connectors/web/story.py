@@ -12,7 +12,7 @@ from streamseg import Agenda, Frame, Segmenter, Settings, TracePoint, Utterance
 from streamseg.features.motion.clock import ASSUMED_RATE
 from streamseg.settings import WORDS_PER_SECOND
 from streamseg.tuning import DEFAULT_TUNING
-from streamseg_connectors.intake.elapsed import Elapsed
+from streamseg_connectors.intake.position import Position
 from streamseg_connectors.web.log import Log
 from streamseg_connectors.web.places import Places
 from streamseg_connectors.web.wave import Wave
@@ -49,7 +49,7 @@ class Story:
         self.name, self.id, self.seen = name, secrets.token_hex(6), index
         self.wave = Wave(first, settings, room.samples) if isinstance(first, Frame) else None
         self._room, self._settings = room, settings
-        self._elapsed, self._labels, self._places = Elapsed(settings.rate or ASSUMED_RATE), Labels(), Places()
+        self._position, self._labels, self._places = Position(settings), Labels(), Places()
         self._origin: float | None = None
         self.lines = Log[tuple[Any, ...]](room.talk, lambda line: _LINE_OVERHEAD + len(line[-1]))
         self.chapters, self.points, self.news = Log[Wire](room.segments), Log[Any](room.points), Log[Wire](20)
@@ -68,7 +68,8 @@ class Story:
         return self._settings.motion_seconds if self.wave else self._settings.length.words / WORDS_PER_SECOND
 
     def add(self, record: Utterance | Frame) -> None:
-        at = self._elapsed.advance(record)[0]
+        self._position.advance(record)
+        at = self._position.start
         time = record.time if isinstance(record, Frame) else record.start
         if self._origin is None and (time is not None or (self.wave and self._settings.rate)):
             self._origin = (time or 0.0) - at
@@ -100,7 +101,7 @@ class Story:
     def hear(self, event: Wire) -> None:
         kind = event["type"]
         if kind == "segment":
-            ends = self._places.at(event["start"]), self._places.at(event["end"], self._elapsed.seconds)
+            ends = self._places.at(event["start"]), self._places.at(event["end"], self._position.end)
             self.chapters.append(self._chapter(event | {"at": ends[0]}, ends[1], settled=True))
             self._open = {start: each for start, each in self._open.items() if start >= event["end"]}
         elif kind == "end":
@@ -137,7 +138,7 @@ class Story:
         rule = (DEFAULT_TUNING.motion if self.wave else DEFAULT_TUNING).rule
         return self.heading() | {
             "seen": self.seen,
-            "now": self._elapsed.seconds,
+            "now": self._position.end,
             "origin": self._origin,
             "pace": (self._settings.rate or ASSUMED_RATE) if self.wave else WORDS_PER_SECOND,
             "length": self.length,
@@ -162,7 +163,7 @@ class Story:
         stretches = [
             self._open[start] for start in sorted({first, *alerts}) if "title" in self._open.get(start, ())
         ]
-        ends = [*(each["at"] for each in stretches[1:]), self._elapsed.seconds]
+        ends = [*(each["at"] for each in stretches[1:]), self._position.end]
         return [
             self._chapter(each, end, settled=False) | {"alert": alerts.get(each["start"])}
             for each, end in zip(stretches, ends, strict=False)
