@@ -38,7 +38,9 @@ def test_one_late_frame_is_not_counted_twice():
 
 def test_a_files_recordings_are_paced_one_after_the_other():
     clock = RecordingClock(Settings())
-    later = [record | {"start": record["start"] + 86_400, "end": record["end"] + 86_400} for record in MEETING]
+    later = [
+        record | {"start": record["start"] + 86_400, "end": record["end"] + 86_400} for record in MEETING
+    ]
     due = [clock.advance(each) for each in [*MEETING, {"control": "end"}, *later]]
     assert due[-1] == pytest.approx(2 * MEETING[-1]["end"])
 

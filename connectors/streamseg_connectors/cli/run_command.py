@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
@@ -22,6 +23,9 @@ from streamseg_connectors.web.server import showing
 from streamseg_connectors.writers.model_file import check_target
 from streamseg_connectors.writers.terminal import tell
 from streamseg_connectors.writers.trace import open_trace
+
+# Seconds. A browser asks at least once a second, in a hidden tab too.
+_LAST_LOOK = 3.0
 
 
 def run_command(options: argparse.Namespace, stop: Stop) -> bool:
@@ -46,7 +50,7 @@ def run_command(options: argparse.Namespace, stop: Stop) -> bool:
 
 @contextmanager
 def on_the_page(run: Run, address: tuple[str, int] | None) -> Iterator[None]:
-    """The page outlasts the input, until Ctrl-C."""
+    """The page outlasts the input until Ctrl-C, and a Ctrl-C that ends the input until it has shown that."""
     if not address:
         yield
         return
@@ -57,6 +61,9 @@ def on_the_page(run: Run, address: tuple[str, int] | None) -> Iterator[None]:
         if board.stories and not run.stop.requested:
             tell("the input has ended; the page stays until Ctrl-C")
             wait_until(math.inf, run.stop)
+        elif board.stories and board.is_viewed:
+            (impatience := Stop()).listen()
+            wait_until(time.monotonic() + _LAST_LOOK, impatience)
 
 
 @contextmanager

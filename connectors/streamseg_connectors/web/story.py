@@ -60,12 +60,26 @@ class Story:
         self._progress: object = None
         self._seq, self._next_description = 0, 0.0
         self._agenda: Agenda | None = None
+        self._current: Wire | None = None
+        # The reports on the items that were taken up before a break, by number and title.
+        self._earlier: dict[tuple[int, str], Wire] = {}
         self.end: Wire | None = None
 
     @cached_property
     def length(self) -> float:
         """L, in seconds."""
         return self._settings.motion_seconds if self.wave else self._settings.length.words / WORDS_PER_SECOND
+
+    def continue_from(self, before: "Story", agenda: Agenda | None) -> None:
+        """`before` ended in silence. With the same agenda, this is the rest of its meeting."""
+        if agenda != before._agenda or not before.end:
+            return
+        self._earlier = dict(before._earlier)
+        for row in before.end["agenda"] or ():
+            if row["item"] and row["status"] != "skipped":
+                seconds = row["words"] / WORDS_PER_SECOND if row["seconds"] is None else row["seconds"]
+                known = self._earlier.get(key := (row["item"], row["title"]), row | {"seconds": 0.0})
+                self._earlier[key] = known | {"seconds": known["seconds"] + seconds}
 
     def add(self, record: Utterance | Frame) -> None:
         self._position.advance(record)
@@ -84,6 +98,8 @@ class Story:
     def look_at(self, segmenter: Segmenter) -> None:
         """Take what no event tells, whenever it may have changed."""
         (seq, mark), is_new = segmenter._progress, segmenter.agenda is not self._agenda
+        if self._agenda and not segmenter.agenda:
+            self._current = None
         progress = mark, min(self.seen.bit_length(), 6)
         if progress != self._progress or seq != self._seq or is_new:
             is_due = is_new or seq != self._seq or self.seen >= self._next_description
@@ -104,8 +120,10 @@ class Story:
             ends = self._places.at(event["start"]), self._places.at(event["end"], self._position.end)
             self.chapters.append(self._chapter(event | {"at": ends[0]}, ends[1], settled=True))
             self._open = {start: each for start, each in self._open.items() if start >= event["end"]}
+        elif kind == "current":
+            self._current = {name: event[name] for name in ("item", "topic", "title")}
         elif kind == "end":
-            self.end, self._unsettled = event, []
+            self.end, self._unsettled, self._current = event, [], None
         elif "id" in event:
             told = {name: event[name] for name in ("type", "id", "index", "time", "probability")}
             self.news.append(told := told | {"at": self._places.at(event["index"])})
@@ -148,6 +166,8 @@ class Story:
             "agenda": [[each.title, each.minutes] for each in self._agenda.items]
             if self._agenda and not self.wave
             else [],
+            "earlier": list(self._earlier.values()),
+            "current": self._current,
             "end": self.end,
             "open": [] if self.end else self._open_chapters(),
             "unsettled": self._unsettled,
@@ -163,6 +183,11 @@ class Story:
         stretches = [
             self._open[start] for start in sorted({first, *alerts}) if "title" in self._open.get(start, ())
         ]
+        if stretches and (current := self._current):
+            # A description names the likeliest item, and `current` changes only on a clear lead.
+            last = stretches[-1]
+            own_title = None if last["item"] else last["title"]
+            stretches[-1] = last | current | {"title": current["title"] or own_title}
         ends = [*(each["at"] for each in stretches[1:]), self._position.end]
         return [
             self._chapter(each, end, settled=False) | {"alert": alerts.get(each["start"])}

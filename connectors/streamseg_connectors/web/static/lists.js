@@ -1,7 +1,14 @@
 // The chapters, the agenda and the motor topics, in words.
 
 const MOST_MOVEMENTS = 12;
-const STATUS = { in_order: "✓ done", out_of_order: "↷ out of order", skipped: "✕ skipped" };
+const STATUS = {
+  now: "▶ now",
+  to_come: "to come",
+  left: "not taken up",
+  in_order: "✓ done",
+  out_of_order: "↷ out of order",
+  skipped: "✕ skipped",
+};
 
 function badge(story, chapter, position) {
   return element("span", `badge colour-${story.colour(chapter) ?? "none"}`, story.mark(chapter, position));
@@ -37,16 +44,21 @@ function showChapters(list, story, onPick) {
 function showAgenda(section, story) {
   const report = story.end?.agenda;
   const items = report?.slice(0, -1).map((each) => [each.title, each.planned_seconds / 60]) ?? story.agenda;
-  const latest = story.live ? story.chapters.at(-1) : null;
+  // Until the first `current`, the open chapter's item is only a guess.
+  const chapters = story.current ? story.chapters : story.logs.chapters;
   section.hidden = !items.length;
   const rows = items.map(([title, minutes], place) => {
     // An agenda may be replaced, and then the numbers in older chapters are another's.
-    const isOwn = ({ item, label }) => item && label === title && (item === place + 1 || items[item - 1]?.[0] !== title);
-    const counted = story.chapters.filter(isOwn).reduce((sum, { at, until }) => sum + until - at, 0);
-    const spent = report?.[place].seconds ?? counted;
-    const isNow = Boolean(latest && isOwn(latest));
-    const status = STATUS[report?.[place].status] ?? (isNow ? "▶ now" : spent ? "✓ done" : "to come");
-    return { place, title, planned: 60 * minutes, spent, status, isNow };
+    const isOwn = (item, name) => Boolean(item) && name === title && (item === place + 1 || items[item - 1]?.[0] !== title);
+    const own = chapters.filter(({ item, label }) => isOwn(item, label));
+    const earlier = story.earlier.filter((each) => isOwn(each.item, each.title));
+    const counted = report?.[place].seconds ?? own.reduce((sum, { at, until }) => sum + until - at, 0);
+    const spent = earlier.reduce((sum, { seconds }) => sum + seconds, counted);
+    const isNow = isOwn(story.current?.item, story.current?.title);
+    const reported = earlier[0]?.status ?? report?.[place].status ?? (spent ? "in_order" : "to_come");
+    // After a silence the meeting may go on.
+    const status = isNow ? "now" : reported === "skipped" && story.end.reason === "idle" ? "left" : reported;
+    return { place, title, planned: 60 * minutes, spent, status: STATUS[status], isNow };
   });
   keepInStep(section.querySelector("ol"), rows, JSON.stringify, (row) => agendaRow(story, row));
 }

@@ -1,6 +1,7 @@
 // Chooses the stories to show, and keeps asking the server for news. A report brings its stories with it.
 
 const POLL_MS = 300;
+const HIDDEN_POLL_MS = 1000;
 const RETRY_MS = 1000;
 const PATIENCE_MS = 15000;
 const LISTING_MS = 1000;
@@ -92,9 +93,10 @@ async function catchUp(entry, heading) {
 
 async function keepUp() {
   for (;;) {
-    let pause = POLL_MS;
+    // A hidden tab keeps up too, since the server may be gone by the time it is looked at.
+    let pause = document.hidden ? HIDDEN_POLL_MS : POLL_MS;
     try {
-      if (!document.hidden) await refresh();
+      await refresh();
       setText(byId("connection"), "");
     } catch (error) {
       if (!(error instanceof Unanswered)) reportError(error);

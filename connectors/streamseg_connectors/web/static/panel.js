@@ -24,10 +24,10 @@ class Panel {
 
   update() {
     const { story, find } = this;
-    const [latest, told] = [story.chapters.at(-1), story.logs.news.at(-1)];
+    const told = story.logs.news.at(-1);
     this.root.classList.toggle("live", story.live);
     setText(find(".state"), story.live ? "● live" : (ENDINGS[story.end.reason] ?? "ended"));
-    setText(find(".now"), story.live ? (latest ? `Now: ${story.title(latest)}` : "") : this.summary());
+    setText(find(".now"), story.live ? this.present() : this.summary());
     setText(find(".news"), told && story.live ? `${NEWS[told.type]} ${story.place(told.index, told.time)}` : "");
     showChapters(find(".chapters ol"), story, this.pick);
     showAgenda(find(".agenda"), story);
@@ -38,6 +38,16 @@ class Panel {
     if (story.all_channels > story.channels.length) {
       setText(find(".chapters h3"), `Segments (the timeline draws ${story.channels.length} of ${story.all_channels} channels)`);
     }
+  }
+
+  /** With an agenda or an ordered model, only a `current` event names the item or the topic. */
+  present() {
+    const { story } = this;
+    const latest = story.chapters.at(-1);
+    if (story.current?.item === 0) return "Now: off the agenda";
+    if (story.current && !story.isMotion) return `Now: ${visible(story.current.title)}`;
+    const isGuess = !story.current && (latest?.item ?? latest?.topic ?? null) !== null;
+    return latest && !isGuess ? `Now: ${story.title(latest)}` : "";
   }
 
   summary() {
