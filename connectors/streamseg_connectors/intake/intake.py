@@ -85,6 +85,11 @@ class Intake:
         return self._kind is not None
 
     @property
+    def kind(self) -> str | None:
+        """Of the recording under way."""
+        return self._kind
+
+    @property
     def has_wishes(self) -> bool:
         """Whether a sender's settings or an agenda stand for the next recording."""
         return bool(self._changes or self.segmenter.agenda)

@@ -119,11 +119,10 @@ class Checkpointer:
         return next(iter(self._urgent), None)
 
     def _start(self, lane: Lane) -> None:
-        stream = lane.stream
-        assert stream is not None, "only a lane that has worked is due"
+        stream = lane.load().stream
         self._clear(lane)
         self._started = time.monotonic()
-        lot, stream.lot = stream.lot, Lot()
+        lot, stream.lot = stream.lot or Lot(), Lot()
         path, snapshot = self._folder.checkpoint_path(lane.number, lane.checkpoint + 1), stream.checkpoint()
 
         def write() -> tuple[int, bytes]:
@@ -131,7 +130,7 @@ class Checkpointer:
             return size, checkpoint.compressed(lot.lines) if lot.lines and self._keeps_records else b""
 
         written = self._writer.submit(write)
-        is_open, awaits_meeting = stream.intake.is_open, stream.intake.agendas.awaits_meeting
+        is_open, awaits_meeting = stream.is_open, stream.intake.agendas.awaits_meeting
         self._job = _Job(lane, lane.position, is_open, awaits_meeting, lot, stream.model_digests, written)
         written.add_done_callback(lambda _: self._on_written())
 

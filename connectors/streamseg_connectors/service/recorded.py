@@ -13,6 +13,7 @@ from streamseg import Event, Model, StateError
 from streamseg_connectors.service import checkpoint
 from streamseg_connectors.service.database import Database
 from streamseg_connectors.service.models import Models
+from streamseg_connectors.session.archive import Lot
 from streamseg_connectors.session.messages import Entry, Kind
 from streamseg_connectors.session.stream import Report, Stream
 from streamseg_connectors.session.summary import Summary
@@ -112,9 +113,10 @@ class _Deaf:
 def _replayed(folder: Path, models: Models, row: Any, entries: list[Entry]) -> bytes:
     """Only the stream itself can tell which of its latest messages hold records that count."""
     stream = Stream(row["name"], _Deaf(), models.get)
+    stream.lot = lot = Lot()
     if row["checkpoint"]:
         stream.restore(*checkpoint.read(checkpoint.path_of(folder, row["number"], row["checkpoint"])))
     for entry in entries:
         while not stream.step(entry):
             pass
-    return bytes(stream.lot.lines)
+    return bytes(lot.lines)

@@ -49,6 +49,8 @@ class Listener(Protocol):
 
 
 class Stream:
+    """The records that it uses go into `lot`, if it is given one."""
+
     def __init__(
         self,
         name: str,
@@ -59,7 +61,7 @@ class Stream:
         self.name, self._listener, self._model_of = name, listener, model_of
         self.intake = Intake(name, Settings(), self._remark, on_record=self._keep, counters=counters)
         self.intake.agendas.on_change = self._keep_agenda
-        self.lot = Lot()
+        self.lot: Lot | None = None
         self._onlooker: Onlooker | None = None
         self.steps = 0
         # The entry under way: what is left of it, and how many of its items are done.
@@ -67,6 +69,10 @@ class Stream:
         self._done = 0
         self._time = 0.0
         self._idle_since: float | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.intake.is_open
 
     @property
     def model_digests(self) -> set[str]:
@@ -161,7 +167,7 @@ class Stream:
             self._refuse(f"streamseg failed on this message ({type(error).__name__}); please report it", item)
         else:
             for event in events or ():
-                if isinstance(event, End):
+                if self.lot and isinstance(event, End):
                     self.lot.end(self._time)
                 self._listener.on_event(event)
             if events and self._onlooker:
@@ -183,11 +189,12 @@ class Stream:
         segmenter = self.intake.segmenter
         if segmenter.seen == 1:
             self._listener.on_begin()
-        self.lot.add(record, segmenter, self._time)
+        if self.lot:
+            self.lot.add(record, segmenter, self._time)
         if self._onlooker:
             self._onlooker.on_record(record, segmenter)
 
     def _keep_agenda(self) -> None:
         """One that comes before its meeting is archived with the first record."""
-        if self.intake.segmenter.seen:
+        if self.lot and self.intake.segmenter.seen:
             self.lot.change_agenda(self.intake.segmenter.agenda, self._time)
