@@ -112,8 +112,10 @@ def test_one_export_goes_to_standard_output_or_a_named_file(command):
 )
 def test_a_users_own_markers_are_not_taken_for_an_export(command, export, ours):
     save("club.jsonl", MEETING[:30])
-    codes = [command(f"run club.jsonl --export {export} --out {name}")[0] for name in [ours, "mine.txt"] * 2]
-    assert codes == [0, 0, 0, 2]
+    Path("mine.txt").write_text(command(f"run club.jsonl --export {export}")[1])
+    names = [ours, "other.txt"] * 2 + ["mine.txt"]
+    codes = [command(f"run club.jsonl --export {export} --out {name}")[0] for name in names]
+    assert codes == [0, 0, 0, 0, 2]
 
 
 @pytest.mark.parametrize(
@@ -154,7 +156,7 @@ def test_times_are_never_made_up(command, change, cause):
     save("club.jsonl", [change(record, index) for index, record in enumerate(MEETING)])
     code, _, errors = command("run club.jsonl --segment-length 600w --export vtt,markdown --out out")
     assert (code, cause in errors) == (1, True)
-    assert {path.name for path in Path("out").iterdir()} == {"club.chapters.md", "segments.csv"}
+    assert {path.name for path in Path("out").glob("[!.]*")} == {"club.chapters.md", "segments.csv"}
 
 
 def test_the_time_of_day_counts_from_the_first_record(command):
@@ -167,7 +169,7 @@ def test_users_text_stays_text(command, capsys, monkeypatch):
     save(f"{hostile.NAME}.jsonl", hostile.with_agenda())
     monkeypatch.setattr("sys.stdout.isatty", lambda: True)
     assert main(["run", f"{hostile.NAME}.jsonl", *ALL.split(), "--out", "out"]) == 0
-    files = [path for path in Path("out").rglob("*") if path.is_file()]
+    files = [path for path in Path("out").rglob("[!.]*") if path.is_file()]
     written = [*capsys.readouterr(), *map(str, files), *(path.read_text() for path in files)]
     assert (len(files), {*"".join(written)} & {*"\x1b\x07\u202e"}) == (8, set())
 

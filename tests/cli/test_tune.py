@@ -78,6 +78,13 @@ def test_too_few_or_bad_recordings_tune_nothing(command):
     assert (code, "meeting-1.ref.json" in told, Path("tuned.toml").exists()) == (1, True, False)
 
 
+def test_edited_settings_are_kept(command):
+    write_meetings(2)
+    Path("tuned.toml").write_text(edited := "# Written by streamseg tune.\nseed = 7\n")
+    assert [command("tune set --seed " + seed)[0] for seed in "12"] == [0, 0]
+    assert [path.read_text() for path in Path().glob("tuned.*.toml")] == [edited]
+
+
 def test_another_file_is_not_replaced(command):
     write_meetings(2)
     code, _, told = command("tune set --out set/meeting-0.jsonl")

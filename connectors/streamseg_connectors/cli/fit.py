@@ -20,6 +20,7 @@ from streamseg_connectors.cli.workers import workers
 from streamseg_connectors.readers.live import Stop
 from streamseg_connectors.writers.events import discard_output, write_events
 from streamseg_connectors.writers.model_file import check_target, write_model
+from streamseg_connectors.writers.outputs import Outputs
 from streamseg_connectors.writers.replacing import replacing
 from streamseg_connectors.writers.terminal import tell
 from streamseg_connectors.writers.trace import TraceWriter, open_trace
@@ -35,17 +36,20 @@ def fit(options: argparse.Namespace, settings: Settings, as_json: bool) -> bool:
     check_choice(options.threshold, options.segments)
     if str(options.out) == "-" or (options.trace and options.trace.resolve() == options.out.resolve()):
         raise SettingsError("--out needs a file of its own")
-    check_target(options.out)
+    check_target(options.out, outputs := Outputs())
     paused = options.out.with_name(f"{options.out.name}.paused")
-    with notice_of_compiling(), open_trace(options.trace, 0) if options.trace else nullcontext() as trace:
-        collecting = Collecting(settings, Stop(), options.skip_bad, trace=trace)
+    with (
+        notice_of_compiling(),
+        open_trace(options.trace, 0, outputs) if options.trace else nullcontext() as trace,
+    ):
+        collecting = Collecting(settings, Stop(), options.skip_bad, trace=trace, inputs=outputs.inputs)
         is_good = collecting.read_all(options.paths)
         if not (is_good or options.skip_bad):
             raise StreamsegError(
                 "fitted nothing; mend or move what is named above, or use --skip-bad to do without it"
             )
         result = _finish(Fitting(collecting.archive, plan), plan, paused)
-        write_model(options.out, result.model)
+        write_model(options.out, result.model, outputs)
         _summarise(result, plan, options.out, is_good)
         choice = {"threshold": options.threshold, "segments": options.segments}
         if trace:

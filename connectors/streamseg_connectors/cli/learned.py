@@ -5,13 +5,15 @@ from pathlib import Path
 
 from streamseg import Model, Segmenter, StateError
 from streamseg_connectors.writers.model_file import write_model
+from streamseg_connectors.writers.outputs import Outputs
 from streamseg_connectors.writers.terminal import tell
 
 
 class Learned:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, outputs: Outputs) -> None:
+        self._path, self._outputs = path, outputs
         self._model: Model | None = None
+        self._started_from: Model | None = None
         self._recordings = self._kept = 0
 
     def keep(self, segmenter: Segmenter) -> None:
@@ -19,6 +21,7 @@ class Learned:
         self._recordings += 1
         with suppress(StateError):
             self._model, self._kept = segmenter.to_model(), self._recordings
+            self._started_from = segmenter.model
 
     def save(self, is_whole: bool) -> None:
         """A stream that was refused part of the way must not replace a good model."""
@@ -26,7 +29,7 @@ class Learned:
             raise StateError(f"wrote no model to {self._path}, as the stream could not be read to its end")
         if self._model is None:
             raise StateError(f"wrote no model to {self._path}, as the stream was too short to learn from")
-        write_model(self._path, self._model)
+        write_model(self._path, self._model, self._outputs, self._started_from)
         which = (
             f", from recording {self._kept} of {self._recordings} alone; `streamseg fit` learns from several"
         )

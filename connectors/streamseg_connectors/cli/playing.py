@@ -23,6 +23,7 @@ from streamseg_connectors.readers import (
 )
 from streamseg_connectors.readers.entries import Item, located
 from streamseg_connectors.readers.live import Stop, open_live
+from streamseg_connectors.writers.inputs import Inputs
 from streamseg_connectors.writers.terminal import tell
 
 MAX_WARNINGS_PER_FILE = 20
@@ -64,6 +65,8 @@ class Player(ABC):
     follow: bool = False
     speed: float = math.inf
     given: GivenAgenda | None = field(default=None, kw_only=True)
+    # Only if files are to be made from what is read.
+    inputs: Inputs | None = field(default=None, kw_only=True)
 
     @abstractmethod
     def taker(self, recording: Recording, remark: Callable[[Remark], None]) -> Taker: ...
@@ -97,6 +100,8 @@ class Player(ABC):
     ) -> Iterator[None]:
         """Pauses after each item, so that recordings can take turns. `done` hears whether all was good."""
         progress = _Progress(recording)
+        if self.inputs:
+            self.inputs.begin()
         taker = self.taker(recording, lambda remark: progress.warn(remark.text))
         good = yield from self._feed(items, taker, progress)
         progress.line = None
@@ -119,6 +124,8 @@ class Player(ABC):
         try:
             for item in items:
                 progress.line = item.line
+                if self.inputs and isinstance(item, Entry) and not is_control(item.message):
+                    self.inputs.add(item.message)
                 try:
                     if isinstance(item, Problem):
                         raise StreamsegError(item.cause)

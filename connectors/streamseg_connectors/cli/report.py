@@ -14,7 +14,8 @@ from streamseg_connectors.reports.recording import Scoring
 from streamseg_connectors.web.board import Board
 from streamseg_connectors.web.page import SIGN, page
 from streamseg_connectors.web.story import WHOLE, packed
-from streamseg_connectors.writers.replacing import obstacle_to_replacing, replacing
+from streamseg_connectors.writers.outputs import Outputs
+from streamseg_connectors.writers.replacing import obstacle_to_replacing
 from streamseg_connectors.writers.terminal import tell
 
 # How each kind of file says, near its start, that we made it.
@@ -23,23 +24,23 @@ _Render = Callable[[str], bytes]
 
 
 def report(options: argparse.Namespace, stop: Stop) -> bool:
-    path, kinds = Path(options.path), {target: _kind_of(target) for target in options.out}
+    outputs = Outputs()
+    path, kinds = Path(options.path), {target: _kind_of(target, outputs) for target in options.out}
     if path.is_dir():
         raise SettingsError("a report is of one file; `streamseg run FOLDER --out DIR` exports many")
     if path.is_file() and is_zipfile(path) and not advice_for(path.suffix):
-        is_good, render = True, _of_model(path)
+        is_good, render = True, _of_model(path, outputs)
     else:
-        is_good, render = _of_recording(path, options, stop)
+        is_good, render = _of_recording(path, options, stop, outputs)
     for target, kind in kinds.items():
-        content = render(kind)
-        with replacing(target) as file:
-            file.write(content)
+        outputs.write(target, render(kind))
         tell(f"wrote {target}" + ", of what could be read" * (not is_good))
     return is_good
 
 
-def _of_model(path: Path) -> _Render:
+def _of_model(path: Path, outputs: Outputs) -> _Render:
     model = read_model(path)
+    outputs.inputs.add({"model": model.to_bytes()})
     from streamseg_connectors.reports.model import model_page, model_picture
 
     return lambda kind: (
@@ -47,11 +48,13 @@ def _of_model(path: Path) -> _Render:
     )
 
 
-def _of_recording(path: Path, options: argparse.Namespace, stop: Stop) -> tuple[bool, _Render]:
+def _of_recording(
+    path: Path, options: argparse.Namespace, stop: Stop, outputs: Outputs
+) -> tuple[bool, _Render]:
     beside = path.parent / f"{path.stem}.ref.json"
     reference = options.reference or (beside if beside.is_file() or options.level else None)
     board, scoring = Board(WHOLE, most_ended=None), reference and Scoring(reference, options.level)
-    with running(options, stop) as run:
+    with running(options, stop, outputs) as run:
         run.onlookers, run.is_quiet = [board, scoring] if scoring else [board], True
         is_good = run.read_all([options.path])
     if stop.requested and options.path != "-":
@@ -73,14 +76,17 @@ def _of_recording(path: Path, options: argparse.Namespace, stop: Stop) -> tuple[
     return is_good, render
 
 
-def _kind_of(target: Path) -> str:
-    """Only an earlier report is replaced, so that a slip in the order of arguments costs nothing."""
+def _kind_of(target: Path, outputs: Outputs) -> str:
+    """A file that is no report is refused, so that a slip in the order of arguments moves nothing."""
     if (kind := {"htm": "html"}.get(suffix := target.suffix.lower()[1:], suffix)) not in _SIGNS:
         raise SettingsError(f"give --out a name that ends in .html, .svg or .png, not {target}")
     if obstacle := obstacle_to_replacing(target):
         raise SettingsError(f"cannot write {target}: {obstacle}")
-    if target.exists():
-        with target.open("rb") as file:
-            if (opening := file.read(2_000)) and _SIGNS[kind] not in opening:
-                raise SettingsError(f"{target} exists and is no earlier report; give --out another name")
+
+    def is_report(path: Path) -> bool:
+        with path.open("rb") as file:
+            return _SIGNS[kind] in file.read(2_000)
+
+    if outputs.is_foreign(target, is_report):
+        raise SettingsError(f"{target} exists and is no earlier report; give --out another name")
     return kind

@@ -21,6 +21,7 @@ from streamseg_connectors.readers.live import Stop
 from streamseg_connectors.web.board import Board
 from streamseg_connectors.web.server import showing
 from streamseg_connectors.writers.model_file import check_target
+from streamseg_connectors.writers.outputs import Outputs
 from streamseg_connectors.writers.terminal import tell
 from streamseg_connectors.writers.trace import open_trace
 
@@ -29,9 +30,13 @@ _LAST_LOOK = 3.0
 
 
 def run_command(options: argparse.Namespace, stop: Stop) -> bool:
-    learned = _place_to_save(options) if options.save_model else None
-    exporter = _exporter(options) if options.export or options.out is not None else None
-    with running(options, stop, learned) as run, on_the_page(run, options.web):
+    outputs = Outputs()
+    learned = _place_to_save(options, outputs) if options.save_model else None
+    exporter = _exporter(options, outputs) if options.export or options.out is not None else None
+    with (
+        running(options, stop, outputs if learned or exporter else None, learned) as run,
+        on_the_page(run, options.web),
+    ):
         if exporter:
             run.onlookers = [*run.onlookers, exporter]
             run.is_quiet = options.out is None
@@ -67,7 +72,11 @@ def on_the_page(run: Run, address: tuple[str, int] | None) -> Iterator[None]:
 
 
 @contextmanager
-def running(options: argparse.Namespace, stop: Stop, learned: Learned | None = None) -> Iterator[Run]:
+def running(
+    options: argparse.Namespace, stop: Stop, outputs: Outputs | None = None, learned: Learned | None = None
+) -> Iterator[Run]:
+    """`outputs` are for files other than the trace."""
+    has_files, outputs = bool(outputs or options.trace), outputs or Outputs()
     model = model_from(options)
     settings = settings_from(options, model=model)
     language_for(settings.language)  # A bad flag is bad usage, whatever the paths hold.
@@ -75,7 +84,7 @@ def running(options: argparse.Namespace, stop: Stop, learned: Learned | None = N
     as_json, given = wants_json(options), options.agenda and GivenAgenda(options.agenda)
     with (
         notice_of_compiling(),
-        open_trace(options.trace, topics) if options.trace else nullcontext() as trace,
+        open_trace(options.trace, topics, outputs) if options.trace else nullcontext() as trace,
     ):
         yield Run(
             settings,
@@ -88,14 +97,15 @@ def running(options: argparse.Namespace, stop: Stop, learned: Learned | None = N
             model,
             learned,
             given=given,
+            inputs=outputs.inputs if has_files else None,
         )
 
 
-def _exporter(options: argparse.Namespace) -> Exporter:
+def _exporter(options: argparse.Namespace, outputs: Outputs) -> Exporter:
     if options.out == "":
         raise SettingsError("--out needs the name of a file or a folder")
     found = [] if options.state else [each.path for each in find_recordings(options.paths).recordings]
-    destination = Destination(options.export, options.out, found or [None] * len(options.paths))
+    destination = Destination(options.export, options.out, found or [None] * len(options.paths), outputs)
     if destination.file and destination.file.resolve() in (
         each and each.resolve() for each in (options.trace, options.save_model)
     ):
@@ -103,12 +113,12 @@ def _exporter(options: argparse.Namespace) -> Exporter:
     return Exporter(destination)
 
 
-def _place_to_save(options: argparse.Namespace) -> Learned:
+def _place_to_save(options: argparse.Namespace, outputs: Outputs) -> Learned:
     path = options.save_model
     recordings = options.paths if options.state else find_recordings(options.paths).recordings
     if len(options.paths) > 1 or len(recordings) > 1:
         raise SettingsError("--save-model takes one recording; `streamseg fit` makes a model of several")
-    check_target(path)
+    check_target(path, outputs)
     if options.trace and options.trace.resolve() == path.resolve():
         raise SettingsError("give --trace and --save-model a file each")
-    return Learned(path)
+    return Learned(path, outputs)

@@ -12,6 +12,7 @@ from streamseg.features.language import language_for
 from streamseg_connectors.cli.options import chosen_in, folder_options, model_from, settings_from
 from streamseg_connectors.cli.warm_up import notice_of_compiling
 from streamseg_connectors.readers.labelled import read_labelled
+from streamseg_connectors.writers.outputs import Outputs
 from streamseg_connectors.writers.scores import score_table
 from streamseg_connectors.writers.settings_file import check_target, settings_lines, write_settings
 from streamseg_connectors.writers.terminal import printable, tell
@@ -20,7 +21,7 @@ from streamseg_connectors.writers.terminal import printable, tell
 def tune(options: argparse.Namespace) -> bool:
     model, folder = model_from(options), options.folder
     language_for(settings_from(options, model=model).language)  # A bad flag is bad usage.
-    check_target(options.out)
+    check_target(options.out, outputs := Outputs())
     try:
         start = settings_from(folder_options(folder), options, model=model)
         recordings, errors = read_labelled(folder, start.kind, options.level)
@@ -50,7 +51,13 @@ def tune(options: argparse.Namespace) -> bool:
     }
     if recordings[0].frames:
         chosen["segment_length"] = f"{tuned.settings.motion_seconds:g}s"
-    write_settings(options.out, chosen)
+    for recording in recordings:
+        outputs.inputs.begin()
+        for utterance in recording.utterances:
+            outputs.inputs.add({"text": utterance.text})
+        for frame in recording.frames:
+            outputs.inputs.add({"values": frame.values})
+    write_settings(options.out, chosen, outputs)
     if options.json:
         scores = {"before": asdict(tuned.before), "cross_validated": asdict(tuned.held_out)}
         counts = {"recordings": len(recordings), "folds": tuned.folds}

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from streamseg import SettingsError, StreamsegError
-from streamseg_connectors.exports.formats import CLIPS, COMBINED, FORMATS
-from streamseg_connectors.writers.replacing import obstacle_to_replacing, write_text
+from streamseg_connectors.exports.clips import Clips
+from streamseg_connectors.exports.formats import CLIPS, CLIPS_ENDING, COMBINED, FORMATS
+from streamseg_connectors.writers.outputs import Outputs
+from streamseg_connectors.writers.replacing import encoded, obstacle_to_replacing
 
 _BY_SUFFIX = {".vtt": "vtt", ".md": "markdown", ".csv": "csv", ".eaf": "elan"}
 # A name that ends so is meant as a file, though not always as one that can be written here.
@@ -14,9 +16,12 @@ _OTHER_SUFFIXES = (".txt", ".json", ".jsonl", ".srt", ".tsv", ".xlsx", ".html", 
 
 
 class Destination:
-    """It never replaces an input, nor a file that is no earlier export."""
+    """It never writes over an input, and at the start refuses the name of a file that is no export."""
 
-    def __init__(self, formats: Sequence[str], out: str | None, inputs: Sequence[Path | None]) -> None:
+    def __init__(
+        self, formats: Sequence[str], out: str | None, inputs: Sequence[Path | None], outputs: Outputs
+    ) -> None:
+        self._outputs = outputs
         self._inputs = {path.resolve() for path in inputs if path}
         self._stems: set[str] = set()
         path, self.formats = Path(out or ""), list(dict.fromkeys(formats))
@@ -40,13 +45,20 @@ class Destination:
         self._stems.add(stem.casefold())
         return stem
 
-    def put(self, text: str, name: str, file_name: str) -> None:
-        """`name` is the format's. `file_name` counts only in a folder."""
+    def clips(self, stem: str) -> Clips | None:
+        if not (self.folder and CLIPS in self.formats):
+            return None
+        folder = self.folder / f"{stem}{CLIPS_ENDING}"
+        holds_input = folder.resolve() in {path.parent for path in self._inputs}
+        return Clips(folder, self._outputs, holds_input)
+
+    def put(self, text: str, file_name: str, is_combined: bool = False) -> None:
+        """`file_name` counts only in a folder. Unless it `is_combined`, it is of the input under way."""
         if not (path := self.folder / file_name if self.folder else self.file):
             print(text, end="", flush=True)
             return
-        self._check(path, name)
-        write_text(path, text)
+        self._check(path)
+        self._outputs.write(path, encoded(text), None if is_combined else self._outputs.inputs.latest())
 
     def _prepare_folder(self, folder: Path) -> None:
         self.formats = self.formats or ["csv"]
@@ -54,7 +66,7 @@ class Destination:
             folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise StreamsegError(f"cannot make the folder {folder}: {error.strerror}") from None
-        self._check(folder / COMBINED, "csv")
+        self._check_name(folder / COMBINED, "csv")
 
     def _prepare_one(self, recordings: int) -> None:
         if self.file:
@@ -71,13 +83,17 @@ class Destination:
         if len(self.formats) > 1 or CLIPS in self.formats or (recordings > 1 and self.formats != ["csv"]):
             raise StreamsegError("that makes several files; give --out a folder")
         if self.file:
-            self._check(self.file, self.formats[0])
+            self._check_name(self.file, self.formats[0])
 
-    def _check(self, path: Path, name: str) -> None:
-        if obstacle := obstacle_to_replacing(path):
-            raise StreamsegError(f"cannot write {path}: {obstacle}")
-        is_foreign = path.exists() and path.stat().st_size and not FORMATS[name].is_in(path)
-        if is_foreign or path.resolve() in self._inputs:
+    def _check_name(self, path: Path, name: str) -> None:
+        self._check(path)
+        if self._outputs.is_foreign(path, FORMATS[name].is_in):
             raise StreamsegError(
                 f"{path} exists and is no earlier export; move it, or give --out another name"
             )
+
+    def _check(self, path: Path) -> None:
+        if obstacle := obstacle_to_replacing(path):
+            raise StreamsegError(f"cannot write {path}: {obstacle}")
+        if path.resolve() in self._inputs:
+            raise StreamsegError(f"{path} is an input and no earlier export; give --out another name")

@@ -5,9 +5,8 @@ from functools import cache, partial
 
 from streamseg import End, Event, Frame, Segment, Segmenter, StreamsegError, Utterance
 from streamseg_connectors.exports.chapters import Chapter, Finished
-from streamseg_connectors.exports.clips import Clips
 from streamseg_connectors.exports.destination import Destination
-from streamseg_connectors.exports.formats import CLIPS, CLIPS_ENDING, COMBINED, FORMATS
+from streamseg_connectors.exports.formats import CLIPS, COMBINED, FORMATS
 from streamseg_connectors.exports.tables import table_of
 from streamseg_connectors.intake.onlooker import Onlooker
 from streamseg_connectors.writers.labels import Labels, label_of, letters
@@ -18,11 +17,14 @@ class _Gathering:
     """One recording. It keeps records only for the exports that hold them."""
 
     def __init__(self, stream: str, destination: Destination, is_motion: bool) -> None:
-        folder, formats = destination.folder, destination.formats
         self.stem = destination.new_stem(stream)
-        self.clips = Clips(folder / f"{self.stem}{CLIPS_ENDING}") if folder and CLIPS in formats else None
+        self.clips = destination.clips(self.stem)
         self.chapters: list[Chapter] = []
-        self._is_motion, self._keeps_talk, self._labels = is_motion, "markdown" in formats, Labels()
+        self._is_motion, self._keeps_talk, self._labels = (
+            is_motion,
+            "markdown" in destination.formats,
+            Labels(),
+        )
         self._utterances: list[Utterance] = []
 
     def add(self, record: Utterance | Frame) -> None:
@@ -71,7 +73,9 @@ class Exporter(Onlooker):
         destination = self.destination
         if self._finished and (destination.folder or destination.formats == ["csv"]):
             self._try(
-                COMBINED, "csv", lambda: destination.put(table_of(self._for_the_table), "csv", COMBINED)
+                COMBINED,
+                "csv",
+                lambda: destination.put(table_of(self._for_the_table), COMBINED, is_combined=True),
             )
 
     def _close(self, segment: Segment) -> None:
@@ -86,11 +90,13 @@ class Exporter(Onlooker):
         warn = cache(lambda text: tell(f"{end.stream}: {text}"))
         recording = Finished(end.stream, gathering.chapters, end.agenda or (), warn)
         self._finished += 1
+        if gathering.clips:
+            self._try(end.stream, CLIPS, gathering.clips.finish)
 
         def write(name: str) -> None:
             if self._finished > 1 and not destination.folder:
                 raise StreamsegError("it holds a further recording; give --out a folder")
-            destination.put(FORMATS[name].write(recording), name, gathering.stem + FORMATS[name].ending)
+            destination.put(FORMATS[name].write(recording), gathering.stem + FORMATS[name].ending)
 
         for name in destination.formats:
             if name != CLIPS and (destination.folder or name != "csv"):

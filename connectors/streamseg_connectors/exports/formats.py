@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 from streamseg_connectors.exports import elan, markdown, markers, tables
 from streamseg_connectors.exports.chapters import Finished
+from streamseg_connectors.writers.manifest import Manifest
 
 
 class Format(NamedTuple):
     """`ending` follows a recording's name in a folder. `opening` is a pattern for how such a file begins.
 
-    A format that has no room to say who wrote it is not `signed`, and only its name tells it from a user's.
+    The opening only tells an export from a recording, and never lets a file be replaced. A format that has
+    no room to say who wrote it is not `signed`, and needs its ending too.
     """
 
     write: Callable[[Finished], str]
@@ -41,5 +43,9 @@ CLIPS, CLIPS_ENDING, COMBINED = "clips", ".clips", "segments.csv"
 
 
 def is_export(path: Path) -> bool:
-    """By both its name and its content, since a transcript can resemble either."""
-    return any(f".{path.name}".endswith(each.ending) and each.is_in(path) for each in FORMATS.values())
+    """By its name, and by its content or the manifest, since a transcript can resemble either."""
+    return any(
+        f".{path.name}".endswith(each.ending)
+        and (each.is_in(path) or path.name in Manifest(path.parent).origins)
+        for each in FORMATS.values()
+    )

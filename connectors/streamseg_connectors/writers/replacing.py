@@ -26,9 +26,13 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
+def encoded(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")
+
+
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as file:
-        file.write(text.encode(errors="backslashreplace"))
+        file.write(encoded(text))
 
 
 def obstacle_to_replacing(path: Path) -> str | None:

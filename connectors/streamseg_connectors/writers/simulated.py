@@ -8,6 +8,7 @@ from typing import Any
 
 from streamseg import SettingsError, StreamsegError
 from streamseg_connectors.readers.labelled import MAX_REFERENCE_BYTES
+from streamseg_connectors.writers.outputs import Outputs
 from streamseg_connectors.writers.replacing import obstacle_to_replacing, replacing
 
 
@@ -35,14 +36,15 @@ def write_simulated(
     """The reference holds the stream's digest, by which a later run knows both for its own."""
     digest, records = hashlib.sha256(), 0
     try:
-        with replacing(reference_path(path)) as reference, replacing(path) as stream:
+        with replacing(path) as stream:
             for line in lines:
                 stream.write(content := f"{line}\n".encode())
                 digest.update(content)
                 records += 1
             simulated = {**origin, "sha256": digest.hexdigest()}
             document = {"n": records, "boundaries": boundaries, "simulated": simulated}
-            reference.write(f"{json.dumps(document)}\n".encode())
+            stream.flush()
+            Outputs().write(reference_path(path), f"{json.dumps(document)}\n".encode())
     except OSError as error:
         raise StreamsegError(f"cannot write {path}: {error.strerror}") from None
 
