@@ -58,6 +58,15 @@ def test_a_picture_of_motion_with_no_times_and_missing_values(command):
     assert {"$x", "gone", "frames"} <= {*words_in(Path("a.svg").read_text()).split()}
 
 
+def test_a_png_takes_a_letter_that_its_font_lacks_from_another(command, monkeypatch):
+    """Of the fonts that come with matplotlib, STIX has these two letters and the usual one has neither."""
+    monkeypatch.setattr("streamseg_connectors.reports.drawing._FALLBACK_FONTS", ["Absent", "STIXGeneral"])
+    for letter in "ⒶⒷ":
+        save(f"{letter}.jsonl", MEETING[:3])
+        assert command(f"report {letter}.jsonl --out {letter}.png")[0] == 0
+    assert not np.array_equal(imread("Ⓐ.png"), imread("Ⓑ.png"))
+
+
 def test_users_text_stays_text_in_a_picture(command):
     save(f"{hostile.NAME}.jsonl", hostile.with_agenda())
     assert main(["report", f"{hostile.NAME}.jsonl", "--out", "a.svg"]) == 0

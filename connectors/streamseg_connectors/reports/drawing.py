@@ -1,6 +1,7 @@
 """What all pictures share: their manner, their colours, and the way to a file's bytes."""
 
 import io
+import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
 
 from streamseg_connectors.writers.terminal import printable
 
@@ -18,6 +20,12 @@ COLOURS = (
     *("#cfdca0", "#dcc5ad"),
 )
 NO_COLOUR, INK, QUIET, RULE, ACCENT = "#e3e6eb", "#1b2230", "#5a6473", "#d8dce3", "#2459c4"
+# Matplotlib's own font has no Chinese, Japanese or Korean. Those of Linux, macOS and Windows stand in.
+_FALLBACK_FONTS = (
+    *("Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei"),
+    *("Droid Sans Fallback", "Hiragino Sans GB", "Arial Unicode MS"),
+    *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic"),
+)
 _MANNER: dict[Any, object] = {
     "font.size": 9,
     # Users' text stays text: a dollar sign begins no formula, and the viewer's fonts draw an SVG's.
@@ -40,6 +48,10 @@ def new_figure(width: float, height: float) -> Iterator[Figure]:
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_MANNER)
+        # It would tell of each fallback that has no bold.
+        logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
+        installed = set(get_font_names())
+        matplotlib.rcParams["font.family"] = ["sans-serif", *filter(installed.__contains__, _FALLBACK_FONTS)]
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield Figure((width, height), layout="constrained")
 
