@@ -67,11 +67,14 @@ class Owner:
 
     def claims(self, seconds):
         self.now += seconds
-        return list(self.partition.silent(self.now))
+        return list(self.partition.claims(self.now))
 
     def wait(self, seconds):
-        for name, offset in self.claims(seconds):
-            self.send("", stream=name, quiet_since=offset)
+        for name, offset, is_gap in self.claims(seconds):
+            self.send("", stream=name, quiet_since=offset, is_gap=is_gap)
+
+    def idle(self):
+        return {name: status.idle for name, status in self.partition.roster.streams.items()}
 
     def causes(self):
         return [each["cause"] for each in self.heard["errors"]]
@@ -162,12 +165,12 @@ def test_only_the_counters_outlast_a_stream(ending):
 def test_a_claim_of_silence_is_void_if_a_message_comes_before_it():
     owner = Owner()
     owner.send(*SAID[:5])
-    [(_, offset)] = owner.claims(61)
+    [(_, offset, _)] = owner.claims(61)
     owner.send(SAID[5])
     owner.send("", quiet_since=offset)
     owner.send("", stream="stranger", quiet_since=-1)
     assert not owner.heard["events"]
-    assert owner.partition.roster.idle == {"club": 60}
+    assert owner.idle() == {"club": 60}
 
 
 def test_a_senders_settings_and_agenda_wait_for_the_next_recording():
@@ -176,7 +179,7 @@ def test_a_senders_settings_and_agenda_wait_for_the_next_recording():
     for seconds in (61, REMEMBERING):
         owner.wait(seconds)
     owner.take_over()
-    assert not owner.partition.roster.idle
+    assert not owner.idle()
     owner.send(*SAID, END)
     assert owner.heard["events"] == unbroken(TEXT, SAID, agenda=Agenda(items))
 
@@ -210,14 +213,50 @@ def test_a_retained_message_is_used_only_by_a_new_stream():
 
 def test_limits_refuse_and_a_replay_does_not_refuse_again():
     owner = Owner(max_streams=1, max_message=200)
-    owner.send(SAID[0], {"text": "x" * 200}, {"text": ["a list"]})
+    owner.send(*SAID[:20], {"text": "x" * 200}, {"text": ["a list"]})
     owner.take_over()
     owner.send(SAID[0], stream="second")
     owner.send(END)
     owner.send(SAID[0], stream="second")
     large, bad, crowded = owner.causes()
     assert ("--max-message" in large, "text" in bad, "--max-streams" in crowded) == (True, True, True)
-    assert owner.partition.roster.idle == {"club": None, "second": 60}
+    assert owner.idle() == {"club": None, "second": 60}
+
+
+def test_junk_names_keep_no_stream_out_and_only_so_many_stay(monkeypatch):
+    monkeypatch.setattr(Limits, "max_slotless", 5)
+    owner = Owner(max_streams=1)
+    for number in range(9):
+        owner.send(1, stream=f"junk{number}")
+    owner.take_over()
+    owner.send(1, *SAID, END)
+    assert owner.heard["events"] == unbroken(TEXT, SAID)
+    owner.wait(1)
+    assert owner.partition.roster.live == 5
+
+
+def test_refusals_keep_no_stream_alive():
+    owner = Owner()
+    owner.send(*SAID)
+    for _ in range(2):
+        owner.send({"text": 5})
+        owner.wait(31)
+    assert owner.heard["events"] == unbroken(TEXT, SAID, reason="idle")
+
+
+def test_a_gap_is_waited_for_through_takeovers_and_then_given_up_on():
+    owner, records = Owner(), [record | {"seq": seq} for seq, record in enumerate([*SAID, END])]
+    owner.send(*records[:9], *records[11:30])
+    [(_, offset, is_gap)] = owner.claims(4)
+    owner.send(records[9])
+    owner.send("", quiet_since=offset, is_gap=is_gap)
+    owner.take_over()
+    assert not owner.causes()
+    owner.wait(11)
+    owner.take_over()
+    owner.send(*records[30:])
+    assert owner.heard["events"] == unbroken(TEXT, SAID[:10] + SAID[11:])
+    assert owner.causes() == ["seq jumped from 9 to 11; 1 missing"]
 
 
 def test_a_recording_goes_on_with_its_own_model_under_a_worker_that_has_none():
@@ -255,7 +294,7 @@ def test_a_changelog_of_format_1_opens():
     with zipfile.ZipFile(FIXTURE) as files:
         values = {unquote(name).encode(): files.read(name) for name in files.namelist()}
     owner = Owner(values=values, offset=10_000)
-    assert owner.partition.roster.idle == {"club": 60, "hand": 60, "hall": None}
+    assert owner.idle() == {"club": 60, "hand": 60, "hall": None}
     owner.send(*SAID[100:], END)
     owner.send(END, stream="hand")
     owner.send(*SAID, END, stream="hall")

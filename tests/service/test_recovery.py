@@ -217,7 +217,9 @@ def test_every_released_folder_opens_whole(bench, tmp_path, version):
     assert [each for each in messages_of(bench.path, "club") if "text" in each] == MEETING
     assert bench.letters["glove", "events"][-1]["seen"] == len(GLOVE)
     assert bench.letters["ended", "events"][0]["seq"] == 2
-    assert not any(bench.letters[name, "errors"] for name in ("club", "ended", "glove"))
+    assert [
+        each["type"] for name in ("club", "ended", "glove") for each in bench.letters[name, "errors"]
+    ] == ["repeat"]
     for name, kind in [("ended", "text"), ("glove", "motion")] if version > 1 else []:
         assert recorded_model(bench.path, next(messages_of(bench.path, name))["model"]).kind == kind
     for name in with_agendas:

@@ -1,6 +1,8 @@
 import pytest
 
 from streamseg import Settings
+from streamseg_connectors.service.recorded import messages_of
+from streamseg_connectors.session.limits import Limits
 from streamseg_connectors.session.profile import Profile
 from talk import talk
 
@@ -29,7 +31,8 @@ def test_bad_messages_are_refused_and_harm_nothing(bench, good, wrong, place):
     bench.crash()
     bench.send("abused", END)
     bench.work()
-    assert [each["type"] for each in bench.letters["abused", "errors"]] == ["refused"] * len(bad)
+    kinds = sorted(each["type"] for each in bench.letters["abused", "errors"])
+    assert kinds == ["refused"] * len(bad) + ["repeat"] * place
     assert [event | {"stream": "clean"} for event in bench.letters["abused", "events"]] == bench.letters[
         "clean", "events"
     ]
@@ -37,10 +40,10 @@ def test_bad_messages_are_refused_and_harm_nothing(bench, good, wrong, place):
 
 def test_a_bad_item_of_a_list_is_named_and_the_rest_used(bench):
     bench = bench()
-    bench.send("club", [{"text": "a", "seq": 4}, {"text": None, "seq": 5}, {"text": "c", "seq": 6}], END)
+    bench.send("club", [{"text": "a", "seq": 0}, {"text": None, "seq": 1}, {"text": "c", "seq": 2}], END)
     bench.work()
     refusal, gap = bench.letters["club", "errors"]
-    assert (refusal["item"], refusal["record_seq"], refusal["seen"], gap["type"]) == (1, 5, 1, "gap")
+    assert (refusal["item"], refusal["record_seq"], refusal["seen"], gap["type"]) == (1, 1, 1, "gap")
     assert bench.letters["club", "events"][-1]["seen"] == 2
 
 
@@ -58,7 +61,7 @@ def test_a_rebooted_sender_loses_nothing_even_with_a_redelivery_across_it(bench)
     bench.send("club", *before, *after[:2], *before[3:], *after, END)
     bench.work()
     assert bench.letters["club", "events"][-1]["seen"] == 10
-    assert [each["type"] for each in bench.letters["club", "errors"]] == ["restart"]
+    assert [each["type"] for each in bench.letters["club", "errors"]] == ["restart", *["repeat"] * 4]
 
 
 def test_state_tells_the_story_so_far(bench):
@@ -138,14 +141,62 @@ def test_a_retained_message_counts_only_for_a_stream_never_heard_of(bench):
 def test_live_streams_are_capped_and_an_ended_one_makes_room(bench):
     bench = bench(max_streams=2)
     for name in "abc":
-        bench.send(name, {"text": name})
+        bench.send(name, MEETING[:20])
+        bench.work()
+    bench.service.tidy(0)
+    assert "refusing new streams for --max-streams" in bench.folder.metrics.problems()
     bench.send("a", END)
     bench.work()
     bench.send("d", {"text": "d"}, END)
-    bench.work()
+    bench.wait(0)
     assert [name for name in "abcd" if causes(bench, name)] == ["c"]
     assert "--max-streams" in causes(bench, "c")[0]
-    assert bench.letters["d", "events"][-1]["seen"] == 1
+    assert (bench.letters["d", "events"][-1]["seen"], bench.folder.metrics.refusing_for) == (1, None)
+
+
+@pytest.mark.parametrize("junk", [b"1", b"rubbish", {"text": "a"}])
+def test_junk_names_keep_no_stream_out_even_after_a_restart(bench, monkeypatch, junk):
+    monkeypatch.setattr(Limits, "max_slotless", 20)
+    bench = bench(max_streams=2)
+    for number in range(30):
+        bench.send(f"junk{number}", junk)
+    for name in ("before", "after"):
+        bench.send(name, *MEETING, END)
+        bench.work()
+        assert (bench.letters[name, "events"][-1]["seen"], causes(bench, name)) == (len(MEETING), [])
+        bench.crash()
+    bench.wait(0)
+    assert len(bench.service.lanes.by_name) == (0 if junk == b"rubbish" else 20)
+
+
+def test_refusals_keep_no_stream_alive(bench):
+    bench = bench()
+    bench.send("club", MEETING)
+    for _ in range(2):
+        bench.wait(30)
+        bench.send("club", b"rubbish")
+    bench.work()
+    assert bench.letters["club", "events"][-1]["reason"] == "idle"
+
+
+def test_a_gap_is_waited_for_and_a_recovery_gives_up_on_it_at_the_same_place(bench):
+    bench, records = bench(), [record | {"seq": seq} for seq, record in enumerate([*MEETING, END])]
+    bench.send("club", *records[:9], *records[11:30])
+
+    def used_after(seconds):
+        bench.work()
+        bench.service.tidy(seconds)
+        bench.work()
+        return bench.folder.metrics.records
+
+    assert used_after(2) == 9
+    bench.send("club", records[9])
+    assert [used_after(2), used_after(2)] == [10, 29]
+    bench.send("club", records[10], *records[30:])
+    bench.crash()
+    bench.wait(0)
+    used = [each for each in messages_of(bench.path, "club") if "text" in each]
+    assert used == [*MEETING[:10], *MEETING[11:], MEETING[10]]
 
 
 def test_a_flooding_stream_is_refused_past_its_backlog_and_others_go_first(bench):

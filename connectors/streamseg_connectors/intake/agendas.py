@@ -61,6 +61,10 @@ class Agendas:
         if kind == "motion" and self._is_sent and segmenter.agenda:
             self._remark(Remark("warning", NOT_FOR_MOTION))
 
+    def undo_meeting(self) -> None:
+        """What began it was a stray message."""
+        self._has_met = False
+
     def end_meeting(self, segmenter: Segmenter) -> None:
         """One that still awaits its meeting stays, as an end with no records before it is another's."""
         if self._has_met:

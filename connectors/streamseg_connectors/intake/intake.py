@@ -1,6 +1,7 @@
 """Drives one stream's segmenter from messages: records, controls and feeds, as they came."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from reprlib import repr as short_repr
 from typing import Any
@@ -29,8 +30,9 @@ from streamseg_connectors.intake.feeds import Feeds, is_feed_message
 from streamseg_connectors.intake.frame_check import FrameCheck
 from streamseg_connectors.intake.language_check import LanguageCheck
 from streamseg_connectors.intake.payloads import Item, items_in
+from streamseg_connectors.intake.redeliveries import Numbered, Redeliveries
 from streamseg_connectors.intake.remarks import Remark
-from streamseg_connectors.intake.repeats import Repeats, stamp_of
+from streamseg_connectors.intake.repeats import stamp_of
 
 
 class OtherKindError(SettingsError):
@@ -73,7 +75,7 @@ class Intake:
         self._changes: dict[str, Any] = {}
         self._kind: str | None = None
         self._ended = False
-        self._repeats = Repeats(remark)
+        self._redeliveries = Redeliveries(remark, self._use_numbered)
         self._feeds = Feeds(self._warn)
         self._language_check = LanguageCheck(self._doubt_language)
         self._clock_check = ClockCheck(self._warn)
@@ -90,13 +92,26 @@ class Intake:
         return self._kind
 
     @property
+    def layout(self) -> Layout:
+        return self._layout
+
+    @property
+    def last_seq(self) -> int | None:
+        """Of the messages that were used."""
+        return self._redeliveries.repeats.last
+
+    @property
+    def holds_repeats(self) -> bool:
+        return bool(self._redeliveries.held)
+
+    @property
     def has_wishes(self) -> bool:
         """Whether a sender's settings or an agenda stand for the next recording."""
         return bool(self._changes or self.segmenter.agenda)
 
     def forget_messages(self) -> None:
         """Between recordings. One that is delivered again will then count as new."""
-        self._repeats, self._feeds = Repeats(self._remark), Feeds(self._warn)
+        self._redeliveries, self._feeds = Redeliveries(self._remark, self._use_numbered), Feeds(self._warn)
 
     def configure(self, settings: Settings, layout: Layout, model: Model | None = None) -> None:
         """Replace the operator's choices, from the next recording on. A sender's controls overrule them."""
@@ -107,35 +122,35 @@ class Intake:
 
     def take(self, message: Mapping[str, Any]) -> list[Event]:
         """The events that a record, a control or a recogniser's message brings."""
-        seq = message.get("seq")
-        if is_control(message):
-            return self._once(seq, message, lambda: self._control(message))
-        if is_feed_message(message):
-            return self._once(seq, message, lambda: self._hear(message))
-        record = as_record(message, self.segmenter.settings.kind)
-        if isinstance(record, Frame):
-            return self._once(seq, record, lambda: self._use([record], "motion"))
-        return self._once(seq, record, lambda: self._hear(message, record))
+        return self._once(message.get("seq"), message, None)
 
     def unpack(self, payload: bytes) -> list[Item]:
         """The items of a payload, for `take_item`; none if it is a repeated list."""
         items = items_in(payload)
-        is_numbered = len(items) > 1 and all(seq_of(item) is not None for item in items)
-        return [] if is_numbered and self._repeats.is_repeated_list(seq_of(items[0]), payload) else items
+        if len(items) > 1 and type(first := seq_of(items[0])) is int and None not in map(seq_of, items):
+            return [] if self._redeliveries.is_repeated_list(items, first, payload) else items
+        return items
 
     def take_item(self, item: Item, arrival: float) -> list[Event]:
         """The same for a part of a payload, which may be a frame in a device's own form."""
-        if isinstance(item, dict) and (
-            "text" in item or is_control(item) or is_feed_message(item) or self._kind == "text"
-        ):
-            return self.take(item)
-        return self._once(seq_of(item), item, lambda: self._watch(item, arrival))
+        return self._once(seq_of(item), item, arrival)
+
+    def has_had(self, item: Item) -> bool:
+        """Whether one with its `seq` and content was used."""
+        with suppress(StreamsegError):
+            stamp = stamp_of(seq_of(item), self._decoded(item, 0.0)[0])
+            return bool(stamp and self._redeliveries.repeats.is_repeat(stamp))
+        return False
+
+    def settle_repeats(self) -> list[Event]:
+        """Use or drop the seeming repeats that are held."""
+        return self._redeliveries.settle()
 
     def end(self, reason: str) -> list[Event]:
         """End the recording, unless nothing has come since the last end. After `idle` it may resume."""
-        events = self._use_held()
+        events = self.settle_repeats() + self._use_held()
         if not self._ended:
-            self._ended = True
+            self._ended = self._redeliveries.repeats.has_ended = True
             self._language_check.end(self.segmenter.settings.language)
             if self._before_end and self.segmenter.seen:
                 self._before_end(self.segmenter)
@@ -146,13 +161,32 @@ class Intake:
         self._await_recording()
         return events
 
+    def discard(self, counters: tuple[int, int]) -> None:
+        """Drop the recording with no event. The next has these `seq` and `id`, and the same agenda."""
+        old, headers = self.segmenter, self._devices.saved()["headers"]
+        self.segmenter = Segmenter(
+            old.settings,
+            name=old.name,
+            model=old.model,
+            agenda=old.agenda,
+            trace=old.trace,
+            _counters=counters,
+        )
+        self._kind, self._ended = None, True
+        self._feeds.flush()
+        self._language_check = LanguageCheck(self._doubt_language)
+        self.agendas.undo_meeting()
+        self._await_recording()
+        for line in headers:
+            self._devices.decode(line, None)
+
     def saved(self) -> dict[str, Any]:
         """All but the segmenter and `next_model`, for `json.dumps` before the next message."""
         return state.collect(self, self.SAVED) | {
             "defaults": vars(self._defaults),
             "default_layout": asdict(self._default_layout),
             "layout": asdict(self._layout),
-            "repeats": self._repeats.saved(),
+            "repeats": self._redeliveries.saved(),
             "feeds": self._feeds.saved(),
             "devices": self._devices.saved(),
             "agendas": state.collect(self.agendas, Agendas.SAVED),
@@ -167,19 +201,34 @@ class Intake:
         )
         self._layout = Layout(**saved["layout"])
         self._devices = self._new_devices()
-        self._repeats.restore(saved["repeats"])
+        self._redeliveries.restore(saved["repeats"])
         self._feeds.restore(saved["feeds"])
         self._devices.restore(saved["devices"])
         if "agendas" in saved:
             state.restore(self.agendas, Agendas.SAVED, saved["agendas"])
 
-    def _once(self, seq: object, content: object, use: Callable[[], list[Event]]) -> list[Event]:
-        stamp = stamp_of(seq, content)
-        if self._repeats.is_repeat(stamp):
-            return []
-        events = use()
-        self._repeats.remember(stamp)
-        return events
+    def _once(self, seq: object, message: Any, arrival: float | None) -> list[Event]:
+        content, use = self._decoded(message, arrival)
+        if (stamp := stamp_of(seq, content)) is None:
+            return use()
+        return self._redeliveries.take(Numbered(stamp, message, arrival), use)
+
+    def _use_numbered(self, numbered: Numbered) -> list[Event]:
+        return self._decoded(numbered.message, numbered.arrival)[1]()
+
+    def _decoded(self, message: Any, arrival: float | None) -> tuple[object, Callable[[], list[Event]]]:
+        """What a repeat would share with it, and how to use it. Only what has an `arrival` is a device's."""
+        is_object = arrival is None or isinstance(message, dict)
+        if is_object and is_control(message):
+            return message, lambda: self._control(message)
+        if is_object and is_feed_message(message):
+            return message, lambda: self._hear(message)
+        if arrival is not None and not (is_object and ("text" in message or self._kind == "text")):
+            return message, lambda: self._watch(message, arrival)
+        record = as_record(message, self.segmenter.settings.kind)
+        if isinstance(record, Frame):
+            return record, lambda: self._use([record], "motion")
+        return record, lambda: self._hear(message, record)
 
     def _hear(self, message: Mapping[str, Any], *plain: Utterance) -> list[Event]:
         self._expect("text")

@@ -1,4 +1,4 @@
-"""Uses a record's `seq` to drop repeated deliveries, and to notice gaps and restarted senders."""
+"""Remembers records by their `seq` and content, and reports gaps and restarted senders."""
 
 import marshal
 from collections import OrderedDict, deque
@@ -45,46 +45,65 @@ def _digest(content: bytes) -> int:
 
 
 class Repeats:
-    """Only the same `seq` with the same content is a repeat."""
+    """`first` and `last` are numbers since the sender's last restart. `has_ended`: a recording has since."""
 
     def __init__(self, remark: Callable[[Remark], None]) -> None:
         self._remark = remark
         self._recent: OrderedDict[int, int] = OrderedDict()
         self._before_restart: dict[int, int] = {}
         self._lists: deque[int] = deque(maxlen=REMEMBERED_LISTS)
+        self.first: int | None = None
+        self.last: int | None = None
+        self.has_ended = False
 
     def is_repeat(self, stamp: Stamp | None) -> bool:
+        """Whether the same `seq` has come with the same content."""
         if stamp is None:
             return False
         seq, digest = stamp
-        # A sender that has restarted may well say the same again, so its next in line is always new.
-        is_late = self._before_restart.get(seq) == digest and seq != self._last(seq) + 1
-        if is_late or self._recent.get(seq) == digest:
-            self._remark(Remark("repeat", f"dropped a repeat of seq {seq}"))
+        if self._recent.get(seq) == digest:
             return True
-        return False
+        if self.last is None or self._before_restart.get(seq) != digest:
+            return False
+        # The next in line is new, and so is anything from a sender that is saying the same again.
+        return seq != self.last + 1 and self._before_restart.get(self.last) != self._recent.get(self.last)
 
-    def is_repeated_list(self, first_seq: object, payload: bytes) -> bool:
-        """Whether a whole message of numbered records has come before. If not, it is remembered."""
-        digest = _digest(payload)
-        if digest in self._lists and self._recent and first_seq != self._last(0) + 1:
-            self._remark(Remark("repeat", f"dropped a repeat of the list from seq {short_repr(first_seq)}"))
-            return True
-        self._lists.append(digest)
-        return False
+    def is_early(self, seq: int) -> bool:
+        """Whether it is nearer to the first number than to the last."""
+        return self.first is not None and self.last is not None and 2 * seq <= self.first + self.last
+
+    def is_missing(self, seq: int) -> bool:
+        """Whether it lies in a gap."""
+        oldest = next(iter(self._recent), seq)
+        return self.last is not None and oldest < seq < self.last and seq not in self._recent
+
+    def is_forgotten(self, seq: int) -> bool:
+        return seq < next(iter(self._recent), seq)
+
+    def has_had_list(self, payload: bytes) -> bool:
+        """If not, it is remembered."""
+        if not (is_known := (digest := _digest(payload)) in self._lists):
+            self._lists.append(digest)
+        return is_known
 
     def remember(self, stamp: Stamp | None) -> None:
         """Call this once the record is used, so that a refused one leaves no trace."""
         if stamp is None:
             return
-        seq, last = stamp.seq, self._last(stamp.seq)
-        if seq <= last:
+        seq, last = stamp.seq, self.last
+        if last is None:
+            self.first, self.has_ended = seq, False
+        elif seq > last + 1:
+            self._remark(Remark("gap", f"seq jumped from {last} to {seq}; {seq - last - 1} missing"))
+        elif seq <= last and self.is_missing(seq):
+            self._remark(Remark("restart", f"seq {seq} came after {last}, and is used out of order"))
+            seq = last
+        elif seq <= last:
             text = f"seq went back from {last} to {seq}; taking it for a sender that restarted"
             self._remark(Remark("restart", text))
             self._before_restart, self._recent = self._recent, OrderedDict()
-        elif seq > last + 1:
-            self._remark(Remark("gap", f"seq jumped from {last} to {seq}; {seq - last - 1} missing"))
-        self._recent[seq] = stamp.digest
+            self.first, self.has_ended = seq, False
+        self._recent[stamp.seq], self.last = stamp.digest, seq
         if len(self._recent) > REMEMBERED:
             self._recent.popitem(last=False)
             self._before_restart = {}
@@ -94,12 +113,16 @@ class Repeats:
             "recent": [[*self._recent], [*self._recent.values()]],
             "before_restart": [[*self._before_restart], [*self._before_restart.values()]],
             "lists": [*self._lists],
+            "first": self.first,
+            "has_ended": self.has_ended,
         }
 
     def restore(self, saved: Mapping[str, Any]) -> None:
         self._recent = OrderedDict(zip(*saved["recent"], strict=True))
         self._before_restart = dict(zip(*saved["before_restart"], strict=True))
         self._lists.extend(saved["lists"])
-
-    def _last(self, seq: int) -> int:
-        return next(reversed(self._recent), seq - 1)
+        self.first, self.last = (
+            saved.get("first", min(self._recent, default=None)),
+            max(self._recent, default=None),
+        )
+        self.has_ended = saved.get("has_ended", False)

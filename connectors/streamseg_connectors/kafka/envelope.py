@@ -12,7 +12,8 @@ Headers = list[tuple[str, bytes]]
 class Envelope(NamedTuple):
     """`mark` stands for an MQTT delivery, or is 0.
 
-    One with `quiet_since` is no message, but a worker's claim that its stream has had none since that offset.
+    One with `quiet_since` is no message, but a worker's claim that its stream has had nothing of use since
+    that offset; or with `is_gap`, that the record that it waits for has not come.
     """
 
     offset: int
@@ -24,6 +25,7 @@ class Envelope(NamedTuple):
     is_retained: bool = False
     fault: str | None = None
     quiet_since: int | None = None
+    is_gap: bool = False
 
     @classmethod
     def opened(
@@ -44,6 +46,7 @@ class Envelope(NamedTuple):
             "mqtt-retained" in given,
             given.get("streamseg-fault", "")[:500] or None,
             None if since is None else int(since) if since.isdecimal() and len(since) < 20 else -1,
+            "streamseg-gap" in given,
         )
 
 
@@ -59,5 +62,5 @@ def headers_of(arrival: Arrival) -> Headers:
     return [(name, value.encode()) for name, value in values.items() if isinstance(value, str)]
 
 
-def quiet_since(offset: int) -> Headers:
-    return [("streamseg-quiet-since", str(offset).encode())]
+def quiet_since(offset: int, is_gap: bool) -> Headers:
+    return [("streamseg-quiet-since", str(offset).encode()), *[("streamseg-gap", b"1")] * is_gap]

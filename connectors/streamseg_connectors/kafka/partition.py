@@ -1,16 +1,19 @@
 """The streams of one partition, for as long as a worker holds it. It knows nothing of Quix."""
 
 import logging
+import math
 from collections.abc import Callable, Iterator
 
 from streamseg_connectors.kafka.envelope import Envelope
-from streamseg_connectors.kafka.roster import Roster
+from streamseg_connectors.kafka.roster import Roster, Status
 from streamseg_connectors.kafka.shelf import Shelf
 from streamseg_connectors.kafka.tenant import Tenant
-from streamseg_connectors.session.limits import Limits
+from streamseg_connectors.session.limits import REFUSAL_SHOWN, Limits
+from streamseg_connectors.session.messages import Kind
 from streamseg_connectors.session.profile import Profile
 from streamseg_connectors.session.reports import Reports
 from streamseg_connectors.session.stream import Report
+from streamseg_connectors.session.timers import Timers
 
 # Seconds for which an ended stream still knows its last messages, in case they are delivered again.
 REMEMBERING = 600.0
@@ -33,65 +36,83 @@ class Partition:
         self.roster = Roster(shelf)
         self.evictions = 0
         self._tenants: dict[str, Tenant] = {}
-        self._heard = dict.fromkeys(self.roster.idle, now)
+        self._timers = {name: Timers(now) for name in self.roster.streams}
+        for timers in self._timers.values():
+            timers.restart(now)
+        self._refused = -math.inf
 
     def take(self, name: str, envelope: Envelope, now: float) -> None:
         if envelope.quiet_since is not None:
-            self._take_silence(name, envelope, now)
-        elif envelope.is_retained and (name in self.roster.idle or self._shelf.get(f"counters/{name}")):
+            self._take_claim(name, envelope, now)
+        elif envelope.is_retained and (name in self.roster.streams or self._shelf.get(f"counters/{name}")):
             log.info("passed over a retained message", extra={"stream": name})
-        elif cause := envelope.fault or self._limits.excess_of(envelope.payload) or self._no_room_for(name):
+        elif cause := envelope.fault or self._limits.excess_of(envelope.payload) or self._no_room(name, now):
             self._reports.add(name, Report("refused", cause, {}))
-        elif (tenant := self._tenant(name)).has_had(envelope):
+        elif (tenant := self._tenant(name, now)).has_had(envelope):
             self._reports.metrics.errors["repeat"] += 1
-            self._evict_unless_live(name)
         else:
             profile = self._profile_of(name, envelope.mqtt_topic)
             self._reports.metrics.messages += 1
-            self._enter(name, None if tenant.take(envelope, profile) else profile.idle, now)
+            self._enter(tenant, None if tenant.take(envelope, profile) else profile.idle, now)
+        self._evict_unless_live(name)
 
-    def silent(self, now: float) -> Iterator[tuple[str, int]]:
-        """Streams that seem to be over, with their last offsets.
+    def claims(self, now: float) -> Iterator[tuple[str, int, bool]]:
+        """Streams that seem to have waited long enough: since which offset, and whether for a missing record.
 
         Only the input topic can tell, since this worker may be behind. So the claim goes to that topic's end,
-        and counts if the stream has had nothing by the time that it comes back.
+        and counts if the wait is still the same by the time that it comes back.
         """
-        for name, idle in self.roster.idle.items():
-            if now - self._heard[name] >= (idle or REMEMBERING):
-                self._heard[name] = now
-                yield name, self._tenant(name).offset
+        excess = self._excess()
+        for name, (idle, _, has_gap) in self.roster.streams.items():
+            if kind := self._timers[name].expired(now, 0 if name in excess else idle or REMEMBERING, has_gap):
+                waits = self._tenant(name, now).session.stream.waits
+                yield name, (waits.gap or 0) if kind == Kind.GAP else waits.idle, kind == Kind.GAP
                 self._evict_unless_live(name)
 
-    def _take_silence(self, name: str, envelope: Envelope, now: float) -> None:
-        if name not in self.roster.idle:
+    def is_refusing(self, now: float) -> bool:
+        return now - self._refused < REFUSAL_SHOWN and self.roster.slots >= self._limits.max_streams
+
+    def _excess(self) -> set[str]:
+        if self.roster.live - self.roster.slots <= (most := self._limits.max_slotless):
+            return set()
+        slotless = (name for name, each in self.roster.streams.items() if each.idle and not each.takes_slot)
+        return set(sorted(slotless, key=lambda name: self._timers[name].heard)[:-most])
+
+    def _take_claim(self, name: str, envelope: Envelope, now: float) -> None:
+        if not (status := self.roster.streams.get(name)):
             return
-        if (tenant := self._tenant(name)).offset != envelope.quiet_since:
-            self._evict_unless_live(name)
-        elif self.roster.idle[name]:
-            tenant.end_idle(envelope)
-            self._enter(name, None, now)
+        waits = (tenant := self._tenant(name, now)).session.stream.waits
+        if envelope.quiet_since != (waits.gap if envelope.is_gap else waits.idle):
+            return
+        if status.idle:
+            has_ended = tenant.expire(envelope, Kind.GAP if envelope.is_gap else Kind.IDLE)
+            self._enter(tenant, None if has_ended else status.idle, now)
         else:
             tenant.move_out()
             self.roster.strike(name)
-            del self._heard[name]
-            self._evict_unless_live(name)
 
-    def _no_room_for(self, name: str) -> str | None:
-        if self.roster.idle.get(name) or self.roster.live < (cap := self._limits.max_streams):
+    def _no_room(self, name: str, now: float) -> str | None:
+        if self.roster.slots < (cap := self._limits.max_streams):
             return None
-        return f"this partition has {cap:,} live streams already; end one, or raise --max-streams"
+        if (status := self.roster.streams.get(name)) and status.takes_slot:
+            return None
+        self._refused = now
+        return f"this partition has {cap:,} live streams already; end some, or raise --max-streams"
 
-    def _tenant(self, name: str) -> Tenant:
+    def _tenant(self, name: str, now: float) -> Tenant:
         if name not in self._tenants:
-            self._tenants[name] = Tenant(name, self._shelf, self._reports)
+            self._tenants[name] = tenant = Tenant(name, self._shelf, self._reports)
+            self._timers.setdefault(name, Timers(now)).note(tenant.session.stream.waits, now)
         return self._tenants[name]
 
-    def _enter(self, name: str, idle: float | None, now: float) -> None:
-        self._heard[name] = now
-        self.roster.enter(name, idle)
-        self._evict_unless_live(name)
+    def _enter(self, tenant: Tenant, idle: float | None, now: float) -> None:
+        stream = tenant.session.stream
+        self._timers[tenant.name].note(stream.waits, now)
+        self.roster.enter(tenant.name, Status(idle, stream.takes_slot, stream.waits.gap is not None))
 
     def _evict_unless_live(self, name: str) -> None:
-        if not self.roster.idle.get(name):
+        if not (status := self.roster.streams.get(name)):
+            self._timers.pop(name, None)
+        if not (status and status.idle) and name in self._tenants:
             del self._tenants[name]
             self.evictions += 1

@@ -14,7 +14,7 @@ from streamseg import Model, StateError, state
 from streamseg_connectors.service.checkpoint import compressed
 from streamseg_connectors.session.profile import digest_of
 
-FORMAT = 1
+FORMAT = 2
 # Half of what a broker takes by default.
 LARGEST_VALUE = 512 << 10
 

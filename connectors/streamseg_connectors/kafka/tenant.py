@@ -20,7 +20,8 @@ MOST_STEPS, STEPS_AN_UTTERANCE, MOST_BYTES = 5_000, 10, 4 * MB
 # More than the bridge ever has of a stream's messages between MQTT's delivery and its acknowledgement.
 MARKS = 2_048
 # The offset, the time, the mark, and the size of the new profile that comes before the payload.
-_LINE = struct.Struct("<qdII")
+# A timer's line has no payload, and its `Kind` as a negative size.
+_LINE = struct.Struct("<qdIi")
 
 
 class Tenant:
@@ -60,11 +61,10 @@ class Tenant:
             self._shelf.keep_model(profile.model)
         return self._add_line(envelope, len(change), change + envelope.payload)
 
-    def end_idle(self, envelope: Envelope) -> None:
-        self.offset, self.time = envelope.offset, envelope.time
-        self.session.step(Entry(envelope.offset, Kind.IDLE, envelope.time, b""))
-        self._store_news()
-        self._save()
+    def expire(self, envelope: Envelope, kind: Kind) -> bool:
+        """Says whether that ended the stream."""
+        self._add_line(envelope._replace(mark=0), -kind, b"")
+        return not self.session.stream.is_open
 
     def move_out(self) -> None:
         """Leave only the counters, and what a sender has asked of the next recording."""
@@ -95,10 +95,12 @@ class Tenant:
         self._bytes += len(line)
         if mark:
             self._marks.append(mark)
-        if size:
+        if size > 0:
             self._profile = line[_LINE.size : _LINE.size + size]
             self.session.step(Entry(self.offset, Kind.PROFILE, self.time, self._profile))
-        entry = Entry(self.offset, Kind.MESSAGE, self.time, line[_LINE.size + size :])
+        entry = Entry(
+            self.offset, -size if size < 0 else Kind.MESSAGE, self.time, line[_LINE.size + abs(size) :]
+        )
         while not self.session.step(entry):
             pass
 

@@ -75,7 +75,7 @@ class Worker:
     def _take(self, number: int, key: bytes | None, envelope: Envelope) -> None:
         name = (key or b"").decode(errors="surrogateescape")
         self._last_time = envelope.time
-        if name in (partition := self._partition(number)).roster.idle or _is_fit(name):
+        if name in (partition := self._partition(number)).roster.streams or _is_fit(name):
             partition.take(name, envelope, time.monotonic())
         else:
             self._reports.add(fit_name(name), Report("refused", _UNFIT_KEY, {}))
@@ -104,14 +104,18 @@ class Worker:
         if self._assigned is None or self._application.is_recovering:
             return
         for number in self._assigned:
-            for name, offset in self._partition(number).silent(now):
-                self._application.produce(self._cluster.topic("in"), name, "", quiet_since(offset), number)
+            for name, offset, is_gap in self._partition(number).claims(now):
+                self._application.produce(
+                    self._cluster.topic("in"), name, "", quiet_since(offset, is_gap), number
+                )
         self._garbage.collect(self._evictions + sum(each.evictions for each in self._partitions.values()))
         self._measure()
 
     def _measure(self) -> None:
         metrics = self.metrics
         metrics.live_streams = sum(each.roster.live for each in self._partitions.values())
+        is_refusing = any(each.is_refusing(time.monotonic()) for each in self._partitions.values())
+        metrics.refusing_for = "--max-streams" if is_refusing else None
         is_behind = metrics.backlog_messages and self._last_time
         metrics.lag_seconds = max(time.time() - self._last_time, 0.0) if is_behind else 0.0
         if not metrics.ready:

@@ -7,7 +7,7 @@ from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.lane import Lane, counters_of
 from streamseg_connectors.service.lanes import Lanes
 from streamseg_connectors.service.receipts import Receipts
-from streamseg_connectors.session.limits import MB, Limits
+from streamseg_connectors.session.limits import MB, REFUSAL_SHOWN, Limits
 from streamseg_connectors.session.messages import Arrival, Kind
 from streamseg_connectors.session.reports import Reports
 from streamseg_connectors.session.stream import Report
@@ -17,7 +17,6 @@ ALL_BACKLOGS = 512 * MB
 CROWDED_SHARE = 1 / 128
 # Seconds. What piled up in an outage is no flood, so for as long again a full backlog is waited for.
 SHORTEST_OUTAGE, LONGEST_CATCH_UP = 2.0, 600.0
-MAX_ENDED = 1_000
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +31,7 @@ class Admission:
             max([stored, *(lane.last_time for lane in lanes.by_name.values())]) or math.inf
         )
         self._caught_up = 0.0
+        self._refused = -math.inf
 
     def note_listening(self, now: float) -> None:
         if (outage := now - self._listened) > SHORTEST_OUTAGE:
@@ -44,7 +44,12 @@ class Admission:
         lane = self._lanes.by_name.get(arrival.stream) if self._listened < self._caught_up else None
         return bool(lane and self._no_room_in(lane))
 
-    def admit(self, arrival: Arrival, clock: float) -> None:
+    def refusing_for(self) -> str | None:
+        """The limit that has lately kept a stream out, and still would."""
+        is_recent = self._lanes.clock - self._refused < REFUSAL_SHOWN
+        return limit[0] if is_recent and (limit := self._limit_reached(None)) else None
+
+    def admit(self, arrival: Arrival) -> None:
         """Whatever comes of it is on disk after the next commit."""
         if (profile := arrival.profile) is None:
             return
@@ -55,7 +60,7 @@ class Admission:
         if arrival.stale and (lane or self._has_heard_of(arrival.stream)):
             log.info("passed over a retained message", extra={"stream": arrival.stream})
             return
-        if cause := arrival.fault or (self._no_room_in(lane) if lane else self._no_room_for_another()):
+        if cause := arrival.fault or self._no_room_for(lane) or (self._no_room_in(lane) if lane else None):
             self._reports.add(arrival.stream, Report("refused", cause, {}))
             return
         lane = lane or self._lanes.open(arrival.stream, profile.idle, arrival.time)
@@ -65,7 +70,7 @@ class Admission:
             if profile.model:
                 self._folder.models.note_entry(lane.number, lane.last_entry, profile.model)
         self._lanes.journal(lane, Kind.MESSAGE, arrival.time, arrival.payload)
-        lane.heard = clock
+        lane.arrived = self._lanes.clock
         self._folder.metrics.messages += 1
 
     def _has_heard_of(self, name: str) -> bool:
@@ -79,13 +84,23 @@ class Admission:
             return f"this stream's backlog is over {cap:,} bytes; send more slowly, or raise --max-backlog"
         return None
 
-    def _no_room_for_another(self) -> str | None:
-        if self.disk_is_at_cap:
-            return "live streams fill the state folder; end some, or raise --max-disk"
-        lanes, cap = self._lanes.by_name.values(), self._limits.max_streams
+    def _no_room_for(self, lane: Lane | None) -> str | None:
+        if not (limit := self._limit_reached(lane)):
+            return None
+        self._refused = self._lanes.clock
+        return f"{limit[1]}; end some, or raise {limit[0]}"
+
+    def _limit_reached(self, lane: Lane | None) -> tuple[str, str] | None:
+        """The flag and the cause, if a new stream or this one cannot have a slot."""
+        lanes, limits = self._lanes, self._limits
+        if lane is None and self.disk_is_at_cap:
+            return "--max-disk", "live streams fill the state folder"
+        # Until it is loaded, there is no telling whether a recovered stream had one.
+        if lane and (lane in lanes.with_slots or (lane.checkpoint and lane.session is None)):
+            return None
+        if len(lanes.with_slots) >= limits.max_streams:
+            return "--max-streams", f"there are {limits.max_streams:,} live streams already"
         # A stream that has ended stays in memory for a moment, until it is saved.
-        if len(lanes) >= cap and (
-            len(lanes) >= cap + MAX_ENDED or sum(lane.is_live for lane in lanes) >= cap
-        ):
-            return f"there are {cap:,} live streams already; end one, or raise --max-streams"
+        if lane is None and len(lanes.by_name) >= limits.max_streams + 2 * limits.max_slotless:
+            return "--max-streams", "new names come faster than their streams can be ended"
         return None

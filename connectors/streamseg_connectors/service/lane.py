@@ -14,11 +14,13 @@ from streamseg_connectors.service.database import Database
 from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.resuming import resume
 from streamseg_connectors.session.archive import Lot
+from streamseg_connectors.session.limits import SLOT_RECORDS
 from streamseg_connectors.session.messages import Entry
 from streamseg_connectors.session.profile import Profile
 from streamseg_connectors.session.reports import Reports
 from streamseg_connectors.session.session import Session
 from streamseg_connectors.session.summary import Summary
+from streamseg_connectors.session.timers import Timers
 
 
 def counters_of(database: Database, name: str) -> tuple[int, int] | None:
@@ -32,7 +34,9 @@ def _digest(name: str) -> bytes:
 
 
 class Lane:
-    def __init__(self, folder: Folder, reports: Reports, row: sqlite3.Row | dict[str, Any]) -> None:
+    def __init__(
+        self, folder: Folder, reports: Reports, row: sqlite3.Row | dict[str, Any], clock: float
+    ) -> None:
         self._folder, self._reports = folder, reports
         self.number: int = row["number"]
         self.name: str = row["name"]
@@ -50,7 +54,7 @@ class Lane:
         self.backlog: deque[Entry] = deque()
         self.backlog_bytes = 0
         # On the service's clock, which stands while it cannot listen.
-        self.heard = 0.0
+        self.timers, self.arrived = Timers(clock), clock
         # The journal's entries up to `pinned` hold nothing that this lane still needs.
         self.pinned: int | None = None
         self.last_entry = self.position
@@ -58,6 +62,12 @@ class Lane:
     @property
     def is_live(self) -> bool:
         return self.has_work or (self.session is not None and self.session.stream.is_open)
+
+    @property
+    def takes_slot(self) -> bool:
+        return len(self.backlog) >= SLOT_RECORDS or (
+            self.session is not None and self.session.stream.takes_slot
+        )
 
     @property
     def has_work(self) -> bool:

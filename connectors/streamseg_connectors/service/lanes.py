@@ -8,6 +8,7 @@ from itertools import islice
 
 from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.lane import Lane, counters_of
+from streamseg_connectors.session.limits import SLOT_RECORDS
 from streamseg_connectors.session.messages import Entry, Kind
 from streamseg_connectors.session.reports import Reports
 from streamseg_connectors.session.summary import Summary
@@ -22,7 +23,10 @@ class Lanes:
     def __init__(self, folder: Folder, reports: Reports) -> None:
         self._folder, self._database, self._reports = folder, folder.database, reports
         self.by_name: dict[str, Lane] = {}
+        self.with_slots: set[Lane] = set()
         self.backlog_bytes = self.closed = 0
+        # Seconds of listening. Time offline or stalled is no sender's idleness.
+        self.clock = 0.0
         self.journal_bytes = int(self._database.value("SELECT total(length(payload)) FROM journal"))
         self._turns: deque[Lane] = deque()
         self._reader = ThreadPoolExecutor(1, "read-ahead")
@@ -49,7 +53,7 @@ class Lanes:
     def stored(self, name: str) -> Lane | None:
         """A lane for a stream on disk, which takes no turns."""
         row = self._database.row("SELECT * FROM streams WHERE name = ?", name)
-        return None if row is None else Lane(self._folder, self._reports, row)
+        return None if row is None else Lane(self._folder, self._reports, row, self.clock)
 
     def open(self, name: str, idle: float, now: float) -> Lane:
         return self._enter(self.stored(name) or self._create(name, idle, now))
@@ -57,6 +61,7 @@ class Lanes:
     def close(self, lane: Lane) -> None:
         self.closed += 1
         self._recovering.pop(lane, None)
+        self.with_slots.discard(lane)
         if self.by_name.pop(lane.name, None) and lane.has_work:
             self._turns.remove(lane)
             self.backlog_bytes -= lane.backlog_bytes
@@ -77,7 +82,8 @@ class Lanes:
             waiting = lane.backlog_bytes
             for coming in islice(self._turns, 2) if self._recovering else ():
                 coming.read_ahead(self._reader)
-            lane.load()
+            stream = lane.load().stream
+            lane.timers.note(stream.waits, self.clock)
             # Time on the processor, since waiting for other threads says nothing of a replay.
             began = time.thread_time()
             if lane in self._recovering:
@@ -88,6 +94,11 @@ class Lanes:
                 lane.work(now + TURN)
             on_worked(lane, time.thread_time() - began)
             self.backlog_bytes -= waiting - lane.backlog_bytes
+            lane.timers.note(stream.waits, self.clock)
+            if lane.takes_slot:
+                self.with_slots.add(lane)
+            else:
+                self.with_slots.discard(lane)
             if lane.has_work:
                 self._turns.append(lane)
             now = time.perf_counter()
@@ -103,6 +114,8 @@ class Lanes:
         lane.add(entry)
         lane.last_time = entry.time
         self.backlog_bytes += entry.size
+        if len(lane.backlog) == SLOT_RECORDS:
+            self.with_slots.add(lane)
 
     def _create(self, name: str, idle: float, now: float) -> Lane:
         self._last_number += 1
@@ -116,6 +129,7 @@ class Lanes:
             self._folder,
             self._reports,
             row | dict.fromkeys(("told", "checkpoint", "checkpoint_bytes", "position"), 0),
+            self.clock,
         )
 
     def _recover(self) -> None:
@@ -126,7 +140,7 @@ class Lanes:
         for row in self._database.read(
             "SELECT * FROM streams WHERE is_open = 1 OR checkpoint = 0"
         ).fetchall():
-            self._enter(Lane(self._folder, self._reports, row))
+            self._enter(Lane(self._folder, self._reports, row, self.clock))
         for name, *fields in self._database.read(unsaved):
             entry = Entry(*fields)
             self._queue(self.by_name.get(name) or self.open(name, 0, entry.time), entry)

@@ -30,8 +30,7 @@ class Service:
         self._admission = Admission(folder, limits, self.lanes, self.reports)
         self._checkpointer = Checkpointer(folder, limits.retain != 0, wake)
         self.eraser = Eraser(folder, limits, self.lanes, self._checkpointer)
-        # Seconds of listening. Time offline or stalled is no sender's idleness.
-        self._clock = 0.0
+        self._limits = limits
 
     @property
     def can_work(self) -> bool:
@@ -40,7 +39,7 @@ class Service:
     def resume(self, is_new_session: bool) -> None:
         """The transport is back. Messages that waited for it need time to arrive."""
         for lane in self.lanes.by_name.values():
-            lane.heard = self._clock
+            lane.timers.restart(self.lanes.clock)
         reconnect(
             self.folder, self.reports, self._admission.receipts, self.lanes.live_names(), is_new_session
         )
@@ -57,7 +56,7 @@ class Service:
         """Returns them once they may be acknowledged."""
         admitted = []
         for arrival in arrivals:
-            self._admission.admit(arrival, self._clock)
+            self._admission.admit(arrival)
             admitted.append(arrival)
         self._admission.receipts.save()
         self.folder.commit()
@@ -72,8 +71,9 @@ class Service:
 
     def tidy(self, listened: float) -> None:
         """Call this a few times a second, with the time that the service has listened since."""
-        self._clock += listened
-        self._rest_quiet_streams()
+        self.lanes.clock += listened
+        self._expire_timers()
+        self._end_excess_streams()
         self._admission.receipts.trim()
         self.folder.outbox.trim()
         self.folder.commit()
@@ -91,18 +91,27 @@ class Service:
         while self.eraser.trim_journal():
             pass
 
-    def _rest_quiet_streams(self) -> None:
-        for lane in list(self.lanes.by_name.values()):
+    def _expire_timers(self) -> None:
+        lanes = self.lanes
+        for lane in list(lanes.by_name.values()):
             if lane.has_work:
                 continue
-            quiet = self._clock - lane.heard
-            if lane.is_live and quiet >= lane.idle:
-                lane.heard = self._clock
-                self.lanes.journal(lane, Kind.IDLE, time.time())
-            elif not lane.is_live and quiet >= LINGER:
+            if lane.is_live:
+                has_gap = lane.load().stream.waits.gap is not None
+                if kind := lane.timers.expired(lanes.clock, lane.idle, has_gap):
+                    lanes.journal(lane, kind, time.time())
+            elif lanes.clock - lane.arrived >= LINGER:
                 self._checkpointer.hurry(lane)
                 if lane.pinned is None:
-                    self.lanes.close(lane)
+                    lanes.close(lane)
+
+    def _end_excess_streams(self) -> None:
+        lanes, most = self.lanes, self._limits.max_slotless
+        if len(lanes.by_name) > most:
+            slotless = [each for each in lanes.by_name.values() if not each.has_work and each.is_live]
+            slotless = [each for each in slotless if each not in lanes.with_slots]
+            for lane in sorted(slotless, key=lambda each: each.timers.heard)[:-most]:
+                lanes.journal(lane, Kind.IDLE, time.time())
 
     def _keep_to_cap(self) -> None:
         is_at_cap = not self.eraser.keep_to_cap()
@@ -116,4 +125,5 @@ class Service:
         metrics.lag_seconds = 0.0 if oldest is None else max(time.time() - oldest, 0.0)
         metrics.live_streams = sum(lane.is_live for lane in lanes)
         metrics.backlog_messages = sum(len(lane.backlog) for lane in lanes)
+        metrics.refusing_for = self._admission.refusing_for()
         metrics.unsent_messages = self.folder.outbox.unsent

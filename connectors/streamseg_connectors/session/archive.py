@@ -23,9 +23,13 @@ class Lot:
         self._settings: Settings | None = None
         self._model: Model | None = None
         self._agenda: Agenda | None = None
+        # The bytes and records before the recording under way, if it began in this lot.
+        self._before_recording: tuple[int, int] | None = None
 
     def add(self, record: Utterance | Frame, segmenter: Segmenter, time: float) -> None:
         settings, model = segmenter.settings, segmenter.model
+        if segmenter.seen == 1:
+            self._before_recording = len(self.lines), self.records
         if settings is not self._settings or model is not self._model:
             self._settings, self._model = settings, model
             named = {"model": digest_of(model)} if model else {}
@@ -42,8 +46,17 @@ class Lot:
         self._add(as_control(agenda), time)
 
     def end(self, time: float) -> None:
-        self._agenda = None
+        self._agenda = self._before_recording = None
         self._add({"control": "end"}, time)
+
+    def discard_recording(self, time: float) -> None:
+        """As far as it is in this lot."""
+        if self._before_recording is None:
+            self.end(time)
+            return
+        size, self.records = self._before_recording
+        del self.lines[size:]
+        self._settings = self._agenda = self._before_recording = None
 
     def _add(self, message: dict[str, Any], time: float) -> None:
         if not self.lines:

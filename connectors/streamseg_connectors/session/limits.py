@@ -4,6 +4,10 @@ from dataclasses import dataclass
 
 KB, MB, GB = 1 << 10, 1 << 20, 1 << 30
 IDLE = 600.0
+# A recording takes one of --max-streams once it has this many records, so that junk names take none.
+SLOT_RECORDS = 20
+# Seconds for which a refused stream shows in the health, if there is still no room.
+REFUSAL_SHOWN = 60.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,6 +19,11 @@ class Limits:
     max_backlog: int = 128 * MB
     max_disk: int = 10 * GB
     retain: float | None = None
+
+    @property
+    def max_slotless(self) -> int:
+        """Of the live streams that take no slot. Past that, those silent for longest end as idle."""
+        return max(5 * self.max_streams, 1_000)
 
     def excess_of(self, payload: bytes | bytearray) -> str | None:
         if len(payload) <= self.max_message:

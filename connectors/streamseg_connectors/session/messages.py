@@ -3,6 +3,7 @@
 from enum import IntEnum
 from typing import Literal, NamedTuple, TypeAlias
 
+from streamseg_connectors.intake.payloads import Item
 from streamseg_connectors.session.profile import Profile
 
 Channel: TypeAlias = Literal["events", "state", "errors"]
@@ -40,6 +41,10 @@ class Kind(IntEnum):
     PROFILE = 1
     IDLE = 2
     MESSAGE = 3
+    # The wait for a missing `seq` is over.
+    GAP = 4
+    # The journal was rolled back to here. The payload has the `seq` and `id` that were next.
+    ROLLBACK = 5
 
 
 class Entry(NamedTuple):
@@ -54,6 +59,15 @@ class Entry(NamedTuple):
     def size(self) -> int:
         """Roughly what it takes in memory."""
         return len(self.payload) + 200
+
+
+class Part(NamedTuple):
+    """One item of a message. `place` is its index if there are several, and `size` its share of the bytes."""
+
+    item: Item
+    time: float
+    place: int | None
+    size: int
 
 
 class Letter(NamedTuple):

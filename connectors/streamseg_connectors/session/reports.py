@@ -13,7 +13,6 @@ from streamseg_connectors.session.summary import compact
 # In one round, which lasts about a second: for a stream, and for all.
 PER_STREAM, IN_ALL = 100, 2_000
 LOGGED_PER_STREAM = 3
-_ONLY_LOGGED = ("note", "repeat")
 
 log = logging.getLogger(__name__)
 
@@ -36,11 +35,11 @@ class Reports:
             self.metrics.errors[report.type] += 1
         self._logged[key] += 1
         if self._logged[key] <= LOGGED_PER_STREAM and len(self._logged) <= IN_ALL:
-            level = logging.INFO if report.type in _ONLY_LOGGED else logging.WARNING
+            level = logging.INFO if report.type in ("note", "repeat") else logging.WARNING
             # A cause may quote the message, and logs outlive `forget`.
             field = "private" if report.type == "refused" or report.is_private else "cause"
             log.log(level, report.type, extra={"stream": stream, field: report.cause})
-        if report.type in _ONLY_LOGGED:
+        if report.type == "note":
             return
         if self._published[stream] < PER_STREAM and self._in_all < IN_ALL:
             self._published[stream] += 1

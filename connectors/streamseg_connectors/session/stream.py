@@ -7,7 +7,18 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
-from streamseg import Agenda, End, Event, Frame, Model, Segmenter, Settings, StreamsegError, Utterance
+from streamseg import (
+    Agenda,
+    End,
+    Event,
+    Frame,
+    Model,
+    RecordError,
+    Segmenter,
+    Settings,
+    StreamsegError,
+    Utterance,
+)
 from streamseg_connectors.intake.agendas import as_control
 from streamseg_connectors.intake.devices import seq_of
 from streamseg_connectors.intake.intake import Intake, OtherKindError
@@ -15,9 +26,13 @@ from streamseg_connectors.intake.onlooker import Onlooker
 from streamseg_connectors.intake.payloads import Item, items_in
 from streamseg_connectors.intake.remarks import Remark
 from streamseg_connectors.session.archive import Lot
-from streamseg_connectors.session.messages import Entry, Kind
+from streamseg_connectors.session.limits import SLOT_RECORDS
+from streamseg_connectors.session.messages import Entry, Kind, Part
 from streamseg_connectors.session.profile import Profile, digest_of
+from streamseg_connectors.session.reordering import ReorderBuffer
+from streamseg_connectors.session.strays import StrayFilter
 from streamseg_connectors.session.summary import compact
+from streamseg_connectors.session.timers import Waits
 
 # Seconds. A meeting that has been idle for longer is over, and the next does not inherit its agenda.
 LONGEST_BREAK = 4 * 3_600.0
@@ -49,7 +64,7 @@ class Listener(Protocol):
 
 
 class Stream:
-    """The records that it uses go into `lot`, if it is given one."""
+    """An item passes the reorder buffer, the stray filter and the intake. Any `lot` gets its records."""
 
     def __init__(
         self,
@@ -61,18 +76,28 @@ class Stream:
         self.name, self._listener, self._model_of = name, listener, model_of
         self.intake = Intake(name, Settings(), self._remark, on_record=self._keep, counters=counters)
         self.intake.agendas.on_change = self._keep_agenda
+        self._strays = StrayFilter(self)
+        self._reordering = ReorderBuffer(self.intake, self._strays.take)
         self.lot: Lot | None = None
         self._onlooker: Onlooker | None = None
         self.steps = 0
+        self.waits = Waits(-1, None)
         # The entry under way: what is left of it, and how many of its items are done.
         self._items: deque[Item] = deque()
         self._done = 0
         self._time = 0.0
         self._idle_since: float | None = None
+        self._has_events = False
 
     @property
     def is_open(self) -> bool:
-        return self.intake.is_open
+        """Whether a recording has begun, or anything is held that could begin one."""
+        return self.intake.is_open or bool(self._reordering or self._strays) or self.intake.holds_repeats
+
+    @property
+    def takes_slot(self) -> bool:
+        """Whether it counts towards --max-streams."""
+        return self.intake.segmenter.seen >= SLOT_RECORDS
 
     @property
     def model_digests(self) -> set[str]:
@@ -87,16 +112,40 @@ class Stream:
     def step(self, entry: Entry) -> bool:
         """Take the next item of `entry`, and say whether that was its last."""
         self.steps += 1
-        self._time = entry.time
-        if entry.kind == Kind.PROFILE:
-            self._guarded(lambda: self._configure(entry.payload))
-        elif entry.kind == Kind.IDLE:
-            self._guarded(self._end_idle)
-        else:
-            self._take_next(entry)
+        self._time, signs_of_life, turns = entry.time, self._strays.signs_of_life, self._reordering.turns
+        self._guarded(lambda: self._take(entry))
+        is_heard = self._strays.signs_of_life != signs_of_life and entry.kind != Kind.GAP
+        self._note_waits(entry.id, is_heard, self._reordering.turns != turns)
         if not self._items:
             self._done = 0
         return not self._items
+
+    def use(self, part: Part) -> None:
+        self._attempt(lambda: self.intake.take_item(part.item, part.time))
+
+    def refuse(self, part: Part | None, cause: str) -> None:
+        details: dict[str, Any] = {"seen": self.intake.segmenter.seen}
+        if part and part.place is not None:
+            details["item"] = part.place
+        if part and type(seq := seq_of(part.item)) is int:
+            details["record_seq"] = seq
+        self._listener.on_report(Report("refused", cause, details))
+
+    def end_recording(self) -> None:
+        self._remark(Remark("warning", "the messages have changed form, so a new recording begins"))
+        self._guarded(lambda: self.intake.end("end"))
+
+    def discard_recording(self, messages: int) -> None:
+        if self._has_events:
+            self.end_recording()
+            return
+        for _ in range(messages):
+            self.refuse(
+                None, "a message before this recording had another form than the rest, and is left out"
+            )
+        if self.lot and self.intake.segmenter.seen:
+            self.lot.discard_recording(self._time)
+        self.intake.discard(self.intake.segmenter._counters)
 
     def checkpoint(self) -> Checkpoint:
         return Checkpoint(compact(self._document()), self.intake.segmenter.to_bytes(compress=False))
@@ -113,10 +162,15 @@ class Stream:
         self.intake.restore(document["intake"], restored, next_model)
         self.steps, self._done = document["steps"], document["items_done"]
         self._idle_since = document.get("idle_since")
+        self._has_events = document.get("has_events", True)
+        self.waits = Waits(*document.get("waits", self.waits))
+        self._strays.restore(document.get("strays"))
+        self._reordering.restore(document.get("reordering"))
 
     def _document(self) -> dict[str, Any]:
         document = {"intake": self.intake.saved(), "steps": self.steps, "items_done": self._done}
-        document["idle_since"] = self._idle_since
+        document |= {"idle_since": self._idle_since, "has_events": self._has_events, "waits": self.waits}
+        document |= {"strays": self._strays.saved(), "reordering": self._reordering.saved()}
         if self.intake.next_model:
             document["next_model"] = digest_of(self.intake.next_model)
         return document
@@ -126,11 +180,43 @@ class Stream:
         settings, counters = Settings(**remains["settings"]), tuple(remains["counters"])
         return Segmenter(settings, name=self.name, model=model, agenda=agenda, _counters=counters)
 
-    def _end_idle(self) -> list[Event]:
-        if not self.intake.is_open:
-            return []
-        self._idle_since = self._time
-        return self.intake.end("idle")
+    def _take(self, entry: Entry) -> None:
+        match entry.kind:
+            case Kind.PROFILE:
+                self._configure(entry.payload)
+            case Kind.IDLE:
+                self._end_idle()
+            case Kind.GAP:
+                self._reordering.release()
+            case Kind.ROLLBACK:
+                self._skip_to(**json.loads(entry.payload))
+            case _:
+                self._take_next(entry)
+
+    def _note_waits(self, entry: int, is_heard: bool, has_moved_on: bool) -> None:
+        idle, gap = self.waits
+        if not self._reordering:
+            gap = None
+        elif gap is None or has_moved_on:
+            idle = gap = entry
+        self.waits = Waits(entry if is_heard else idle, gap)
+
+    def _end_idle(self) -> None:
+        self._reordering.release()
+        self._strays.settle()
+        self._guarded(self.intake.settle_repeats)
+        if self.intake.is_open:
+            self._idle_since = self._time
+            self._guarded(lambda: self.intake.end("idle"))
+
+    def _skip_to(self, seq: int, id: int, live: bool) -> None:
+        """Events up to `seq` were published, and the messages that brought the last of them are lost."""
+        segmenter = self.intake.segmenter
+        if segmenter._counters[0] >= seq:
+            return
+        if ends := live or bool(segmenter.seen):
+            self._tell([End(stream=self.name, seq=seq, seen=segmenter.seen, reason="error")])
+        self.intake.discard((seq + ends, id))
 
     def _end_long_break(self) -> None:
         if self._idle_since is not None and self._time - self._idle_since > LONGEST_BREAK:
@@ -146,40 +232,47 @@ class Stream:
         self.intake.agendas.unheeded = _TOO_EARLY if entry.kind == Kind.MESSAGE_BEFORE_FORMAT_3 else None
         self._end_long_break()
         if not self._done:
-            self._guarded(lambda: self._items.extend(self.intake.unpack(entry.payload)))
+            self._items.extend(self.intake.unpack(entry.payload))
         elif not self._items:
             self._items.extend(items_in(entry.payload)[self._done :])
-        if self._items:
-            item = self._items.popleft()
-            self._guarded(lambda: self.intake.take_item(item, entry.time), item)
-            self._done += 1
+        if not self._items:
+            return
+        count = self._done + len(self._items)
+        part = Part(self._items.popleft(), entry.time, self._done if count > 1 else None, entry.size // count)
+        self._done += 1
+        self._reordering.take(part)
 
-    def _guarded(self, action: Callable[[], list[Event] | None], item: Item | None = None) -> None:
+    def _guarded(self, action: Callable[[], list[Event] | None]) -> None:
+        try:
+            self._attempt(action)
+        except RecordError as error:
+            self.refuse(None, str(error))
+
+    def _attempt(self, action: Callable[[], list[Event] | None]) -> None:
+        """Whatever goes wrong is a `RecordError`, with what to tell the sender."""
         try:
             events = action()
         except OtherKindError as error:
-            self._refuse(f"{error}; give this stream a route with its own model, or with model=none", item)
+            advice = "give this stream a route with its own model, or with model=none"
+            raise RecordError(f"{error}; {advice}") from None
         except StreamsegError as error:
-            self._refuse(str(error), item)
+            raise RecordError(str(error)) from None
         except Exception as error:
             # A fault of ours. It must not stop the other streams, now or when the journal is replayed.
             log.exception("failed on a message", extra={"stream": self.name})
-            self._refuse(f"streamseg failed on this message ({type(error).__name__}); please report it", item)
-        else:
-            for event in events or ():
-                if self.lot and isinstance(event, End):
-                    self.lot.end(self._time)
-                self._listener.on_event(event)
-            if events and self._onlooker:
-                self._onlooker.on_events(events)
+            name = type(error).__name__
+            raise RecordError(f"streamseg failed on this message ({name}); please report it") from None
+        if events:
+            self._tell(events)
 
-    def _refuse(self, cause: str, item: Item | None) -> None:
-        details: dict[str, Any] = {"seen": self.intake.segmenter.seen}
-        if item is not None and (self._done or self._items):
-            details["item"] = self._done
-        if item is not None and type(seq := seq_of(item)) is int:
-            details["record_seq"] = seq
-        self._listener.on_report(Report("refused", cause, details))
+    def _tell(self, events: list[Event]) -> None:
+        for event in events:
+            self._has_events = not isinstance(event, End)
+            if self.lot and isinstance(event, End):
+                self.lot.end(self._time)
+            self._listener.on_event(event)
+        if self._onlooker:
+            self._onlooker.on_events(events)
 
     def _remark(self, remark: Remark) -> None:
         details = {"seen": self.intake.segmenter.seen}
