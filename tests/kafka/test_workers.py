@@ -87,3 +87,18 @@ def test_routes_silence_bad_records_and_metrics(kafka, client, stack, tmp_path):
 
     kafka.stop(signal.SIGKILL)
     rig.until(lambda: not worker.health()["healthy"])
+
+
+def test_seq_goes_on_after_the_groups_offsets_have_expired(kafka, client, stack, tmp_path, quick):
+    said = talk(SUBJECTS, lines=40)
+    sent = [{"control": "settings", "segment_length": "250w"}, *said, END, *said, END]
+    for name, parts in (("before", [sent[:100], sent[100:-90]]), ("after", [sent[-90:]])):
+        worker = stack.enter_context(kafka.worker(name, *quick)).wait_until_ready()
+        for part in parts:
+            client.send("club", *part)
+            client.wait_for_workers()
+            rig.until(kafka.has_offsets, pause=0.2)
+        assert worker.stop() == 0
+        kafka.drop_offsets()
+    assert client.heard["club", "events"] == rig.unbroken_run(tmp_path, {"club": sent}, *FLAGS)["club"]
+    assert "offsets are gone" in worker.log.read_text()

@@ -1,6 +1,7 @@
 """Quix's application, as far as a worker needs it. No other file uses Quix's private parts."""
 
 import json
+import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import quixstreams
-from confluent_kafka import TopicPartition
+from confluent_kafka import Message, TopicPartition
 from quixstreams.state.memory import MemoryStore
+from quixstreams.state.metadata import CHANGELOG_PROCESSED_OFFSETS_MESSAGE_HEADER
 from quixstreams.state.rocksdb import RocksDBOptions, RocksDBStore
 
 from streamseg_connectors.kafka.cluster import CAREFUL_PRODUCER, PATIENCE, Cluster
-from streamseg_connectors.kafka.ends import ends_of
+from streamseg_connectors.kafka.ends import End, ends_of, first_of
 from streamseg_connectors.kafka.envelope import Envelope, Headers
 from streamseg_connectors.kafka.shelf import Store
 from streamseg_connectors.kafka.stillness import Stillness
@@ -27,9 +29,20 @@ _USUAL = {"session.timeout.ms": 10_000, "heartbeat.interval.ms": 1_000, "fetch.q
 # A store is read only after a takeover, so Quix's gigabyte of cache for it would be wasted.
 _SMALL = RocksDBOptions(write_buffer_size=8 * MB, max_write_buffer_number=2, block_cache_size=16 * MB)
 
+log = logging.getLogger(__name__)
+
 
 class FrozenError(Exception):
     """This process stood still for so long that another may have its partitions."""
+
+
+@contextmanager
+def _answering(consumer: object, method: str, answer: Callable[..., object]) -> Iterator[None]:
+    vars(consumer)[method] = answer
+    try:
+        yield
+    finally:
+        del vars(consumer)[method]
 
 
 class Application(quixstreams.Application):
@@ -107,27 +120,53 @@ class Application(quixstreams.Application):
         self._metrics.updated = time.monotonic()
 
     @contextmanager
-    def _knowing_ends_of(self, changelogs: list[TopicPartition]) -> Iterator[None]:
+    def _knowing_ends_of(self, changelogs: list[TopicPartition]) -> Iterator[dict[int, End]]:
+        """Gives the ends of those that are not empty, by partition."""
         ask = self._consumer.get_watermark_offsets
         marks = {(each.topic, each.partition): ask(each, PATIENCE) for each in changelogs}
         lasts = [TopicPartition(*place, high - 1) for place, (low, high) in marks.items() if high > low]
-        for place, end in ends_of(self._cluster, self.config.consumer_group, lasts).items():
-            marks[place] = marks[place][0], end
+        ends = ends_of(self._cluster, self.config.consumer_group, lasts)
+        for place, end in ends.items():
+            marks[place] = marks[place][0], end.offset
 
         def answer(partition: TopicPartition, timeout: float) -> tuple[int, int]:
             return marks.get((partition.topic, partition.partition)) or ask(partition, timeout)
 
-        vars(self._consumer)["get_watermark_offsets"] = answer
-        try:
-            yield
-        finally:
-            del self._consumer.get_watermark_offsets
+        with _answering(self._consumer, "get_watermark_offsets", answer):
+            yield {partition: end for (_, partition), end in ends.items()}
+
+    def _resume_expired(self, inputs: list[TopicPartition], ends: dict[int, End]) -> list[TopicPartition]:
+        """The group's offsets. Kafka drops them after a week, and Quix would then pass over the changelog.
+
+        Each change names the last input offset of its commit, so the input can go on from the last change.
+        """
+        committed: list[TopicPartition] = self._consumer.committed(inputs, PATIENCE) if inputs else []
+        for each in committed:
+            if each.offset >= 0 or not (end := ends.get(each.partition)) or end.last is None:
+                continue
+            first = first_of(self._cluster, self.config.consumer_group, end.last.topic(), each.partition)
+            # A lone commit may have been cut short, and is done again while its input is still there.
+            is_lone = self._processed(first) == self._processed(end.last)
+            if not is_lone or self._consumer.get_watermark_offsets(each, PATIENCE)[0] > 0:
+                each.offset = self._processed(end.last) + 1
+                next(one for one in inputs if one.partition == each.partition).offset = each.offset
+                log.warning(
+                    "the group's offsets are gone; going on from its state",
+                    extra={"partition": each.partition},
+                )
+        return committed
+
+    def _processed(self, change: Message) -> int:
+        header = dict(change.headers())[CHANGELOG_PROCESSED_OFFSETS_MESSAGE_HEADER]
+        return int(json.loads(header)[self._input])
 
     def _on_assign(self, consumer: object, topic_partitions: list[TopicPartition]) -> None:
-        changelogs = [each for each in topic_partitions if each.topic != self._input]
-        with self._knowing_ends_of(changelogs):
-            super()._on_assign(consumer, topic_partitions)
-        self._on_rebalance([each.partition for each in topic_partitions if each.topic == self._input])
+        inputs = [each for each in topic_partitions if each.topic == self._input]
+        with self._knowing_ends_of([each for each in topic_partitions if each.topic != self._input]) as ends:
+            committed = self._resume_expired(inputs, ends)
+            with _answering(self._consumer, "committed", lambda **_: committed):
+                super()._on_assign(consumer, topic_partitions)
+        self._on_rebalance([each.partition for each in inputs])
 
     def _on_revoke(self, consumer: object, topic_partitions: list[TopicPartition]) -> None:
         self._on_rebalance(None)
