@@ -72,6 +72,7 @@ class Admission:
         self._lanes.journal(lane, Kind.MESSAGE, arrival.time, arrival.payload)
         lane.arrived = self._lanes.clock
         self._folder.metrics.messages += 1
+        self._folder.watermarks.note_message(lane.name)
 
     def _has_heard_of(self, name: str) -> bool:
         return bool(self._lanes.stored(name) or counters_of(self._folder.database, name))

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from streamseg import StateError
+from streamseg_connectors.service import checkpoint, watermarks
 
-FORMAT = 3
+FORMAT = 4
 FILE = "journal.sqlite"
 
 # The journal has no index by stream, which would multiply what each commit writes. It stays short instead.
@@ -70,14 +71,33 @@ END;
 """
 # Set with each checkpoint: the stream holds an agenda, and its meeting has not begun.
 _AGENDA_COLUMN = "ALTER TABLE streams ADD COLUMN awaits_meeting INTEGER NOT NULL DEFAULT 0;"
-# What each format adds to the one before.
-_MIGRATIONS = (_FIRST_TABLES, _MODEL_TABLES, _AGENDA_COLUMN)
+# What each format adds to the one before. Format 4 differs in its entries, checkpoints and watermarks.
+_MIGRATIONS = (_FIRST_TABLES, _MODEL_TABLES, _AGENDA_COLUMN, "")
+
+
+def check_journal(folder: Path) -> None:
+    """Raises if it is gone from a folder that was in use, as a new one would delete the checkpoints."""
+    path = folder / FILE
+    if not (path.is_file() and path.stat().st_size):
+        _refuse_if_used(folder)
+
+
+def _refuse_if_used(folder: Path) -> None:
+    log = folder / f"{FILE}-wal"
+    signs = [(folder / watermarks.FILE).exists(), log.exists() and log.stat().st_size]
+    if any(signs) or any((folder / checkpoint.FOLDER).glob("*.zst")):
+        raise StateError(
+            f"{folder / FILE} is missing or empty, though the folder has been used; nothing was changed. "
+            "Restore the whole folder from a backup, or give --state a new one. There every seq starts again "
+            "at 0, so also give a new --prefix, or have subscribers forget the numbers that they have had"
+        )
 
 
 class Database:
     """Reads see only what is committed. A commit that fails keeps its writes, to be tried again."""
 
     def __init__(self, folder: Path, create: bool = False) -> None:
+        check_journal(folder)
         path = folder / FILE
         if not create and not path.is_file():
             raise StateError(f"{folder} is no state folder; give the one that `streamseg serve --state` uses")
@@ -88,6 +108,8 @@ class Database:
         self._connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
         self._connection.row_factory = sqlite3.Row
         found = self.value("PRAGMA user_version")
+        if not found and any((folder / checkpoint.FOLDER).glob("*.zst")):
+            _refuse_if_used(folder)
         if found > FORMAT:
             raise StateError(f"{folder} has format {found}; upgrade streamseg to open it")
         self._connection.executescript(

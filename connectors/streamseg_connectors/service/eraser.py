@@ -6,6 +6,7 @@ import time
 from contextlib import closing
 from itertools import islice
 
+from streamseg_connectors.service import watermarks
 from streamseg_connectors.service.checkpointer import Checkpointer
 from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.lanes import Lanes
@@ -85,7 +86,7 @@ class Eraser:
                 break
         if self._folder.metrics.disk_bytes > self._limits.max_disk:
             self._folder.persist("journal", self._database.shrink)
-            self._folder.persist("journal", self._database.purge_log)
+            self._folder.purge_log()
             self._used()
         return excess <= 0
 
@@ -143,7 +144,8 @@ class Eraser:
             log.info(f"forgot a stream {why}", extra={"stream": name})
 
     def _purge(self) -> None:
-        if time.monotonic() >= self._purge_at and self._folder.persist("journal", self._database.purge_log):
+        is_due = time.monotonic() >= self._purge_at or self._folder.watermarks.size > watermarks.LARGEST
+        if is_due and self._folder.purge_log():
             self._purge_at = math.inf
 
     def _first_entry(self) -> int | None:

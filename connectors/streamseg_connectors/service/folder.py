@@ -1,9 +1,11 @@
-"""A state folder, held by one process at a time, and the patience to wait out a full disk."""
+"""A state folder, held by one process at a time, which retries its writes while the disk is full."""
 
 import logging
 import secrets
 import sqlite3
+import stat
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from threading import Event
 from typing import Self, TypeVar
@@ -12,10 +14,11 @@ from filelock import FileLock, Timeout
 
 from streamseg import StateError, state
 from streamseg_connectors.intake.onlooker import Onlooker
-from streamseg_connectors.service import checkpoint
-from streamseg_connectors.service.database import Database
+from streamseg_connectors.service import checkpoint, watermarks
+from streamseg_connectors.service.database import FILE, Database, check_journal
 from streamseg_connectors.service.models import Models
 from streamseg_connectors.service.outbox import Outbox
+from streamseg_connectors.service.watermarks import Watermarks
 from streamseg_connectors.session.metrics import Metrics
 
 RETRY_SECONDS = 0.5
@@ -39,17 +42,33 @@ def locked(path: Path) -> FileLock:
     return lock
 
 
+def _make_private(path: Path) -> None:
+    """A copy gets the permissions of whoever made it. A folder that holds other things too is left alone."""
+    names = (FILE, f"{FILE}-wal", f"{FILE}-shm", watermarks.FILE, checkpoint.FOLDER, "lock")
+    ours = [each for each in path.iterdir() if each.name in names]
+    for each in [*ours, *[path] * (len(ours) == len([*path.iterdir()]))]:
+        with suppress(FileNotFoundError, PermissionError):
+            each.chmod(stat.S_IMODE(each.stat().st_mode) & stat.S_IRWXU)
+
+
 class Folder:
+    """`losses` are what a lost write-ahead log took with it, by stream."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.metrics = Metrics()
         self.onlooker: Onlooker | None = None
         self.impatient = Event()
+        check_journal(path)
         self._lock = locked(path)
         (path / checkpoint.FOLDER).mkdir(mode=0o700, exist_ok=True)
         self.database = database = Database(path, create=True)
         if int(database.note("engine_format") or 0) > state.FORMAT:
             raise StateError(f"{path} was last used by a newer release; upgrade streamseg to open it")
+        self._commits = int(database.note("commits") or 0)
+        self.watermarks = Watermarks(path)
+        self.losses = self.watermarks.losses_after(self._commits)
+        _make_private(path)
         self.identity = database.note("identity") or f"streamseg{secrets.token_hex(6)}"
         database.set_note("identity", self.identity)
         database.set_note("engine_format", str(state.FORMAT))
@@ -62,13 +81,31 @@ class Folder:
 
     def __exit__(self, *_: object) -> None:
         self.database.close()
+        self.watermarks.close()
         self._lock.release()
 
     def checkpoint_path(self, number: int, count: int) -> Path:
         return checkpoint.path_of(self.path, number, count)
 
     def commit(self) -> None:
+        if has_news := self.watermarks.has_news:
+            self._commits += 1
+            self.database.set_note("commits", str(self._commits))
         self.persist("journal", self.database.commit)
+        if has_news:
+            self.persist("journal", lambda: self.watermarks.append(self._commits))
+
+    def purge_log(self) -> bool:
+        """Empty the write-ahead log, and with it the watermarks. A reader can prevent it."""
+        self.commit()
+        if is_purged := self.persist("journal", self.database.purge_log):
+            self.persist("journal", lambda: self.watermarks.restart(self._commits))
+        return is_purged
+
+    def skip_lost_commits(self) -> None:
+        """Call this with the writes that make good the `losses`, so that they are made good only once."""
+        self._commits = max(self._commits, self.watermarks.last_commit)
+        self.database.set_note("commits", str(self._commits))
 
     def persist(self, what: str, action: Callable[[], _Result]) -> _Result:
         """Try until the disk allows it, or until the service is asked to stop."""

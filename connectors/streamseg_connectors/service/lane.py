@@ -1,6 +1,7 @@
 """A stream session in the MQTT service: its backlog, and how much of it is on disk."""
 
 import hashlib
+import json
 import math
 import sqlite3
 import time
@@ -15,7 +16,7 @@ from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.resuming import resume
 from streamseg_connectors.session.archive import Lot
 from streamseg_connectors.session.limits import SLOT_RECORDS
-from streamseg_connectors.session.messages import Entry
+from streamseg_connectors.session.messages import Entry, Kind
 from streamseg_connectors.session.profile import Profile
 from streamseg_connectors.session.reports import Reports
 from streamseg_connectors.session.session import Session
@@ -116,6 +117,7 @@ class Lane:
         if session.publish_state():
             values = session.summary.to_json(), session.told, self.number
             self._folder.database.write("UPDATE streams SET summary = ?, told = ? WHERE number = ?", *values)
+            self._folder.watermarks.note_events(self.name, session.summary)
 
     def _new_session(self) -> Session:
         counters = counters_of(self._folder.database, self.name) or (0, 0)
@@ -147,6 +149,9 @@ class Lane:
         return session
 
     def _start_over(self, session: Session, cause: str) -> None:
+        for entry in self.backlog:
+            if entry.kind == Kind.ROLLBACK:
+                session.summary.skip_to(**json.loads(entry.payload))
         session.start_over(cause)
         self.checkpoint = 0
         self._folder.database.write(

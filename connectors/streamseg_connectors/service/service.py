@@ -10,9 +10,11 @@ from streamseg_connectors.service.eraser import Eraser
 from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.lanes import Lanes
 from streamseg_connectors.service.reconnection import reconnect
-from streamseg_connectors.session.limits import Limits
+from streamseg_connectors.session.limits import IDLE, Limits
 from streamseg_connectors.session.messages import Arrival, Kind
 from streamseg_connectors.session.reports import Reports
+from streamseg_connectors.session.stream import Report
+from streamseg_connectors.session.summary import compact
 
 # Seconds that an ended stream stays in memory, in case its name is used again at once.
 LINGER = 2.0
@@ -31,6 +33,7 @@ class Service:
         self._checkpointer = Checkpointer(folder, limits.retain != 0, wake)
         self.eraser = Eraser(folder, limits, self.lanes, self._checkpointer)
         self._limits = limits
+        self._make_good_losses()
 
     @property
     def can_work(self) -> bool:
@@ -90,6 +93,20 @@ class Service:
         self._checkpointer.save_all()
         while self.eraser.trim_journal():
             pass
+
+    def _make_good_losses(self) -> None:
+        for name, (messages, reached) in self.folder.losses.items():
+            if messages:
+                cause = (
+                    f"the journal's write-ahead log was damaged or missing, and {messages:,} messages with it"
+                )
+                self.reports.add(name, Report("lost", cause, {"messages": messages}))
+            if reached:
+                lane = self.lanes.by_name.get(name) or self.lanes.open(name, IDLE, time.time())
+                self.lanes.journal(lane, Kind.ROLLBACK, time.time(), compact(reached).encode())
+        self.reports.end_round()
+        self.folder.skip_lost_commits()
+        self.folder.purge_log()
 
     def _expire_timers(self) -> None:
         lanes = self.lanes

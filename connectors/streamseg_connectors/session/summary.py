@@ -35,6 +35,11 @@ class Summary:
     def begin(self) -> None:
         self.live, self.seen, self.segments, self.open = True, 0, [], []
 
+    def skip_to(self, seq: int, id: int, live: bool) -> None:
+        """Events up to there were published, and are lost."""
+        if seq > self.next_seq:
+            self.next_seq, self.next_id, self.live = seq, id, live
+
     def add(self, event: dict[str, Any]) -> None:
         self.next_seq, self.seen = event["seq"] + 1, event["seen"]
         # An end names no item, and nor does any event once the agenda is withdrawn.
