@@ -82,6 +82,13 @@ def test_begin_ends_what_is_under_way_and_drops_earlier_settings_and_results():
     assert len(indices(events, "confirm")) == 1
 
 
+def test_a_recognisers_capture_is_a_second_take_after_an_end_and_its_tail_is_not():
+    take = [{"RecognitionStatus": "Success", "DisplayText": "Roof.", "Offset": at} for at in range(1, 6)]
+    end = {"control": "end"}
+    events, _ = feed([*take, end, *take[2:], end, *take, *take, end])
+    assert [event.seen for event in events if event.type == "end"] == [5, 5]
+
+
 def agendas_in(events):
     """The first title in each recording's report."""
     return [event.agenda and event.agenda[0].title for event in events if event.type == "end" and event.seen]

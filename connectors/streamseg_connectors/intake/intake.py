@@ -156,6 +156,7 @@ class Intake:
                 self._before_end(self.segmenter)
             events += self.segmenter.finish(reason)
         if reason != "idle":
+            self._feeds.end_recording()
             self.agendas.end_meeting(self.segmenter)
         self._kind = None
         self._await_recording()

@@ -47,6 +47,9 @@ class Feeds:
         """The fragments that are held. What has been used is still remembered."""
         return self._fragments.release_all()
 
+    def end_recording(self) -> None:
+        self._memory.has_ended = True
+
     def saved(self) -> dict[str, Any]:
         """A copy of the state, in plain JSON types."""
         return {

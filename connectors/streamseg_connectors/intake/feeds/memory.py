@@ -22,6 +22,7 @@ class Memory:
 
     The exception is a session that retraces an earlier one from its start, as when the same audio is played
     again. To notice that, each result is kept with its trail, a digest of all before it in its session.
+    So is a second take: after an end, the results of the ended recording again from its very first.
     """
 
     def __init__(self) -> None:
@@ -29,6 +30,8 @@ class Memory:
         self._trail = _NO_TRAIL
         self._session: int | None = None
         self._in_earlier_session = False
+        self._first: int | None = None
+        self.has_ended = False
 
     def begin(self, session: Identity) -> bool:
         """Whether the session is new."""
@@ -42,8 +45,12 @@ class Memory:
     def admit(self, identity: Identity) -> bool:
         """Whether this is new. From now on it is not."""
         digest = digest_of(identity)
+        if self.has_ended and digest == self._first:
+            self._trails.clear()
         if digest in self._trails and not self._retraces(digest):
             return False
+        if self.has_ended or self._first is None:
+            self._first, self.has_ended = digest, False
         self._remember(digest, self._trail)
         if self._trail != _NO_TRAIL:
             self._trail = digest_of((self._trail, digest))
@@ -56,12 +63,15 @@ class Memory:
             "trail": self._trail,
             "session": self._session,
             "in_earlier_session": self._in_earlier_session,
+            "first": self._first,
+            "has_ended": self.has_ended,
         }
 
     def restore(self, saved: Mapping[str, Any]) -> None:
         self._trails = OrderedDict(zip(saved["digests"], saved["trails"], strict=True))
         self._trail, self._session = saved["trail"], saved["session"]
         self._in_earlier_session = saved["in_earlier_session"]
+        self._first, self.has_ended = saved.get("first"), saved.get("has_ended", False)
 
     def _retraces(self, digest: int) -> bool:
         return self._trails[digest] == self._trail != _NO_TRAIL and not self._in_earlier_session
