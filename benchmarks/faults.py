@@ -1,113 +1,202 @@
-"""Kills a service 100 times and restarts its broker 10 times, under load, and compares with `streamseg run`.
+"""Strikes a service and its broker with 200 faults under load, and compares with `streamseg run`.
 
-uv run python benchmarks/faults.py FOLDER_OF_TRANSCRIPTS [--kills 100] [--restarts 10] [--mqtt-version 5]
+uv run python benchmarks/faults.py FOLDER_OF_TRANSCRIPTS [--faults 200] [--embedded] [--overlap]
+
+It fails if an acknowledged record is lost or used twice, or if a stream's events differ. With --overlap the
+broker is also killed while it holds a queue for a service that is down, so only an unreported loss fails.
 """
 
 import argparse
 import json
 import random
+import re
 import signal
 import sys
 import tempfile
 import time
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from itertools import cycle, islice
 from pathlib import Path
+from queue import SimpleQueue
 from threading import Event
 from typing import Any
 
-from rig import Broker, Peer, Service, unbroken_run, until
+from rig import HOST, Broker, Peer, PlainSender, Service, free_port, unbroken_run, until
 from streamseg.evaluation import glove
 from streamseg_connectors.service.recorded import messages_of
 
 MEETINGS = GLOVES = 10
 ROUNDS_A_SECOND = 25
 RECORDS_A_RECORDING = 4_000
+KILL, STRAY, RESTART, CRASH, EARLY_CRASH = (
+    "kills of the service",
+    "stray messages",
+    "orderly restarts of the broker",
+    "kills of the broker",
+    "kills of the broker with no save",
+)
+# Of every 20 faults.
+MIX = {KILL: 8, STRAY: 4, RESTART: 2, CRASH: 4, EARLY_CRASH: 2}
+STRAYS = {"meeting": [1, {"heap": 20_000}], "glove": [1, {"heap": 20_000}, {"text": "test"}]}
+# A `lost` report covers the records of so many seconds before it.
+LOST_WITHIN = 30.0
+
+Message = dict[str, Any]
 
 
-def messages(records: list[dict[str, Any]], start: int) -> Iterator[dict[str, Any]]:
+def messages(records: list[Message], start: int) -> Iterator[Message]:
     """Endless recordings. Each record's `ref` is its `seq`, which shows in the archive what was used."""
     for seq, record in enumerate(islice(cycle(records), start, None), 1):
         yield ({"control": "end"} if seq % RECORDS_A_RECORDING == 0 else record | {"ref": seq}) | {"seq": seq}
 
 
-def publish(peer: Peer, sources: dict[str, Iterator[dict[str, Any]]], stop: Event) -> dict[str, list[Any]]:
-    sent: dict[str, list[Any]] = {name: [] for name in sources}
-    while not stop.wait(1 / ROUNDS_A_SECOND):
-        for name, source in sources.items():
-            some = list(islice(source, random.choice([1, 1, 1, 1, 1, 4])))
-            peer.send(name, some if len(some) > 1 else some[0])
-            sent[name] += some
-    for name, earlier in sent.items():
-        earlier += [next(sources[name]), {"control": "end", "seq": len(earlier) + 2}]
-        peer.send(name, earlier[-2:])
-    return sent
+class Traffic:
+    """Every other stream goes through paho as it comes, and two in four open with a stray message."""
+
+    def __init__(self, sources: dict[str, Iterator[Message]], peer: Peer, plain: PlainSender) -> None:
+        self._sources, self._peer, self._plain = sources, peer, plain
+        self._send = dict(zip(sources, cycle([peer.send, plain.send])))
+        self.sent: dict[str, list[Message]] = {name: [] for name in sources}
+        self.times: dict[str, list[float]] = {name: [] for name in sources}
+        self.strays, self.stop = 0, Event()
+        self._due = SimpleQueue[str]()
+        for name in (name for number, name in enumerate(sources) if number % 4 < 2):
+            self._due.put(name)
+
+    def add_stray(self) -> None:
+        self._due.put(random.choice([*self._sources]))
+
+    def run(self) -> None:
+        """Until `stop`, and then until the broker has acknowledged everything."""
+        chance = random.Random(0)
+        while not self.stop.wait(1 / ROUNDS_A_SECOND):
+            for name in {self._due.get() for _ in range(self._due.qsize())}:
+                self._send[name](name, chance.choice(STRAYS[name.rstrip("0123456789")]))
+                self.strays += 1
+            for name, source in self._sources.items():
+                self._publish(name, list(islice(source, chance.choice([1, 1, 1, 1, 1, 4]))))
+        for name, source in self._sources.items():
+            self._publish(name, [next(source), {"control": "end", "seq": len(self.sent[name]) + 2}])
+        self._plain.flush()
+        until(self._peer.client.is_connected)
+        self._peer.flush()
+
+    def _publish(self, name: str, some: list[Message]) -> None:
+        self._send[name](name, some if len(some) > 1 else some[0])
+        self.sent[name] += some
+        self.times[name] += [time.monotonic()] * len(some)
 
 
-def disturb(service: Service, broker: Broker, kills: int, restarts: int) -> None:
-    faults = ["kill"] * kills + ["restart"] * restarts
-    random.shuffle(faults)
+def disturb(
+    faults: list[str], service: Service, broker: Broker | None, traffic: Traffic, overlap: bool
+) -> None:
+    previous = None
     for fault in faults:
-        # One in five strikes blindly, in the start or the recovery.
-        if random.random() < 0.8:
+        if fault == STRAY:
+            traffic.add_stray()
+            time.sleep(0.2)
+            continue
+        # Some strike blindly, in a start or a recovery.
+        if not ((overlap or fault == previous == KILL) and random.random() < 0.4):
             service.wait_until_ready()
         time.sleep(random.uniform(0, 2))
         service.check()
-        struck = service if fault == "kill" else broker
-        struck.stop(signal.SIGKILL if fault == "kill" else signal.SIGTERM)
-        struck.start()
+        if broker and fault != KILL:
+            broker.stop(signal.SIGTERM if fault == RESTART else signal.SIGKILL)
+            if fault == EARLY_CRASH:
+                broker.saved.unlink(missing_ok=True)
+            time.sleep(random.uniform(0.2, 3))
+            broker.start()
+        else:
+            service.stop(signal.SIGTERM if fault == RESTART else signal.SIGKILL)
+            service.start()
+        previous = fault
+
+
+def unreported(lost: set[int], times: list[float], reports: list[tuple[float, Message]]) -> set[int]:
+    """`times` are those of publishing, from `seq` 1 on, and `reports` come with those of their arrival."""
+    for heard, report in reports:
+        if report["type"] == "lost":
+            lost = {seq for seq in lost if not 0 <= heard - times[seq - 1] <= LOST_WITHIN}
+        elif report["type"] == "gap" and (ends := re.search(r"from (\d+) to (\d+)", report["cause"])):
+            lost = lost - set(range(int(ends[1]) + 1, int(ends[2])))
+    return lost
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--kills", type=int, default=100)
-    parser.add_argument("--restarts", type=int, default=10)
-    parser.add_argument("--mqtt-version", default="3.1.1")
+    parser.add_argument("--faults", type=int, default=200)
+    parser.add_argument("--embedded", action="store_true", help="the broker is the service's own")
+    parser.add_argument("--overlap", action="store_true", help="do not let one fault pass before the next")
+    parser.add_argument("--mqtt-version", default="auto")
+    parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    random.seed(0)
+    random.seed(options.seed)
+    mix = [
+        KILL if options.embedded and each in (CRASH, EARLY_CRASH) else each
+        for each in Counter(MIX).elements()
+    ]
+    random.shuffle(mix)
+    random.shuffle(faults := list(islice(cycle(mix), options.faults)))
     said = [json.loads(line) for path in sorted(options.folder.glob("*.jsonl")) for line in path.open()]
     frames = [{"values": row} for row in glove.simulate(glove.ROUTINE * 3).values.tolist()]
     sources = {f"meeting{number}": messages(said, number * 1_500) for number in range(MEETINGS)}
     sources |= {f"glove{number}": messages(frames, number * 700) for number in range(GLOVES)}
-    flags, stop, began = ("--rate", "42.5"), Event(), time.perf_counter()
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        Broker(folder := Path(scratch)) as broker,
-        Service(broker.url, folder, *flags, "--mqtt-version", options.mqtt_version) as service,
-        Peer(broker.port, "streamseg/+/events", "streamseg/+/errors") as peer,
-        ThreadPoolExecutor() as threads,
-    ):
-        service.wait_until_ready()
-        publishing = threads.submit(publish, peer, sources, stop)
+    reports: defaultdict[str, list[tuple[float, Message]]] = defaultdict(list)
+
+    def note_report(topic: str, report: Message) -> None:
+        if topic.endswith("/errors"):
+            reports[report["stream"]].append((time.monotonic(), report))
+
+    flags, began = ("--rate", "42.5"), time.perf_counter()
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        broker = None if options.embedded else stack.enter_context(Broker(folder))
+        port = broker.port if broker else free_port()
+        own = "--mqtt-version", options.mqtt_version, *["--embedded-broker"] * options.embedded
+        service = stack.enter_context(
+            Service(f"mqtt://{HOST}:{port}", folder, *flags, *own)
+        ).wait_until_ready()
+        peer = stack.enter_context(Peer(port, "streamseg/+/events", "streamseg/+/errors"))
+        peer.on_heard = note_report
+        traffic = Traffic(sources, peer, stack.enter_context(PlainSender(port)))
+        publishing = stack.enter_context(ThreadPoolExecutor()).submit(traffic.run)
         try:
-            disturb(service, broker, options.kills, options.restarts)
+            disturb(faults, service, broker, traffic, options.overlap)
         finally:
-            stop.set()
-        sent, seconds = publishing.result(), time.perf_counter() - began
+            traffic.stop.set()
+        publishing.result()
+        sent, seconds = traffic.sent, time.perf_counter() - began
         expected = unbroken_run(folder, sent, *flags)
-        ends = {name: sum(event["type"] == "end" for event in expected[name]) for name in sent}
-        differing = [name for name in sent if peer.events(name, ends[name]) != expected[name]]
+        with suppress(TimeoutError):
+            until(lambda: all(expected[name][-1] in peer.of(name, "events") for name in sent), 60, pause=1)
+        differing = [name for name in sent if peer.events(name, ends=0) != expected[name]]
         until(lambda: not service.wait_until_ready().metrics()["backlog_messages"])
-        refs = {name: [each["ref"] for each in sent[name] if "ref" in each] for name in sent}
         used = {
             name: [each["ref"] for each in messages_of(service.state, name) if "ref" in each] for name in sent
         }
 
-    records, events = sum(map(len, refs.values())), sum(map(len, expected.values()))
-    lost = sum(len(set(refs[name]) - set(used[name])) for name in sent)
+    refs = {name: {each["ref"] for each in sent[name] if "ref" in each} for name in sent}
+    lost = {name: refs[name] - set(used[name]) for name in sent}
+    silent = sum(len(unreported(lost[name], traffic.times[name], reports[name])) for name in sent)
     twice = sum(len(used[name]) - len(set(used[name])) for name in sent)
-    again = sum(len(peer.of(name, "events")) for name in sent) - events
-    reports = [each for name in sent for each in peer.of(name, "errors") if each["type"] != "warning"]
-    print(f"{options.kills} kills and {options.restarts} broker restarts in {seconds:.0f} s")
-    print(f"{records:,} records in {len(sent)} streams: {lost} lost, {twice} used twice")
+    events = sum(map(len, expected.values()))
+    again = sum(len(peer.of(name, "events")) - len(peer.events(name, ends=0)) for name in sent)
+    told = Counter(report["type"] for each in reports.values() for _, report in each)
     print(
-        f"{events:,} events, {again:,} of them delivered again; "
-        f"streams that differ from run: {differing or 'none'}"
+        f"{len(faults)} faults in {seconds:.0f} s:", ", ".join(f"{n} {x}" for x, n in Counter(faults).items())
     )
-    print(f"{len(reports)} gaps, restarts or refusals reported", *reports[:5], sep="\n")
-    return bool(differing or used != refs)
+    print(
+        f"{sum(map(len, refs.values())):,} acknowledged records in {len(sent)} streams: "
+        f"{sum(map(len, lost.values()))} lost, {silent} lost unreported, {twice} used twice"
+    )
+    print(f"{events:,} events, and {again:,} copies; streams that differ from run: {differing or 'none'}")
+    print(f"{traffic.strays} strays, counting those that opened a stream; on errors: {dict(told)}")
+    return bool(silent or twice or (not options.overlap and (differing or any(lost.values()))))
 
 
 if __name__ == "__main__":

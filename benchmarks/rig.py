@@ -18,8 +18,8 @@ from pathlib import Path
 from threading import Event
 from typing import Any, Self, TypeVar
 
-from paho.mqtt.client import Client, MQTTMessage
-from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.client import Client, ConnectFlags, MQTTMessage
+from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 from prometheus_client.parser import text_string_to_metric_families
 
 HOST = "127.0.0.1"
@@ -28,9 +28,9 @@ SHIPPED = Path(__file__).resolve().parents[1] / "deploy" / "mosquitto.conf"
 STREAMSEG = str(Path(sys.executable).with_name("streamseg"))
 _AMQTT = """
 import asyncio, sys
-from streamseg_connectors.mqtt.embedded import embedded_broker
+from streamseg_connectors.mqtt.embedded_broker import EmbeddedBroker
 async def main():
-    async with embedded_broker(int(sys.argv[1])):
+    async with EmbeddedBroker("127.0.0.1", int(sys.argv[1])):
         await asyncio.Event().wait()
 asyncio.run(main())
 """
@@ -98,8 +98,11 @@ class Broker(Server):
 
     def __init__(self, folder: Path, extra: str = "") -> None:
         self.port = free_port()
-        self.url = f"mqtt://{HOST}:{self.port}"
+        self.url, self.saved = f"mqtt://{HOST}:{self.port}", folder / "mosquitto.db"
         text = SHIPPED.read_text().replace("listener 1883", f"listener {self.port}")
+        # mosquitto would refuse some settings that are given twice.
+        given = {line.split()[0] for line in extra.splitlines() if line.strip()} - {"listener"}
+        text = "".join(line for line in text.splitlines(True) if line.split(" ")[0] not in given)
         # Started as root, mosquitto would become a user who cannot write here.
         text = text.replace("/var/lib/mosquitto", str(folder)) + "user root\n" * (os.geteuid() == 0) + extra
         (configuration := folder / "mosquitto.conf").write_text(text)
@@ -165,15 +168,18 @@ class Peer:
         client.max_inflight_messages = 200
         client.reconnect_delay_set(1, 1)
         subscribed = Event()
+
+        def subscribe(client: Client, userdata: object, flags: ConnectFlags, *_: object) -> None:
+            if filters and not flags.session_present:
+                client.subscribe([(each, 1) for each in filters])
+
         client.on_socket_open = _without_delay
         client.on_subscribe = lambda *_: subscribed.set()
         client.on_message = self._hear
+        client.on_connect = subscribe
         client.connect(HOST, port)
         client.loop_start()
-        until(client.is_connected)
-        if filters:
-            client.subscribe([(each, 1) for each in filters])
-            until(subscribed.is_set)
+        until(subscribed.is_set if filters else client.is_connected)
 
     def __enter__(self) -> Self:
         return self
@@ -213,6 +219,37 @@ class Peer:
         self.heard[message.topic].append(value)
         if self.on_heard:
             self.on_heard(message.topic, value)
+
+
+class PlainSender:
+    """paho with its default settings, which doubles its pauses between attempts to reconnect."""
+
+    def __init__(self, port: int) -> None:
+        self.published = self.acknowledged = 0
+        self.client = Client(CallbackAPIVersion.VERSION2)
+        self.client.on_publish = self._count
+        self.client.connect(HOST, port)
+        self.client.loop_start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.client.disconnect()
+        self.client.loop_stop()
+
+    def send(self, stream: str, *messages: object) -> None:
+        for message in messages:
+            outcome = self.client.publish(f"streamseg/{stream}/in", json.dumps(message), qos=1)
+            if outcome.rc == MQTTErrorCode.MQTT_ERR_QUEUE_SIZE:
+                raise RuntimeError("paho has run out of packet numbers")
+            self.published += 1
+
+    def flush(self) -> None:
+        until(lambda: self.acknowledged == self.published, 300)
+
+    def _count(self, *_: object) -> None:
+        self.acknowledged += 1
 
 
 def unbroken_run(folder: Path, streams: dict[str, list[Any]], *flags: str) -> dict[str, list[dict[str, Any]]]:

@@ -43,11 +43,18 @@ def test_clients_notice_nothing_though_the_bridge_is_killed(kafka, broker, peer,
     causes = sorted(each["cause"] for each in peer.of("large", "errors"))
     assert ("--max-message" in causes[0], "larger than Kafka" in causes[1]) == (True, True)
 
-    # A broker that starts with nothing gets the retained states again.
+    # A broker that starts with nothing gets the retained states again, and live streams a report.
     rig.until(lambda: not peer.of("club", "state")[-1]["live"])
+    peer.publish("rooms/open", said[0])
+    rig.until(lambda: peer.of("open", "state"))
+    assert bridge.metrics()["lost_sessions_total"] == 0
     broker.stop(signal.SIGKILL)
-    (tmp_path / "mosquitto.db").unlink(missing_ok=True)
+    broker.saved.unlink(missing_ok=True)
+    heard = len(peer.of("club", "events"))
     broker.start()
+    assert rig.until(lambda: peer.of("open", "errors"))[0]["type"] == "lost"
+    assert [bridge.metrics()[name] for name in ("lost_sessions_total", "errors_total:lost")] == [1, 1]
+    assert peer.of("club", "events")[heard:][-1] == expected[-1]
     with rig.Peer(broker.port, "streamseg/+/state", "streamseg/status") as late:
         rig.until(lambda: [each for each in late.of("club", "state") if each["seq"] == expected[-1]["seq"]])
         assert bridge.stop() == 0

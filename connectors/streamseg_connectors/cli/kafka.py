@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +17,7 @@ from streamseg_connectors.cli.configuration import Configuration, configure
 from streamseg_connectors.cli.linking import listen
 from streamseg_connectors.cli.recordings import folder_errors
 from streamseg_connectors.cli.warm_up import warm_up_for
+from streamseg_connectors.mqtt.link import ClientLink
 from streamseg_connectors.mqtt.routes import Router
 from streamseg_connectors.mqtt.tasks import run_loop
 from streamseg_connectors.service.folder import locked
@@ -59,9 +61,9 @@ def bridge(flags: argparse.Namespace) -> bool:
     options, broker = configuration.options, configuration.broker
     session = options.client_id or f"{cluster.prefix}-bridge"
     carrier = Bridge(cluster, session, options.partitions)
-    return _logged(
-        lambda: run_loop(listen(configuration, broker, carrier, session)), carrier.metrics, options
-    )
+    router = Router(configuration.topics, configuration.routes)
+    link = partial(ClientLink, carrier, broker, router, configuration.limits, session)
+    return _logged(lambda: run_loop(listen(carrier, link)), carrier.metrics, options)
 
 
 def _cluster_of(configuration: Configuration) -> "Cluster":

@@ -4,15 +4,10 @@ import asyncio
 import logging
 import signal
 import sys
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Callable
 from typing import Protocol
 
-from streamseg_connectors.cli.configuration import Configuration
-from streamseg_connectors.mqtt.broker import Broker
-from streamseg_connectors.mqtt.embedded import embedded_broker
 from streamseg_connectors.mqtt.link import Link, Taker
-from streamseg_connectors.mqtt.routes import Router
 
 log = logging.getLogger(__name__)
 
@@ -22,16 +17,8 @@ class Runner(Taker, Protocol):
     def stop(self) -> None: ...
 
 
-async def listen(
-    configuration: Configuration,
-    broker: Broker,
-    runner: Runner,
-    session: str,
-    stale_filters: Sequence[str] = (),
-    embeds_broker: bool = False,
-) -> None:
-    router = Router(configuration.topics, configuration.routes)
-    link = Link(runner, broker, session, router, configuration.limits, stale_filters)
+async def listen(runner: Runner, make_link: Callable[[], Link]) -> None:
+    link = make_link()
     loop = asyncio.get_running_loop()
     # The connection's thread needs the interpreter often and briefly.
     sys.setswitchinterval(0.001)
@@ -49,10 +36,9 @@ async def listen(
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, on_signal)
-    async with embedded_broker(broker.port) if embeds_broker else nullcontext():
-        linked, worked = asyncio.create_task(link.run()), asyncio.ensure_future(asyncio.to_thread(runner.run))
-        linked.add_done_callback(lambda _: runner.stop())
-        worked.add_done_callback(lambda _: link.finished.set())
-        await asyncio.wait([linked, worked])
-        worked.result()
-        linked.result()
+    linked, worked = asyncio.create_task(link.run()), asyncio.ensure_future(asyncio.to_thread(runner.run))
+    linked.add_done_callback(lambda _: runner.stop())
+    worked.add_done_callback(lambda _: link.finished.set())
+    await asyncio.wait([linked, worked])
+    worked.result()
+    linked.result()

@@ -15,13 +15,15 @@ from streamseg_connectors.cli.linking import listen
 from streamseg_connectors.cli.recordings import folder_errors
 from streamseg_connectors.cli.warm_up import warm_up_for
 from streamseg_connectors.mqtt.broker import Broker
-from streamseg_connectors.mqtt.embedded import HOST
-from streamseg_connectors.mqtt.routes import Route
+from streamseg_connectors.mqtt.embedded import HOST, EmbeddedLink
+from streamseg_connectors.mqtt.link import ClientLink, Link
+from streamseg_connectors.mqtt.routes import Route, Router
 from streamseg_connectors.mqtt.tasks import run_loop
 from streamseg_connectors.mqtt.topics import subscriptions
 from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.logs import log_outcome, start_logging
 from streamseg_connectors.service.monitoring import serving
+from streamseg_connectors.service.reconnection import publish_states
 from streamseg_connectors.service.worker import Worker
 from streamseg_connectors.web.board import Board
 from streamseg_connectors.web.server import showing
@@ -52,16 +54,26 @@ def serve(flags: argparse.Namespace) -> bool:
 
 
 def _serve_from(folder: Folder, configuration: Configuration, broker: Broker, is_warm: Event) -> None:
-    options, stale_filters = configuration.options, _stale_filters(folder, configuration.routes)
-    worker = Worker(folder, configuration.limits, is_warm)
+    options, limits = configuration.options, configuration.limits
+    stale_filters = _stale_filters(folder, configuration.routes)
+    router = Router(configuration.topics, configuration.routes)
+    worker = Worker(folder, limits, is_warm)
+
+    def make_link() -> Link:
+        if not options.embedded_broker:
+            return ClientLink(
+                worker, broker, router, limits, options.client_id or folder.identity, stale_filters
+            )
+        publish_states(folder)
+        return EmbeddedLink(worker, broker, router, limits, is_restart=bool(folder.outbox.unsent))
+
     with ExitStack() as servers:
         if options.metrics:
             servers.enter_context(serving(folder.metrics, options.metrics))
         if options.web:
             folder.onlooker = board = Board()
             log.info("showing the page", extra={"url": servers.enter_context(showing(board, options.web))})
-        session = options.client_id or folder.identity
-        run_loop(listen(configuration, broker, worker, session, stale_filters, options.embedded_broker))
+        run_loop(listen(worker, make_link))
         worker.save()
 
 

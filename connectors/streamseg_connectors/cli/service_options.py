@@ -19,8 +19,8 @@ class Option(NamedTuple):
 
 
 def _version(spelled: str) -> str:
-    if spelled not in ("3.1.1", "5", "5.0"):
-        raise argparse.ArgumentTypeError(f"expected 3.1.1 or 5, not {spelled!r}")
+    if spelled not in ("auto", "3.1.1", "5", "5.0"):
+        raise argparse.ArgumentTypeError(f"expected 3.1.1 or 5, or auto, not {spelled!r}")
     return spelled.removesuffix(".0")
 
 
@@ -34,7 +34,7 @@ _LIMITS = Limits()
 BROKER = {
     "broker": Option(str, "URL", "mqtt://HOST:PORT, or mqtts:// for TLS", "mqtt://127.0.0.1:1883"),
     "prefix": Option(str, "TOPIC", "what streamseg's own topics begin with", "streamseg"),
-    "mqtt_version": Option(_version, "V", "3.1.1 or 5", "3.1.1"),
+    "mqtt_version": Option(_version, "V", "3.1.1, 5, or auto for 5 where the broker has it", "auto"),
     "keepalive": Option(_keepalive, "TIME", "how soon a dead connection is noticed", "30s"),
     "credentials_file": Option(
         Path, "FILE", "holds USER:PASSWORD; or set STREAMSEG_MQTT_USER and STREAMSEG_MQTT_PASSWORD"

@@ -1,19 +1,20 @@
 """`streamseg watch`: prints a service's events from the broker, and tells of its errors and its status."""
 
 import argparse
+import asyncio
 import json
-from collections import deque
+from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, TypeVar
 
-import aiomqtt
-
-from streamseg import Boundary, Current, End, Event, ItemReport, Segment
+from streamseg import Boundary, Current, End, Event, ItemReport, Segment, StreamsegError
 from streamseg_connectors.cli.configuration import broker_of
+from streamseg_connectors.mqtt.careful_client import CarefulClient, Message
 from streamseg_connectors.mqtt.tasks import run_loop
 from streamseg_connectors.mqtt.topics import Topics, fit_name
 from streamseg_connectors.mqtt.visit import visit
+from streamseg_connectors.session.deliveries import MAX_RECENT
 from streamseg_connectors.session.summary import compact
 from streamseg_connectors.writers.events import Unrepeated, write_events
 from streamseg_connectors.writers.terminal import tell
@@ -21,8 +22,10 @@ from streamseg_connectors.writers.terminal import tell
 _KINDS: dict[str, type[Event]] = {"segment": Segment, "current": Current, "end": End} | dict.fromkeys(
     ("alert", "move", "retract", "confirm"), Boundary
 )
-# A service that restarts sends again at most the events that were on their way.
-_REMEMBERED = 2_000
+# After a reconnection, a service sends its recent events again.
+_REMEMBERED = 2 * MAX_RECENT
+# Seconds by which a stream's state may be ahead of its events.
+_STATE_LEAD = 3.0
 
 _Built = TypeVar("_Built", bound=Event | ItemReport)
 
@@ -31,34 +34,69 @@ class Watch:
     def __init__(self, options: argparse.Namespace, as_json: bool) -> None:
         self._broker, self._topics, self._as_json = broker_of(options), Topics(options.prefix), as_json
         self._streams = [*dict.fromkeys(map(fit_name, options.streams))] or ["+"]
-        self._shown: deque[int] = deque(maxlen=_REMEMBERED)
+        self._shown: OrderedDict[int, None] = OrderedDict()
+        self._next_seq: dict[str, int] = {}
+        self._connections = 0
         self._unrepeated = Unrepeated()
 
     def run(self) -> None:
-        run_loop(visit(self._broker, self._listen, tell))
+        run_loop(visit(self._broker, self._listen, tell, self._receive))
 
-    async def _listen(self, client: aiomqtt.Client) -> None:
-        topics = [
-            self._topics.of(stream, channel) for stream in self._streams for channel in ("events", "errors")
-        ]
-        await client.subscribe([(topic, 1) for topic in (*topics, self._topics.status)])
+    async def _listen(self, client: CarefulClient) -> None:
+        self._connections += 1
+        channels = ("events", "errors", "state")
+        topics = [self._topics.of(stream, channel) for stream in self._streams for channel in channels]
+        codes = await client.subscribe_each(topics := [*topics, self._topics.status], 1)
+        for topic, code in zip(topics, codes, strict=True):
+            if code not in (0, 1) and topic.endswith("/events"):
+                raise StreamsegError(
+                    f"the broker refuses a subscription to {topic}: {code}; check its access rules"
+                )
         tell(f"watching {self._broker}")
-        async for message in client.messages:
-            try:
-                self._show(message.topic.value.rpartition("/")[2], message.payload)
-            except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
-                tell(f"{message.topic.value}: passed over a message that is not streamseg's")
+        await asyncio.Event().wait()
 
-    def _show(self, channel: str, payload: bytes) -> None:
-        wire = json.loads(payload)
+    def _receive(self, message: Message) -> None:
+        try:
+            if message.payload:
+                self._show(message, json.loads(message.payload))
+        except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+            tell(f"{message.topic}: passed over a message that is not streamseg's")
+
+    def _show(self, message: Message, wire: dict[str, Any]) -> None:
+        channel = message.topic.rpartition("/")[2]
         if channel == "status":
             tell(f"the service is {wire['status']}")
         elif channel == "errors":
             times = f" ({wire['count']:,} times)" if wire["count"] > 1 else ""
             tell(f"{wire['stream']}: {wire['type']}: {wire['cause']}{times}")
-        elif hash(payload) not in self._shown:
-            self._shown.append(hash(payload))
-            self._show_event(wire)
+        elif channel == "state":
+            self._note_state(
+                wire["stream"], 0 if wire["seq"] is None else wire["seq"] + 1, message.is_retained
+            )
+        elif channel == "events":
+            stream, seq = wire["stream"], wire["seq"]
+            self._tell_missed(stream, seq)
+            # A service with a new folder counts from 0 again.
+            self._next_seq[stream] = max(self._next_seq.get(stream, 0), seq + 1) if seq else 1
+            if hash(message.payload) not in self._shown:
+                self._shown[hash(message.payload)] = None
+                if len(self._shown) > _REMEMBERED:
+                    self._shown.popitem(last=False)
+                self._show_event(wire)
+
+    def _note_state(self, stream: str, next_seq: int, is_retained: bool) -> None:
+        """It shows missed events that no later one follows."""
+        began_unseen = is_retained and self._connections > 1
+        if next_seq > self._next_seq.setdefault(stream, 0 if began_unseen else next_seq):
+            asyncio.get_running_loop().call_later(_STATE_LEAD, self._tell_missed, stream, next_seq)
+
+    def _tell_missed(self, stream: str, before: int) -> None:
+        if (first := self._next_seq.get(stream, before)) < before:
+            self._next_seq[stream] = before
+            tell(
+                f"{stream}: missed the events from seq {first} to {before - 1}; "
+                "`streamseg run STREAM --state DIR` gives them again"
+            )
 
     def _show_event(self, wire: dict[str, Any]) -> None:
         kind = _KINDS.get(wire["type"])

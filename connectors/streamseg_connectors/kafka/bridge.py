@@ -1,10 +1,11 @@
 """Stands where a service would on an MQTT link, and hands the work on to Kafka. It stores nothing."""
 
+import json
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from threading import Event
 
 from confluent_kafka import KafkaException
@@ -13,8 +14,11 @@ from streamseg_connectors.kafka.cluster import PATIENCE, Cluster, cause_of
 from streamseg_connectors.kafka.inbound import Inbound
 from streamseg_connectors.kafka.outbound import Outbound
 from streamseg_connectors.service.worker import Connection
-from streamseg_connectors.session.messages import Arrival, Letter
+from streamseg_connectors.session.deliveries import Refusal
+from streamseg_connectors.session.lost_session import report_lost_session
+from streamseg_connectors.session.messages import Arrival
 from streamseg_connectors.session.metrics import Metrics
+from streamseg_connectors.session.reports import Reports
 from streamseg_connectors.setbacks import Setbacks
 
 # What is here may reach Kafka and then be delivered again, so a stream must remember more marks than this.
@@ -30,13 +34,17 @@ class Bridge:
         self.metrics = Metrics()
         self._inbox: deque[tuple[Connection | None, Arrival]] = deque()
         self._connection: Connection | None = None
-        self._sent = 0
-        self._arrived, self._progressed, self._stopping, self._states_lost = (Event() for _ in range(4))
+        self._answers: deque[tuple[int, Mapping[int, Refusal]]] = deque()
+        # For each new session that is not yet dealt with, whether this process had a connection before it.
+        self._new_sessions: deque[bool] = deque()
+        self._has_connected = False
+        self._arrived, self._progressed, self._stopping = (Event() for _ in range(3))
 
     def connected(self, connection: Connection | None, is_new_session: bool = False) -> None:
         self._connection, self.metrics.connected = connection, False
         if is_new_session:
-            self._states_lost.set()
+            self._new_sessions.append(self._has_connected)
+        self._has_connected = True
         self._progressed.set()
 
     def subscribed(self) -> None:
@@ -50,8 +58,8 @@ class Bridge:
     def is_full(self) -> bool:
         return len(self._inbox) > MOST_WAITING
 
-    def sent(self, through: int) -> None:
-        self._sent = through
+    def sent(self, through: int, refused: Mapping[int, Refusal]) -> None:
+        self._answers.append((through, refused))
         self._progressed.set()
 
     def stop(self) -> None:
@@ -95,21 +103,53 @@ class Bridge:
                 connection.acknowledge([arrival for source, arrival in taken if source is connection])
 
     def _carry_out(self, outbound: Outbound) -> None:
-        while not self._stopping.is_set():
-            if self._states_lost.is_set():
-                self._states_lost.clear()
-                outbound.repeat_states()
-            if (letters := outbound.next_letters(_PAUSE)) and self._publish(letters):
-                outbound.mark_sent()
-
-    def _publish(self, letters: Sequence[Letter]) -> bool:
-        """Again on each new connection. False says that the bridge was stopped first."""
-        self.metrics.unsent_messages, used = len(letters), None
-        while self._sent < letters[-1].id:
-            if (connection := self._connection) and connection is not used:
-                (used := connection).send(letters)
-            if not self._progressed.wait(_PAUSE) and self._stopping.is_set():
-                return False
+        deliveries, used, then = outbound.deliveries, None, time.monotonic()
+        setbacks = Setbacks("cannot read the states; trying again", self._cluster.servers, 2 * PATIENCE)
+        while True:
             self._progressed.clear()
-        self.metrics.unsent_messages = 0
-        return True
+            # Read first, so that all of an earlier connection's answers are taken before the rewind.
+            connection, now = self._connection, time.monotonic()
+            while self._answers:
+                deliveries.mark_sent(*self._answers.popleft())
+            if connection and connection is not used:
+                used = connection
+                deliveries.rewind()
+            deliveries.advance(min(now - then, 2 * _PAUSE) if connection else 0.0)
+            then = now
+            if self._stopping.is_set():
+                break
+            try:
+                self._begin_new_sessions(outbound)
+            except KafkaException as error:
+                self._stopping.wait(setbacks.note(cause_of(error)))
+            outbound.trim()
+            deliveries.measure(self.metrics)
+            if deliveries.wants_more and not deliveries.unsent:
+                outbound.fetch(_PAUSE)
+            if connection and (letters := deliveries.next_letters()):
+                connection.send(letters)
+            self.metrics.unsent_messages = deliveries.unsent
+            if deliveries.unsent or not deliveries.wants_more:
+                self._progressed.wait(_PAUSE)
+        # The MQTT broker has outlived us, so the next start need not send the recent letters again.
+        if self._connection:
+            deliveries.window = 0.0
+        outbound.trim()
+
+    def _begin_new_sessions(self, outbound: Outbound) -> None:
+        while self._new_sessions:
+            if self._new_sessions[0] or outbound.has_run_before:
+                # A broker that has lost the session has lost the retained states too.
+                states = outbound.latest_states()
+                reports = Reports(outbound, self.metrics)
+                report_lost_session(reports, [name for name, state in states.items() if _is_live(state)])
+                reports.end_round()
+                for name, state in states.items():
+                    outbound.add(name, "state", state)
+            self._new_sessions.popleft()
+
+
+def _is_live(state: str) -> bool:
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        return bool(json.loads(state)["live"])
+    return False

@@ -20,7 +20,8 @@ from streamseg import SettingsError
 USER, PASSWORD = "STREAMSEG_MQTT_USER", "STREAMSEG_MQTT_PASSWORD"
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
 _NEVER_EXPIRES = 0xFFFFFFFF
-_WINDOW = 1_000
+# Messages past this many unacknowledged ones wait at the broker, where its crash would lose them.
+_WINDOW = 5_000
 # paho logs the failures that it also raises.
 _SILENT = logging.Logger("mqtt", logging.CRITICAL)
 
@@ -29,7 +30,7 @@ _SILENT = logging.Logger("mqtt", logging.CRITICAL)
 class Broker:
     host: str
     port: int
-    version: str = "3.1.1"
+    version: str = "auto"
     keepalive: int = 30
     tls: ssl.SSLContext | None = None
     user: str | None = field(default=None, repr=False)
@@ -59,7 +60,7 @@ class Broker:
         host = f"[{self.host}]" if ":" in self.host else self.host
         return f"{'mqtts' if self.tls else 'mqtt'}://{host}:{self.port}"
 
-    def client_options(self, session: str | None = None) -> dict[str, Any]:
+    def client_options(self, version: str, session: str | None = None) -> dict[str, Any]:
         """For `aiomqtt.Client`. With the name of a `session`, the broker keeps messages while we are away."""
         options: dict[str, Any] = {
             "hostname": self.host,
@@ -73,24 +74,23 @@ class Broker:
             # With Nagle's algorithm an answer takes 40 ms longer.
             "socket_options": [(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
         }
-        if self.version != "5":
+        if version != "5":
             return options | {"clean_session": not session}
-        properties = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
-        properties.SessionExpiryInterval, properties.ReceiveMaximum = (
-            _NEVER_EXPIRES if session else 0,
-            _WINDOW,
-        )
-        return options | {
-            "protocol": aiomqtt.ProtocolVersion.V5,
-            "clean_start": not session,
-            "properties": properties,
-        }
+        options |= {"protocol": aiomqtt.ProtocolVersion.V5, "clean_start": not session}
+        if session:
+            options["properties"] = properties = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
+            properties.SessionExpiryInterval, properties.ReceiveMaximum = _NEVER_EXPIRES, _WINDOW
+        return options
 
 
 def cause_of(error: aiomqtt.MqttError) -> str:
     return re.sub(r"\[(code:|Errno )-?\d+\] ", "", str(error.__cause__ or error)).replace(
         "Unspecified error", "the connection was closed"
     )
+
+
+def port_is_closed(error: aiomqtt.MqttError) -> bool:
+    return isinstance(error.__context__, ConnectionRefusedError)
 
 
 def _split(url: str) -> tuple[str, str, int]:

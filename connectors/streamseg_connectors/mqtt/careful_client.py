@@ -1,22 +1,59 @@
-"""An aiomqtt client that acknowledges only when told to. No other file uses its private parts, or paho's.
+"""An aiomqtt client that acknowledges only when told to, and keeps to the limits that the broker states.
 
-As it comes, aiomqtt acknowledges a message on queueing it, so a crash loses the whole queue.
+As it comes, aiomqtt acknowledges a message on queueing it, so a crash loses the whole queue, and it takes a
+refusal for a success. No other file uses its private parts, or paho's.
 """
 
-import logging
+import asyncio
+import math
 import socket
+import ssl
 import struct
-import sys
-from collections.abc import Callable, Iterable
-from typing import Any
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeAlias
 
 import aiomqtt
-from paho.mqtt.client import PUBACK, ConnectFlags, MQTTMessage
+from paho.mqtt.client import PUBACK, ConnectFlags
+from paho.mqtt.enums import MQTTErrorCode, MQTTProtocolVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
-_PUBACK = struct.Struct("!BBH")
+from streamseg_connectors.mqtt.untold_limits import Publication, UntoldLimits
+from streamseg_connectors.session.deliveries import Refusal
+from streamseg_connectors.session.messages import Packet
 
-log = logging.getLogger(__name__)
+# Unanswered at once: publications, unless the broker allows fewer, and subscriptions.
+MOST_PUBLICATIONS, MOST_SUBSCRIPTIONS = 20, 8
+# A connection that closes within so many seconds of a publication may have been closed for it.
+PROMPTLY = 5.0
+# Bytes. While this process stalls, what fits here outlives a crash of the broker. The system may allow less.
+RECEIVE_BUFFER = 4 << 20
+TIMED_OUT = "Operation timed out"  # As aiomqtt says it.
+_PUBACK = struct.Struct("!BBH")
+_UNSUPPORTED = ("Unsupported protocol version", "Retain not supported")
+# mosquitto answers with either to a message over its `message_size_limit`.
+_TOO_LARGE = ("Packet too large", "Implementation specific error")
+
+
+class Message(NamedTuple):
+    topic: str
+    payload: bytes
+    packet: Packet | None
+    is_retained: bool
+
+
+Answer: TypeAlias = "asyncio.Future[Refusal | None]"
+Receiver: TypeAlias = Callable[[Message], None]
+
+
+class UnsupportedError(aiomqtt.MqttError):
+    """The broker does not take this version of MQTT, or a retained will."""
+
+
+class UnansweredError(aiomqtt.MqttError):
+    """The broker closed the connection in place of an answer to CONNECT."""
 
 
 class _BufferedSocket:
@@ -25,9 +62,11 @@ class _BufferedSocket:
     aiomqtt goes on reading while `pending` says so, as it must for TLS.
     """
 
-    def __init__(self, inner: Any) -> None:
+    def __init__(self, inner: Any, on_broken: Callable[[], None]) -> None:
         inner.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self._inner, self._buffer, self._used = inner, b"", 0
+        with suppress(OSError):
+            inner.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, RECEIVE_BUFFER)
+        self._inner, self._buffer, self._used, self._on_broken = inner, b"", 0, on_broken
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._inner, name)
@@ -40,33 +79,69 @@ class _BufferedSocket:
         self._used += len(part)
         return part
 
+    def send(self, data: bytes) -> int:
+        """paho closes the socket when a write fails, though it may hold a dead broker's last messages.
+
+        Here only reading to its end does.
+        """
+        try:
+            return int(self._inner.send(data))
+        except (ConnectionError, ssl.SSLEOFError):
+            self._on_broken()
+            return len(data)
+
     def pending(self) -> int:
         return len(self._buffer) - self._used
 
 
 class CarefulClient(aiomqtt.Client):
-    """`on_session` hears whether the broker has begun a new one, before any message comes."""
+    """`on_session` hears whether the broker has begun a new one, and returns what takes the messages."""
 
     def __init__(
-        self, on_session: Callable[[bool], None], on_message: Callable[[MQTTMessage], None], **options: Any
+        self, on_session: Callable[["CarefulClient", bool], Receiver], untold: UntoldLimits, **options: Any
     ) -> None:
-        super().__init__(**options)
-        self._hear_session, self._hear_message = on_session, on_message
-        self._denied, self._is_reading = False, True
-        self.pending_calls_threshold = sys.maxsize
-        # Stored messages follow the connection at once, so this cannot wait until then.
-        self._client.manual_ack_set(True)
-        self._client.disable_logger()
-        connect = self._client._create_socket
-        self._client._create_socket = lambda: _BufferedSocket(connect())  # type: ignore[method-assign]
+        super().__init__(max_inflight_messages=0, **options)
+        self._on_session, self._untold = on_session, untold
+        self._receive: Receiver = lambda _: None
+        self._is_reading, self._is_broken, self._is_resuming = True, False, False
+        self.can_retain: bool = not options.get("will") or options["will"].retain
+        self.max_packet: float = math.inf
+        self._window, self._published_at = MOST_PUBLICATIONS, 0.0
+        self._waiting: deque[tuple[Publication, Answer]] = deque()
+        self._unanswered: dict[int, tuple[Publication, Answer]] = {}
+        paho: Any = self._client
+        paho.disable_logger()
+        paho._handle_publish, connect = self._handle_publish, paho._create_socket
+        paho._create_socket = lambda: _BufferedSocket(connect(), self._read_to_the_end)
 
-    def acknowledge(self, packets: Iterable[int]) -> None:
+    def offer(self, topic: str, payload: str | bytes, retain: bool = False) -> Answer:
+        """Publish at QoS 1, in the order of the calls. The answer never comes if the connection is lost."""
+        content = payload.encode() if isinstance(payload, str) else payload
+        answer = self._loop.create_future()
+        self._waiting.append((Publication(topic, content, retain and self.can_retain), answer))
+        self._publish_waiting()
+        return answer
+
+    async def subscribe_each(self, filters: Sequence[str], qos: int) -> list[Any]:
+        """Returns the broker's code for each. Brokers limit the filters in a packet, so each has its own."""
+        codes = []
+        for at in range(0, len(filters), MOST_SUBSCRIPTIONS):
+            # Answers queue behind the messages that the broker kept. The keep-alive sets the limit.
+            calls = [
+                self.subscribe(each, qos, timeout=math.inf) for each in filters[at:][:MOST_SUBSCRIPTIONS]
+            ]
+            codes += [code for (code,) in await asyncio.gather(*calls)]
+        return codes
+
+    def acknowledge(self, packets: Iterable[Packet | None]) -> None:
         """In one write, where paho's `ack` would take one each."""
-        if answers := b"".join(_PUBACK.pack(PUBACK, 2, number) for number in packets):
+        answers = b"".join(_PUBACK.pack(PUBACK, 2, packet.number) for packet in packets if packet)
+        if answers and self._client.socket():
             self._client._packet_queue(PUBACK, answers, 0, 1)
 
     def set_reading(self, is_wanted: bool) -> None:
         """While nothing is read, the broker keeps what follows."""
+        is_wanted |= self._is_broken
         if is_wanted != self._is_reading and (opened := self._client.socket()):
             self._is_reading = is_wanted
             if is_wanted:
@@ -77,6 +152,8 @@ class CarefulClient(aiomqtt.Client):
     def close(self) -> None:
         """aiomqtt leaves the socket open if a broker is slow to answer, and a late answer would count."""
         self._client._sock_close()
+        if self._disconnected.done() and not self._disconnected.cancelled():
+            self._disconnected.exception()  # Or asyncio would log that nobody has asked for it.
 
     async def until_disconnected(self) -> None:
         """Raises `MqttError`, with the cause. No message ever reaches aiomqtt's own queue."""
@@ -86,12 +163,81 @@ class CarefulClient(aiomqtt.Client):
         while not self._client.loop_read() and opened.pending():
             pass
 
+    def _read_to_the_end(self) -> None:
+        self._is_broken = True
+        self.set_reading(True)
+
+    def _publish_waiting(self) -> None:
+        untold = self._untold
+        while self._waiting and len(self._unanswered) < self._window and self._client.socket():
+            publication, answer = self._waiting[0]
+            if self._unanswered and (
+                untold.is_suspect(publication) or untold.is_suspect(next(iter(self._unanswered.values()))[0])
+            ):
+                return
+            self._waiting.popleft()
+            if answer.cancelled():
+                continue
+            if publication.size > self.max_packet:
+                answer.set_result(
+                    Refusal(f"it is over the broker's limit of {self.max_packet:,} bytes", True)
+                )
+            elif refusal := untold.refusal_of(publication):
+                answer.set_result(refusal)
+            else:
+                sent = self._client.publish(publication.topic, publication.payload, 1, publication.retain)
+                self._unanswered[sent.mid], self._published_at = (publication, answer), time.monotonic()
+
+    def _handle_publish(self) -> MQTTErrorCode:
+        """In place of paho's, which builds an object for MQTT 5's properties even where there are none."""
+        header, body = self._client._in_packet["command"], self._client._in_packet["packet"]
+        at = 2 + int.from_bytes(body[:2])
+        topic, packet = body[2:at].decode(errors="replace"), None
+        if header & 0b0110:
+            # A broker that starts from an older save does not mark what it had not yet sent by then.
+            packet = Packet(int.from_bytes(body[at : at + 2]), bool(header & 0b1000) or self._is_resuming)
+            at += 2
+        if self._client._protocol == MQTTProtocolVersion.MQTTv5:
+            length = 0
+            for shift, digit in enumerate(body[at : at + 4]):
+                length, at = length | (digit & 127) << 7 * shift, at + 1
+                if digit < 128:
+                    break
+            at += length
+        self._receive(Message(topic, bytes(body[at:]), packet, bool(header & 0b0001)))
+        return MQTTErrorCode.MQTT_ERR_SUCCESS
+
     def _on_connect(
         self, client: Any, userdata: Any, flags: ConnectFlags, reason_code: ReasonCode, properties: Any = None
     ) -> None:
-        if not reason_code.is_failure and not self._connected.done():
-            self._hear_session(not flags.session_present)
+        if self._connected.done():
+            return
+        if str(reason_code) in _UNSUPPORTED:
+            self._connected.set_exception(UnsupportedError(str(reason_code)))
+        elif not reason_code.is_failure:
+            self.can_retain &= bool(getattr(properties, "RetainAvailable", True))
+            self.max_packet = getattr(properties, "MaximumPacketSize", math.inf)
+            self._window = min(self._window, getattr(properties, "ReceiveMaximum", self._window))
+            self._is_resuming = flags.session_present
+            self._receive = self._on_session(self, not flags.session_present)
         super()._on_connect(client, userdata, flags, reason_code, properties)
+
+    def _on_disconnect(
+        self, client: Any, userdata: Any, flags: Any, reason_code: ReasonCode, properties: Any = None
+    ) -> None:
+        is_silent = str(reason_code) == "Keep alive timeout"
+        if not self._connected.done():
+            closed = UnansweredError("the broker closed the connection without an answer")
+            self._connected.set_exception(aiomqtt.MqttError(TIMED_OUT) if is_silent else closed)
+        if reason_code.is_failure and not is_silent and time.monotonic() - self._published_at < PROMPTLY:
+            self._untold.note_unanswered([publication for publication, _ in self._unanswered.values()])
+        self._unanswered.clear()
+        super()._on_disconnect(client, userdata, flags, reason_code, properties)
+
+    def _on_subscribe(self, *arguments: Any, **named: Any) -> None:
+        # What the broker had kept comes before this.
+        self._is_resuming = False
+        super()._on_subscribe(*arguments, **named)
 
     def _on_socket_register_write(self, client: Any, userdata: Any, sock: Any) -> None:
         """aiomqtt leaves this for later, when the socket may have closed. Only connecting needs that."""
@@ -100,16 +246,16 @@ class CarefulClient(aiomqtt.Client):
         else:
             super()._on_socket_register_write(client, userdata, sock)
 
-    def _on_message(self, client: Any, userdata: Any, message: MQTTMessage) -> None:
-        self._hear_message(message)
-
     def _on_publish(
         self, client: Any, userdata: Any, mid: int, reason_code: ReasonCode, properties: Any
     ) -> None:
-        if reason_code.is_failure and not self._denied:
-            self._denied = True
-            log.error(
-                "the broker refuses what we publish; check its access rules",
-                extra={"cause": str(reason_code)},
-            )
-        super()._on_publish(client, userdata, mid, reason_code, properties)
+        if mid not in self._unanswered:
+            return super()._on_publish(client, userdata, mid, reason_code, properties)
+        publication, answer = self._unanswered.pop(mid)
+        self._untold.note_answered(publication)
+        if not answer.cancelled():
+            cause = str(reason_code) if reason_code.is_failure else None
+            answer.set_result(Refusal(cause, cause in _TOO_LARGE) if cause else None)
+        # Not at once, as paho holds a lock that publishing needs.
+        if self._waiting:
+            self._loop.call_soon(self._publish_waiting)

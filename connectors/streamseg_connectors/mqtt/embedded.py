@@ -1,34 +1,81 @@
-"""A broker inside the process, for trying things out. It keeps nothing across a restart."""
+"""Joins the service to a broker in its own process, which stores nothing.
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+So a sender gets its PUBACK only once the journal has the message, and sends again what a crash interrupts.
+"""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Sequence
+from importlib.util import find_spec
 
 from streamseg import StreamsegError
+from streamseg_connectors.mqtt.broker import Broker
+from streamseg_connectors.mqtt.careful_client import Message
+from streamseg_connectors.mqtt.link import OFFLINE, ONLINE, Link, Taker
+from streamseg_connectors.mqtt.routes import Router
+from streamseg_connectors.mqtt.tasks import first_of
+from streamseg_connectors.session.limits import Limits
+from streamseg_connectors.session.messages import Arrival, Letter
 
 HOST = "127.0.0.1"
+# Seconds after a restart for which a new subscription also gets the events and errors since then.
+CATCH_UP = 60.0
+
+log = logging.getLogger(__name__)
 
 
-@asynccontextmanager
-async def embedded_broker(port: int) -> AsyncIterator[None]:
-    try:
-        from amqtt.broker import Broker
-        from amqtt.errors import BrokerError
-    except ImportError:
-        raise StreamsegError("--embedded-broker needs the extra: pip install '.[broker]'") from None
-    broker = Broker(
-        {
-            "listeners": {"default": {"type": "tcp", "bind": f"{HOST}:{port}"}},
-            "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}},
-        }
-    )
-    try:
-        await broker.start()
-    except BrokerError as error:
-        raise StreamsegError(
-            f"cannot start a broker on {HOST}:{port} ({error.__cause__ or error}); "
-            f"if one runs there, leave out --embedded-broker, or else give --broker mqtt://{HOST}:PORT"
-        ) from None
-    try:
-        yield
-    finally:
-        await broker.shutdown()
+class EmbeddedLink(Link):
+    def __init__(
+        self, worker: Taker, broker: Broker, router: Router, limits: Limits, is_restart: bool
+    ) -> None:
+        if not find_spec("amqtt"):
+            raise StreamsegError("--embedded-broker needs the extra: pip install '.[broker]'")
+        from streamseg_connectors.mqtt.embedded_broker import EmbeddedBroker
+
+        super().__init__(worker, broker, router, limits)
+        self._server = EmbeddedBroker(HOST, broker.port, self.filters, self._receive, CATCH_UP * is_restart)
+        self._loop = asyncio.get_running_loop()
+        self._letters: asyncio.Queue[Sequence[Letter]] = asyncio.Queue()
+        self._unjournalled: deque[asyncio.Future[None]] = deque()
+
+    async def run(self) -> None:
+        self.worker.connected(self)
+        async with self._server as server:
+            await server.publish(self.topics.status, ONLINE.encode(), retain=True)
+            self.worker.subscribed()
+            log.info("online", extra={"broker": str(self.broker), "filters": self.filters})
+            await first_of(self._publish(), self.finished.wait())
+            await server.publish(self.topics.status, OFFLINE.encode(), retain=True)
+
+    def acknowledge(self, arrivals: Sequence[Arrival]) -> None:
+        self._loop.call_soon_threadsafe(self._acknowledge, len(arrivals))
+
+    def send(self, letters: Sequence[Letter]) -> None:
+        self._loop.call_soon_threadsafe(self._letters.put_nowait, letters)
+
+    def _receive(self, message: Message) -> "asyncio.Future[None]":
+        journalled = self._loop.create_future()
+        if self.is_listening:
+            self._unjournalled.append(journalled)
+            self.worker.deliver(self.arrival(message))
+            self._server.set_reading(not self.worker.is_full)
+        return journalled
+
+    def _acknowledge(self, count: int) -> None:
+        for _ in range(count):
+            if not (journalled := self._unjournalled.popleft()).cancelled():
+                journalled.set_result(None)
+        self._server.set_reading(not self.worker.is_full)
+
+    async def _publish(self) -> None:
+        while True:
+            letters = await self._letters.get()
+            for _, stream, channel, payload in letters:
+                # An empty state says that the stream is forgotten.
+                if not payload:
+                    self._server.erase(self.topics.of(stream, ""))
+                await self._server.publish(
+                    self.topics.of(stream, channel), payload.encode(), channel == "state"
+                )
+            self.worker.sent(letters[-1].id, {})

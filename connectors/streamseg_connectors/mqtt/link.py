@@ -1,27 +1,33 @@
 """The service's connection to its broker: messages to the worker, and acknowledgements and letters back."""
 
 import asyncio
+import json
 import logging
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Protocol
 
 import aiomqtt
-from paho.mqtt.client import MQTTMessage
 
-from streamseg_connectors.mqtt.broker import Broker, cause_of
-from streamseg_connectors.mqtt.careful_client import CarefulClient
+from streamseg_connectors.mqtt.broker import Broker, cause_of, port_is_closed
+from streamseg_connectors.mqtt.careful_client import Answer, CarefulClient, Message, Receiver
+from streamseg_connectors.mqtt.dialer import Dialer
 from streamseg_connectors.mqtt.routes import Router
 from streamseg_connectors.mqtt.tasks import first_of
+from streamseg_connectors.mqtt.untold_limits import Publication
 from streamseg_connectors.service.worker import Connection
+from streamseg_connectors.session.deliveries import Refusal
 from streamseg_connectors.session.limits import Limits
-from streamseg_connectors.session.messages import Arrival, Letter, Packet
+from streamseg_connectors.session.messages import Arrival, Letter
 from streamseg_connectors.session.summary import compact
 from streamseg_connectors.setbacks import Setbacks
 
 ONLINE, OFFLINE = (compact({"v": 1, "status": status}) for status in ("online", "offline"))
+# Seconds for which publishing waits after a reconnection, so that subscribers with no session can return.
+# Where the broker has lost all sessions it is longer by the outage, since clients double their pauses.
+HEAD_START, HEAD_START_IF_LOST, LONGEST_HEAD_START = 0.5, 2.0, 20.0
 
 log = logging.getLogger(__name__)
 
@@ -34,69 +40,92 @@ class Taker(Protocol):
     def connected(self, connection: Connection | None, is_new_session: bool = False) -> None: ...
     def subscribed(self) -> None: ...
     def deliver(self, arrival: Arrival) -> None: ...
-    def sent(self, through: int) -> None: ...
+    def sent(self, through: int, refused: Mapping[int, Refusal]) -> None: ...
 
 
 class Link:
+    """Joins a worker to a broker. Once `is_listening` is false, it takes no more messages."""
+
+    def __init__(self, worker: Taker, broker: Broker, router: Router, limits: Limits) -> None:
+        self.worker, self.broker, self.topics, self.filters = worker, broker, router.topics, router.filters
+        self._router, self._limits = router, limits
+        self.is_listening = True
+        self.finished = asyncio.Event()
+
+    async def run(self) -> None:
+        """Until `finished` is set."""
+        raise NotImplementedError
+
+    def arrival(self, message: Message) -> Arrival:
+        topic, payload, packet, is_retained = message
+        name, profile, fault = self._router.find(topic)
+        fault = self._limits.excess_of(payload) or fault
+        return Arrival(
+            name, profile, b"" if fault else payload, time.time(), packet, fault, is_retained, topic
+        )
+
+
+class ClientLink(Link):
     """`stale_filters` are those that an earlier run left in the broker's session."""
 
     def __init__(
         self,
         worker: Taker,
         broker: Broker,
-        session: str,
         router: Router,
         limits: Limits,
-        stale_filters: Sequence[str],
+        session: str,
+        stale_filters: Sequence[str] = (),
     ) -> None:
-        self.worker, self.broker, self.session, self.topics = worker, broker, session, router.topics
-        self._router, self._limits = router, limits
-        self.filters, self.stale_filters = router.filters, stale_filters
-        self.is_listening = True
-        self.finished = asyncio.Event()
+        super().__init__(worker, broker, router, limits)
+        self.stale_filters = stale_filters
+        will = aiomqtt.Will(self.topics.status, OFFLINE, qos=1, retain=True)
+        self._dialer = Dialer(broker, self._open, session, will)
+        self._connection: _Connection | None = None
+        self._lost_at: float | None = None
+        self._publish_from = 0.0
 
     async def run(self) -> None:
-        """Stay connected until `finished` is set."""
         setbacks = Setbacks("no connection; trying again", str(self.broker))
         while not self.finished.is_set():
             try:
-                await _Connection(self).run()
+                await self._connect()
             except aiomqtt.MqttError as error:
+                pause = setbacks.note(
+                    cause_of(error), port_is_closed(error) or self._dialer.is_testing_limits
+                )
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self.finished.wait(), setbacks.note(cause_of(error)))
+                    await asyncio.wait_for(self.finished.wait(), pause)
 
-    def arrival(self, message: MQTTMessage) -> Arrival:
-        name, profile, fault = self._router.find(topic := message.topic)
-        fault = self._limits.excess_of(message.payload) or fault
-        payload = b"" if fault else bytes(message.payload)
-        packet = Packet(message.mid, bool(message.dup)) if message.qos else None
-        return Arrival(name, profile, payload, time.time(), packet, fault, bool(message.retain), topic)
+    async def _connect(self) -> None:
+        try:
+            async with self._dialer.connect() as client:
+                assert self._connection
+                talking = self._connection.talk(self._publish_from)
+                await first_of(client.until_disconnected(), talking, self.finished.wait())
+                # An orderly disconnection discards the will.
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(client.offer(self.topics.status, OFFLINE, retain=True), 2)
+        finally:
+            if self._connection:
+                self._connection, self._lost_at = None, time.monotonic()
+                self.worker.connected(None)
+
+    def _open(self, client: CarefulClient, is_new_session: bool) -> Receiver:
+        if self._lost_at is not None:
+            now = time.monotonic()
+            wait = HEAD_START_IF_LOST + now - self._lost_at if is_new_session else HEAD_START
+            self._publish_from = max(self._publish_from, now + min(wait, LONGEST_HEAD_START))
+        self._connection = _Connection(self, client)
+        self.worker.connected(self._connection, is_new_session)
+        return self._connection.receive
 
 
 class _Connection:
-    def __init__(self, link: Link) -> None:
-        self._link, self._worker = link, link.worker
+    def __init__(self, link: ClientLink, client: CarefulClient) -> None:
+        self._link, self._worker, self._client = link, link.worker, client
         self._loop = asyncio.get_running_loop()
         self._letters: asyncio.Queue[Sequence[Letter]] = asyncio.Queue()
-        self._is_open = True
-        self._client = CarefulClient(
-            lambda is_new: self._worker.connected(self, is_new),
-            self._receive,
-            will=aiomqtt.Will(link.topics.status, OFFLINE, qos=1, retain=True),
-            **link.broker.client_options(link.session),
-        )
-
-    async def run(self) -> None:
-        client, link = self._client, self._link
-        try:
-            async with client:
-                await first_of(client.until_disconnected(), self._talk(), link.finished.wait())
-                # An orderly disconnection discards the will.
-                await client.publish(link.topics.status, OFFLINE, qos=1, retain=True, timeout=2)
-        finally:
-            self._is_open = False
-            client.close()
-            self._worker.connected(None)
 
     def acknowledge(self, arrivals: Sequence[Arrival]) -> None:
         self._loop.call_soon_threadsafe(self._acknowledge, arrivals)
@@ -104,24 +133,36 @@ class _Connection:
     def send(self, letters: Sequence[Letter]) -> None:
         self._loop.call_soon_threadsafe(self._letters.put_nowait, letters)
 
-    def _receive(self, message: MQTTMessage) -> None:
+    def receive(self, message: Message) -> None:
         # What is passed over here is not acknowledged, so the broker sends it again.
-        if self._is_open and self._link.is_listening:
+        if self._link.is_listening:
             self._worker.deliver(self._link.arrival(message))
             if self._worker.is_full:
                 self._client.set_reading(False)
 
-    def _acknowledge(self, arrivals: Sequence[Arrival]) -> None:
-        if self._is_open:
-            self._client.acknowledge(arrival.packet.number for arrival in arrivals if arrival.packet)
-            self._client.set_reading(not self._worker.is_full)
-
-    async def _talk(self) -> None:
+    async def talk(self, publish_from: float) -> None:
         client, link = self._client, self._link
-        # Answers queue behind the messages that the broker kept. The keep-alive notices a dead connection.
-        if link.stale_filters:
-            await client.unsubscribe(list(link.stale_filters), timeout=math.inf)
-        granted = await client.subscribe([(each, 1) for each in link.filters], timeout=math.inf)
+        await self._subscribe()
+        if refusal := await client.offer(link.topics.status, ONLINE, retain=True):
+            log.error("the broker refuses our status", extra={"cause": refusal.cause})
+        if not client.can_retain:
+            log.warning("the broker retains no messages, so late subscribers get no state or status")
+        self._worker.subscribed()
+        log.info("online", extra={"broker": str(link.broker), "filters": link.filters})
+        await asyncio.sleep(publish_from - time.monotonic())
+        while True:
+            await self._publish(await self._letters.get())
+
+    def _acknowledge(self, arrivals: Sequence[Arrival]) -> None:
+        self._client.acknowledge(arrival.packet for arrival in arrivals)
+        self._client.set_reading(not self._worker.is_full)
+
+    async def _subscribe(self) -> None:
+        client, link = self._client, self._link
+        for each in link.stale_filters:
+            await client.unsubscribe(each, timeout=math.inf)
+        link.stale_filters = ()
+        granted = await client.subscribe_each(link.filters, 1)
         for topic_filter, code in zip(link.filters, granted, strict=True):
             if code != 1:
                 log.error(
@@ -129,14 +170,29 @@ class _Connection:
                 )
         if all(code not in (0, 1) for code in granted):
             raise aiomqtt.MqttError("the broker allows none of our subscriptions; check its access rules")
-        await client.publish(link.topics.status, ONLINE, qos=1, retain=True, timeout=math.inf)
-        self._worker.subscribed()
-        log.info("online", extra={"broker": str(link.broker), "filters": link.filters})
-        while True:
-            letters = await self._letters.get()
-            await asyncio.gather(*map(self._publish, letters))
-            self._worker.sent(letters[-1].id)
 
-    async def _publish(self, letter: Letter) -> None:
-        topic = self._link.topics.of(letter.stream, letter.channel)
-        await self._client.publish(topic, letter.payload, 1, letter.channel == "state", timeout=math.inf)
+    async def _publish(self, letters: Sequence[Letter]) -> None:
+        through, refused = 0, {}
+        try:
+            for letter, answer in [(letter, self._offer(letter)) for letter in letters]:
+                if refusal := await answer:
+                    refused[letter.id] = refusal
+                through = letter.id
+        finally:
+            self._worker.sent(through, refused)
+
+    def _offer(self, letter: Letter) -> Answer:
+        topic, payload = self._link.topics.of(letter.stream, letter.channel), letter.payload
+        if letter.channel == "state":
+            payload = _shortened(topic, payload, self._client.max_packet)
+        return self._client.offer(topic, payload, retain=letter.channel == "state")
+
+
+def _shortened(topic: str, state: str, max_packet: float) -> str:
+    """Without as many of its oldest segments as it takes to fit."""
+    with suppress(ValueError, LookupError, TypeError):
+        while Publication(topic, state.encode()).size > max_packet:
+            story = json.loads(state)
+            del story["segments"][0]
+            state = compact(story)
+    return state

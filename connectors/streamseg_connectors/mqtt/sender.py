@@ -9,18 +9,21 @@ from concurrent.futures import Future
 from contextlib import suppress
 from threading import Thread
 
-import aiomqtt
-
 from streamseg import StreamsegError
 from streamseg_connectors.mqtt.broker import Broker
+from streamseg_connectors.mqtt.careful_client import CarefulClient, Message
 from streamseg_connectors.mqtt.link import ONLINE
-from streamseg_connectors.mqtt.tasks import first_of, run_loop
+from streamseg_connectors.mqtt.tasks import run_loop
 from streamseg_connectors.mqtt.topics import Topics
+from streamseg_connectors.mqtt.untold_limits import Publication
 from streamseg_connectors.mqtt.visit import visit
 
 LIST_BYTES, MAX_WAITING = 64 * 1024, 2_000
 # Seconds: for the service's status and its last refusals, and for the broker after Ctrl-C.
 GRACE, PATIENCE, POLLING = 0.3, 3.0, 0.002
+# Seconds after a reconnection, for a sign that the broker has the service's session.
+SERVICE_RETURN = 2.0
+_PASSING = ("Quota exceeded", "Unspecified error")
 
 
 class Sender:
@@ -40,14 +43,16 @@ class Sender:
         self._topics, self.stream, self._tell, self._is_stopped = topics, stream, tell, is_stopped
         self._records: deque[str] = deque()
         self._unsent: list[str] = []
-        self._is_connected = self._is_closed = self._service_is_online = False
+        self._list_bytes = LIST_BYTES
+        self._is_connected = self._is_closed = self._is_status_retained = False
+        self._status: bytes | None = None
         self._done = Future[None]()
         self.refused = 0
         Thread(target=self._run, args=(broker,), daemon=True).start()
         self._wait_until(lambda: self._is_connected)
         deadline = time.monotonic() + GRACE
-        self._wait_until(lambda: self._service_is_online or time.monotonic() > deadline)
-        if not self._service_is_online:
+        self._wait_until(lambda: self._status == ONLINE.encode() or time.monotonic() > deadline)
+        if self._status != ONLINE.encode() and self._is_status_retained:
             tell(f"no service is online under {topics.prefix}/; only one that has been there gets this later")
 
     def send(self, record: str) -> None:
@@ -72,38 +77,66 @@ class Sender:
 
     def _run(self, broker: Broker) -> None:
         try:
-            run_loop(visit(broker, self._use, self._tell))
+            run_loop(visit(broker, self._use, self._tell, self._receive))
         except Exception as error:
             self._done.set_exception(error)
         else:
             self._done.set_result(None)
 
-    async def _use(self, client: aiomqtt.Client) -> None:
-        await client.subscribe([(self._topics.status, 0), (self._topics.of(self.stream, "errors"), 0)])
+    async def _use(self, client: CarefulClient) -> None:
+        had_service, self._status = self._status is not None, None
+        self._is_status_retained = client.can_retain
+        await client.subscribe_each([self._topics.status, self._topics.of(self.stream, "errors")], 0)
+        deadline = time.monotonic() + SERVICE_RETURN
+        while had_service and not self._status and time.monotonic() < deadline:
+            await asyncio.sleep(POLLING)
         self._is_connected = True
-        await first_of(self._publish(client), self._listen(client))
-
-    async def _publish(self, client: aiomqtt.Client) -> None:
+        topic = self._topics.of(self.stream, "in")
         while not self._is_closed or self._records or self._unsent:
-            size = sum(map(len, records := self._unsent))
-            while self._records and size < LIST_BYTES:
-                records.append(self._records.popleft())
-                size += len(records[-1])
-            if not records:
+            # After a reconnection the same message goes again, so that the service knows it.
+            if not self._unsent:
+                self._fill(min(self._list_bytes, client.max_packet - Publication(topic, b"").size - 3))
+            if self._unsent:
+                await self._publish(client, topic)
+            else:
                 await asyncio.sleep(POLLING)
-                continue
-            payload = records[0] if len(records) == 1 else f"[{','.join(records)}]"
-            await client.publish(self._topics.of(self.stream, "in"), payload, qos=1)
-            records.clear()
         await asyncio.sleep(GRACE)
 
-    async def _listen(self, client: aiomqtt.Client) -> None:
-        async for message in client.messages:
-            if message.topic.value == self._topics.status:
-                self._service_is_online |= message.payload == ONLINE.encode()
-                continue
-            with suppress(ValueError, LookupError, TypeError, RecursionError):
-                report = json.loads(message.payload)
-                if report["type"] != "restart":
-                    self.refused += report["count"] * (report["type"] == "refused")
-                    self._tell(f"{self.stream}: {report['type']}: {report['cause']}")
+    def _fill(self, room: float) -> None:
+        size = 1
+        while self._records:
+            size += len(self._records[0].encode()) + 1
+            if self._unsent and size > room:
+                return
+            self._unsent.append(self._records.popleft())
+
+    async def _publish(self, client: CarefulClient, topic: str) -> None:
+        records = self._unsent
+        payload = (records[0] if len(records) == 1 else f"[{','.join(records)}]").encode()
+        refusal = await client.offer(topic, payload)
+        if refusal and refusal.cause in _PASSING:
+            self._tell(f"the broker refuses a message: {refusal.cause}; trying again")
+            return await asyncio.sleep(1)
+        if refusal and not refusal.is_for_size:
+            raise StreamsegError(
+                f"the broker refuses messages on {topic}: {refusal.cause}; check its access rules"
+            )
+        if refusal and len(records) > 1:
+            self._list_bytes = len(payload) // 2
+            self._records.extendleft(reversed(records))
+        elif refusal:
+            self.refused += 1
+            self._tell(
+                f"{self.stream}: the broker refuses a record of {len(payload):,} bytes: {refusal.cause}"
+            )
+        records.clear()
+
+    def _receive(self, message: Message) -> None:
+        if message.topic == self._topics.status:
+            self._status = message.payload
+            return
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
+            report = json.loads(message.payload)
+            if report["type"] != "restart":
+                self.refused += report["count"] * (report["type"] == "refused")
+                self._tell(f"{self.stream}: {report['type']}: {report['cause']}")

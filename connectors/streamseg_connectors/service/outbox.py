@@ -1,21 +1,23 @@
-"""What is to be published. It is stored first, and deleted once the broker has it."""
+"""What is to be published. It is stored first, and deleted once the broker has had time to save it."""
+
+from collections.abc import Mapping
 
 from streamseg_connectors.service.database import Database
+from streamseg_connectors.session.deliveries import IN_FLIGHT, Deliveries, Refusal
 from streamseg_connectors.session.messages import Channel, Letter
-
-IN_FLIGHT = 500
 
 
 class Outbox:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._last: int = database.value("SELECT seq FROM sqlite_sequence WHERE name = 'outbox'") or 0
-        first = database.value("SELECT min(id) FROM outbox") or self._last + 1
-        self._handed = self._sent = self._deleted = first - 1
+        self.deliveries = Deliveries()
+        self._last = self._last_stored()
+        self._read: int = (database.value("SELECT min(id) FROM outbox") or self._last + 1) - 1
 
     @property
     def unsent(self) -> int:
-        return int(self._last - self._sent)
+        """Those that the broker refuses are not among them."""
+        return self._last - self._read + self.deliveries.unsent
 
     def add(self, stream: str, channel: Channel, payload: str) -> None:
         self._last += 1
@@ -23,27 +25,27 @@ class Outbox:
 
     def next_letters(self) -> list[Letter]:
         """Those that can go out now. Call it after a commit."""
-        if self._handed == self._last or self._handed - self._sent >= IN_FLIGHT:
-            return []
-        rows = self._database.read(
-            "SELECT * FROM outbox WHERE id > ? ORDER BY id LIMIT ?", self._handed, IN_FLIGHT
-        )
-        letters = [Letter(*row) for row in rows]
-        self._handed = letters[-1].id
+        letters = self.deliveries.next_letters()
+        while not letters and self._read < self._last and self.deliveries.wants_more:
+            query = "SELECT * FROM outbox WHERE id > ? ORDER BY id LIMIT ?"
+            if not (stored := [Letter(*row) for row in self._database.read(query, self._read, IN_FLIGHT)]):
+                self._read = self._last_stored()
+                break
+            self._read = stored[-1].id
+            self.deliveries.add(stored)
+            letters = self.deliveries.next_letters()
         return letters
 
-    def mark_sent(self, through: int) -> None:
-        self._sent = max(self._sent, through)
-
-    def rewind(self) -> None:
-        """The connection is lost, and with it what was on its way."""
-        self._handed = self._sent
+    def mark_sent(self, through: int, refused: Mapping[int, Refusal] | None = None) -> None:
+        self.deliveries.mark_sent(through, refused or {})
 
     def trim(self) -> None:
-        if self._sent > self._deleted:
-            self._database.write("DELETE FROM outbox WHERE id <= ?", self._sent)
-            self._deleted = self._sent
+        for each in self.deliveries.pop_settled():
+            self._database.write("DELETE FROM outbox WHERE id = ?", each)
 
     def erase(self, stream: str) -> None:
-        """Letters that follow always include a newer one, so `next_letters` still finds a last."""
+        self.deliveries.erase(stream)
         self._database.write("DELETE FROM outbox WHERE stream = ?", stream)
+
+    def _last_stored(self) -> int:
+        return int(self._database.value("SELECT seq FROM sqlite_sequence WHERE name = 'outbox'") or 0)

@@ -6,7 +6,7 @@ Neither the disk nor the engine can then hold up the connection and its keep-ali
 import logging
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import count
 from threading import Event
 from typing import NamedTuple, Protocol
@@ -14,6 +14,7 @@ from typing import NamedTuple, Protocol
 from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.garbage import Garbage
 from streamseg_connectors.service.service import Service
+from streamseg_connectors.session.deliveries import RESEND_WINDOW, Refusal
 from streamseg_connectors.session.limits import MB, Limits
 from streamseg_connectors.session.messages import Arrival, Letter
 
@@ -25,6 +26,9 @@ MANY, MOST_AT_ONCE = 16, 2_000
 MAX_WAITING, MAX_WAITING_BYTES = 8_000, 64 * MB
 # On the way out, in seconds: for the backlog, and then for the broker to take the last events.
 DRAINING, SENDING = 20.0, 3.0
+# A stream is not erased while its events are kept for resending, so they are kept only this many seconds
+# under a shorter --retain, or past this share of --max-disk.
+SHORTEST_WINDOW, CROWDED = 4.0, 0.8
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +53,10 @@ class Worker:
         self._service = Service(folder, limits, self._wake.set)
         self._folder, self._metrics = folder, folder.metrics
         self._inbox: deque[Arrival | _Change] = deque()
-        self._bytes_in = self._bytes_out = self._sent = 0
+        self._limits, self._deliveries = limits, folder.outbox.deliveries
+        self._deliveries.window = self._resend_window()
+        self._answers: deque[tuple[int, Mapping[int, Refusal]]] = deque()
+        self._bytes_in = self._bytes_out = 0
         self._connection: Connection | None = None
         self._stopping = False
         self._committed = self._tidied = time.monotonic()
@@ -74,8 +81,8 @@ class Worker:
     def is_full(self) -> bool:
         return len(self._inbox) > MAX_WAITING or self._bytes_in - self._bytes_out > MAX_WAITING_BYTES
 
-    def sent(self, through: int) -> None:
-        self._sent = through
+    def sent(self, through: int, refused: Mapping[int, Refusal]) -> None:
+        self._answers.append((through, refused))
         self._wake.set()
 
     def stop(self) -> None:
@@ -96,6 +103,9 @@ class Worker:
         self._turn_while(
             lambda: bool(self._connection and self._folder.outbox.unsent) and time.monotonic() < deadline
         )
+        # The broker has outlived us, so the next start need not send those again.
+        if self._connection:
+            self._deliveries.window = 0.0
 
     def save(self) -> None:
         self._service.save_all()
@@ -104,7 +114,7 @@ class Worker:
         service = self._service
         while goes_on():
             self._wake.clear()
-            self._folder.outbox.mark_sent(self._sent)
+            self._take_answers()
             self._take_inbox()
             if self._can_work():
                 service.work(SLICE)
@@ -117,12 +127,22 @@ class Worker:
     def _can_work(self) -> bool:
         return self._service.can_work and self._is_warm.is_set()
 
+    def _take_answers(self) -> None:
+        while self._answers:
+            self._folder.outbox.mark_sent(*self._answers.popleft())
+
+    def _resend_window(self) -> float:
+        if self._metrics.disk_bytes > CROWDED * self._limits.max_disk:
+            return SHORTEST_WINDOW
+        retain = self._limits.retain
+        return RESEND_WINDOW if retain is None else min(max(retain, SHORTEST_WINDOW), RESEND_WINDOW)
+
     def _take_inbox(self) -> None:
         while self._inbox and isinstance(change := self._inbox[0], _Change):
             self._inbox.popleft()
             self._connection = change.connection
             if change.connection:
-                self._folder.outbox.mark_sent(self._sent)
+                self._take_answers()
                 self._service.resume(change.is_new_session)
         if self._connection:
             self._service.note_listening()
@@ -150,7 +170,11 @@ class Worker:
         if next(self._rounds) % round(1 / TIDYING) == 0:
             self._service.reports.end_round()
         # A round that comes late was held up, and messages may have been as well.
-        self._service.tidy(min(now - self._tidied, 2 * TIDYING) if self._connection else 0.0)
+        listened = min(now - self._tidied, 2 * TIDYING) if self._connection else 0.0
+        self._deliveries.window = self._resend_window()
+        self._deliveries.advance(listened)
+        self._service.tidy(listened)
+        self._deliveries.measure(self._metrics)
         self._tidied = now
         if self._is_warm.is_set():
             self._garbage.collect(self._service.lanes.closed)

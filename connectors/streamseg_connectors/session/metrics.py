@@ -14,12 +14,14 @@ _COUNTERS = {
     "messages": "Messages journalled",
     "records": "Utterances and frames used",
     "checkpoints": "Checkpoints written",
+    "lost_sessions": "Times that the MQTT broker had lost the session",
 }
 _GAUGES = {
     "live_streams": "Streams with a recording under way or messages waiting",
     "lag_seconds": "How long the oldest message that is not yet used has waited",
     "backlog_messages": "Messages journalled and not yet used",
     "unsent_messages": "Events, states and errors stored and not yet taken by the broker",
+    "refused_messages": "Events, states and errors that are kept because the broker refuses them",
     "disk_bytes": "The size of the state folder",
     "connected": "1 while connected to the broker",
     "ready": "1 once the engine is loaded and every live stream is recovered",
@@ -33,12 +35,16 @@ class Metrics:
     messages: int = 0
     records: int = 0
     checkpoints: int = 0
+    lost_sessions: int = 0
     events: dict[str, int] = field(default_factory=lambda: dict.fromkeys(_EVENTS, 0))
     errors: dict[str, int] = field(default_factory=lambda: dict.fromkeys(_ERRORS, 0))
     live_streams: int = 0
     lag_seconds: float = 0.0
     backlog_messages: int = 0
     unsent_messages: int = 0
+    refused_messages: int = 0
+    # Why the broker refuses the oldest of those.
+    broker_refusal: str | None = None
     disk_bytes: int = 0
     connected: bool = False
     ready: bool = False
@@ -52,6 +58,7 @@ class Metrics:
             *["not connected to the broker"] * (not self.connected),
             *(f"cannot write the {what}" for what in sorted(self.failing_writes.copy())),
             *[f"refusing new streams for {self.refusing_for}"] * bool(self.refusing_for),
+            *[f"the broker refuses a message: {self.broker_refusal}"] * bool(self.broker_refusal),
             *["the worker is stuck"] * (time.monotonic() - self.updated > STUCK),
         ]
 

@@ -1,0 +1,84 @@
+"""Connects with the most that a broker supports: MQTT 5 before 3.1.1, and a retained will before a plain one.
+
+Only under MQTT 5 does a broker state its limits, and say when it refuses a message.
+"""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
+from itertools import product
+
+import aiomqtt
+
+from streamseg_connectors.mqtt.broker import Broker, port_is_closed
+from streamseg_connectors.mqtt.careful_client import (
+    TIMED_OUT,
+    CarefulClient,
+    Receiver,
+    UnansweredError,
+    UnsupportedError,
+)
+from streamseg_connectors.mqtt.untold_limits import UntoldLimits
+
+# Seconds. A broker without MQTT 5 may misread its CONNECT, and wait for more of it.
+FIRST_ANSWER = 3.0
+
+
+class Dialer:
+    """With the name of a `session`, the broker keeps messages between connections."""
+
+    def __init__(
+        self,
+        broker: Broker,
+        on_session: Callable[[CarefulClient, bool], Receiver],
+        session: str | None = None,
+        will: aiomqtt.Will | None = None,
+    ) -> None:
+        self._broker, self._on_session, self._session = broker, on_session, session
+        self._untold, self._guess = UntoldLimits(), 0
+        wills = [will, replace(will, retain=False)] if will else [None]
+        self._choices = list(product(["5", "3.1.1"] if broker.version == "auto" else [broker.version], wills))
+
+    @property
+    def is_testing_limits(self) -> bool:
+        """Whether the last connection may have been closed for a message, so that the next need not wait."""
+        return self._untold.has_suspects
+
+    @asynccontextmanager
+    async def connect(self) -> AsyncIterator[CarefulClient]:
+        while True:
+            async with AsyncExitStack() as stack:
+                client, choice, is_guess = await self._first_accepted(stack)
+                # A broker that is starting may close a connection too, so a guess must come out twice.
+                if not is_guess or choice == self._guess:
+                    yield client
+                    return
+                self._guess = choice
+
+    async def _first_accepted(self, stack: AsyncExitStack) -> tuple[CarefulClient, int, bool]:
+        """Also gives the index of the choice, and whether one before it was turned down without a reason."""
+        errors: list[aiomqtt.MqttError] = []
+        timed_out = None
+        for choice, (version, will) in enumerate(self._choices):
+            if version == timed_out:
+                continue
+            options = self._broker.client_options(version, self._session)
+            client = CarefulClient(self._on_session, self._untold, will=will, **options)
+            stack.callback(client.close)
+            usual, is_last = client.timeout, version == self._choices[-1][0]
+            client.timeout = usual if is_last else FIRST_ANSWER
+            try:
+                await stack.enter_async_context(client)
+            except aiomqtt.MqttError as error:
+                client.close()
+                errors.append(error)
+                if port_is_closed(error):
+                    self._untold.note_outage()
+                if str(error) == TIMED_OUT and not is_last:
+                    timed_out = version
+                elif not isinstance(error, UnsupportedError | UnansweredError):
+                    raise
+            else:
+                client.timeout = usual
+                return client, choice, not all(isinstance(error, UnsupportedError) for error in errors)
+        raise errors[0]
