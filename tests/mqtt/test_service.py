@@ -101,6 +101,7 @@ def test_abuse_is_refused_and_names_never_become_paths(site):
         "checkpoints",
         "journal.sqlite",
         "lock",
+        "watermarks",
     }
     assert "Rutabaga" not in service.log.read_text()
     assert any(
