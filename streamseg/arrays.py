@@ -21,6 +21,11 @@ def kernel(function: _Function) -> _Function:
     return cast(_Function, numba.njit(cache=True, error_model="numpy")(function))
 
 
+def inserted(array: NDArray[_Item], places: Ints, fill: Any, axis: int = -1) -> NDArray[_Item]:
+    """A copy, in the order that kernels are compiled for, with `fill` before each of `places`."""
+    return np.ascontiguousarray(np.insert(array, places, fill, axis))
+
+
 class Series(Generic[_Item]):
     """The rows `first` to `end` of an endless array: it grows at one end and forgets at the other.
 
@@ -62,6 +67,10 @@ class Series(Generic[_Item]):
         added = self.grow(len(rows))
         added[:] = rows
         return added
+
+    def widen(self, places: Ints, fill: Any) -> None:
+        """Insert `fill` along the last axis of every row."""
+        self._buffer = inserted(self._buffer, places, fill)
 
     def keep_only(self, rows: Ints) -> None:
         """Keep these rows, and number them from zero."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamseg.agenda import Agenda
-from streamseg.arrays import Floats, Ints
+from streamseg.arrays import Floats, Ints, inserted
 from streamseg.course import Course, model_course
 from streamseg.events import Description, Origin
 from streamseg.evidence.moments import Expectation, MomentEvidence
@@ -15,7 +15,7 @@ from streamseg.evidence.recurrence import RecurrenceEvidence
 from streamseg.evidence.tokens import TokenEvidence
 from streamseg.features.motion import activity
 from streamseg.features.motion.blocks import BLOCK, Blocks
-from streamseg.features.motion.body import Body
+from streamseg.features.motion.body import Body, Features
 from streamseg.features.motion.channels import Channels, Frames
 from streamseg.features.motion.clock import Clock
 from streamseg.features.motion.codebook import Codebook
@@ -72,7 +72,12 @@ class MotionStream:
     has_order = True
 
     def __init__(
-        self, settings: Settings, tuning: MotionTuning, channels: Channels, model: Model | None = None
+        self,
+        settings: Settings,
+        tuning: MotionTuning,
+        channels: Channels,
+        model: Model | None = None,
+        features: Features | None = None,
     ) -> None:
         self._settings, self._tuning, self.channels, self._model = settings, tuning, channels, model
         self.rule, self.alike = tuning.rule, tuning.alike
@@ -80,7 +85,7 @@ class MotionStream:
         self.demands = Demands(settings.sensitivity, delay)
         self.clock = Clock(settings.motion_seconds, settings.rate)
         self.faults = Faults(len(channels.used))
-        self._body = Body(channels.used, settings.absolute)
+        self._body = Body(channels.used, settings.absolute, features)
         width = self._body.width
         self.resolutions = np.zeros(width)
         self.blocks = Blocks(width)
@@ -112,9 +117,29 @@ class MotionStream:
     def first_kept(self) -> int:
         return self.blocks.origins.first
 
+    @property
+    def features(self) -> Features:
+        return self._body.chosen
+
+    def widen(self, channels: Channels) -> Ints:
+        """Take more channels, as if they had been missing so far. Returns where features were inserted."""
+        self.channels = channels
+        if len(channels.used) == len(self.faults.channels):
+            return np.zeros(0, np.int64)
+        self.faults.widen(len(channels.used))
+        self._body, places = self._body.widened(channels.used)
+        rows = self.moments.rows_for(places)
+        for part in (self.blocks, self.measures, self.tempo, self.codebook):
+            part.widen(places)
+        self.resolutions, self.totals = (
+            inserted(each, places, 0.0) for each in (self.resolutions, self.totals)
+        )
+        self.tracker.add_statistics(self.moments, rows)
+        return places
+
     def successor(self) -> "MotionStream":
         """A new recording that starts from this one's scales, codes and topics."""
-        stream = MotionStream(self._settings, self._tuning, self.channels, self._model)
+        stream = MotionStream(self._settings, self._tuning, self.channels, self._model, self.features)
         self.codebook.topics.start_afresh()
         stream.codebook = self.codebook
         stream.measures.inherit(self.measures.zeros, self.measures.scales, self.measures.energies)
@@ -123,8 +148,10 @@ class MotionStream:
 
     def to_model(self) -> Model:
         (centres, bigrams, counts), measures = self.codebook.bequeath(), self.measures
-        zeros, scales, energies = measures.zeros.copy(), measures.scales.copy(), measures.energies.copy()
-        known = Repertoire(self.channels.used, zeros, centres, bigrams, scales, energies)
+        # A model's features follow from its channels, so a late marker may have to stay out.
+        names, places = self._body.shared()
+        scales, energies = measures.scales.take(places, 1), measures.energies.take(places, 1)
+        known = Repertoire(names, measures.zeros[places], centres.take(places, 1), bigrams, scales, energies)
         return Model(self._settings, counts, known)
 
     def take_course(self, agenda: Agenda | None) -> Course | None:

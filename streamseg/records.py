@@ -2,17 +2,22 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral, Real
 from reprlib import repr as short_repr
 from typing import Any, TypeAlias
 
 from streamseg.errors import RecordError
+from streamseg.units import as_unit
 
 MAX_TEXT_CHARACTERS = 200_000
 MAX_NAME_CHARACTERS = 256
 MAX_SECONDS = 1e11
+# A time whose unit is yet to be found may be a Unix time in nanoseconds.
+MAX_STAMP = 1e19
 MAX_VALUES = 10_000
+# Of those, the most that are used.
+MAX_USED = 1_000
 
 Ref: TypeAlias = str | int | float | None
 
@@ -24,8 +29,18 @@ _NUMBERS: tuple[type[Any], ...] = (float, int, Real)
 
 
 @dataclass(frozen=True, slots=True)
-class Utterance:
-    """One thing said. Times are seconds; `ref` is the sender's own id, which events echo."""
+class _Timed:
+    """The unit is the recording's, and no part of what makes two records the same."""
+
+    time_unit: str | None = field(default=None, kw_only=True, repr=False, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance(_Timed):
+    """One thing said. `ref` is the sender's own id, which events echo.
+
+    Times are seconds, unless they evidently are not, or a recording's first has another `time_unit`.
+    """
 
     text: str
     speaker: str | None = None
@@ -35,12 +50,16 @@ class Utterance:
 
 
 @dataclass(frozen=True, slots=True)
-class Frame:
+class Frame(_Timed):
     """One reading of every channel: numbers in a row, or by name. None and NaN are missing."""
 
     values: Collection[Any]
     time: float | None = None
     ref: Ref = None
+
+
+class EveryChannel(dict[str, Any]):
+    """The values of a first frame that is known to name every channel, as the row of a table does."""
 
 
 Record: TypeAlias = str | Mapping[str, Any] | Utterance | Frame | Collection[Any]
@@ -56,17 +75,19 @@ def as_record(record: Record, kind: str = "auto") -> Utterance | Frame:
         if "values" not in record or (kind != "motion" and "text" in record):
             return _as_speech(kind, record)
         values, time, ref = record["values"], record.get("time"), record.get("ref")
+        unit = record.get("time_unit")
     elif isinstance(record, Frame):
-        values, time, ref = record.values, record.time, record.ref
+        values, time, ref, unit = record.values, record.time, record.ref, record.time_unit
     elif isinstance(record, _ROWS) or getattr(record, "ndim", 0) == 1:
-        values, time, ref = record, None, None
+        values, time, ref, unit = record, None, None, None
     else:
         return _as_speech(kind, record)
     if kind == "text":
         raise RecordError('this is a frame and the kind is set to text; an utterance has a "text"')
     if not isinstance(values, _VALUES):
         values = _other_values(values)
-    return Frame(values, _seconds("time", time), None if ref is None else _identifier("ref", ref))
+    time, ref = _seconds("time", time, MAX_STAMP), None if ref is None else _identifier("ref", ref)
+    return Frame(values, time, ref) if unit is None else Frame(values, time, ref, time_unit=as_unit(unit))
 
 
 def as_table(records: Any, kind: str) -> Any:
@@ -104,32 +125,38 @@ def _other_values(values: Any) -> Any:
 def _as_speech(kind: str, record: Record) -> Utterance:
     if kind == "motion":
         raise RecordError(f'the kind is set to motion, and a frame has "values"; got {short_repr(record)}')
-    return as_utterance(record)
+    return as_utterance(record, MAX_STAMP)
 
 
-def as_utterance(record: Record) -> Utterance:
+def as_utterance(record: Record, limit: float = MAX_SECONDS) -> Utterance:
     """Check a record and give its fields plain types. Fields that we do not know are ignored.
 
     >>> as_utterance({"text": "Next item.", "speaker": 2, "start": 61})
     Utterance(text='Next item.', speaker='2', start=61.0, end=None, ref=None)
     """
     if isinstance(record, Utterance):
-        return _checked(record.text, record.speaker, record.start, record.end, record.ref)
+        return _checked(
+            record.text, record.speaker, record.start, record.end, record.ref, record.time_unit, limit
+        )
     if isinstance(record, MAPPINGS):
         if "text" not in record:
             raise RecordError(
                 f'a record needs a "text" or a "values" field; this one has {short_repr(list(record))}'
             )
         get = record.get
-        return _checked(record["text"], get("speaker"), get("start"), get("end"), get("ref"))
+        return _checked(
+            record["text"], get("speaker"), get("start"), get("end"), get("ref"), get("time_unit"), limit
+        )
     if isinstance(record, str):
-        return _checked(record, None, None, None, None)
+        return _checked(record, None, None, None, None, None, limit)
     raise RecordError(
         f'expected a string, a row of numbers, or an object with "text" or "values", not {short_repr(record)}'
     )
 
 
-def _checked(text: object, speaker: object, start: object, end: object, ref: object) -> Utterance:
+def _checked(
+    text: object, speaker: object, start: object, end: object, ref: object, unit: object, limit: float
+) -> Utterance:
     if not isinstance(text, str):
         raise RecordError(f'"text" must be a string, not {short_repr(text)}')
     if len(text) > MAX_TEXT_CHARACTERS:
@@ -141,16 +168,17 @@ def _checked(text: object, speaker: object, start: object, end: object, ref: obj
     return Utterance(
         text,
         None if name is None else str(name).strip() or None,
-        _seconds("start", start),
-        _seconds("end", end),
+        _seconds("start", start, limit),
+        _seconds("end", end, limit),
         _identifier("ref", ref),
+        time_unit=None if unit is None else as_unit(unit),
     )
 
 
-def _seconds(field: str, value: Any) -> float | None:
-    if value is None or (type(value) is float and -MAX_SECONDS < value < MAX_SECONDS):
+def _seconds(field: str, value: Any, limit: float) -> float | None:
+    if value is None or (type(value) is float and -limit < value < limit):
         return value
-    if isinstance(value, _NUMBERS) and type(value) is not bool and abs(value) < MAX_SECONDS:
+    if isinstance(value, _NUMBERS) and type(value) is not bool and abs(value) < limit:
         return float(value)
     if is_missing(value):
         return None

@@ -1,6 +1,9 @@
 """The one object a user holds: records in, events out."""
 
+import math
 from collections.abc import Callable, Iterable
+from copy import copy
+from operator import is_
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -8,12 +11,16 @@ from numpy.typing import ArrayLike
 
 from streamseg import state
 from streamseg.agenda import Agenda
+from streamseg.arrays import Floats
 from streamseg.errors import RecordError, SettingsError, StateError
 from streamseg.events import Event, OpenSegment, TracePoint
 from streamseg.features.language import language_for
+from streamseg.features.motion.body import Features
 from streamseg.features.motion.channels import Channels, Frames
 from streamseg.features.motion.lobby import Lobby
 from streamseg.features.motion.repertoire import Repertoire
+from streamseg.features.time_units import MOST_FRAMES
+from streamseg.features.times import Times
 from streamseg.model import Model
 from streamseg.motion import MotionStream
 from streamseg.narrator import Narrator
@@ -58,7 +65,9 @@ class Segmenter:
         self._settings = _suited(usual if settings is None else settings, model)
         self._tuning = _tuning
         self._narrator = Narrator(self._new_text(), *_counters, self._agenda)
-        self._lobby = Lobby()
+        self._lobby, self._times = Lobby(), Times()
+        # Hears of each record once it is used, with its times in seconds; not of the rows of an array.
+        self._on_record: Callable[[Utterance | Frame], None] | None = None
 
     @property
     def settings(self) -> Settings:
@@ -89,7 +98,12 @@ class Segmenter:
     @property
     def seen(self) -> int:
         """How many records of the current recording have been taken."""
-        return self._narrator.seen + len(self._lobby)
+        return self._narrator.seen + len(self._lobby) + len(self._times.held)
+
+    @property
+    def time_unit(self) -> str | None:
+        """The unit of this recording's times, such as "ms", once it is known. Events always have seconds."""
+        return self._times.unit
 
     @property
     def boundary_probability(self) -> float:
@@ -99,13 +113,12 @@ class Segmenter:
     def update(self, record: Record) -> list[Event]:
         """Take an utterance or a frame, or a mapping with their fields, or only the text or the values."""
         checked = as_record(record, self._settings.kind)
-        if isinstance(checked, Utterance):
-            return self._hear([checked])
-        stream = self._narrator.stream
-        if not (isinstance(stream, MotionStream) and self._narrator.seen):
-            return self._watch_frames([checked])
-        can_wait = self._lobby.add(stream.channels.read_one(checked), checked.time, checked.ref)
-        return [] if can_wait else self._empty_lobby()
+        goes_on = self._narrator.seen and (type(checked) is Frame) is (
+            type(self._narrator.stream) is MotionStream
+        )
+        if goes_on and (ready := self._times.pass_on(checked)):
+            return self._use(ready)
+        return self._admit([checked])
 
     def update_many(self, records: Iterable[Record], times: ArrayLike | None = None) -> list[Event]:
         """Take a batch, with the same events as one at a time. If any record is bad, none is taken.
@@ -118,11 +131,9 @@ class Segmenter:
         if times is not None:
             raise TypeError("times go with an array of frames; other records carry their own")
         checked = [as_record(record, self._settings.kind) for record in records]
-        utterances = [record for record in checked if isinstance(record, Utterance)]
-        frames = [record for record in checked if isinstance(record, Frame)]
-        if utterances and frames:
+        if len(set(map(type, checked))) > 1:
             raise RecordError("a recording holds utterances or frames, not both")
-        return self._watch_frames(frames) if frames else self._hear(utterances) if utterances else []
+        return self._admit(checked) if checked else []
 
     def finish(self, reason: str = "end", *, keep_topics: bool = False) -> list[Event]:
         """End the recording: settle every open boundary, and close the last segment.
@@ -131,7 +142,8 @@ class Segmenter:
         With `keep_topics` that one starts from all that was learned so far, and otherwise as this one did.
         """
         _expect(str, reason)
-        events, narrator = self._empty_lobby(), self._narrator
+        events = self._use_held() + self._empty_lobby()
+        narrator, self._times = self._narrator, Times()
         events += narrator.step(self.name, self.trace, final=True)
         events.append(narrator.end(self.name, reason))
         self._begin(narrator.stream.successor() if keep_topics else self._new_text())
@@ -139,7 +151,7 @@ class Segmenter:
 
     def open_segment(self) -> OpenSegment:
         """What the stream has been about since the latest boundary that stands."""
-        return self._narrator.open_segment()
+        return (self._caught_up() if self._times.held else self)._narrator.open_segment()
 
     def topics(self, words: int = 10) -> list[dict[str, float]]:
         """Each topic's likeliest words and their shares, in the order of the `topics` in events."""
@@ -147,8 +159,7 @@ class Segmenter:
 
     def to_model(self) -> Model:
         """What the stream has learned so far, on top of the model that it started from."""
-        # A copy catches up with the last records, so that asking changes no event.
-        stream = self.from_bytes(self.to_bytes(compress=False))._narrator.stream
+        stream = self._caught_up()._narrator.stream
         stream.step(final=True)
         learned = stream.to_model()
         if len(learned.counts):
@@ -163,10 +174,15 @@ class Segmenter:
         self._empty_lobby()
         narrator = self._narrator
         stream, tracker = narrator.stream, narrator.stream.tracker
-        channels = stream.channels.names if isinstance(stream, MotionStream) else None
+        motion: state.Fields = {"channels": None}
+        if isinstance(stream, MotionStream):
+            names, first = stream.channels.names, stream.channels.first
+            motion = {"channels": names, "first_channels": first, "features": stream.features}
         model = self._model and np.frombuffer(self._model.to_bytes(), np.uint8)
         return state.pack(
-            {"name": self.name, "settings": vars(self._settings), "method": METHOD, "channels": channels}
+            {"name": self.name, "settings": vars(self._settings), "method": METHOD}
+            | motion
+            | state.collect(self._times, Times.SAVED, "times.")
             | {"model": model, "agenda": self._agenda and self._agenda.items}
             | state.collect(narrator, narrator.SAVED)
             | state.collect(tracker, tracker.REBUILDABLE, "particles."),
@@ -181,9 +197,11 @@ class Segmenter:
             agenda = None if fields["agenda"] is None else Agenda(fields["agenda"])
             segmenter = cls(Settings(**fields["settings"]), name=fields["name"], model=model, agenda=agenda)
             if fields["channels"]:
-                segmenter._begin_motion(
-                    segmenter._suited_channels(Channels(fields["channels"], segmenter.settings.channels))
-                )
+                patterns, first = segmenter.settings.channels, fields["first_channels"]
+                channels = Channels(fields["channels"], patterns, first, may_grow=True)
+                features = fields["features"] and Features(*fields["features"])
+                segmenter._begin_motion(segmenter._suited_channels(channels), features)
+            state.restore(segmenter._times, Times.SAVED, fields, "times.")
             narrator = segmenter._narrator
             state.restore(narrator, narrator.SAVED, fields)
             tracker = narrator.stream.tracker
@@ -214,6 +232,12 @@ class Segmenter:
             (stream.origin(trace.first + at).index, min(float(trace.probabilities[at]), 1.0)) for at in places
         ]
 
+    def _caught_up(self) -> Self:
+        """A copy that has used every record, so that asking it changes no event of ours."""
+        other = self.from_bytes(self.to_bytes(compress=False))
+        other._use_held()
+        return other
+
     def _configure(self, settings: Settings, model: Model | None) -> None:
         if (settings := _suited(settings, model), model) == (self._settings, self._model):
             return
@@ -237,50 +261,109 @@ class Segmenter:
         self._narrator = Narrator(stream, *self._counters, self._agenda)
         self._lobby = Lobby()
 
-    def _begin_motion(self, channels: Channels) -> MotionStream:
-        self._begin(stream := MotionStream(self._settings, self._tuning.motion, channels, self._model))
-        return stream
+    def _begin_motion(self, channels: Channels, features: Features | None = None) -> None:
+        self._begin(MotionStream(self._settings, self._tuning.motion, channels, self._model, features))
 
-    def _hear(self, utterances: list[Utterance]) -> list[Event]:
-        stream = self._narrator.stream
+    def _admit(self, records: list[Any]) -> list[Event]:
+        """Take all of these records, which are of one kind, or none."""
+        if isinstance(records[0], Utterance):
+            self._expect_text()
+            ready = self._times.take(records, self._settings)
+            if not isinstance(self._narrator.stream, TextStream):
+                self._begin(self._new_text())
+            return [event for utterance in ready for event in self._use(utterance)]
+        channels = self._channels_for(records[0].values)
+        runs = channels.read_runs(records)
+        ready = self._times.take(records, self._settings)
+        self._expect_channels(channels)
+        if self._on_record:
+            return [event for frame in ready for event in self._use(frame)]
+        are_as_given = len(ready) == len(records) and all(map(is_, ready, records))
+        return self._watch_runs(runs if are_as_given else channels.read_runs(ready))
+
+    def _use_held(self) -> list[Event]:
+        return [event for record in self._times.flush(self._settings) for event in self._use(record)]
+
+    def _use(self, record: Utterance | Frame) -> list[Event]:
+        """One record of the recording under way, in seconds."""
+        narrator, stream = self._narrator, self._narrator.stream
+        if isinstance(record, Frame):
+            assert isinstance(stream, MotionStream)
+            if stream.channels.widened(record.values) is not stream.channels:
+                events = self._watch_runs(stream.channels.read_runs([record]))
+            else:
+                can_wait = self._lobby.add(stream.channels.read_one(record), record.time, record.ref)
+                events = [] if can_wait else self._empty_lobby()
+        else:
+            assert isinstance(stream, TextStream)
+            stream.turns.add(narrator.seen, record)
+            narrator.count(1, record.start, record.start if record.end is None else record.end)
+            is_due = stream.now >= narrator.alerts.next_review or stream.has_backlog
+            events = narrator.step(self.name, self.trace) if is_due else []
+        if self._on_record:
+            self._on_record(record)
+        return events
+
+    def _expect_text(self) -> None:
         if not self.seen:
             self._settings.length.check_for_text()
             if self._model and self._model.kind != "text":
                 raise SettingsError("the model is of motion, and this is text")
-        if not isinstance(stream, TextStream):
-            if self.seen:
-                raise RecordError("this is an utterance in a recording of frames; end that one first")
-            self._begin(stream := self._new_text())
-        narrator, events = self._narrator, []
-        for utterance in utterances:
-            stream.turns.add(narrator.seen, utterance)
-            narrator.count(1, utterance.start, utterance.start if utterance.end is None else utterance.end)
-            if stream.now >= narrator.alerts.next_review or stream.has_backlog:
-                events += narrator.step(self.name, self.trace)
-        return events
-
-    def _watch_frames(self, frames: list[Frame]) -> list[Event]:
-        channels = self._channels_for(frames[0].values)
-        return self._watch(channels, channels.read(frames))
-
-    def _watch_array(self, table: Any, times: ArrayLike | None) -> list[Event]:
-        channels = self._channels_for(table[0])
-        return self._watch(channels, channels.read_array(table, times))
+        elif not isinstance(self._narrator.stream, TextStream):
+            raise RecordError("this is an utterance in a recording of frames; end that one first")
 
     def _channels_for(self, first_values: Any) -> Channels:
         stream = self._narrator.stream
-        if not self.seen:
-            return self._suited_channels(Channels.of(first_values, self._settings.channels))
-        if isinstance(stream, MotionStream):
+        if self.seen:
+            if not isinstance(stream, MotionStream):
+                raise RecordError("this is a frame in a recording of utterances; end that one first")
             return stream.channels
-        raise RecordError("this is a frame in a recording of utterances; end that one first")
+        channels = self._suited_channels(Channels.of(first_values, self._settings.channels))
+        # Kept topics serve only the channels that they were learned on, of which some may have come late.
+        if isinstance(stream, MotionStream):
+            kept = stream.channels
+            if channels.names in (kept.names, kept.names[: kept.first]):
+                return kept
+        return channels
 
-    def _watch(self, channels: Channels, frames: Frames) -> list[Event]:
+    def _expect_channels(self, channels: Channels) -> None:
         stream = self._narrator.stream
-        # Kept topics serve only the channels that they were learned on.
-        if not (isinstance(stream, MotionStream) and (self.seen or stream.channels.names == channels.names)):
-            stream = self._begin_motion(channels)
-        return self._empty_lobby() + self._take(stream, frames)
+        if not (isinstance(stream, MotionStream) and stream.channels is channels):
+            self._begin_motion(channels)
+
+    def _watch_array(self, table: Any, times: ArrayLike | None) -> list[Event]:
+        channels = self._channels_for(table[0])
+        frames, clock = channels.read_array(table, times), copy(self._times)
+        # The first rows with a time go as single frames do, until their unit is known.
+        count = 0 if clock.unit else _rows_to_judge(frames.times, bool(clock.held))
+        unit = "s" if count and times is not None and np.asarray(times).dtype.kind in "mM" else None
+        opening = [
+            Frame(row, None if math.isnan(time) else time, time_unit=unit)
+            for row, time in zip(table[:count], frames.times[:count].tolist(), strict=True)
+        ]
+        try:
+            ready = clock.take(opening, self._settings)
+        finally:
+            self._times.has_refused = clock.has_refused
+        rest = Frames(frames.values[count:], clock.in_seconds(frames.times[count:]))
+        self._times = clock
+        self._expect_channels(channels)
+        runs = channels.read_runs(ready)
+        if runs and runs[-1][0] is not channels:
+            # Frames that were held have brought channels, which come last.
+            channels, width = runs[-1][0], len(channels.used)
+            lacking = np.full((len(rest.times), len(channels.used) - width), np.nan)
+            rest = rest._replace(values=np.hstack([rest.values, lacking]))
+        return self._watch_runs([*runs, (channels, rest)])
+
+    def _watch_runs(self, runs: list[tuple[Channels, Frames]]) -> list[Event]:
+        stream, events = self._narrator.stream, self._empty_lobby()
+        assert isinstance(stream, MotionStream)
+        for channels, frames in runs:
+            if channels is not stream.channels:
+                self._narrator.earlier.signatures.widen(stream.widen(channels), np.nan)
+            events += self._take(stream, frames)
+        return events
 
     def _empty_lobby(self) -> list[Event]:
         stream = self._narrator.stream
@@ -298,6 +381,11 @@ class Segmenter:
                 events += narrator.step(self.name, self.trace)
         self._lobby = stream.clock.lobby(stream.blocks.horizon(narrator.alerts.next_review))
         return events
+
+
+def _rows_to_judge(times: Floats, are_some_held: bool) -> int:
+    is_timed = ~np.isnan(times)
+    return MOST_FRAMES if are_some_held else int(is_timed.argmax()) + MOST_FRAMES if is_timed.any() else 0
 
 
 def _suited(settings: Settings, model: Model | None) -> Settings:

@@ -20,7 +20,7 @@ from numpy.lib.format import descr_to_dtype, dtype_to_descr
 from streamseg.arrays import Series
 from streamseg.errors import StateError
 
-FORMAT = 6
+FORMAT = 7
 
 Fields = dict[str, Any]
 
@@ -63,11 +63,31 @@ def _before_calibration(fields: Fields) -> Fields:
     }
 
 
+def _before_late_channels(fields: Fields) -> Fields:
+    """In format 6 the first frame has named every channel, and a recording under way counts in seconds."""
+    return {
+        "first_channels": 0,
+        "features": None,
+        "times.unit": "s" if fields["seen"] else None,
+        "times.origin": 0.0,
+        "times.held": [],
+        "times.untimed": 0,
+        "times.has_refused": False,
+    }
+
+
 # Format 2 differs from the next only in having a file per array.
 _SEGMENTER = Form(
     "saved segmenter",
     FORMAT,
-    (_before_motion, lambda _: {}, lambda _: {"model": None}, _before_agendas, _before_calibration),
+    (
+        _before_motion,
+        lambda _: {},
+        lambda _: {"model": None},
+        _before_agendas,
+        _before_calibration,
+        _before_late_channels,
+    ),
 )
 
 
@@ -124,7 +144,7 @@ def pack(fields: Fields, compress: bool = True, form: Form = _SEGMENTER) -> byte
 
 def _by_name(record: Any) -> Fields:
     """As `dataclasses.asdict`, without its slow deep copy."""
-    return {name: getattr(record, name) for name in record.__slots__}
+    return {name: getattr(record, name) for name in record.__dataclass_fields__}
 
 
 def _split(joined: Any, layout: Fields) -> Iterator[tuple[str, Any]]:

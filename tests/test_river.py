@@ -35,6 +35,18 @@ def test_times_may_be_dates():
     assert drifts(SegmentDetector(time="at"), rows) == pytest.approx(alerts(VALUES), abs=RATE)
 
 
+def test_times_may_be_milliseconds_or_sparse():
+    fast = [row | {"at": 20 * index} for index, row in enumerate(ROWS)]
+    assert drifts(SegmentDetector(time="at"), fast) == alerts(VALUES)
+    slow = [row | {"at": 60 * index} for index, row in enumerate(ROWS)]
+    assert drifts(SegmentDetector("500m", time="at"), slow) == pytest.approx(alerts(VALUES), abs=RATE)
+
+
+def test_keys_may_come_late():
+    rows = [{"idle": 1.0} | (row if index > 50 else {}) for index, row in enumerate(ROWS)]
+    assert drifts(SegmentDetector(rate=RATE), rows) == pytest.approx([750, 1500], abs=RATE)
+
+
 def test_in_a_pipeline_of_numbers():
     detector = SegmentDetector(rate=RATE)
     model = compose.Select(0, 1, 2) | preprocessing.StandardScaler() | detector

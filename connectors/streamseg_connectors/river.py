@@ -21,7 +21,7 @@ class SegmentDetector(base.DriftDetector, base.Estimator):
         The key of a dict that holds the text or the number to watch. By default a dict is an utterance if its
         "text" is a string, and otherwise a frame with a channel for each key.
     time
-        The key of a dict that holds its time, as seconds or a `datetime`.
+        The key of a dict that holds its time, as a number or a `datetime`.
     settings
         Any other settings, by name.
 
@@ -82,16 +82,19 @@ class SegmentDetector(base.DriftDetector, base.Estimator):
         self.learn_one(x)
 
     def _as_record(self, x: Any) -> Record:
-        time = None
+        time = unit = None
         if isinstance(x, Mapping):
             if self.time is not None:
-                time = x[self.time].timestamp() if hasattr(x[self.time], "timestamp") else x[self.time]
+                time = x[self.time]
+                if hasattr(time, "timestamp"):
+                    time, unit = time.timestamp(), "s"
             if self.on is not None:
                 x = x[self.on]
             elif isinstance(x.get("text"), str):
-                return x if time is None else {**x, "start": time}
+                return x if time is None else {"time_unit": unit, **x, "start": time}
             else:
-                return Frame({str(name): value for name, value in x.items() if name != self.time}, time)
+                values = {str(name): value for name, value in x.items() if name != self.time}
+                return Frame(values, time, time_unit=unit)
         if isinstance(x, str):
-            return {"text": x, "start": time}
-        return Frame([x] if x is None or isinstance(x, Real) else x, time)
+            return {"text": x, "start": time, "time_unit": unit}
+        return Frame([x] if x is None or isinstance(x, Real) else x, time, time_unit=unit)

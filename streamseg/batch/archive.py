@@ -10,6 +10,7 @@ from streamseg.batch.text import TextCorpus, Transcript
 from streamseg.errors import RecordError, SettingsError
 from streamseg.features.motion.channels import Channels, Frames
 from streamseg.features.motion.lobby import Lobby
+from streamseg.features.times import Times
 from streamseg.records import Frame, Record, Utterance, as_record, as_table, check_batch
 from streamseg.settings import Settings
 from streamseg.tuning import DEFAULT_TUNING, Tuning
@@ -36,6 +37,16 @@ class _Open:
     first_time: float | None = None
     last_time: float | None = None
     lobby: Lobby = field(default_factory=lambda: Lobby(room=math.inf))
+    times: Times = field(default_factory=Times)
+
+    def use(self, record: Utterance | Frame) -> None:
+        if isinstance(record, Utterance) and isinstance(self.stream, Transcript):
+            self.stream.turns.add(self.records, record)
+            self.count(1, record.start, record.start if record.end is None else record.end)
+        elif isinstance(record, Frame) and isinstance(self.stream, Take):
+            can_wait = self.lobby.add(self.stream.channels.read_one(record), record.time, record.ref)
+            if not can_wait:
+                self.empty_lobby()
 
     def count(self, records: int, first_time: float | None, last_time: float | None) -> None:
         if not self.records:
@@ -57,7 +68,7 @@ class _Open:
 
 
 class Archive:
-    """All its recordings are of the first one's kind, and have its channels."""
+    """All its recordings are of the first one's kind, and have the channels of its first frame."""
 
     def __init__(self, settings: Settings, tuning: Tuning = DEFAULT_TUNING) -> None:
         self.settings, self._tuning = settings, tuning.in_hindsight()
@@ -66,16 +77,15 @@ class Archive:
         self._open = _Open()
 
     def update(self, record: Record) -> None:
-        checked = as_record(record, self.settings.kind)
-        if isinstance(checked, Utterance):
-            self._text().turns.add(self.seen, checked)
-            self._open.count(1, checked.start, checked.start if checked.end is None else checked.end)
-        else:
-            take = self._take(checked)
-            can_wait = self._open.lobby.add(take.channels.read_one(checked), checked.time, checked.ref)
-            self._open.stream = take
-            if not can_wait:
-                self._open.empty_lobby()
+        checked, recording = as_record(record, self.settings.kind), self._open
+        stream = self._text() if isinstance(checked, Utterance) else self._take(checked)
+        ready = recording.times.pass_on(checked)
+        if isinstance(stream, Take) and isinstance(checked, Frame) and not (ready and recording.stream):
+            stream.channels.read_one(checked)  # A bad frame must not be held, nor fix the channels.
+        records = [ready] if ready else recording.times.take([checked], self.settings)
+        recording.stream = stream
+        for each in records:
+            recording.use(each)
 
     def add(self, name: str, records: Iterable[Record]) -> None:
         """A whole recording, in any form that `Segmenter.update_many` takes."""
@@ -90,10 +100,12 @@ class Archive:
     @property
     def seen(self) -> int:
         """How many records of the current recording have been taken."""
-        return self._open.records + len(self._open.lobby)
+        return self._open.records + len(self._open.lobby) + len(self._open.times.held)
 
     def finish(self, name: str) -> None:
         ended, self._open = self._open, _Open()
+        for record in ended.times.flush(self.settings):
+            ended.use(record)
         ended.empty_lobby()
         if isinstance(stream := ended.stream, Take):
             stream.step(final=True)

@@ -11,6 +11,7 @@ from streamseg.evaluation.scores import Reference, Scores, evenly_spaced, median
 from streamseg.events import Boundary, Event
 from streamseg.features.language import language_for
 from streamseg.features.motion.clock import Clock
+from streamseg.features.times import Times
 from streamseg.records import Frame, Utterance
 from streamseg.segmenter import Segmenter
 from streamseg.settings import Settings
@@ -29,7 +30,8 @@ class Labelled:
 
     def reference(self, settings: Settings) -> Reference:
         if self.frames:
-            times = np.array([frame.time for frame in self.frames], np.float64)
+            frames = (clock := Times()).take(self.frames, settings) + clock.flush(settings)
+            times = np.array([frame.time for frame in frames], np.float64)
             places = Clock(settings.motion_seconds, settings.rate).place(times)
             positions = np.append(places[:, 0], places[-1].sum())
             return Reference(self.boundaries, positions * settings.motion_seconds, "seconds")

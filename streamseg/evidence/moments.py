@@ -57,8 +57,16 @@ class MomentEvidence:
     ) -> None:
         self._measures, self._tempo, self._expectations = measures, tempo, np.array(expectations, np.float64)
         self._breadth, self._kept = breadth, np.exp(-1 / memory)
-        # A count, a sum and a sum of squares for each measure of each feature.
-        self.statistics = measures.scales.size
+
+    @property
+    def statistics(self) -> int:
+        """A count, a sum and a sum of squares for each measure of each feature."""
+        return self._measures.scales.size
+
+    def rows_for(self, places: Ints) -> Ints:
+        """Where the statistics go of features that are about to be inserted at `places`."""
+        measures, width, each = self._measures.scales.shape
+        return (each * (np.arange(measures)[:, None] * width + places)).repeat(each)
 
     def score(self, starts: Ints, statistics: Floats, log_likelihoods: Floats) -> None:
         end = int(starts[-1]) + 1

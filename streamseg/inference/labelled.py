@@ -56,9 +56,11 @@ class LabelledFilter(ParticleFilter):
     SAVED = (*ParticleFilter.SAVED, "parent_labels", "parents_by_label", "beliefs")
 
     def __init__(self, capacity: int, statistics: int, ordering: Ordering, source: LabelSource) -> None:
-        self._ordering, self._source, self._first_row = ordering, source, statistics
+        self._ordering, self._source = ordering, source
         self.labels = labels = len(ordering.presence)
-        super().__init__(capacity, statistics + (2 + labels) * labels)
+        # Counted from the end, since the sources' statistics may grow.
+        self._first_row = -(2 + labels) * labels
+        super().__init__(capacity, statistics - self._first_row)
         # Given a start with a label, its parent's label; and given that, the parent, the nearest first.
         self.parent_labels = Series(np.float32, labels, labels, spare=32)
         self.parents_by_label = Series(np.float32, labels, capacity, spare=32)

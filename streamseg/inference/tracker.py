@@ -12,7 +12,7 @@ from typing import Protocol
 
 import numpy as np
 
-from streamseg.arrays import Floats, Ints, Series
+from streamseg.arrays import Floats, Ints, Series, inserted
 from streamseg.inference.filter import ParticleFilter
 from streamseg.inference.labelled import LabelledFilter, LabelSource, Ordering
 from streamseg.inference.prior import SwitchPrior
@@ -31,8 +31,9 @@ MAX_WINDOW_TOKENS = 12_000
 class Source(Protocol):
     """Evidence of how well units fit the segment that each particle stands for."""
 
-    statistics: int
-    """How many numbers it keeps in each particle. They start at zero."""
+    @property
+    def statistics(self) -> int:
+        """How many numbers it keeps in each particle. They start at zero."""
 
     def score(self, starts: Ints, statistics: Floats, log_likelihoods: Floats) -> None:
         """Add to `log_likelihoods` (unit x particle), and update `statistics` (statistic x particle).
@@ -135,6 +136,13 @@ class Tracker:
         self.checkpoint = self.filter.particles.copy()
         if self.end:
             self.rebuild(first_smoothed)
+
+    def add_statistics(self, source: Source, rows: Ints) -> None:
+        """A source has come to keep more: insert them before these of its rows."""
+        places = self._rows[self._sources.index(source)].start + rows
+        for particles in (self.filter.particles, self.checkpoint):
+            particles.statistics = inserted(particles.statistics, places, 0.0, 0)
+        self._rows = rows_of(self._sources)
 
     def rebuild(self, first_smoothed: int) -> None:
         """Make the particles anew from the window alone, as for state that another method saved."""

@@ -32,6 +32,26 @@ def test_a_table_gives_the_events_of_the_library_and_says_what_it_left_out(comma
     assert "frame (counter), label" in warnings
 
 
+def test_milliseconds_and_a_late_channel_give_the_events_of_the_library(command):
+    values = VALUES.copy()
+    values[:300, 3:] = np.nan
+    rows = [{f"ch{n}": value for n, value in enumerate(row, 1) if value == value} for row in values.tolist()]
+    expected = [event.to_dict() for event in segment(values, TIMES) if event.type == "segment"]
+    for form in (lambda row, time: {"values": row, "time": time}, lambda row, time: row | {"t": time}):
+        Path("stream.jsonl").write_text(
+            "\n".join(json.dumps(form(row, 20 * n)) for n, row in enumerate(rows))
+        )
+        code, output, _ = command("run stream.jsonl")
+        assert (code, events_in(output, "segment")) == (0, expected)
+
+
+def test_stated_seconds_that_are_too_sparse_are_an_error(command):
+    save("slow.csv", 1000 * TIMES, VALUES[:, 0], header="time (s),level")
+    code, _, warnings = command("run slow.csv --skip-bad")
+    assert (code, "frames come 20 s apart" in warnings) == (1, True)
+    assert len(events_in(command("run slow.csv --segment-length 3h")[1], "confirm")) == 2
+
+
 def test_rate_serves_a_file_with_no_times(command):
     np.save("take.npy", VALUES)
     _, output, warnings = command("run take.npy --rate 50Hz --channels ch1,ch[34]")
@@ -44,7 +64,7 @@ def test_rate_serves_a_file_with_no_times(command):
 @pytest.mark.parametrize(
     ("step", "flags", "warning"),
     [
-        (20, "", "frames come 20 s apart"),
+        (0.5, "--segment-length 1s", "frames come 0.5 s apart"),
         (0, "", "is the clock running"),
         (0.02, "--rate 120", "--rate is not used"),
         (0.02, "--segment-length 300w", "does not apply to frames"),

@@ -97,6 +97,13 @@ STREAMS = {
     "Xsens": stream(lambda n, a, b: {"SampleTimeFine": (2**32 - 500_000 + 16_667 * n) % 2**32, "a": a}),
     "counter": stream(lambda n, a, b: {"t": n, "a": a, "on": n % 2 == 0}),
     "late label": stream(lambda n, a, b: {"a": a, "pose": "fist" if n else None}),
+    "late channel": stream(lambda n, a, b: {"t": 20 * n, "a": a} | ({"b": b, "rssi": -n} if n > 3 else {})),
+    "late marker": stream(lambda n, a, b: glove(n, a, b) | ({"hand": {"tip": [a, b]}} if n % 9 > 6 else {})),
+    "late and own": stream(lambda n, a, b: {"values": {"a": a} | ({"b": b} if n > 40 else {}), "time": n}),
+    "only the late one": stream(
+        lambda n, a, b: {"a": a} if n < 5 else {"a": a, "b": b} if n < 9 else {"b": b}
+    ),
+    "stated unit": stream(lambda n, a, b: {"values": [a, b], "time": n, "time_unit": "ms"}),
     "array": stream(lambda n, a, b: [a, b]),
     "array with a clock": stream(lambda n, a, b: [1000 + 20 * n, a, b]),
     "number": stream(lambda n, a, b: b),
@@ -131,7 +138,7 @@ STRAYS = [
     {"values": []},
     {"values": [[1, 2], [3, 4]]},
     {"values": [1, 2, 3, 4], "time": "a:b"},
-    {"values": [1, 2, 3, 4], "time": 1e11},
+    {"values": [1, 2, 3, 4], "time": 1e19},
     {"values": [1, 2, 3, 4], "ref": [1]},
     {"time": [0, 1], "a": [1, 2]},
     {"device": "left", "samples": [[1, 2], [3, 4]]},
@@ -167,7 +174,11 @@ def test_stray_message_costs_only_itself(stray, name):
         ("1,2,3", "1,x,3", "'x' in column 2 is not a number"),
         ("1,2,3", "hello, world", "nor this recording's header"),
         ("1,2", {"a": 1, "b": 2}, "another form"),
-        ({"a": 1}, {"a": 1, "b": 2}, "b did not come in the first frame"),
+        ({"a": 1}, {"b": 2}, "none of the recording's channels"),
+        ({"values": {"a": 1}}, {"values": {"b": 2}}, "none of the recording's channels"),
+        ({"values": {"a": 1}}, {"values": {"battery": 2}}, "neither a frame"),
+        ({"imu": {"x": 1}}, {"imu": {"heat": 2}}, "none of the recording's channels"),
+        ({"flex": [1, 2]}, {"flex": [1, 2, 3]}, "flex is longer"),
         ({"a": 1}, {"a": "high"}, "'high' in a is not a number"),
         ({"a": 1, "battery": 9}, {"battery": 8}, "neither a frame"),
         ({"a": 1}, '{"a": 1}\n{"a": ', "not valid JSON"),
@@ -371,5 +382,5 @@ def test_anything_gives_good_frames_or_a_refusal_that_changes_nothing(seed):
         listener = Listener(timed=True, **hints).hear(*messages)
         assert listener.end() == heard(messages, timed=True, forgetful=True, **hints)
         if frames := listener.frames:
-            checked = Channels.of(frames[0].values, ()).read(list(map(as_record, frames)))
-            assert len(checked.values) == len(frames)
+            runs = Channels.of(frames[0].values, ()).read_runs(list(map(as_record, frames)))
+            assert sum(len(checked.values) for _, checked in runs) == len(frames)

@@ -84,7 +84,8 @@ def test_channels_by_name_or_pattern():
     ("record", "cause"),
     [
         ({"values": [1, 2, 3]}, "has 3 values and the stream has 2 channels"),
-        ({"values": {"a": 1, "b": 2, "c": 3}}, "has 3 channels, among them 'c'.* stream's 2"),
+        ({"values": {"a": 1, "b": 2, "c": "much"}}, "channel 'c' must be a number"),
+        ({"values": {"a": 1, 3: 2}}, "name must be a string"),
         ({"values": [1, "much"]}, "channel 'b' must be a number"),
         ({"values": [1, 10**400]}, "channel 'b' must be a number"),
         ({"values": [[1], [2]]}, "channel 'a' must be a number"),

@@ -10,7 +10,7 @@ SEGMENTS = [{"start": 1.0, "end": 2.0, "text": " Say {this}."}, {"start": 2.0, "
 def test_objects_pass_with_lower_case_keys_and_times_in_seconds(read):
     text = '{"Text": " Hi. ", "START": "1:02,5", "end": "", "seq": 4, "mood": 1}\n\n{"control": "end"}'
     assert read(text) == [
-        Entry(1, {"text": " Hi. ", "start": 62.5, "end": None, "seq": 4, "mood": 1}),
+        Entry(1, {"text": " Hi. ", "start": 62.5, "end": None, "seq": 4, "mood": 1, "time_unit": "s"}),
         Entry(3, {"control": "end"}),
     ]
 

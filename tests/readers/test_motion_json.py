@@ -58,21 +58,30 @@ def test_keys_may_change_order_and_labels_may_come_and_go(moved):
     assert moved('{"a": 1, "b": 2, "label": 1}\n{"b": 4, "a": 3, "note": "x"}').rows == [[1, 2], [3, 4]]
 
 
-def test_deep_extras_beside_shallow_channels_are_passed_over(moved):
+def test_channels_may_come_and_go(read):
+    _, *frames = read(
+        '{"thumb": 1, "b": 2}\n{"thumb": 3, "index": "4", "seq": 1}\n{"index": 5, "m": {"x": 6}}'
+    )
+    values = [
+        {name: value for name, value in each.message["values"].items() if value == value} for each in frames
+    ]
+    assert values == [{"thumb": 1, "b": 2}, {"thumb": 3, "index": 4}, {"index": 5, "m_x": 6}]
+
+
+def test_late_diagnostics_are_passed_over(moved):
     assert moved('{"a": 1}\n{"a": 2, "debug": {"heap": {"free": 9}}}').rows == [[1], [2]]
 
 
 @pytest.mark.parametrize(
     ("good", "bad", "cause"),
     [
-        ('{"a": {"b": [1]}}', '{"a": {"b": [1, 2]}}', "differing at 'a_b_2'"),
+        ('{"a": {"b": [1]}}', '{"a": {"b": [1, 2]}}', "a_b is longer"),
         ('{"values": [1, 2]}', '{"values": [1, 2, 3]}', "has 2 values and this one has 3"),
         ('{"values": [1, 2]}', '{"values": [1, "x"]}', "'x' in value 2 is not a number"),
         ('{"values": [1, 2]}', '{"values": [1, 2], "time": "soon"}', "cannot read the time"),
         ('{"values": [1, 2]}', '{"values": [1,', "not valid JSON"),
         ('{"values": [1, 2]}', '{"text": "Hello.", "start": 1}', "like the first"),
-        ('{"a": 1, "b": 2}', '{"a": 1}', "has 2 values and this one has 1, differing at 'b'"),
-        ('{"a": 1, "b": 2}', '{"a": 1, "b": 2, "c": 3}', "differing at 'c'"),
+        ('{"a": 1, "b": 2}', '{"c": 3}', "none of the recording's channels"),
         ('{"a": 1, "b": 2}', '{"time": [0, 1], "a": [1, 2]}', "one frame a line"),
     ],
 )

@@ -10,7 +10,9 @@ from streamseg.features.motion.body import Body
 from streamseg.features.motion.channels import Channels
 from streamseg.features.motion.clock import ASSUMED_RATE
 from streamseg.features.motion.repertoire import Repertoire
+from streamseg.features.time_units import SLOW_STEP
 from streamseg.settings import MOTION_SECONDS
+from streamseg.units import PER_SECOND
 from streamseg_connectors.intake.naming import few
 
 FRAMES = 20
@@ -56,6 +58,10 @@ class FrameCheck:
             self._note(
                 f"picked {len(channels.used):,} of {len(channels.names):,} channels: {few(channels.used)}"
             )
+        if channels.awaited:
+            self._notify(
+                f"the first frame has no {few(channels.awaited)}; going on without, until that comes"
+            )
         notes = [f"using the distances between {len(body.markers):,} markers"] if body.markers else []
         notes += [f"leaving out {few(body.left_out)}"] if body.left_out else []
         if notes:
@@ -66,6 +72,7 @@ class FrameCheck:
 
     def _judge_pace(self, settings: Settings) -> None:
         steps = [later - time for time, later in pairwise(self._times)]
+        pace = (self._times[-1] - self._times[0]) / len(steps) if steps else 0.0
         if not steps and not settings.rate:
             self._notify(f"the frames have no times, so {ASSUMED_RATE:g} a second are assumed; set --rate")
         elif steps and min(self._times) == max(self._times):
@@ -75,12 +82,13 @@ class FrameCheck:
         elif (
             steps
             and settings.rate
-            and not 0.8 < (self._times[-1] - self._times[0]) / len(steps) * settings.rate < 1.25
+            and not any(0.8 < pace * settings.rate / per_second < 1.25 for per_second in PER_SECOND.values())
         ):
             self._notify("the frames have times of their own, so --rate is not used")
         step = median(steps) if steps else 1 / (settings.rate or ASSUMED_RATE)
-        if step > LONGEST_STEP * settings.motion_seconds:
+        # The engine takes longer steps for another unit, or else refuses them.
+        if step > LONGEST_STEP * settings.motion_seconds and (step < SLOW_STEP or not steps):
             self._notify(
                 f"frames come {step:g} s apart, and a segment of {settings.motion_seconds:g} s needs five; "
-                "give times in seconds, or a longer --segment-length"
+                "give a longer --segment-length"
             )

@@ -7,7 +7,7 @@ from reprlib import repr as short_repr
 
 from streamseg.errors import RecordError
 
-_NUMBER = re.compile(r"([-+]?(?:\d{1,15}(?:[.,]\d{0,20})?|[.,]\d{1,20})(?:e[-+]?\d\d?)?) ?(ms|s|sec|)")
+_NUMBER = re.compile(r"([-+]?(?:\d{1,19}(?:[.,]\d{0,20})?|[.,]\d{1,20})(?:e[-+]?\d\d?)?) ?(ms|s|sec|)")
 _CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]?\d(?:[.,]\d{1,9})?)\s?(?:([ap])\.?m\.?)?")
 _DATE_AND_TIME = re.compile(r"\d{4}-\d\d-\d\d[t ]\d")
 _HALF_DAY = 12 * 3600
@@ -20,6 +20,12 @@ def whole_number(written: str) -> int | None:
         return None
     value = float(number[1].replace(",", "."))
     return int(value) if value.is_integer() else None
+
+
+def has_unit(written: str) -> bool:
+    """Whether a time says what it counts, as a bare number does not."""
+    number = _NUMBER.fullmatch(written.strip().lower())
+    return not number or bool(number[2])
 
 
 @dataclass

@@ -6,10 +6,10 @@ from reprlib import repr as short_repr
 from streamseg.errors import RecordError
 from streamseg_connectors.intake.controls import has_control
 from streamseg_connectors.intake.feeds import is_feed_message
-from streamseg_connectors.intake.times import Clock
+from streamseg_connectors.intake.times import Clock, has_unit
 from streamseg_connectors.readers.entries import Entry, Problem
 
-FIELDS = frozenset({"text", "speaker", "start", "end", "ref", "seq", "control"})
+FIELDS = frozenset({"text", "speaker", "start", "end", "ref", "seq", "control", "time_unit"})
 
 
 def as_entry(line: int, value: object, clock: Clock) -> Entry | Problem:
@@ -26,6 +26,8 @@ def as_entry(line: int, value: object, clock: Clock) -> Entry | Problem:
         if isinstance(time := value.get(key), str) and not has_control(value):
             try:
                 value[key] = clock.seconds(time) if time.strip() else None
+                if time.strip() and has_unit(time):
+                    value["time_unit"] = "s"
             except RecordError as error:
                 return Problem(line, f'"{key}": {error}')
     return Entry(line, value)

@@ -63,7 +63,8 @@ def read(lines: Iterable[Line]) -> Iterator[Entry | Problem]:
         stamped |= stamp is not None
         if not (speaker := speaker or heading_speaker):
             speaker, text = speakers.split(text)
-        yield utterance(number, text, speaker=speaker, **(times or heading_times))
+        times = times or heading_times
+        yield utterance(number, text, speaker=speaker, **times, time_unit="s" if times else None)
 
 
 def _heading(line: str) -> re.Match[str] | None:

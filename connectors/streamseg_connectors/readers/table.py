@@ -8,7 +8,7 @@ from reprlib import repr as short_repr
 
 from streamseg.errors import RecordError
 from streamseg_connectors.intake.tables.cells import could_be_grouped
-from streamseg_connectors.intake.times import Clock, whole_number
+from streamseg_connectors.intake.times import Clock, has_unit, whole_number
 from streamseg_connectors.readers.columns import Header, find_header, parse_header
 from streamseg_connectors.readers.entries import Entry, Problem, utterance
 from streamseg_connectors.readers.lines import Line, Lines
@@ -80,7 +80,7 @@ class _Times:
         self._has_both = {"start", "end"} <= header.columns.keys()
         self._inferred: int | None = None
 
-    def read(self, row: dict[str, str]) -> dict[str, float]:
+    def read(self, row: dict[str, str]) -> dict[str, object]:
         written = {
             field: row[field] for field in ("start", "end") if row.get(field, "").lower() not in _NO_TIME
         }
@@ -88,9 +88,12 @@ class _Times:
         per_second = next(iter(self._stated.values()), 1)
         if self._has_both and not self._stated:
             per_second = self._infer(list(written.values()), len(row["text"]))
-        return {
+        times = {
             field: self._seconds(time, self._stated.get(field, per_second)) for field, time in written.items()
         }
+        # Otherwise the engine judges the unit, as it would of the same numbers in JSON.
+        is_known = written and (self._stated or any(map(has_unit, written.values())))
+        return {**times, "time_unit": "s" if is_known else None}
 
     def _seconds(self, time: str, per_second: float) -> float:
         if per_second == 1000 and could_be_grouped(time):

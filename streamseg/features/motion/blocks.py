@@ -7,7 +7,7 @@ bridges a few dropped frames. A hole gives missing ticks. A long one is cut out,
 import numpy as np
 from numpy.typing import NDArray
 
-from streamseg.arrays import Floats, Series, kernel
+from streamseg.arrays import Floats, Ints, Series, inserted, kernel
 from streamseg.features.motion.channels import Frames
 from streamseg.records import Ref
 
@@ -67,6 +67,11 @@ class Blocks:
             for block in (self.waiting_origins["record"] >= record).nonzero()[0].tolist():
                 self.waiting_refs[block] = None
         return end, is_due
+
+    def widen(self, places: Ints) -> None:
+        """Insert features that have been missing so far."""
+        self.line = inserted(self.line, places, [[np.nan], [0.0], [0.0]])
+        self.waiting = inserted(self.waiting, places, np.nan)
 
     def horizon(self, due: float) -> float:
         """A position before which `take` is sure not to stop."""

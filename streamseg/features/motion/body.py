@@ -6,7 +6,9 @@ only its own distances with it, where it would shift a centre and with that ever
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,45 +30,62 @@ _TURN = re.compile(r"(.*)\.(?:q[xyzw]|r[xyz])")
 _ROOT = re.compile(r"root[\W_].*|hips[\W_]*[xyz](?:position|rotation)")
 
 
+class Features(NamedTuple):
+    """By the channels' places: those that pass as they are, and for each distance the six of two markers."""
+
+    kept: list[int]
+    pairs: list[list[int]]
+
+
 class Body:
-    """`kept` channels pass as they are, and each of `pairs` holds the six channels of two markers.
+    """Turns channels into features: by default those that their names call for.
 
     >>> body = Body(["root.x", "root.y", "root.z", "knee", *(f"{m}.{a}" for m in "BCD" for a in "xyz")])
     >>> body.left_out, body.markers, body.width
     (['root.x', 'root.y', 'root.z'], ['B', 'C', 'D'], 4)
     """
 
-    def __init__(self, names: Sequence[str], absolute: bool = False) -> None:
-        lowered = [] if absolute else [name.lower() for name in names]
-        root = {place for place, name in enumerate(lowered) if _ROOT.fullmatch(name)}
-        root = root if 3 <= len(root) < len(names) else set()
-        subjects = _subjects({place: name for place, name in enumerate(lowered) if place not in root})
-        points = {stem: axes for subject in subjects for stem, axes in subject.items()}
-        # A skeleton's bones are turned with the body. One or two rigid objects have no other movement.
-        turns = {
-            place: match[1]
-            for place, name in enumerate(lowered)
-            if (match := _TURN.fullmatch(name)) and match[1] in points
-        }
-        unused = root | (turns.keys() if len(set(turns.values())) >= 3 else set())
-        taken = unused.union(*points.values())
+    def __init__(self, names: Sequence[str], absolute: bool = False, chosen: Features | None = None) -> None:
+        self._names, self._absolute = names, absolute
+        self.chosen = kept, pairs = chosen or _features(names, absolute)
+        self._changes = bool(pairs) or len(kept) < len(names)
+        self._kept, self._pairs = np.array(kept, np.int64), np.array(pairs, np.int64).reshape(-1, 6)
+        self.width = len(kept) + len(pairs)
+        used = set(kept).union(*pairs)
+        self.left_out = [name for place, name in enumerate(names) if place not in used]
 
-        self._changes = bool(taken)
-        self._kept = np.array([place for place in range(len(names)) if place not in taken], np.int64)
-        pairs = [pair for subject in subjects for pair in _pairs(list(subject))]
-        self._pairs = np.array([points[one] + points[other] for one, other in pairs], np.int64).reshape(-1, 6)
-        self.width = len(self._kept) + len(pairs)
-        self.left_out = [names[place] for place in sorted(unused)]
-        self.markers = [names[axes[0]][: len(stem)] for stem, axes in points.items()]
-
-        self.parts = [names[place] for place in self._kept] + self.markers
-        marker = dict(zip(points, self.markers, strict=True))
-        self.features = self.parts[: len(self._kept)] + [
-            f"{marker[one]} to {marker[other]}" for one, other in pairs
+        # A marker goes by the place of its x. They are listed subject by subject.
+        firsts = dict.fromkeys(place for pair in pairs for place in pair[::3])
+        marker = {place: _stem(names[place]) for place in _in_order(firsts, names)}
+        self.markers = list(marker.values())
+        self.parts = [names[place] for place in kept] + self.markers
+        self.features = self.parts[: len(kept)] + [
+            f"{marker[pair[0]]} to {marker[pair[3]]}" for pair in pairs
         ]
-        number = {stem: len(self._kept) + place for place, stem in enumerate(points)}
-        owners = [(place, place) for place in range(len(self._kept))]
-        self._owners = np.array(owners + [(number[one], number[other]) for one, other in pairs])
+        number = {place: number for number, place in enumerate(marker, len(kept))}
+        owners = [(place, place) for place in range(len(kept))]
+        self._owners = np.array(owners + [(number[pair[0]], number[pair[3]]) for pair in pairs])
+
+    def widened(self, names: Sequence[str]) -> tuple["Body", Ints]:
+        """For channels that go on beyond ours, and the places before which features are then inserted.
+
+        The features so far all stay, since they have a past, though these names might call for others.
+        """
+        old, wanted = len(self._names), _features(names, self._absolute)
+        kept = [place for place in wanted.kept if place >= old]
+        pairs = [pair for pair in wanted.pairs if max(pair) >= old]
+        chosen = Features(self.chosen.kept + kept, self.chosen.pairs + pairs)
+        places = np.array([len(self._kept)] * len(kept) + [self.width] * len(pairs), np.int64)
+        return Body(names, self._absolute, chosen), places
+
+    def shared(self) -> tuple[Sequence[str], Ints]:
+        """The most leading channels whose names call only for features of ours, and where those are."""
+        ours = {str(each): place for place, each in enumerate(chain(*self.chosen))}
+        for count in range(len(self._names), 0, -1):
+            wanted = _features(self._names[:count], self._absolute)
+            if None not in (places := [ours.get(str(each)) for each in chain(*wanted)]):
+                break
+        return self._names[:count], np.array(places, np.int64)
 
     def relative(self, frames: Floats) -> Floats:
         return _relative(frames, self._kept, self._pairs) if self._changes else frames
@@ -83,6 +102,37 @@ class Body:
         """From a score for each feature, a mean for each of `parts`."""
         owners = self._owners.ravel()
         return np.bincount(owners, scores.repeat(2)) / np.bincount(owners)
+
+
+def _features(names: Sequence[str], absolute: bool) -> Features:
+    lowered = [] if absolute else [name.lower() for name in names]
+    root = {place for place, name in enumerate(lowered) if _ROOT.fullmatch(name)}
+    root = root if 3 <= len(root) < len(names) else set()
+    subjects = _subjects({place: name for place, name in enumerate(lowered) if place not in root})
+    points = {stem: axes for subject in subjects for stem, axes in subject.items()}
+    # A skeleton's bones are turned with the body. One or two rigid objects have no other movement.
+    turns = {
+        place: match[1]
+        for place, name in enumerate(lowered)
+        if (match := _TURN.fullmatch(name)) and match[1] in points
+    }
+    taken = root.union(turns if len(set(turns.values())) >= 3 else (), *points.values())
+    return Features(
+        [place for place in range(len(names)) if place not in taken],
+        [points[one] + points[other] for subject in subjects for one, other in _pairs(list(subject))],
+    )
+
+
+def _stem(name: str) -> str:
+    match = _AXIS.fullmatch(name.lower())
+    return name[: len(match[1])] if match else name
+
+
+def _in_order(markers: Iterable[int], names: Sequence[str]) -> list[int]:
+    subjects: defaultdict[str, list[int]] = defaultdict(list)
+    for place in sorted(markers):
+        subjects[_stem(names[place]).lower().rpartition(":")[0]].append(place)
+    return list(chain(*subjects.values()))
 
 
 def _subjects(names: dict[int, str]) -> list[dict[str, list[int]]]:

@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from copy import copy
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from reprlib import repr as short_repr
 from typing import Any, NamedTuple, Self
 
@@ -10,9 +12,17 @@ import numpy as np
 
 from streamseg.arrays import Floats
 from streamseg.errors import RecordError, SettingsError
-from streamseg.records import MAPPINGS, MAX_NAME_CHARACTERS, MAX_SECONDS, MAX_VALUES, Frame, Ref
-
-MAX_USED = 1_000
+from streamseg.records import (
+    MAPPINGS,
+    MAX_NAME_CHARACTERS,
+    MAX_SECONDS,
+    MAX_STAMP,
+    MAX_USED,
+    MAX_VALUES,
+    EveryChannel,
+    Frame,
+    Ref,
+)
 
 
 class Frames(NamedTuple):
@@ -28,19 +38,31 @@ class Frames(NamedTuple):
 
 
 class Channels:
-    """A recording's first frame fixes its channels. Without names they are ch1, ch2 and so on."""
+    """Those of a recording's first frame, and then any that later ones name. A list's are ch1, ch2 and so on.
 
-    def __init__(self, names: Sequence[str], patterns: Collection[str]) -> None:
-        self.names = list(names)
+    `first` is how many the first frame had. With `may_grow`, what is wanted and lacking may be yet to come.
+    """
+
+    def __init__(
+        self, names: Sequence[str], patterns: Collection[str], first: int = 0, may_grow: bool = False
+    ) -> None:
+        self.names, self.first = list(names), first or len(names)
+        self._patterns, self._may_grow, self._is_fixed = patterns, may_grow, False
         self._known = frozenset(names)
-        places = _matching(self.names, patterns)
+        places, unmatched = _matching(self.names, patterns)
+        if unmatched and not (places and may_grow):
+            raise SettingsError(
+                f"no channel matches {short_repr(unmatched[0])}; there are {short_repr(names)}"
+            )
         if len(places) > MAX_USED:
             raise RecordError(
                 f"there are {len(places):,} channels; pick at most {MAX_USED:,} with --channels, "
                 "or if those are the frames, transpose the table"
             )
-        self.used = [self.names[place] for place in places]
-        self._places = None if len(places) == len(names) else np.array(places)
+        # The patterns, or the channels of a model, that the first frame had nothing for.
+        self.awaited = unmatched
+        self.used: list[str] = []
+        self._use(places)
 
     @classmethod
     def of(cls, values: Collection[Any], patterns: Collection[str]) -> Self:
@@ -48,19 +70,14 @@ class Channels:
             raise RecordError(f"a frame needs from 1 to {MAX_VALUES:,} values; this one has {len(values):,}")
         if not isinstance(values, MAPPINGS):
             return cls(_numbered(len(values)), patterns)
-        for name in values:
-            if not isinstance(name, str) or len(name) > MAX_NAME_CHARACTERS:
-                raise RecordError(
-                    f"a channel's name must be a string of at most {MAX_NAME_CHARACTERS} characters, "
-                    f"not {short_repr(name)}"
-                )
-        return cls(list(values), patterns)
+        return cls(_checked(list(values)), patterns, may_grow=not isinstance(values, EveryChannel))
 
     def follow(self, wanted: Sequence[str], whose: str) -> None:
-        """Use the channels in the order of `wanted`, which must be the same ones, in any letter case.
+        """Use just the channels of `wanted`, in its order and in any letter case. Some may be yet to come.
 
         If the names differ because one side has none, their order is taken on trust.
         """
+        self._is_fixed = True
         if self.used == list(wanted):
             return
         ours, theirs = ({name.lower(): name for name in names} for names in (self.used, wanted))
@@ -68,21 +85,39 @@ class Channels:
             if len(self.used) == len(wanted) and _numbered(len(wanted)) in (self.used, list(wanted)):
                 self.used = list(wanted)
                 return
-            raise SettingsError(
-                f"{whose} has {len(wanted):,} channels, and this recording lacks {len(lacking):,} of them: "
-                f"{short_repr(lacking)}; it has {short_repr(self.used)}"
-            )
-        if len(self.used) > len(theirs):
+            is_subset = ours.keys() <= theirs.keys()
+            are_picked = len(_matching(lacking, self._patterns)[0]) == len(lacking)
+            if not (self._may_grow and is_subset and are_picked):
+                raise SettingsError(
+                    f"{whose} has {len(wanted):,} channels, and this recording lacks {len(lacking):,} of "
+                    f"them: {short_repr(lacking)}; it has {short_repr(self.used)}"
+                )
+        if len(self.used) + len(lacking) > len(theirs):
             extra = [
                 name for name in self.used if name is not ours[name.lower()] or name.lower() not in theirs
             ]
             raise SettingsError(
                 f"{whose} lacks the channels {short_repr(extra)}; leave them out with --channels"
             )
-        self._places = np.array([self.names.index(ours[key]) for key in theirs])
+        self.names += lacking
+        self._known, self.awaited = frozenset(self.names), lacking or self.awaited
+        self._use([self.names.index(ours.get(key, name)) for key, name in theirs.items()])
         self.used = list(wanted)
 
+    def widened(self, values: Collection[Any]) -> Self:
+        """With the names that a frame adds, as far as there is room. If that changes nothing, itself."""
+        if type(values) is list or not isinstance(values, MAPPINGS) or self._known.issuperset(values):
+            return self
+        added = _checked([name for name in values if name not in self._known])
+        if len(added) == len(values) and self.names[: self.first] == _numbered(self.first):
+            raise RecordError(
+                f"this frame names its channels, such as {short_repr(added[0])}, and the first was a list; "
+                "write every frame like the first"
+            )
+        return self._respelled(added, values) if self._is_fixed else self._with(added)
+
     def read(self, frames: Sequence[Frame]) -> Frames:
+        """Names that are not ours are passed over."""
         rows = [self._row(frame.values) for frame in frames]
         try:
             values = np.array(rows, np.float64)
@@ -90,12 +125,21 @@ class Channels:
             values = np.zeros(0)
         if values.ndim != 2:
             name, value = next(
-                pair for row in rows for pair in zip(self.names, row, strict=True) if _is_bad(pair[1])
+                pair for row in rows for pair in zip(self.names, row, strict=True) if is_bad(pair[1])
             )
             raise RecordError(f"channel {short_repr(name)} must be a number or null, not {short_repr(value)}")
         refs = [frame.ref for frame in frames]
         times = np.array([frame.time for frame in frames], np.float64)
         return Frames(self._pick(values), times, refs if refs.count(None) < len(refs) else None)
+
+    def read_runs(self, frames: Sequence[Frame]) -> list[tuple[Self, Frames]]:
+        """The frames in runs, each with the channels that there are by then."""
+        runs: list[tuple[Self, list[Frame]]] = [(self, [])]
+        for frame in frames:
+            if (channels := runs[-1][0].widened(frame.values)) is not runs[-1][0]:
+                runs.append((channels, []))
+            runs[-1][1].append(frame)
+        return [(channels, channels.read(run)) for channels, run in runs if run]
 
     def read_one(self, frame: Frame) -> Floats:
         """The used channels' values."""
@@ -111,25 +155,51 @@ class Channels:
             stamps = np.full(len(values), np.nan) if times is None else _seconds(np.asarray(times))
         except (ValueError, TypeError, OverflowError):
             stamps = np.array(np.nan)
-        if stamps.shape != (len(values),) or (abs(stamps) >= MAX_SECONDS).any():
+        if stamps.shape != (len(values),) or (abs(stamps) >= MAX_STAMP).any():
             raise RecordError(f"times must be {len(values):,} numbers of seconds, each below {MAX_SECONDS:g}")
-        return Frames(self._pick(np.array(values, np.float64, order="C")), stamps)
+        table = np.empty((len(values), len(self.names)))
+        table[:, : values.shape[1]], table[:, values.shape[1] :] = values, np.nan
+        return Frames(self._pick(table), stamps)
+
+    def _use(self, places: list[int]) -> None:
+        self.used = [self.names[place] for place in places]
+        self._places = None if places == list(range(len(self.names))) else np.array(places)
+
+    def _with(self, added: list[str]) -> Self:
+        patterns, room = tuple(self._patterns), MAX_USED - len(self.used)
+        if not (picked := [name for name in added if _is_picked(name, patterns)][:room]):
+            return self
+        wider = copy(self)
+        wider.names, wider._known = self.names + picked, self._known.union(picked)
+        places = range(len(self.names)) if self._places is None else self._places.tolist()
+        wider._use([*places, *range(len(self.names), len(wider.names))])
+        return wider
+
+    def _respelled(self, added: list[str], values: Collection[str]) -> Self:
+        """A channel that was awaited may come in another letter case."""
+        spellings = {name.lower(): name for name in added}
+        names = [
+            name if name in values else spellings.get(name.lower(), name) for name in self.names[self.first :]
+        ]
+        if names == self.names[self.first :]:
+            return self
+        other = copy(self)
+        other.names = self.names[: self.first] + names
+        other._known = frozenset(other.names)
+        return other
 
     def _row(self, values: Any) -> Any:
         if type(values) is list or not isinstance(values, MAPPINGS):
+            if len(values) == len(self.names):
+                return values
             self._check_width(len(values))
-            return values
+            return [*values, *[None] * (len(self.names) - self.first)]
         if list(values) == self.names:
             return list(values.values())
-        if unknown := [name for name in values if name not in self._known]:
-            raise RecordError(
-                f"this frame has {len(values):,} channels, among them {short_repr(unknown[0])}, which is not "
-                f"one of the stream's {len(self.names):,}; the first frame must name every channel"
-            )
-        return [values.get(name) for name in self.names]
+        return list(map(values.get, self.names))
 
     def _check_width(self, width: int) -> None:
-        if width != len(self.names):
+        if width not in (self.first, len(self.names)):
             raise RecordError(
                 f"this frame has {width:,} values and the stream has {len(self.names):,} channels; "
                 "give every channel a value, or null"
@@ -143,15 +213,27 @@ def _numbered(count: int) -> list[str]:
     return [f"ch{number + 1}" for number in range(count)]
 
 
-def _matching(names: Sequence[str], patterns: Collection[str]) -> list[int]:
-    """
+def _checked(names: list[Any]) -> list[str]:
+    for name in names:
+        if not isinstance(name, str) or len(name) > MAX_NAME_CHARACTERS:
+            raise RecordError(
+                f"a channel's name must be a string of at most {MAX_NAME_CHARACTERS} characters, "
+                f"not {short_repr(name)}"
+            )
+    return names
+
+
+def _matching(names: Sequence[str], patterns: Collection[str]) -> tuple[list[int], list[str]]:
+    """The places of the names that are picked, and the patterns that pick none.
+
     >>> _matching(["Thumb", "Index", "Mat[1]"], ["th*", "mat[1]"])
-    [0, 2]
-    >>> _matching(["Hand.x", "Hand.y", "Handle.x"], ["hand"])
-    [0, 1]
+    ([0, 2], [])
+    >>> _matching(["Hand.x", "Hand.y", "Handle.x"], ["hand", "foot"])
+    ([0, 1], ['foot'])
     """
     lowered = [name.lower() for name in names]
     places: set[int] = set()
+    unmatched = []
     for pattern in patterns:
         wanted = pattern.lower()
         found = {
@@ -159,10 +241,15 @@ def _matching(names: Sequence[str], patterns: Collection[str]) -> list[int]:
             for place, name in enumerate(lowered)
             if wanted in (name, name.rpartition(".")[0]) or fnmatchcase(name, wanted)
         }
-        if not found:
-            raise SettingsError(f"no channel matches {short_repr(pattern)}; there are {short_repr(names)}")
+        unmatched += [] if found else [pattern]
         places |= found
-    return sorted(places) if patterns else list(range(len(names)))
+    return sorted(places) if patterns else list(range(len(names))), unmatched
+
+
+@lru_cache(MAX_VALUES)
+def _is_picked(name: str, patterns: tuple[str, ...]) -> bool:
+    """A late name that is not picked is not kept either, so it is asked about with every frame."""
+    return bool(_matching([name], patterns)[0])
 
 
 def _seconds(times: Any) -> Floats:
@@ -174,7 +261,7 @@ def _seconds(times: Any) -> Floats:
     return np.array(times, np.float64)
 
 
-def _is_bad(value: object) -> bool:
+def is_bad(value: object) -> bool:
     try:
         return np.array(value, np.float64).ndim > 0
     except (ValueError, TypeError, OverflowError):

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from streamseg.arrays import Floats, Ints, Series, kernel
+from streamseg.arrays import Floats, Ints, Series, inserted, kernel
 from streamseg.features.motion.blocks import TICKS
 from streamseg.features.motion.measures import SPEED_LAG, Measured
 from streamseg.inference.topics import TopicModel
@@ -62,6 +62,9 @@ class Codebook:
         order = names.argsort()
         places = order[names.searchsorted(bigrams[kept], sorter=order)]
         return self.centres[:, :, : len(names)].copy(), places, counts[kept]
+
+    def widen(self, places: Ints) -> None:
+        self.centres = inserted(self.centres, places, 0.0, 1)
 
     def observe(self, blocks: Measured) -> None:
         if self.bigrams.end >= MAX_BIGRAMS:

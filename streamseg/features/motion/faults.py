@@ -48,6 +48,9 @@ class Faults:
     def __init__(self, width: int) -> None:
         self.channels = np.zeros(width, _CHANNEL)
 
+    def widen(self, width: int) -> None:
+        self.channels = np.append(self.channels, np.zeros(width - len(self.channels), _CHANNEL))
+
     def mend(self, frames: Floats) -> Floats:
         """Mend in place. Returns each channel's resolution as known at each frame, or 0."""
         resolutions = np.empty_like(frames)

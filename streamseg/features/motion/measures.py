@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streamseg.arrays import Floats, Ints, Series, kernel
+from streamseg.arrays import Floats, Ints, Series, inserted, kernel
 from streamseg.features.motion.blocks import TICKS
 
 # In blocks: how far back ticks are kept, and how long scales are remembered.
@@ -19,6 +19,8 @@ _SPARE_BLOCKS = 24
 SPEED_LAG = 3
 # A feature that is new, or was long away, has no past to compare with for this many blocks.
 _SETTLING = 40
+# One that comes within this many blocks of the start is not new.
+_PUNCTUAL = 4
 # What a feature of pure noise weighs beside one of pure movement.
 _IDLE_SHARE = 0.01
 
@@ -73,6 +75,16 @@ class Measures:
         """With known scales, the first movements do not all look large."""
         self.zeros[:], self.scales[:], self.energies[:] = zeros, scales, energies
 
+    def widen(self, places: Ints) -> None:
+        """Insert features that have been missing so far."""
+        self.values.widen(places, np.nan)
+        self.spreads.widen(places, 0.0)
+        self.scales, self.energies = (inserted(each, places, 0.0, 1) for each in (self.scales, self.energies))
+        self.zeros, self.ticks = inserted(self.zeros, places, np.nan), inserted(self.ticks, places, 0.0, 0)
+        blocks = self.values.end
+        self.runs = inserted(self.runs, places, -blocks * TICKS)
+        self.absences = inserted(self.absences, places, 2 * _SETTLING if blocks > _PUNCTUAL else blocks)
+
     def observe(self, ticks: Floats, resolutions: Floats) -> Measured:
         """Measure whole blocks, given as tick x feature."""
         if self.end + len(ticks) > self.ticks.shape[1]:
@@ -120,7 +132,9 @@ def _measure(
             values[block, LEVEL, feature], spreads[block, feature] = level, spread
             values[block, SPEED, feature] = values[block, SHAKE, feature] = np.nan
             if np.isnan(level):
-                is_late = not scales[LEVEL, feature, _COUNT] and end + block * TICKS >= 4 * TICKS
+                # A model gives a feature scales, but no past.
+                is_new = not scales[LEVEL, feature, _COUNT] or -runs[feature] >= end + (block + 1) * TICKS
+                is_late = is_new and end + block * TICKS >= _PUNCTUAL * TICKS
                 absences[feature] = 2 * _SETTLING if is_late else min(absences[feature] + 1, 2 * _SETTLING)
                 continue
             absences[feature] = max(absences[feature] - 1, 0)

@@ -7,7 +7,7 @@ nears 1 when cycles last only a few blocks, and `jitter` when even the ticks of 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamseg.arrays import Floats, Series, kernel
+from streamseg.arrays import Floats, Ints, Series, inserted, kernel
 from streamseg.features.motion.blocks import TICKS
 from streamseg.features.motion.measures import LEVEL, Measured
 
@@ -24,6 +24,9 @@ class Tempo:
         # Block x (JITTER, TEMPO), and for each feature and lag a fading sum of squared changes.
         self.values = Series(np.float64, 2)
         self.changes = np.zeros((width, len(_LAGS)))
+
+    def widen(self, places: Ints) -> None:
+        self.changes = inserted(self.changes, places, 0.0, 0)
 
     def observe(self, blocks: Measured) -> Floats:
         values = self.values.grow(len(blocks.gains))

@@ -1,14 +1,15 @@
 """One recording's items to frames, the same as a file of them would give."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from streamseg import Frame, RecordError
-from streamseg.features.motion.channels import MAX_USED
-from streamseg.records import MAX_SECONDS, Ref, as_record
+from streamseg.records import MAX_SECONDS, MAX_STAMP, MAX_USED, Ref, as_record
 from streamseg_connectors.intake.devices.first_item import form_of
 from streamseg_connectors.intake.devices.form import Form
 from streamseg_connectors.intake.devices.headers import check_repeated
+from streamseg_connectors.intake.devices.late_channels import remember
 from streamseg_connectors.intake.devices.layout import Layout
 from streamseg_connectors.intake.devices.opening import Held, Opening, storable
 from streamseg_connectors.intake.devices.saving import restored_reader, saved_reader
@@ -48,6 +49,7 @@ class DeviceFrames:
         self._opening: Opening | None = None
         self._settled: tuple[Form, RowReader] | None = None
         self._first_arrival: float | None = None
+        self._late: dict[str, None] = {}
 
     @property
     def holds_frames(self) -> bool:
@@ -60,14 +62,18 @@ class DeviceFrames:
             return []
         if self._settled:
             form, reader = self._settled
-            cells, ref = form.read(item, reader.used)
-            return [self._frame(form, reader, cells, _checked(ref), arrival)]
-        if self._opening:
-            cells, ref = self._opening.form.read(item, self._opening.first_look.used)
-            row = Held(storable(cells), _checked(ref), arrival)
-            self._opening.check(row.cells)
-            self._opening.rows.append(row)
-            return self.flush() if self._opening.is_complete else []
+            cells, ref, late = form.read_with_late(item, reader.used, self._late)
+            frame = self._frame(form, reader, cells, _checked(ref), arrival, late)
+            if late:
+                remember(self._late, late)
+            return [frame]
+        if opening := self._opening:
+            cells, ref, late = opening.form.read_with_late(item, opening.first_look.used, self._late)
+            row = Held(storable(cells), _checked(ref), arrival, {name: str(late[name]) for name in late})
+            opening.check(row.cells)
+            opening.rows.append(row)
+            remember(self._late, late)
+            return self.flush() if opening.is_complete else []
         return self._begin(item, arrival)
 
     def flush(self) -> list[Frame]:
@@ -79,6 +85,7 @@ class DeviceFrames:
             form, reader = opening.settle()
         except RecordError as error:
             self._notify(f"left out the first {len(opening.rows):,} frames: {error}")
+            self._late.clear()
             return []
         self._settle(form, reader, opening.rows[0].arrival)
         frames = []
@@ -88,20 +95,22 @@ class DeviceFrames:
             except RecordError as error:
                 self._notify(f"left out frame {number:,}, which had been held back: {error}")
         self._compare_pace(frames, opening.rows)
-        return frames
+        return _with_unit(frames, form, reader)
 
     def saved(self) -> dict[str, Any]:
         form, opening = self._form(), self._opening
         return {
             "headers": list(self._headers),
             "form": form.saved() if form else None,
-            "held": [[list(cells), ref, arrival] for cells, ref, arrival in opening.rows] if opening else [],
+            "held": [[list(cells), *rest] for cells, *rest in opening.rows] if opening else [],
+            "late": list(self._late),
             "reader": saved_reader(self._settled[1]) if self._settled else None,
             "first_arrival": self._first_arrival,
         }
 
     def restore(self, saved: Mapping[str, Any]) -> None:
         self._headers, self._first_arrival = list(saved["headers"]), saved["first_arrival"]
+        self._late = dict.fromkeys(saved.get("late", ()))
         if not saved["form"]:
             return
         form = Form.restored(saved["form"])
@@ -133,7 +142,7 @@ class DeviceFrames:
             return []
         frame = self._frame(form, opening.first_look, *row)
         self._settle(form, opening.first_look, arrival)
-        return [frame]
+        return _with_unit([frame], form, opening.first_look)
 
     def _settle(self, form: Form, reader: RowReader, arrival: float | None) -> None:
         self._settled = form, reader
@@ -154,10 +163,19 @@ class DeviceFrames:
                 )
 
     def _frame(
-        self, form: Form, reader: RowReader, cells: list[Any], ref: Ref, arrival: float | None
+        self,
+        form: Form,
+        reader: RowReader,
+        cells: list[Any],
+        ref: Ref,
+        arrival: float | None,
+        late: Mapping[str, Any],
     ) -> Frame:
         values = reader.values(cells)
-        time = _time(reader, cells)
+        if late and isinstance(values, dict):
+            values |= {name: float(value) for name, value in late.items()}
+        is_open = form.table.leaves_unit_open(form.hint, reader.timing)
+        time = _time(reader, cells, MAX_STAMP if is_open else MAX_SECONDS)
         if self._first_arrival is None and not form.table.beside:
             self._first_arrival = arrival
         if time is not None and reader.timing.watch and reader.timing.watch.keeps_falling(time):
@@ -171,12 +189,20 @@ class DeviceFrames:
         return Frame(values, time, ref)
 
 
-def _time(reader: RowReader, cells: list[Any]) -> float | None:
+def _with_unit(frames: list[Frame], form: Form, reader: RowReader) -> list[Frame]:
+    """The first frame with a time tells the engine that it is in seconds, if we have made sure of that."""
+    first = next((place for place, frame in enumerate(frames) if frame.time is not None), None)
+    if first is not None and not form.table.leaves_unit_open(form.hint, reader.timing):
+        frames[first] = replace(frames[first], time_unit="s")
+    return frames
+
+
+def _time(reader: RowReader, cells: list[Any], limit: float) -> float | None:
     """A stamp that is refused leaves the clock as it was."""
     if not (clock := reader.timing.seconds):
         return None
     before = vars(clock).copy()
-    if abs(time := reader.time(cells)) >= MAX_SECONDS:
+    if abs(time := reader.time(cells)) >= limit:
         vars(clock).update(before)
         raise RecordError(f"the time {time:g} s is beyond {MAX_SECONDS:g}; check the clock and its unit")
     return time if time == time else None

@@ -17,6 +17,7 @@ from streamseg_connectors.intake.tables.json_rows import (
     has_quoted_channels,
     is_frame,
     row_of,
+    stated_unit,
     unquoted,
 )
 from streamseg_connectors.intake.tables.sample import ClockHint
@@ -32,7 +33,9 @@ def form_of(first: Item, layout: Layout, headers: list[str]) -> Form:
     else:
         table = _table_of_object(first, layout)
     _check_size(table)
-    hint = ClockHint(_clock_column(table, layout.time_field), PER_SECOND.get(layout.time_unit or ""))
+    unit = PER_SECOND.get(layout.time_unit or "")
+    unit = unit or (stated_unit(row_of(first)) if isinstance(first, dict) else None)
+    hint = ClockHint(_clock_column(table, layout.time_field), unit)
     return Form(table, hint, isinstance(first, str), separator)
 
 

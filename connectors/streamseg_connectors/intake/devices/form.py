@@ -1,12 +1,13 @@
 """The form of a recording's first frame, and the cells of the items that keep to it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from reprlib import repr as short_repr
 from typing import Any, Self
 
 from streamseg import RecordError
+from streamseg_connectors.intake.devices.late_channels import check_lists, late_values
 from streamseg_connectors.intake.naming import few
 from streamseg_connectors.intake.payloads import Item
 from streamseg_connectors.intake.separated_lines import cells_in, row_shape
@@ -53,13 +54,24 @@ class Form:
 
     def read(self, item: Item, channels: Sequence[int]) -> tuple[list[Any], object]:
         """An item's cells and its `ref`. `channels` are the places of the cells that are motion."""
+        return self.read_with_late(item, channels, ())[:2]
+
+    def read_with_late(
+        self, item: Item, channels: Sequence[int], known: Collection[str]
+    ) -> tuple[list[Any], object, dict[str, float]]:
+        """Also the values of channels that the first frame lacked, of which `known` have come before."""
         row = Row(self._split(item), {}) if isinstance(item, str) else row_of(item)
+        return self.read_row(item, row, channels, known)
+
+    def read_row(
+        self, item: Any, row: Row, channels: Sequence[int], known: Collection[str]
+    ) -> tuple[list[Any], object, dict[str, float]]:
         if (cells := self.table.cells(row)) is None:
             raise self._unlike(item, row)
+        late: dict[str, float] = {}
         if isinstance(row.values, dict) and list(row.values) != self.table.names:
-            assert isinstance(item, dict)
-            self._check_keys(item, row.values, row.fields, channels)
-        return cells, row.fields.get("ref")
+            late = self._check_keys(item, row.values, row.fields, channels, known)
+        return cells, row.fields.get("ref"), late
 
     def _split(self, line: str) -> list[str]:
         cells, width = cells_in(line, self.separator), len(self.table.names)
@@ -78,20 +90,38 @@ class Form:
         )
 
     def _check_keys(
-        self, item: dict[str, Any], values: dict[str, Any], fields: dict[str, Any], channels: Sequence[int]
-    ) -> None:
-        """A frame may leave channels out, and a status message has none."""
-        if added := self.table.added_channels(values):
-            raise RecordError(
-                f"{few(added)} did not come in the first frame, which must name every channel; "
-                'send {"control": "end"} to begin a recording with other channels'
-            )
-        absent = [name for place in channels if (name := self.table.names[place]) not in values]
-        paths = {path for name in absent for path in accumulate(name.split("_"), "{}_{}".format)}
-        paths -= values.keys() & self.table.names  # "index" may be a channel beside "index_tip"
-        _check_gaps("", fields.get("values", item).items(), paths)
-        if len(absent) == len(channels) and "values" not in fields and paths.isdisjoint(item):
+        self,
+        item: dict[str, Any],
+        values: dict[str, Any],
+        fields: dict[str, Any],
+        channels: Sequence[int],
+        known: Collection[str],
+    ) -> dict[str, float]:
+        """A frame may leave channels out and add others, but a stray message has none of ours."""
+        names, parts = self.table.names, fields.get("values", item)
+        late = late_values(values, names, known)
+        if any(name not in known for name in late):
+            check_lists(parts, _paths(names))
+        absent = [name for place in channels if (name := names[place]) not in values]
+        paths = _paths(absent) - (values.keys() & names)  # "index" may be a channel beside "index_tip"
+        _check_gaps("", parts.items(), paths)
+        if len(absent) < len(channels) or not values.keys().isdisjoint(known):
+            return late
+        # A whole marker may be null, here or in the first frame.
+        if not late and (not paths.isdisjoint(parts) or ("values" in fields and not parts)):
+            return late
+        if late and not parts.keys().isdisjoint(absent):
+            return late
+        if not late:
             raise not_a_frame(item)
+        raise RecordError(
+            f"this has {few(list(late))}, and none of the recording's channels, {few(absent)}; "
+            'send {"control": "end"} to begin a recording with other channels'
+        )
+
+
+def _paths(names: Iterable[str]) -> set[str]:
+    return {path for name in names for path in accumulate(name.split("_"), "{}_{}".format)}
 
 
 def _check_gaps(prefix: str, parts: Iterable[tuple[object, Any]], paths: set[str]) -> None:

@@ -1,10 +1,11 @@
 """A recording's first rows, held back until they show which cells are motion and what the clock counts."""
 
+from collections.abc import Mapping
 from reprlib import repr as short_repr
 from typing import Any, NamedTuple
 
 from streamseg import RecordError
-from streamseg.records import Ref
+from streamseg.records import MAX_STAMP, Ref
 from streamseg_connectors.intake.devices.form import Form
 from streamseg_connectors.intake.tables.cells import (
     CLOCK_TIME,
@@ -18,13 +19,13 @@ from streamseg_connectors.intake.tables.sample import as_text, is_enough
 
 LONGEST_CELL = 100
 MAX_HELD_CELLS = 500_000
-LARGEST_STAMP = 1e19  # beyond any clock in nanoseconds
 
 
 class Held(NamedTuple):
     cells: list[str | bool | None]
     ref: Ref
     arrival: float | None
+    late: Mapping[str, str] = {}
 
 
 class Opening:
@@ -37,7 +38,8 @@ class Opening:
 
     @property
     def is_complete(self) -> bool:
-        if self._is_own_form or len(self.rows) * len(self.form.names) >= MAX_HELD_CELLS:
+        width = len(self.form.names) + len(self.rows[-1].late)
+        if self._is_own_form or len(self.rows) * width >= MAX_HELD_CELLS:
             return True
         return is_enough([row.cells for row in self.rows], self.form.names, self.form.hint)
 
@@ -91,4 +93,4 @@ def storable(cells: list[Any]) -> list[str | bool | None]:
 
 
 def _is_stamp(cell: str) -> bool:
-    return bool(CLOCK_TIME.fullmatch(cell)) or (is_number(cell) and abs(number(cell)) < LARGEST_STAMP)
+    return bool(CLOCK_TIME.fullmatch(cell)) or (is_number(cell) and abs(number(cell)) < MAX_STAMP)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from streamseg.errors import RecordError
 from streamseg.records import MAX_NAME_CHARACTERS
+from streamseg.units import PER_SECOND, as_unit
 from streamseg_connectors.intake.column_roles import Role, column_roles
 from streamseg_connectors.intake.tables import timing
 from streamseg_connectors.intake.tables.cells import is_missing, is_number, is_speech, is_time, positive
@@ -16,6 +17,7 @@ from streamseg_connectors.intake.tables.sample import NO_HINT, ClockHint, Sample
 
 MAX_DEPTH = 32
 
+_AS_WRITTEN = Scaled()
 _NESTED = frozenset({dict, list})
 _NUMBERS = [str(number) for number in range(1, 129)]  # written once, as that is most of the cost of a name
 _SPEECH_KEYS = {"text", "segments", "speaker", "transcript", "utterance", "words", "partial"}
@@ -93,6 +95,12 @@ def row_of(value: object) -> Row:
     return Row(values if isinstance(values, list) else [values], fields)
 
 
+def stated_unit(row: Row) -> float | None:
+    """How many of the row's own "time_unit" make a second."""
+    unit = as_unit(row.fields.get("time_unit"))
+    return PER_SECOND[unit] if unit else None
+
+
 def lower_keys(value: dict[str, Any]) -> dict[str, Any]:
     """The object with its keys stripped and in lower case, which is usually the object itself."""
     if (keys := "".join(value)).lower().split() == [keys]:
@@ -158,10 +166,9 @@ class Table:
         cells = [*map(values.get, self.names)] if isinstance(values, dict) else values
         return [*cells, *map(fields.get, self.beside)] if len(cells) == len(self.names) else None
 
-    def added_channels(self, values: dict[str, Any]) -> list[str]:
-        """Those that the first row did not have. Labels and the like may come and go."""
-        added = sorted(key for key in values.keys() - self.names if type(values[key]) in (int, float))
-        return [key for key, role in zip(added, column_roles(added), strict=True) if role is Role.MOTION]
+    def leaves_unit_open(self, hint: ClockHint, clock: timing.Timing) -> bool:
+        """Whether times are passed on as they were written, for the engine to find their unit."""
+        return self.is_own_form and hint == NO_HINT and clock.seconds == _AS_WRITTEN
 
     def settle(self, sample: Sample, hint: ClockHint = NO_HINT) -> tuple[list[Column], timing.Timing]:
         width = len(self.names)
@@ -181,9 +188,9 @@ class Table:
 
 
 def _own_timing(column: int, first: str, unit: float | None) -> timing.Timing:
-    """The "time" beside "values" is in seconds, unless it plainly cannot be or the user says otherwise."""
+    """The "time" beside "values" stays as it is, unless it is a date, a Unix time or in a stated unit."""
     if is_missing(first):
         return timing.Timing("no time in the first frame", column, Scaled(unit or 1.0))
-    if ":" in first or (unit or timing.epoch_unit(positive(first) or 0) or 1) > 1:
+    if ":" in first or (unit or timing.epoch_unit(positive(first) or 0) or 1) != 1:
         return timing.by_clock("time", column, [first], unit) or timing.NO_TIMES
-    return timing.Timing("time from 'time' in seconds", column, Scaled())
+    return timing.Timing("time from 'time'", column, Scaled())

@@ -9,26 +9,17 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from streamseg.errors import RecordError
+from streamseg.units import PER_SECOND, SHEET_DAYS, UNIT_NAMES, UNIX_SECONDS, unix_unit
 from streamseg_connectors.intake.column_roles import per_second
 from streamseg_connectors.intake.tables.cells import CLOCK_TIME, is_missing, is_number, number
 from streamseg_connectors.intake.tables.clocks import LOCAL_DATE, Scaled, Unwrapped, Watch, Written
 
 XSENS_CLOCK = re.compile(r"sample.?time.?fine", re.IGNORECASE)
 
-_PER_DAY = 1 / 86_400
-_UNITS = {
-    _PER_DAY: "days",
-    1 / 60: "minutes",
-    1: "seconds",
-    1e3: "milliseconds",
-    1e6: "microseconds",
-    1e9: "nanoseconds",
-}
+_PER_DAY = PER_SECOND["d"]
+_UNITS = {PER_SECOND[unit]: name for unit, name in UNIT_NAMES.items()}
 # Sensors run at 5 Hz to 2 kHz, which is under three decades, so a step fits one unit only.
 _LONGEST_STEP = 0.4
-_EPOCH_SECONDS = (9e8, 4.2e9)
-# A spreadsheet keeps a date as days since 1900. These are 2009 to 2050.
-_SHEET_DAYS = (40_000, 55_000)
 
 
 class Timing(NamedTuple):
@@ -73,7 +64,7 @@ def by_clock(name: str, column: int, sample: Sequence[str], unit: float | None =
     if not (scale := stated or _infer_unit(stamps, step)):
         return None
     description = f"time from {name!r} in {_UNITS[scale]}{'' if stated else ' (inferred)'}"
-    if stamps[0] / scale < _EPOCH_SECONDS[0]:
+    if stamps[0] / scale < UNIX_SECONDS[0]:
         return Timing(description, column, Scaled(scale))
     return Timing(f"{description}, counted from the first", column, Scaled(scale, stamps[0]))
 
@@ -94,9 +85,8 @@ def step_of(stamps: Sequence[float]) -> float:
 
 
 def epoch_unit(stamp: float) -> float | None:
-    """The unit in which a stamp is a Unix time of this century."""
-    earliest, latest = _EPOCH_SECONDS
-    return next((scale for scale in (1, 1e3, 1e6, 1e9) if earliest < stamp / scale < latest), None)
+    """How many make a second of the unit in which a stamp is a Unix time."""
+    return PER_SECOND.get(unix_unit(stamp) or "")
 
 
 def _infer_unit(stamps: Sequence[float], step: float) -> float | None:
@@ -104,7 +94,7 @@ def _infer_unit(stamps: Sequence[float], step: float) -> float | None:
     if (scale := epoch_unit(stamps[0])) and step / scale <= 2:
         return scale
     if (
-        _SHEET_DAYS[0] < stamps[0] < _SHEET_DAYS[1]
+        SHEET_DAYS[0] < stamps[0] < SHEET_DAYS[1]
         and step
         and max(stamps) - stamps[0] < len(stamps) * _PER_DAY
     ):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from streamseg.errors import RecordError
+from streamseg.records import EveryChannel
 from streamseg_connectors.intake.naming import few
 from streamseg_connectors.intake.tables.cells import could_be_grouped_by_point
 from streamseg_connectors.intake.tables.columns import WORDS, Column, RowReader
@@ -28,6 +29,8 @@ class Frames(RowReader):
         check_width(len(columns), line)
         super().__init__(columns, timing, named=named, order=order)
         self._format, self._line = format, line
+        # What the first frame, and the first with a time, have yet to tell the engine.
+        self.has_every_channel, self.is_in_seconds = named, True
         if not self.used:
             # A transcript whose speech is under an unknown name ends up here too.
             has_words = any(column.left_out == WORDS for column in columns)
@@ -54,7 +57,14 @@ class Frames(RowReader):
             values = self.values(cells)
         except RecordError as error:
             return Problem(line, str(error))
-        return Entry(line, {"values": values, "time": time} if time == time else {"values": values})
+        if self.has_every_channel:
+            values, self.has_every_channel = EveryChannel(values), False  # type: ignore[arg-type]
+        if time != time:
+            return Entry(line, {"values": values})
+        if self.is_in_seconds:
+            self.is_in_seconds = False
+            return Entry(line, {"values": values, "time": time, "time_unit": "s"})
+        return Entry(line, {"values": values, "time": time})
 
     def wrong_width(self, line: int, width: int) -> Problem:
         return self._bad_row(

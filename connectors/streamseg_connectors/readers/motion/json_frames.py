@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from itertools import chain
-from reprlib import repr as short_repr
 from typing import Any, NamedTuple
 
 from streamseg.errors import RecordError
-from streamseg_connectors.intake.tables.json_rows import Row, Table, flattened, lower_keys, row_of
-from streamseg_connectors.intake.tables.sample import as_text, hold_back
-from streamseg_connectors.readers.entries import Entry, Item, Problem
+from streamseg_connectors.intake.devices.form import Form
+from streamseg_connectors.intake.devices.late_channels import remember
+from streamseg_connectors.intake.tables.json_rows import Row, Table, lower_keys, row_of, stated_unit
+from streamseg_connectors.intake.tables.sample import ClockHint, as_text, hold_back
+from streamseg_connectors.readers.entries import Entry, Item, Problem, UnreadableError
 from streamseg_connectors.readers.lines import Lines
 from streamseg_connectors.readers.motion.cells import check_width
 from streamseg_connectors.readers.motion.frames import Frames
@@ -33,6 +34,10 @@ def read(lines: Lines) -> Iterator[Item]:
         return
     check_width(len(first.row.values), first.line)
     table, items = Table.like(first.row), chain([first], items)
+    try:
+        form = Form(table, ClockHint(None, stated_unit(first.row)), False, ",")
+    except RecordError as error:
+        raise UnreadableError(str(error), first.line) from None
 
     def cells_of(item: _Record | Entry | Problem) -> list[Any] | None:
         return table.cells(item.row) if isinstance(item, _Record) else None
@@ -41,10 +46,15 @@ def read(lines: Lines) -> Iterator[Item]:
         sample = [as_text(cells_of(first) or ())]
     else:
         sample, items = hold_back(items, cells_of, table.names + table.beside)
-    frames = Frames("JSON", first.line, *table.settle(sample), named=table.keyed)
+    frames = Frames("JSON", first.line, *table.settle(sample, form.hint), named=table.keyed)
+    frames.has_every_channel, frames.is_in_seconds = (
+        False,
+        not table.leaves_unit_open(form.hint, frames.timing),
+    )
     yield frames.notice()
+    known: dict[str, None] = {}
     for item in items:
-        yield _frame(item, table, frames) if isinstance(item, _Record) else item
+        yield _frame(item, form, frames, known) if isinstance(item, _Record) else item
 
 
 def _record(line: int, value: object) -> _Record | Entry | Problem:
@@ -56,29 +66,18 @@ def _record(line: int, value: object) -> _Record | Entry | Problem:
         return Problem(line, str(error))
 
 
-def _frame(record: _Record, table: Table, frames: Frames) -> Entry | Problem:
-    line, row, _ = record
-    cells, odd = table.cells(row), _odd_keys(record, table, frames)
-    if cells is None or odd:
-        differing = f", differing at {short_repr(odd[0])}" if odd else ""
-        return Problem(
-            line,
-            f"the first frame has {len(table.names):,} values and this one has {len(row.values):,}"
-            f"{differing}; write every frame like the first, with null for a value that is missing",
-        )
-    frame = frames.frame(line, cells)
-    if isinstance(frame, Entry) and ("ref" in row.fields or "seq" in row.fields):
+def _frame(record: _Record, form: Form, frames: Frames, known: dict[str, None]) -> Entry | Problem:
+    line, row, source = record
+    try:
+        cells, _, late = form.read_row(source, row, frames.used, known)
+    except RecordError as error:
+        return Problem(line, str(error))
+    if isinstance(frame := frames.frame(line, cells), Problem):
+        return frame
+    if late:
+        frame.message["values"].update(late)
+        remember(known, late)
+    if "ref" in row.fields or "seq" in row.fields:
         passed: dict[str, Any] = {key: row.fields[key] for key in ("ref", "seq") if key in row.fields}
         return Entry(line, {**frame.message, **passed})
     return frame
-
-
-def _odd_keys(record: _Record, table: Table, frames: Frames) -> list[str]:
-    """The channels that a record lacks or adds. Where the channels lie shallow, deep extras are none."""
-    _, (values, fields), source = record
-    if not (table.keyed and isinstance(values, dict)) or list(values) == table.names:
-        return []
-    channels = {table.names[index] for index in frames.used}
-    shallow = flattened(fields.get("values", source), depth=1)
-    added = table.added_channels(shallow if channels <= shallow.keys() else values)
-    return sorted([*channels - values.keys(), *added])
