@@ -7,6 +7,7 @@ UNKNOWN_PAUSE = -1.0
 # Overlapping speech steps back a little. A clock that goes back more seconds than this has restarted,
 # and so has one that stays behind for more words than this.
 _RESTART_SECONDS, _RESTART_WORDS = 60.0, 25
+_OVERLAP_SECONDS = 3.0
 
 
 class Pace:
@@ -38,9 +39,13 @@ class Pace:
         # An end that no speaker could need is a slip, and must not stop the clock until it is reached.
         longest = _RESTART_SECONDS + 4 * words / WORDS_PER_SECOND
         until = start if end is None else min(max(end, start), start + longest)
-        stuck = until == self.latest
+        stuck = until == self.latest and start + self.shift <= self.position * (seconds or 0.0) + 1e-6
         self._follow_clock(start, until, words)
-        if seconds is None or stuck:
+        if seconds and stuck and until > start:
+            # Several records share one span, and follow each other within it.
+            self.position += words / self._length.words
+            self.now = max(self.now, self.position)
+        elif seconds is None or stuck:
             self._count(words)
         else:
             self.position = max(self.position, (start + self.shift) / seconds)
@@ -63,7 +68,10 @@ class Pace:
             or until < self.latest - _RESTART_SECONDS
             or (self.words_behind and self.words_behind + words > _RESTART_WORDS)
         ):
-            elapsed = self.now * (self._length.seconds or 0.0) + self.words_behind / WORDS_PER_SECOND
-            self.shift, self.latest, self.words_behind, self.last_end = elapsed - start, until, 0.0, None
+            seconds = self._length.seconds or 0.0
+            # If the starts have not gone back, it was an end that came late, and the clock is the same.
+            if self.latest is None or start + self.shift < self.position * seconds - _OVERLAP_SECONDS:
+                self.shift = self.now * seconds + self.words_behind / WORDS_PER_SECOND - start
+            self.latest, self.words_behind, self.last_end = until, 0.0, None
         else:
             self.words_behind += words

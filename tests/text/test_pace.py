@@ -32,6 +32,13 @@ def seconds_and_pauses(*times):
             [None, 0, 0, 0, 0, 0, None, 0],
             id="a restart for every short chunk",
         ),
+        pytest.param(
+            [(0, 50), *((at, at + 4) for at in range(4, 24, 4)), (30, 50), (60, 64)],
+            [0, 4, 8, 12, 16, 20, 30, 60],
+            [None, 0, 0, None, 0, 0, 6, 10],
+            id="a late end",
+        ),
+        pytest.param([(0, 50)] * 3 + [(51, 55)], [0, 4, 8, 51], [None, 0, 0, 1], id="a shared span"),
         pytest.param([(10, 12), (9, 11), (15, 16)], [0, 0, 5], [None, 0, 3], id="out of order"),
         pytest.param([(0, 9e9), (99, 100), (102, 103)], [0, 99, 102], [None, 23, 2], id="a wild end"),
     ],
