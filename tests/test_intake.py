@@ -36,17 +36,13 @@ def test_controls_count_in_seq_and_missing_values_are_absent_fields():
     assert ([event.seen for event in events if event.type == "end"], notices) == ([1, 2], [])
 
 
-def test_times_in_milliseconds_are_pointed_out_once():
-    records = talk(["garden"], timed=True)
-    assert feed(records)[1] == []
-    (notice,) = feed({"text": each["text"], "start": each["start"] * 1000} for each in records)[1]
-    assert "not milliseconds" in notice
-
-
-def test_times_in_days_are_pointed_out_once():
-    records = talk(["garden"], timed=True)
-    (notice,) = feed({"text": each["text"], "start": 46_095 + each["start"] / 86_400} for each in records)[1]
-    assert "not a spreadsheet's days" in notice
+def test_observers_get_seconds_and_the_unit_is_told_once():
+    records, heard, remarks = talk(["garden"], timed=True), [], []
+    intake = Intake("stream", Settings(), remarks.append, in_seconds=heard.append)
+    for each in records:
+        intake.take({"text": each["text"], "start": each["start"] * 1000})
+    assert [each.start for each in heard] == [each["start"] for each in records]
+    assert [each.text for each in remarks] == ["reading the times as milliseconds"]
 
 
 def test_settings_control_takes_no_index():

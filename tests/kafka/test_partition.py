@@ -26,7 +26,7 @@ MOTION = Profile(settings=Settings(rate=RATE), idle=60)
 SAID = talk(["garden", "budget", "engine"])
 FRAMES = [{"values": row} for row in routine(1, 2).round(3).tolist()]
 END = {"control": "end"}
-FIXTURE = Path(__file__).parents[1] / "fixtures" / "changelog-1.zip"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 class Store(dict):
@@ -289,9 +289,13 @@ def test_a_newer_releases_state_is_left_alone(formats):
         Owner(values={b"formats": formats})
 
 
-def test_a_changelog_of_format_1_opens():
-    """It has a snapshot and lines of `club` and of `hand`, and `hall`, which has ended and has an agenda."""
-    with zipfile.ZipFile(FIXTURE) as files:
+@pytest.mark.parametrize("version", range(1, shelf.FORMAT + 1))
+def test_every_released_changelog_opens(version):
+    """It has a snapshot and lines of `club` and of `hand`, and `hall`, which has ended and has an agenda.
+
+    From format 2 on, `club` has had a gap, and `hand` holds a stray.
+    """
+    with zipfile.ZipFile(FIXTURES / f"changelog-{version}.zip") as files:
         values = {unquote(name).encode(): files.read(name) for name in files.namelist()}
     owner = Owner(values=values, offset=10_000)
     assert owner.idle() == {"club": 60, "hand": 60, "hall": None}
@@ -301,4 +305,4 @@ def test_a_changelog_of_format_1_opens():
     ends = {each["stream"]: each for each in owner.heard["events"] if each["type"] == "end"}
     assert {name: end["seen"] for name, end in ends.items()} == {"club": 180, "hand": 500, "hall": 180}
     assert ends["hall"]["agenda"]
-    assert not owner.heard["errors"]
+    assert [each["type"] for each in owner.heard["errors"]] == ["refused"] * (version > 1)

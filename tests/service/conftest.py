@@ -10,6 +10,7 @@ from streamseg_connectors.service.service import Service
 from streamseg_connectors.session.limits import Limits
 from streamseg_connectors.session.messages import Arrival
 from streamseg_connectors.session.profile import Profile
+from streamseg_connectors.web.board import Board
 
 PROFILE = Profile(settings=Settings(segment_length="200w"), idle=60)
 
@@ -17,13 +18,14 @@ PROFILE = Profile(settings=Settings(segment_length="200w"), idle=60)
 class Bench:
     """A service on a real folder, with the test for its transport."""
 
-    def __init__(self, path, **limits):
-        self.path, self.limits = path, Limits(**limits)
+    def __init__(self, path, web=False, **limits):
+        self.path, self.web, self.limits = path, web, Limits(**limits)
         self.letters = defaultdict(list)
         self._open()
 
     def _open(self):
         self.folder = Folder(self.path)
+        self.folder.onlooker = self.board = Board() if self.web else None
         self.service = Service(self.folder, self.limits)
 
     def close(self):

@@ -34,7 +34,7 @@ class Outcome:
                 pass
             self._reports.end_round()
             if every and number % every == 0:
-                document, segmenter = session.stream.checkpoint()
+                document, segmenter, _ = session.stream.checkpoint()
                 session = self._new(session.summary)
                 session.stream.restore(json.loads(document), segmenter)
         self.stream, self.events = session.stream, self.heard["events"]

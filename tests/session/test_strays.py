@@ -9,7 +9,7 @@ END = {"control": "end"}
 VALUES = [[index % 9 + 0.5, index % 4, index % 5] for index in range(70)]
 FORMS = {
     "speech": talk(["garden", "budget"], lines=25, timed=True),
-    "own": [{"values": row[:2], "time": index / 50} for index, row in enumerate(VALUES)],
+    "own": [{"values": row, "time": index / 50} for index, row in enumerate(VALUES)],
     "keyed": [{"ms": 20 * index, "f1": row[0], "f2": row[1]} for index, row in enumerate(VALUES)],
     "lines": [
         b"ms,f1,f2,f3",
@@ -58,6 +58,14 @@ def test_a_sender_that_changes_form_gets_a_new_recording(outcome, before, after,
     assert changed.events == outcome(*FORMS[before], END, *second, END).events
     assert changed.lengths == [records_in(before), len(second) - (after == "lines")]
     assert changed.count("refused") == 0
+
+
+def test_a_header_outlasts_a_pause(outcome):
+    header, *rows = FORMS["lines"]
+    assert (
+        outcome(header, *rows, Kind.IDLE, *rows, END).events
+        == outcome(header, *rows, Kind.IDLE, header, *rows, END).events
+    )
 
 
 def test_the_new_recording_begins_while_the_sender_goes_on(outcome):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from streamseg import Frame, Settings, StreamsegError, Utterance
+from streamseg.features.times import Times
 from streamseg.records import as_record
 from streamseg_connectors.intake.controls import control_of, is_control
 from streamseg_connectors.intake.feeds import Feeds
@@ -36,7 +37,7 @@ class RecordingClock:
     """The seconds from a recording's start to each message. An utterance is due when it has been said.
 
     >>> clock = RecordingClock(Settings())
-    >>> [clock.advance({"text": "", "start": start}) for start in (590, 596, 1)]
+    >>> [clock.advance({"text": "", "start": start, "time_unit": "s"}) for start in (590, 596, 1)]
     [0.0, 6.0, 6.0]
     >>> clock.advance({"text": "five words and no times"})
     8.0
@@ -44,12 +45,14 @@ class RecordingClock:
 
     def __init__(self, settings: Settings) -> None:
         self._settings, self._position, self._feeds = settings, Position(settings), Feeds(lambda _: None)
+        self._times = Times()
         # The length of a file's earlier recordings.
         self._earlier = 0.0
 
     def advance(self, message: Mapping[str, Any]) -> float:
         if control_of(message) in ("end", "begin"):
             self._earlier, self._position = self._earlier + self._position.end, Position(self._settings)
+            self._times = Times()
         for record in self._records_in(message):
             self._position.advance(record)
         return self._earlier + self._position.end
@@ -59,6 +62,6 @@ class RecordingClock:
             return []
         try:
             heard = self._feeds.decode(message)
-            return [as_record(message)] if heard is None else heard
+            return self._times.take([as_record(message)] if heard is None else heard, self._settings)
         except StreamsegError:
             return []

@@ -53,7 +53,7 @@ class Run(Player):
             self.settings,
             remark,
             trace if tracers else None,
-            on_record if self.onlookers else None,
+            in_seconds=on_record if self.onlookers else None,
             model=self.model,
             agenda=self.given.agenda if self.given else None,
             before_end=self.learned.keep if self.learned else None,

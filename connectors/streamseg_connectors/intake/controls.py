@@ -19,5 +19,9 @@ def control_of(message: Mapping[str, Any]) -> object:
     return control.strip().lower() if isinstance(control, str) else control
 
 
+def ends_recording(item: object) -> bool:
+    return isinstance(item, Mapping) and control_of(item) in ("end", "begin")
+
+
 def changes_in(control: Mapping[str, Any]) -> dict[str, Any]:
     return {key.replace("-", "_"): control[key] for key in control if key not in ("control", "seq", "ref")}

@@ -22,8 +22,8 @@ from streamseg import (
 )
 from streamseg.features.language import language_for
 from streamseg.records import MAX_VALUES, as_record
+from streamseg.units import UNIT_NAMES
 from streamseg_connectors.intake.agendas import Agendas
-from streamseg_connectors.intake.clock_check import ClockCheck
 from streamseg_connectors.intake.controls import changes_in, control_of, is_control
 from streamseg_connectors.intake.devices import DeviceFrames, Layout, seq_of
 from streamseg_connectors.intake.feeds import Feeds, is_feed_message
@@ -42,12 +42,14 @@ class OtherKindError(SettingsError):
 class Intake:
     """A `StreamsegError` refuses a message and leaves the stream as it was.
 
-    `on_record` hears of each record that is used. `counters` are the first `seq` and `id` of the events.
-    `before_end` sees the segmenter while it still holds what a recording taught it. `on_other_language`
-    takes the place of the warning that a transcript is plainly not in its model's language.
+    `on_record` hears of each record that is taken, as it came; and `in_seconds` once its times are
+    seconds, which for a recording's first is later. `counters` are the first `seq` and `id` of the
+    events. `before_end` sees the segmenter while it still holds what a recording taught it.
+    `on_other_language` takes the place of the warning that a transcript is plainly not in its model's
+    language.
     """
 
-    SAVED = ("_changes", "_kind", "_ended", "records", "_language_check", "_clock_check", "_frame_check")
+    SAVED = ("_changes", "_kind", "_ended", "records", "_language_check", "_frame_check")
 
     def __init__(
         self,
@@ -62,6 +64,7 @@ class Intake:
         agenda: Agenda | None = None,
         before_end: Callable[[Segmenter], None] | None = None,
         on_other_language: Callable[[str], None] | None = None,
+        in_seconds: Callable[[Utterance | Frame], None] | None = None,
     ) -> None:
         self.segmenter = Segmenter(
             settings, name=name, model=model, agenda=agenda, trace=trace, _counters=counters
@@ -70,7 +73,7 @@ class Intake:
         self.next_model = model
         self._before_end, self._on_other_language = before_end, on_other_language or self._warn
         self.records = 0
-        self._remark, self._on_record = remark, on_record
+        self._remark, self._on_record, self._in_seconds = remark, on_record, in_seconds
         self._defaults, self._default_layout = settings, Layout()
         self._changes: dict[str, Any] = {}
         self._kind: str | None = None
@@ -78,7 +81,6 @@ class Intake:
         self._redeliveries = Redeliveries(remark, self._use_numbered)
         self._feeds = Feeds(self._warn)
         self._language_check = LanguageCheck(self._doubt_language)
-        self._clock_check = ClockCheck(self._warn)
         self._await_recording()
 
     @property
@@ -158,13 +160,15 @@ class Intake:
         if reason != "idle":
             self._feeds.end_recording()
             self.agendas.end_meeting(self.segmenter)
-        self._kind = None
+        # A device that only paused does not print its header again.
+        self._kind, headers = None, self._devices.headers if reason == "idle" else []
         self._await_recording()
+        self._devices.headers = headers
         return events
 
     def discard(self, counters: tuple[int, int]) -> None:
         """Drop the recording with no event. The next has these `seq` and `id`, and the same agenda."""
-        old, headers = self.segmenter, self._devices.saved()["headers"]
+        old, headers = self.segmenter, self._devices.headers
         self.segmenter = Segmenter(
             old.settings,
             name=old.name,
@@ -178,8 +182,7 @@ class Intake:
         self._language_check = LanguageCheck(self._doubt_language)
         self.agendas.undo_meeting()
         self._await_recording()
-        for line in headers:
-            self._devices.decode(line, None)
+        self._devices.headers = headers
 
     def saved(self) -> dict[str, Any]:
         """All but the segmenter and `next_model`, for `json.dumps` before the next message."""
@@ -266,9 +269,12 @@ class Intake:
 
     def _use(self, records: Iterable[Utterance | Frame], kind: str) -> list[Event]:
         self._expect(kind)
-        events = []
+        events, self.segmenter._on_record = [], self._in_seconds
         for record in records:
+            unit = self.segmenter.time_unit
             events += self.segmenter.update(record)
+            if not unit and (unit := self.segmenter.time_unit) in UNIT_NAMES and unit != "s":
+                self._note(f"reading the times as {UNIT_NAMES[unit]}")
             self._ended = False
             self.records += 1
             if self._on_record:
@@ -276,7 +282,6 @@ class Intake:
             if isinstance(record, Frame):
                 self._frame_check.see(record, self.segmenter.settings, self.segmenter.model)
             else:
-                self._clock_check.hear(record)
                 self._language_check.hear(record.text, self.segmenter.settings.language)
         if not self._kind and (
             self.segmenter.seen or self._feeds.holds_fragments or self._devices.holds_frames

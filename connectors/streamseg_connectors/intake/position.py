@@ -1,8 +1,5 @@
 """Reads the engine's clocks in seconds, a record at a time, for the page and for pacing."""
 
-from copy import copy
-from dataclasses import replace
-
 import numpy as np
 
 from streamseg import Frame, Settings, Utterance
@@ -16,11 +13,13 @@ class Position:
     """`start` and `end` are those of the latest record, in seconds from the recording's first.
 
     >>> position = Position(Settings())
-    >>> for start, end in [(500, 502), (503, 900), (505, 510)]:
+    >>> for start, end in [(500, 502), (503, 506), (505, 510)]:
     ...     position.advance(Utterance("Yes.", start=start, end=end))
     >>> position.start, position.end
     (5.0, 10.0)
     """
+
+    SAVED = ("_pace", "_clock", "start", "end")
 
     def __init__(self, settings: Settings) -> None:
         self._language, self._length = settings.language, settings.motion_seconds
@@ -32,15 +31,5 @@ class Position:
             places = self._clock.place(np.array([record.time], np.float64))
             self.start = self.end = places.item(0) * self._length
         else:
-            self._hear(record)
-
-    def _hear(self, utterance: Utterance) -> None:
-        pace, words = self._pace, language_for(self._language).read(utterance.text)[1]
-        start, end, latest = utterance.start, utterance.end, pace.latest
-        is_overlap = start is not None and end is not None and latest is not None and start < latest <= end
-        # After a late end, `Pace` would take the talk that follows for a restarted clock and count its
-        # time twice. So only starts move it, and a copy tells how far the end reaches.
-        (with_end := copy(pace)).advance(replace(utterance, start=latest) if is_overlap else utterance, words)
-        if not is_overlap:
-            pace.advance(replace(utterance, end=None), words)
-        self.start, self.end = pace.position, with_end.now
+            self._pace.advance(record, language_for(self._language).read(record.text)[1])
+            self.start, self.end = self._pace.position, self._pace.now

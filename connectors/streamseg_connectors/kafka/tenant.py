@@ -120,7 +120,7 @@ class Tenant:
     def _save(self) -> None:
         """Between recordings there is no segmenter to keep."""
         stream = self.session.stream
-        document, segmenter = stream.checkpoint() if stream.is_open else stream.remains()
+        document, segmenter, _ = stream.checkpoint() if stream.is_open else stream.remains()
         own = {"offset": self.offset, "time": self.time, "marks": list(self._marks)}
         own |= {"profile": self._profile.decode(), "summary": vars(self.session.summary)}
         self._shelf.put_large(f"snapshot/{self.name}", f"{compact(own)}\n{document}\n".encode() + segmenter)

@@ -1,4 +1,4 @@
-"""A stream's checkpoint: one Zstandard frame with a line of JSON, and then its segmenter's state.
+"""A stream's checkpoint: one Zstandard frame with a line of JSON, its segmenter's state, and any story.
 
 Checkpoints are files, since rows of that size would hold up the journal's commits. The database names the
 valid one, so a file that a crash cut short is never read.
@@ -29,8 +29,10 @@ def compressed(content: bytes | bytearray) -> bytes:
 
 def write(path: Path, checkpoint: Checkpoint) -> int:
     """Returns its size, once it is safely on disk."""
+    document, segmenter, story = checkpoint
+    line = f'{document[:-1]},"story_bytes":{len(story)}}}\n'
     with path.open("wb") as file:
-        size = file.write(compressed(f"{checkpoint.document}\n".encode() + checkpoint.segmenter))
+        size = file.write(compressed(b"".join([line.encode(), segmenter, story])))
         file.flush()
         os.fsync(file.fileno())
     if os.name == "posix":
@@ -40,9 +42,11 @@ def write(path: Path, checkpoint: Checkpoint) -> int:
     return size
 
 
-def read(path: Path) -> tuple[dict[str, Any], bytes]:
+def read(path: Path) -> tuple[dict[str, Any], bytes, bytes]:
     try:
-        document, _, segmenter = zstandard.decompress(path.read_bytes()).partition(b"\n")
-        return json.loads(document), segmenter
+        line, _, rest = zstandard.decompress(path.read_bytes()).partition(b"\n")
+        document = json.loads(line)
+        end = len(rest) - document.get("story_bytes", 0)
+        return document, rest[:end], rest[end:]
     except (FileNotFoundError, zstandard.ZstdError, MemoryError, ValueError) as error:
         raise StateError(f"the checkpoint {path.name} is missing or damaged") from error

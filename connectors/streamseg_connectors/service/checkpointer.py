@@ -5,9 +5,11 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
+from streamseg_connectors.intake.onlooker import Stories
 from streamseg_connectors.service import checkpoint
 from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.lane import Lane
+from streamseg_connectors.service.stories import store_ended
 from streamseg_connectors.session.archive import Lot
 
 # Seconds: the live work since their checkpoints that all streams may have between them, which a recovery does
@@ -18,6 +20,14 @@ LONGEST_WAIT = 180.0
 SHORTEST_PAUSE = 0.08
 
 
+class _Written(NamedTuple):
+    """The file's size, and what goes into the database, compressed."""
+
+    size: int
+    lines: bytes
+    stories: list[tuple[float, bytes]]
+
+
 class _Job(NamedTuple):
     lane: Lane
     position: int
@@ -25,14 +35,14 @@ class _Job(NamedTuple):
     awaits_meeting: bool
     lot: Lot
     model_digests: set[str]
-    written: Future[tuple[int, bytes]]
+    written: Future[_Written]
 
 
 class Checkpointer:
     """The snapshot is taken between turns. Compressing and writing it are left to another thread."""
 
-    def __init__(self, folder: Folder, keeps_records: bool, on_written: Callable[[], None]) -> None:
-        self._folder, self._keeps_records, self._on_written = folder, keeps_records, on_written
+    def __init__(self, folder: Folder, retain: float | None, on_written: Callable[[], None]) -> None:
+        self._folder, self._retain, self._on_written = folder, retain, on_written
         self._writer = ThreadPoolExecutor(1, "checkpoints")
         self._job: _Job | None = None
         self._since: dict[Lane, float] = {}
@@ -70,7 +80,7 @@ class Checkpointer:
         if not self._job:
             return
         (lane, position, is_open, awaits_meeting, lot, model_digests, written), self._job = self._job, None
-        size, lines = written.result()
+        size, lines, stories = written.result()
         folder, earlier = self._folder, self._folder.checkpoint_path(lane.number, lane.checkpoint)
         self.bytes += size - lane.checkpoint_bytes
         lane.checkpoint, lane.checkpoint_bytes = lane.checkpoint + 1, size
@@ -93,6 +103,8 @@ class Checkpointer:
             statement = "INSERT INTO archive (stream, first_time, records, lines) VALUES (?, ?, ?, ?)"
             folder.database.write(statement, lane.number, lot.first_time, lot.records, lines)
             folder.models.note_lot(lane.number, lot.model_digests)
+        for began, story in stories:
+            store_ended(folder.database, lane.number, began, story)
         folder.models.note_checkpoint(lane.number, position, model_digests)
         folder.commit()
         earlier.unlink(missing_ok=True)
@@ -123,11 +135,17 @@ class Checkpointer:
         self._clear(lane)
         self._started = time.monotonic()
         lot, stream.lot = stream.lot or Lot(), Lot()
-        path, snapshot = self._folder.checkpoint_path(lane.number, lane.checkpoint + 1), stream.checkpoint()
+        onlooker, since = self._folder.onlooker, 0.0 if self._retain is None else time.time() - self._retain
+        story, ended = onlooker.saved(lane.name, since) if onlooker else Stories()
+        path = self._folder.checkpoint_path(lane.number, lane.checkpoint + 1)
+        snapshot = stream.checkpoint()._replace(story=story)
 
-        def write() -> tuple[int, bytes]:
-            size = self._folder.persist("checkpoints", lambda: checkpoint.write(path, snapshot))
-            return size, checkpoint.compressed(lot.lines) if lot.lines and self._keeps_records else b""
+        def write() -> _Written:
+            return _Written(
+                self._folder.persist("checkpoints", lambda: checkpoint.write(path, snapshot)),
+                checkpoint.compressed(lot.lines) if lot.lines and self._retain != 0 else b"",
+                [(began, checkpoint.compressed(each)) for began, each in ended],
+            )
 
         written = self._writer.submit(write)
         is_open, awaits_meeting = stream.is_open, stream.intake.agendas.awaits_meeting

@@ -71,8 +71,16 @@ END;
 """
 # Set with each checkpoint: the stream holds an agenda, and its meeting has not begun.
 _AGENDA_COLUMN = "ALTER TABLE streams ADD COLUMN awaits_meeting INTEGER NOT NULL DEFAULT 0;"
-# What each format adds to the one before. Format 4 differs in its entries, checkpoints and watermarks.
-_MIGRATIONS = (_FIRST_TABLES, _MODEL_TABLES, _AGENDA_COLUMN, "")
+_STORIES_TABLE = """
+CREATE TABLE stories (
+    id INTEGER PRIMARY KEY, stream INTEGER NOT NULL, began REAL NOT NULL, story BLOB NOT NULL
+);
+CREATE TRIGGER stories_erased AFTER DELETE ON streams BEGIN
+    DELETE FROM stories WHERE stream = old.number;
+END;
+"""
+# What each format adds to the one before.
+_MIGRATIONS = (_FIRST_TABLES, _MODEL_TABLES, _AGENDA_COLUMN, _STORIES_TABLE)
 
 
 def check_journal(folder: Path) -> None:

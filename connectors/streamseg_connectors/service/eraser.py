@@ -68,6 +68,7 @@ class Eraser:
         if self._limits.retain is not None:
             before = time.time() - self._limits.retain
             self._erase_lots(before)
+            self._erase_stories(before)
             self._forget_ended(before, "past --retain", STREAMS_AT_ONCE, time.time() - LONGEST_NOTICE)
             self._purge()
 
@@ -80,6 +81,7 @@ class Eraser:
             # What the journal holds twice goes before any recording does.
             if not (
                 self.trim_journal()
+                or self._erase_stories(math.inf)
                 or self._erase_lots(math.inf, excess)
                 or self._forget_ended(math.inf, "for room", 1)
             ):
@@ -105,6 +107,14 @@ class Eraser:
                 break
         self._folder.commit()
         return bool(lots)
+
+    def _erase_stories(self, before: float) -> bool:
+        """The oldest of those that the page keeps of ended recordings."""
+        if oldest := self._database.value("SELECT min(id) FROM stories WHERE began < ?", before):
+            self._database.write("DELETE FROM stories WHERE id = ?", oldest)
+            self._purge_at = min(self._purge_at, time.monotonic() + PURGE_SECONDS)
+            self._folder.commit()
+        return bool(oldest)
 
     def _forget_ended(self, before: float, why: str, most: int, spared_since: float = math.inf) -> bool:
         query = (

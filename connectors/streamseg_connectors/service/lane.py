@@ -13,7 +13,7 @@ from streamseg import StateError
 from streamseg_connectors.service import checkpoint
 from streamseg_connectors.service.database import Database
 from streamseg_connectors.service.folder import Folder
-from streamseg_connectors.service.resuming import resume
+from streamseg_connectors.service.stories import restore_live
 from streamseg_connectors.session.archive import Lot
 from streamseg_connectors.session.limits import SLOT_RECORDS
 from streamseg_connectors.session.messages import Entry, Kind
@@ -50,7 +50,7 @@ class Lane:
         self._stored_told: int = row["told"]
 
         self.session: Session | None = None
-        self._reading: Future[tuple[dict[str, Any], bytes]] | None = None
+        self._reading: Future[tuple[dict[str, Any], bytes, bytes]] | None = None
         self.profile: Profile | None = None
         self.backlog: deque[Entry] = deque()
         self.backlog_bytes = 0
@@ -127,25 +127,21 @@ class Lane:
         )
 
     def _from_checkpoint(self) -> Session:
-        folder, session = self._folder, self._new_session()
+        folder, session, story = self._folder, self._new_session(), b""
         if self.checkpoint:
             path = folder.checkpoint_path(self.number, self.checkpoint)
             reading, self._reading = self._reading, None
             try:
-                session.stream.restore(*reading.result() if reading else checkpoint.read(path))
+                document, segmenter, saved = reading.result() if reading else checkpoint.read(path)
+                session.stream.restore(document, segmenter)
+                story = saved
             except StateError as error:
                 path.unlink(missing_ok=True)
                 self._start_over(session, str(error))
         session.stream.lot = Lot()
         if folder.onlooker:
             session.stream.show_to(folder.onlooker)
-            resume(
-                folder.onlooker,
-                folder.database,
-                self.number,
-                session.stream.intake.segmenter,
-                session.summary,
-            )
+            restore_live(folder.onlooker, folder.database, self.number, session, story)
         return session
 
     def _start_over(self, session: Session, cause: str) -> None:

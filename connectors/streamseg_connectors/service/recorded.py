@@ -115,7 +115,7 @@ def _replayed(folder: Path, models: Models, row: Any, entries: list[Entry]) -> b
     stream = Stream(row["name"], _Deaf(), models.get)
     stream.lot = lot = Lot()
     if row["checkpoint"]:
-        stream.restore(*checkpoint.read(checkpoint.path_of(folder, row["number"], row["checkpoint"])))
+        stream.restore(*checkpoint.read(checkpoint.path_of(folder, row["number"], row["checkpoint"]))[:2])
     for entry in entries:
         while not stream.step(entry):
             pass

@@ -10,6 +10,7 @@ from streamseg_connectors.service.eraser import Eraser
 from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.lanes import Lanes
 from streamseg_connectors.service.reconnection import reconnect
+from streamseg_connectors.service.stories import restore_ended
 from streamseg_connectors.session.limits import IDLE, Limits
 from streamseg_connectors.session.messages import Arrival, Kind
 from streamseg_connectors.session.reports import Reports
@@ -30,10 +31,12 @@ class Service:
         self.reports = Reports(folder.outbox, folder.metrics)
         self.lanes = Lanes(folder, self.reports)
         self._admission = Admission(folder, limits, self.lanes, self.reports)
-        self._checkpointer = Checkpointer(folder, limits.retain != 0, wake)
+        self._checkpointer = Checkpointer(folder, limits.retain, wake)
         self.eraser = Eraser(folder, limits, self.lanes, self._checkpointer)
         self._limits = limits
         self._make_good_losses()
+        if folder.onlooker:
+            restore_ended(folder.onlooker, folder.database)
 
     @property
     def can_work(self) -> bool:

@@ -37,7 +37,8 @@ class Lot:
             self._add({"control": "settings", **vars(settings), **named}, time)
         if segmenter.agenda is not self._agenda:
             self.change_agenda(segmenter.agenda, time)
-        fields = {name: value for name in record.__slots__ if (value := getattr(record, name)) is not None}
+        names = (*record.__slots__, "time_unit")
+        fields = {name: value for name in names if (value := getattr(record, name)) is not None}
         self._add(fields, time)
         self.records += 1
 

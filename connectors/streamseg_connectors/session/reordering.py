@@ -6,7 +6,7 @@ It has no clock. Its owner journals the end of a wait and then calls `release`, 
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from streamseg_connectors.intake.controls import control_of
+from streamseg_connectors.intake.controls import ends_recording
 from streamseg_connectors.intake.devices import seq_of
 from streamseg_connectors.intake.intake import Intake
 from streamseg_connectors.session.messages import Part
@@ -36,7 +36,7 @@ class ReorderBuffer:
 
     def take(self, part: Part) -> None:
         if (seq := _number_of(part)) is None:
-            if self._behind or (self._held and _ends_recording(part)):
+            if self._behind or (self._held and ends_recording(part.item)):
                 self._hold(self._behind, part)
             else:
                 self._use(part)
@@ -119,7 +119,3 @@ class ReorderBuffer:
 def _number_of(part: Part) -> int | None:
     seq = seq_of(part.item)
     return int(seq) if type(seq) is int or (type(seq) is float and seq.is_integer()) else None
-
-
-def _ends_recording(part: Part) -> bool:
-    return isinstance(part.item, dict) and control_of(part.item) in ("end", "begin")

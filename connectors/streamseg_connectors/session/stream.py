@@ -20,6 +20,7 @@ from streamseg import (
     Utterance,
 )
 from streamseg_connectors.intake.agendas import as_control
+from streamseg_connectors.intake.controls import ends_recording
 from streamseg_connectors.intake.devices import seq_of
 from streamseg_connectors.intake.intake import Intake, OtherKindError
 from streamseg_connectors.intake.onlooker import Onlooker
@@ -44,6 +45,7 @@ log = logging.getLogger(__name__)
 class Checkpoint(NamedTuple):
     document: str
     segmenter: bytes
+    story: bytes = b""
 
 
 class Report(NamedTuple):
@@ -74,7 +76,9 @@ class Stream:
         counters: tuple[int, int] = (0, 0),
     ) -> None:
         self.name, self._listener, self._model_of = name, listener, model_of
-        self.intake = Intake(name, Settings(), self._remark, on_record=self._keep, counters=counters)
+        self.intake = Intake(
+            name, Settings(), self._remark, on_record=self._keep, in_seconds=self._show, counters=counters
+        )
         self.intake.agendas.on_change = self._keep_agenda
         self._strays = StrayFilter(self)
         self._reordering = ReorderBuffer(self.intake, self._strays.take)
@@ -122,6 +126,8 @@ class Stream:
 
     def use(self, part: Part) -> None:
         self._attempt(lambda: self.intake.take_item(part.item, part.time))
+        if self._idle_since is not None and ends_recording(part.item):
+            self._idle_since = None
 
     def refuse(self, part: Part | None, cause: str) -> None:
         details: dict[str, Any] = {"seen": self.intake.segmenter.seen}
@@ -284,8 +290,12 @@ class Stream:
             self._listener.on_begin()
         if self.lot:
             self.lot.add(record, segmenter, self._time)
+
+    def _show(self, record: Utterance | Frame) -> None:
         if self._onlooker:
-            self._onlooker.on_record(record, segmenter)
+            if self.intake.segmenter.seen == 1 and self._idle_since is not None:
+                self._onlooker.on_break_over(self.name)
+            self._onlooker.on_record(record, self.intake.segmenter)
 
     def _keep_agenda(self) -> None:
         """One that comes before its meeting is archived with the first record."""

@@ -1,16 +1,13 @@
 """The stories of all streams. The engine's thread writes them, and the server's threads copy from them."""
 
-import time
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from threading import Lock
 
 from streamseg import End, Event, Frame, Segmenter, TracePoint, Utterance
-from streamseg_connectors.intake.onlooker import Onlooker
-from streamseg_connectors.session.stream import LONGEST_BREAK
+from streamseg_connectors.intake.onlooker import MOST_ENDED, Onlooker, Stories
 from streamseg_connectors.web.story import LIVE, Room, Story, Wire, packed
 
-MOST_ENDED = 100
 # Of each log in one answer, so that no copy keeps the engine waiting.
 _MOST_AT_ONCE = 4_000
 
@@ -24,8 +21,8 @@ class Board(Onlooker):
         self.is_viewed = False
         self._live: dict[str, Story] = {}
         self._ended: deque[Story] = deque(maxlen=most_ended)
-        # By stream: the story of a meeting that may go on after a break, and when the break began.
-        self._paused: dict[str, tuple[Story, float]] = {}
+        self._saved: set[str] = set()
+        self._back_from_break: set[str] = set()
 
     def on_record(self, record: Utterance | Frame, segmenter: Segmenter) -> None:
         with self._lock:
@@ -42,13 +39,38 @@ class Board(Onlooker):
                     story.hear(event.to_dict())
                     if isinstance(event, End):
                         self._retire(self._live.pop(event.stream))
-                        if event.reason == "idle" and event.agenda:
-                            self._paused[event.stream] = story, time.monotonic()
 
     def on_point(self, stream: str, point: TracePoint) -> None:
         with self._lock:
             if story := self._live.get(stream):
                 story.add_point(point)
+
+    def on_break_over(self, stream: str) -> None:
+        self._back_from_break.add(stream)
+
+    def saved(self, stream: str, retained_since: float) -> Stories:
+        """Only this thread writes, so it needs no lock to read."""
+        live = self._live.get(stream)
+        ended = [each for each in self._ended if each.name == stream and each.id not in self._saved]
+        self._saved.update(each.id for each in ended)
+        return Stories(
+            live.to_bytes(with_records=live.began >= retained_since) if live else b"",
+            [
+                (each.began, each.to_bytes(with_records=True))
+                for each in ended
+                if each.began >= retained_since
+            ],
+        )
+
+    def restore(self, story: bytes, segmenter: Segmenter | None) -> None:
+        restored = Story.from_bytes(story, self._room)
+        with self._lock:
+            self.stories[restored.id] = restored
+            if segmenter:
+                self._live[restored.name] = restored
+            else:
+                self._retire(restored)
+                self._saved.add(restored.id)
 
     def on_resume(
         self, segmenter: Segmenter, records: Sequence[Utterance | Frame], events: Iterable[Wire]
@@ -60,13 +82,15 @@ class Board(Onlooker):
             for record in records:
                 story.add(record)
             for event in events:
-                story.hear(event)
+                # What began earlier has no place on this timeline.
+                if event["type"] == "current" or event["index" if "id" in event else "start"] >= story.first:
+                    story.hear(event)
             story.look_at(segmenter)
 
     def on_forget(self, stream: str) -> None:
         with self._lock:
             self._live.pop(stream, None)
-            self._paused.pop(stream, None)
+            self._saved -= {each.id for each in self._ended if each.name == stream}
             self.stories = {key: story for key, story in self.stories.items() if story.name != stream}
             self._ended = deque((each for each in self._ended if each.name != stream), self._ended.maxlen)
 
@@ -84,13 +108,15 @@ class Board(Onlooker):
         if unfinished := self._live.get(segmenter.name):
             del self.stories[unfinished.id]
         story = Story(segmenter.name, first, segmenter.settings, self._room, index)
-        if (paused := self._paused.pop(story.name, None)) and time.monotonic() - paused[1] <= LONGEST_BREAK:
-            story.continue_from(paused[0], segmenter.agenda)
+        if story.name in self._back_from_break:
+            self._back_from_break.remove(story.name)
+            if before := next((each for each in reversed(self._ended) if each.name == story.name), None):
+                story.continue_from(before, segmenter.agenda)
         self._live[story.name] = self.stories[story.id] = story
         return story
 
     def _retire(self, story: Story) -> None:
         if len(self._ended) == self._ended.maxlen:
-            oldest = self.stories.pop(self._ended[0].id)
-            self._paused = {name: each for name, each in self._paused.items() if each[0] is not oldest}
+            del self.stories[self._ended[0].id]
+            self._saved.discard(self._ended[0].id)
         self._ended.append(story)

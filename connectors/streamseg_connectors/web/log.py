@@ -1,7 +1,7 @@
 """A list that only grows at its end, so that each browser can ask for just what it lacks."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
@@ -30,6 +30,12 @@ class Log(Generic[_Item]):
     def clear(self) -> None:
         self.first, self._weight = self.end, 0
         self.items.clear()
+
+    def refill(self, first: int, items: Iterable[_Item]) -> None:
+        self.clear()
+        self.first = first
+        for item in items:
+            self.append(item)
 
     def since(self, number: int, most: int | None) -> dict[str, Any]:
         """A browser drops what it has before `first`, and adds `items`, which end before `next`."""

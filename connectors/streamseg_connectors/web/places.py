@@ -3,14 +3,29 @@
 from array import array
 from bisect import bisect_right
 
+import numpy as np
+
+from streamseg.arrays import Floats
+
 _MOST = 16_384
 
 
 class Places:
     """Older records are thinned out, and those between are interpolated."""
 
+    SAVED = ("known",)
+
     def __init__(self) -> None:
         self._indices, self._times = array("q"), array("d")
+
+    @property
+    def known(self) -> Floats:
+        """(Index, time) x record."""
+        return np.array([self._indices, self._times], np.float64)
+
+    @known.setter
+    def known(self, known: Floats) -> None:
+        self._indices, self._times = array("q", map(int, known[0])), array("d", known[1].tolist())
 
     def add(self, index: int, at: float, least_step: float) -> None:
         if self._times and at - self._times[-1] < least_step:

@@ -2,13 +2,16 @@
 
 import math
 import secrets
+import time
 from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import asdict
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
-from streamseg import Agenda, Frame, Segmenter, Settings, TracePoint, Utterance
+import numpy as np
+
+from streamseg import Agenda, Frame, Segmenter, Settings, TracePoint, Utterance, state
 from streamseg.features.motion.clock import ASSUMED_RATE
 from streamseg.settings import WORDS_PER_SECOND
 from streamseg.tuning import DEFAULT_TUNING
@@ -25,6 +28,9 @@ _LINE_OVERHEAD = 100
 # An open chapter gets a new title when it has grown by this share. More often would cost much, and flicker.
 _GROWTH = 0.15
 _DETAILS = ("keywords", "channels", "topics", "item", "topic", "repeats")
+_UNTITLED: Wire = dict.fromkeys(("start_time", "title", *_DETAILS)) | dict.fromkeys(_DETAILS[:3], ())
+_FORM = state.Form("saved story", 1, ())
+_RECORD_LOGS = ("lines", "samples", "bins")
 
 
 class Room(NamedTuple):
@@ -43,10 +49,27 @@ LIVE, WHOLE = Room(), Room(math.inf, None, 24_000, math.inf, math.inf)
 class Story:
     """`index` is that of the first record, which is not 0 if the story is taken up in the middle."""
 
+    SAVED = (
+        "id",
+        "began",
+        "first",
+        "seen",
+        "end",
+        "_origin",
+        "_position",
+        "_places",
+        "_unsettled",
+        "_progress",
+        "_seq",
+        "_next_description",
+        "_current",
+    )
+
     def __init__(
         self, name: str, first: Utterance | Frame, settings: Settings, room: Room, index: int = 0
     ) -> None:
         self.name, self.id, self.seen = name, secrets.token_hex(6), index
+        self.first, self.began = index, time.time()
         self.wave = Wave(first, settings, room.samples) if isinstance(first, Frame) else None
         self._room, self._settings = room, settings
         self._position, self._labels, self._places = Position(settings), Labels(), Places()
@@ -54,7 +77,7 @@ class Story:
         self.lines = Log[tuple[Any, ...]](room.talk, lambda line: _LINE_OVERHEAD + len(line[-1]))
         self.chapters, self.points, self.news = Log[Wire](room.segments), Log[Any](room.points), Log[Wire](20)
         # The latest description of each unsettled stretch, by its first record.
-        self._open: dict[int, Wire] = {0: {"start": 0, "at": 0.0}}
+        self._open: dict[int, Wire] = {}
         self._alerts: dict[int, Wire] = {}
         self._unsettled: list[tuple[float, float]] = []
         self._progress: object = None
@@ -84,23 +107,27 @@ class Story:
     def add(self, record: Utterance | Frame) -> None:
         self._position.advance(record)
         at = self._position.start
-        time = record.time if isinstance(record, Frame) else record.start
-        if self._origin is None and (time is not None or (self.wave and self._settings.rate)):
-            self._origin = (time or 0.0) - at
+        stated = record.time if isinstance(record, Frame) else record.start
+        if self._origin is None and stated is not None:
+            self._origin = stated - at
+        elif self._origin is None and self.wave and self._settings.rate:
+            self._origin = self.first / self._settings.rate
         self._places.add(self.seen, at, self.length / 400 if self.wave else 0.0)
         if isinstance(record, Frame) and self.wave:
             self.wave.add(record, at)
         elif isinstance(record, Utterance) and record.text.strip():
             text = record.text[: self._room.line] + "…" * (len(record.text) > (self._room.line or math.inf))
-            self.lines.append((self.seen, round(at, 3), time, record.speaker, text))
+            self.lines.append((self.seen, round(at, 3), stated, record.speaker, text))
         self.seen += 1
 
     def look_at(self, segmenter: Segmenter) -> None:
         """Take what no event tells, whenever it may have changed."""
         (seq, mark), is_new = segmenter._progress, segmenter.agenda is not self._agenda
+        if is_new and segmenter.agenda == self._agenda:  # A restored one is a copy.
+            self._agenda, is_new = segmenter.agenda, False
         if self._agenda and not segmenter.agenda:
             self._current = None
-        progress = mark, min(self.seen.bit_length(), 6)
+        progress = [mark, min(self.seen.bit_length(), 6)]
         if progress != self._progress or seq != self._seq or is_new:
             is_due = is_new or seq != self._seq or self.seen >= self._next_description
             self._progress, self._seq, self._agenda = progress, seq, segmenter.agenda
@@ -149,10 +176,6 @@ class Story:
 
     def since(self, cursors: Mapping[str, int], most: int | None = None) -> Wire:
         """All that may still change, and what each log has gained. Pass it through `packed`."""
-        logs: dict[str, Log[Any]] = {
-            name: getattr(self, name) for name in ("lines", "chapters", "points", "news")
-        }
-        logs |= {"samples": self.wave.samples, "bins": self.wave.bins} if self.wave else {}
         rule = (DEFAULT_TUNING.motion if self.wave else DEFAULT_TUNING).rule
         return self.heading() | {
             "seen": self.seen,
@@ -171,17 +194,60 @@ class Story:
             "end": self.end,
             "open": [] if self.end else self._open_chapters(),
             "unsettled": self._unsettled,
-            "logs": {name: log.since(cursors.get(name, 0), most) for name, log in logs.items()},
+            "logs": {name: log.since(cursors.get(name, 0), most) for name, log in self._logs().items()},
         }
+
+    def to_bytes(self, with_records: bool) -> bytes:
+        fields = state.collect(self, self.SAVED) | {
+            "name": self.name,
+            "settings": vars(self._settings),
+            "channels": self.wave and self.wave.all_names,
+            "agenda": self._agenda and self._agenda.items,
+            "kinds": self._labels.firsts,
+        }
+        fields |= {name: [*getattr(self, f"_{name}").values()] for name in ("open", "alerts", "earlier")}
+        fields |= state.collect(self.wave, self.wave.SAVED, "wave.") if self.wave else {}
+        for name, log in self._logs().items():
+            items: Any = list(log.items) if with_records or name not in _RECORD_LOGS else []
+            if items and isinstance(items[0], bytes):
+                items = np.frombuffer(b"".join(items), np.uint8).reshape(len(items), -1)
+            fields |= {f"logs.{name}": items, f"logs.{name}.first": log.end - len(items)}
+        return state.pack(fields, False, _FORM)
+
+    @classmethod
+    def from_bytes(cls, data: bytes, room: Room) -> Self:
+        with state.unpacked(data, _FORM) as fields:
+            first = Frame(dict.fromkeys(fields["channels"])) if fields["channels"] else Utterance("")
+            story = cls(fields["name"], first, Settings(**fields["settings"]), room)
+            state.restore(story, cls.SAVED, fields)
+            if story.wave:
+                state.restore(story.wave, story.wave.SAVED, fields, "wave.")
+            story._agenda = Agenda(fields["agenda"]) if fields["agenda"] else None
+            story._labels = Labels(fields["kinds"])
+            story._open = {each["start"]: each for each in fields["open"]}
+            story._alerts = {each["id"]: each for each in fields["alerts"]}
+            story._earlier = {(each["item"], each["title"]): each for each in fields["earlier"]}
+            for name, log in story._logs().items():
+                items = fields[f"logs.{name}"]
+                log.refill(
+                    fields[f"logs.{name}.first"], items if isinstance(items, list) else map(bytes, items)
+                )
+        return story
+
+    def _logs(self) -> dict[str, Log[Any]]:
+        logs = {name: getattr(self, name) for name in ("lines", "chapters", "points", "news")}
+        return logs | ({"samples": self.wave.samples, "bins": self.wave.bins} if self.wave else {})
 
     def _describe(self, start: int, time: float | None, stretch: Wire) -> None:
         self._open[start] = stretch | {"start": start, "start_time": time, "at": self._places.at(start)}
 
     def _open_chapters(self) -> list[Wire]:
-        first = self.chapters.items[-1]["end"] if self.chapters.items else 0
+        first = self.chapters.items[-1]["end"] if self.chapters.items else min([self.first, *self._open])
         alerts = {each["index"]: each for each in self._alerts.values()}
+        # A story that was taken up in the middle has no description of the stretch before an open alert.
         stretches = [
-            self._open[start] for start in sorted({first, *alerts}) if "title" in self._open.get(start, ())
+            self._open.get(start) or _UNTITLED | {"start": start, "at": self._places.at(start)}
+            for start in sorted({first, *alerts})
         ]
         if stretches and (current := self._current):
             # A description names the likeliest item, and `current` changes only on a clear lead.

@@ -1,5 +1,6 @@
 """What to call a stretch, for people."""
 
+from collections.abc import Iterable
 from string import ascii_uppercase
 from typing import Any
 
@@ -9,8 +10,13 @@ _NAMED_CHANNELS = 3
 class Labels:
     """For one recording's stretches, in the form of events. Those that repeat one another share a kind."""
 
-    def __init__(self) -> None:
-        self._kinds: dict[int, int] = {}
+    def __init__(self, firsts: Iterable[int] = ()) -> None:
+        """`firsts` has where the first stretch of each kind starts."""
+        self._kinds = {first: kind for kind, first in enumerate(firsts)}
+
+    @property
+    def firsts(self) -> list[int]:
+        return list(self._kinds)
 
     def kind_of(self, stretch: dict[str, Any], settled: bool = True) -> int | None:
         """Kinds count from 0. A stretch that is new, and may yet change, has none so far."""

@@ -7,7 +7,7 @@ from typing import Any
 from streamseg import Frame, RecordError
 from streamseg.records import MAX_SECONDS, MAX_STAMP, MAX_USED, Ref, as_record
 from streamseg_connectors.intake.devices.first_item import form_of
-from streamseg_connectors.intake.devices.form import Form
+from streamseg_connectors.intake.devices.form import Form, not_a_frame
 from streamseg_connectors.intake.devices.headers import check_repeated
 from streamseg_connectors.intake.devices.late_channels import remember
 from streamseg_connectors.intake.devices.layout import Layout
@@ -45,7 +45,7 @@ class DeviceFrames:
 
     def __init__(self, layout: Layout, notify: Callable[[str], None], max_channels: int = MAX_USED) -> None:
         self._layout, self._notify, self._max_channels = layout, notify, max_channels
-        self._headers: list[str] = []
+        self.headers: list[str] = []
         self._opening: Opening | None = None
         self._settled: tuple[Form, RowReader] | None = None
         self._first_arrival: float | None = None
@@ -100,7 +100,7 @@ class DeviceFrames:
     def saved(self) -> dict[str, Any]:
         form, opening = self._form(), self._opening
         return {
-            "headers": list(self._headers),
+            "headers": list(self.headers),
             "form": form.saved() if form else None,
             "held": [[list(cells), *rest] for cells, *rest in opening.rows] if opening else [],
             "late": list(self._late),
@@ -109,7 +109,7 @@ class DeviceFrames:
         }
 
     def restore(self, saved: Mapping[str, Any]) -> None:
-        self._headers, self._first_arrival = list(saved["headers"]), saved["first_arrival"]
+        self.headers, self._first_arrival = list(saved["headers"]), saved["first_arrival"]
         self._late = dict.fromkeys(saved.get("late", ()))
         if not saved["form"]:
             return
@@ -126,14 +126,16 @@ class DeviceFrames:
 
     def _take_header(self, line: str) -> None:
         if form := self._form():
+            if form.table.keyed or form.table.beside:
+                raise not_a_frame(line)
             if names_in(line) != form.names:
-                check_repeated(line, len(form.names), self._headers)
+                check_repeated(line, len(form.names), self.headers)
         else:
-            others = [each for each in self._headers if each != line]
-            self._headers = [*others, line][-HEADERS_REMEMBERED:]
+            others = [each for each in self.headers if each != line]
+            self.headers = [*others, line][-HEADERS_REMEMBERED:]
 
     def _begin(self, item: Item, arrival: float | None) -> list[Frame]:
-        form = form_of(item, self._layout, self._headers)
+        form = form_of(item, self._layout, self.headers)
         cells, ref = form.read(item, ())
         row = Held(storable(cells), _checked(ref), arrival)
         opening = Opening(form, row, self._max_channels)

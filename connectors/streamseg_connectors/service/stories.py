@@ -1,0 +1,74 @@
+"""Keeps what an onlooker shows through a restart.
+
+A live recording's story is part of its stream's checkpoint. One that has ended is stored in the same commit
+as the next checkpoint, so a replay of the journal adds just what came after either.
+"""
+
+import json
+import logging
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import copy
+
+import zstandard
+
+from streamseg import Frame, StateError, Utterance
+from streamseg.records import as_record
+from streamseg_connectors.intake.onlooker import MOST_ENDED, Onlooker
+from streamseg_connectors.service.database import Database
+from streamseg_connectors.session.session import Session
+
+# Reading these back is part of a restart's time.
+MOST_RECORDS = 5_000
+
+log = logging.getLogger(__name__)
+
+
+def store_ended(database: Database, number: int, began: float, story: bytes) -> None:
+    """`story` is compressed."""
+    database.write("INSERT INTO stories VALUES (NULL, ?, ?, ?)", number, began, story)
+    database.write("DELETE FROM stories WHERE id <= (SELECT max(id) FROM stories) - ?", MOST_ENDED)
+
+
+def restore_ended(onlooker: Onlooker, database: Database) -> None:
+    for (story,) in database.read("SELECT story FROM stories ORDER BY id"):
+        with _logging_damage():
+            onlooker.restore(zstandard.decompress(story), None)
+
+
+def restore_live(onlooker: Onlooker, database: Database, number: int, session: Session, story: bytes) -> None:
+    """With no `story`, as when the page is new, the archive gives the latest records."""
+    segmenter, summary = session.stream.intake.segmenter, session.summary
+    with _logging_damage():
+        if story:
+            onlooker.restore(story, segmenter)
+            return
+    if (times := copy(segmenter._times)).held:
+        return  # They are shown once their unit is known.
+    records, wanted = deque[Utterance | Frame](), min(segmenter.seen, MOST_RECORDS)
+    for _, record in zip(range(wanted), _latest_first(database, number), strict=False):
+        records.appendleft(times.pass_on(record) or record)
+    events = [*summary.segments, *summary.open, *filter(None, [summary.current])]
+    onlooker.on_resume(
+        segmenter, list(records), [each for each in events if each["seq"] < segmenter._progress[0]]
+    )
+
+
+@contextmanager
+def _logging_damage() -> Iterator[None]:
+    try:
+        yield
+    except (StateError, zstandard.ZstdError) as error:
+        log.warning("cannot show a stored story", extra={"cause": str(error)})
+
+
+def _latest_first(database: Database, number: int) -> Iterator[Utterance | Frame]:
+    query, before = (
+        "SELECT id, lines FROM archive WHERE stream = ? AND id < ? ORDER BY id DESC LIMIT 1",
+        2**62,
+    )
+    while lot := database.row(query, number, before):
+        before = lot["id"]
+        messages = map(json.loads, reversed(zstandard.decompress(lot["lines"]).splitlines()))
+        yield from (as_record(message) for message in messages if "control" not in message)

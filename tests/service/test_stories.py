@@ -1,0 +1,88 @@
+"""What the page shows after a restart."""
+
+import json
+import random
+
+import pytest
+
+from moves import routine
+from streamseg import Settings
+from streamseg_connectors.session.profile import Profile
+from talk import talk
+
+END = {"control": "end"}
+AGENDA = {"control": "agenda", "text": "Garden\nBudget\nEngine"}
+MEETING = talk(["garden", "budget", "engine", "garden"], lines=25, timed=True)
+FRAMES = [
+    {"values": row, "time": 900 + index / 50}
+    for index, row in enumerate(routine(0, 1, 0, 2, seconds=12).round(2).tolist())
+]
+
+
+def shown(bench):
+    stories = (bench.board.since(each["id"], {}) | {"id": None} for each in bench.board.headings())
+    return sorted(json.loads(json.dumps(list(stories))), key=lambda each: each["name"])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_restarts_change_no_story(bench, seed):
+    steady, shaken, draw = bench(web=True), bench(web=True), random.Random(seed)
+    streams = {"club": [AGENDA, *MEETING[:30], END, *MEETING[:64]], "glove": FRAMES, "over": [*MEETING, END]}
+    for part in range(6):
+        for each in (steady, shaken):
+            for name, messages in streams.items():
+                each.send(name, messages[len(messages) * part // 6 : len(messages) * (part + 1) // 6])
+            each.work()
+        if draw.random() < 0.7:
+            shaken.wait(0)
+        shaken.crash()
+        shaken.work()
+        assert shown(shaken) == shown(steady)
+    ended, club, glove, _ = shown(shaken)
+    assert (ended["live"], len(club["open"]), len(glove["logs"]["chapters"]["items"]) > 1) == (False, 2, True)
+
+
+def test_a_page_that_is_new_shows_live_streams_from_their_archive(bench, monkeypatch):
+    monkeypatch.setattr("streamseg_connectors.service.stories.MOST_RECORDS", 1_500)
+    bench = bench()
+    bench.send("club", MEETING[:64])
+    bench.send("glove", FRAMES)
+    bench.wait(0)
+    bench.web = True
+    bench.crash()
+    bench.work()
+    club, glove = shown(bench)
+    assert [each["start"] for each in club["open"]] == pytest.approx([25, 50], abs=2)
+    chapters = [*glove["logs"]["chapters"]["items"], *glove["open"]]
+    assert chapters
+    for each in chapters:
+        assert (
+            each["until"] > each["at"] == pytest.approx(each["start"] / 50 + 900 - glove["origin"], abs=0.1)
+        )
+
+
+@pytest.mark.parametrize(
+    ("between", "goes_on"), [([], True), ([END], False), ([{"control": "begin"}], False)]
+)
+def test_a_meeting_goes_on_after_a_break_and_a_restart_unless_it_was_ended(bench, between, goes_on):
+    bench = bench(web=True)
+    bench.send("club", AGENDA, MEETING[:25])
+    bench.wait(100)
+    bench.crash()
+    bench.send("club", *between, AGENDA, MEETING[25:50])
+    bench.work()
+    assert [each["title"] for each in shown(bench)[-1]["earlier"]] == ["Garden"] * goes_on
+
+
+def test_stored_stories_go_with_forget_and_keep_to_retain(bench):
+    kept, brief = bench(web=True), bench(web=True, retain=0)
+    for each in (kept, brief):
+        each.send("club", MEETING[:9], END, MEETING[:9], profile=Profile(settings=Settings()))
+        each.wait(0)
+        each.crash()
+        each.work()
+    assert [len(each["logs"]["lines"]["items"]) for each in shown(kept)] == [9, 9]
+    assert [len(each["logs"]["lines"]["items"]) for each in shown(brief)] == [0]
+    kept.folder.database.write("INSERT INTO to_forget VALUES ('club')")
+    kept.service.tidy(0)
+    assert (kept.count("stories"), shown(kept)) == (0, [])
