@@ -1,5 +1,6 @@
 """MQTT clients, with a bridge and a worker in place of the service."""
 
+import json
 import signal
 import time
 
@@ -59,3 +60,25 @@ def test_clients_notice_nothing_though_the_bridge_is_killed(kafka, broker, peer,
         rig.until(lambda: [each for each in late.of("club", "state") if each["seq"] == expected[-1]["seq"]])
         assert bridge.stop() == 0
         rig.until(lambda: late.heard["streamseg/status"][-1]["status"] == "offline")
+
+
+def test_a_refused_event_stays_in_kafka_and_holds_up_no_other_stream(kafka, client, stack, tmp_path):
+    (rules := tmp_path / "acl").write_text("topic deny streamseg/club/events\ntopic readwrite #\n")
+    limits = f"acl_file {rules}\nmax_inflight_messages 1\nretain_available false\n"
+    broker = stack.enter_context(rig.Broker(tmp_path, limits))
+    peer = stack.enter_context(rig.Peer(broker.port, "streamseg/+/events"))
+    bridge = stack.enter_context(kafka.bridge(broker.url)).wait_until_ready()
+    events = [{"seq": seq, "type": kind} for seq, kind in enumerate(["alert", "confirm", "end"])]
+    for event in events:
+        for name in ("club", "other"):
+            client.producer.produce("streamseg.events", json.dumps(event), name, 0)
+    client.producer.flush()
+    assert peer.events("other") == events
+    rig.until(lambda: bridge.metrics()["refused_messages"] == 3)
+    assert bridge.health()["problems"] == ["the broker refuses a message: Not authorized"]
+
+    assert bridge.stop() == 0
+    rules.write_text("topic readwrite #\n")
+    broker.process.send_signal(signal.SIGHUP)
+    bridge.start()
+    assert peer.events("club") == events

@@ -42,10 +42,11 @@ class Dialer:
     @property
     def is_testing_limits(self) -> bool:
         """Whether the last connection may have been closed for a message, so that the next need not wait."""
-        return self._untold.has_suspects
+        return self._untold.is_testing
 
     @asynccontextmanager
     async def connect(self) -> AsyncIterator[CarefulClient]:
+        self._untold.is_testing = False
         while True:
             async with AsyncExitStack() as stack:
                 client, choice, is_guess = await self._first_accepted(stack)

@@ -34,12 +34,10 @@ class UntoldLimits:
     def __init__(self) -> None:
         self._suspects: dict[Publication, int] = {}
         self._largest_taken = 0
+        # Whether the last connection closed on unanswered messages.
+        self.is_testing = False
         # By topic: the least size that is refused, and until when.
         self._limits: dict[str, tuple[int, float]] = {}
-
-    @property
-    def has_suspects(self) -> bool:
-        return bool(self._suspects)
 
     def is_suspect(self, publication: Publication) -> bool:
         return bool(self._suspects) and publication in self._suspects
@@ -58,6 +56,7 @@ class UntoldLimits:
 
     def note_unanswered(self, publications: Sequence[Publication]) -> None:
         """The broker closed the connection just after these were sent."""
+        self.is_testing = bool(publications)
         for each in publications:
             self._suspects[each] = self._suspects.get(each, -1) + 1
         if len(publications) == 1 and self._suspects[only := publications[0]] >= TRIALS:
