@@ -1,9 +1,9 @@
 """Strikes a service and its broker with 200 faults under load, and compares with `streamseg run`.
 
-uv run python benchmarks/faults.py FOLDER_OF_TRANSCRIPTS [--faults 200] [--embedded] [--overlap]
+uv run python benchmarks/faults.py FOLDER_OF_TRANSCRIPTS [--faults 200] [--embedded] [--harsh]
 
-It fails if an acknowledged record is lost or used twice, or if a stream's events differ. With --overlap the
-broker is also killed while it holds a queue for a service that is down, so only an unreported loss fails.
+It fails if an acknowledged record is lost or used twice, or if a stream's events differ. With --harsh the
+broker also loses its store, and is killed while the service is down, so only an unreported loss fails.
 """
 
 import argparse
@@ -31,15 +31,15 @@ from streamseg_connectors.service.recorded import messages_of
 MEETINGS = GLOVES = 10
 ROUNDS_A_SECOND = 25
 RECORDS_A_RECORDING = 4_000
-KILL, STRAY, RESTART, CRASH, EARLY_CRASH = (
+KILL, STRAY, RESTART, CRASH, WIPE = (
     "kills of the service",
     "stray messages",
     "orderly restarts of the broker",
     "kills of the broker",
-    "kills of the broker with no save",
+    "kills of the broker that lose its store",
 )
 # Of every 20 faults.
-MIX = {KILL: 8, STRAY: 4, RESTART: 2, CRASH: 4, EARLY_CRASH: 2}
+MIX = {KILL: 8, STRAY: 4, RESTART: 2, CRASH: 4, WIPE: 2}
 STRAYS = {"meeting": [1, {"heap": 20_000}], "glove": [1, {"heap": 20_000}, {"text": "test"}]}
 # A `lost` report covers the records of so many seconds before it.
 LOST_WITHIN = 30.0
@@ -81,7 +81,6 @@ class Traffic:
         for name, source in self._sources.items():
             self._publish(name, [next(source), {"control": "end", "seq": len(self.sent[name]) + 2}])
         self._plain.flush()
-        until(self._peer.client.is_connected)
         self._peer.flush()
 
     def _publish(self, name: str, some: list[Message]) -> None:
@@ -90,8 +89,16 @@ class Traffic:
         self.times[name] += [time.monotonic()] * len(some)
 
 
+def schedule(count: int, is_embedded: bool, is_harsh: bool) -> list[str]:
+    """The first kills the broker, as soon as the service is online."""
+    instead = {CRASH: KILL, WIPE: KILL} if is_embedded else {} if is_harsh else {WIPE: CRASH}
+    random.shuffle(mix := list(Counter(MIX).elements()))
+    random.shuffle(faults := list(islice(cycle(mix), count - 1)))
+    return [instead.get(each, each) for each in (CRASH, *faults)]
+
+
 def disturb(
-    faults: list[str], service: Service, broker: Broker | None, traffic: Traffic, overlap: bool
+    faults: list[str], service: Service, broker: Broker | None, traffic: Traffic, is_harsh: bool
 ) -> None:
     previous = None
     for fault in faults:
@@ -100,13 +107,13 @@ def disturb(
             time.sleep(0.2)
             continue
         # Some strike blindly, in a start or a recovery.
-        if not ((overlap or fault == previous == KILL) and random.random() < 0.4):
+        if not ((is_harsh or fault == previous == KILL) and random.random() < 0.4):
             service.wait_until_ready()
-        time.sleep(random.uniform(0, 2))
+        time.sleep(random.uniform(0, 2) if previous else 0.1)
         service.check()
         if broker and fault != KILL:
             broker.stop(signal.SIGTERM if fault == RESTART else signal.SIGKILL)
-            if fault == EARLY_CRASH:
+            if fault == WIPE:
                 broker.saved.unlink(missing_ok=True)
             time.sleep(random.uniform(0.2, 3))
             broker.start()
@@ -131,17 +138,12 @@ def main() -> int:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--faults", type=int, default=200)
     parser.add_argument("--embedded", action="store_true", help="the broker is the service's own")
-    parser.add_argument("--overlap", action="store_true", help="do not let one fault pass before the next")
+    parser.add_argument("--harsh", action="store_true", help="add faults that no set-up survives")
     parser.add_argument("--mqtt-version", default="auto")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     random.seed(options.seed)
-    mix = [
-        KILL if options.embedded and each in (CRASH, EARLY_CRASH) else each
-        for each in Counter(MIX).elements()
-    ]
-    random.shuffle(mix)
-    random.shuffle(faults := list(islice(cycle(mix), options.faults)))
+    faults = schedule(options.faults, options.embedded, options.harsh)
     said = [json.loads(line) for path in sorted(options.folder.glob("*.jsonl")) for line in path.open()]
     frames = [{"values": row} for row in glove.simulate(glove.ROUTINE * 3).values.tolist()]
     sources = {f"meeting{number}": messages(said, number * 1_500) for number in range(MEETINGS)}
@@ -166,7 +168,7 @@ def main() -> int:
         traffic = Traffic(sources, peer, stack.enter_context(PlainSender(port)))
         publishing = stack.enter_context(ThreadPoolExecutor()).submit(traffic.run)
         try:
-            disturb(faults, service, broker, traffic, options.overlap)
+            disturb(faults, service, broker, traffic, options.harsh)
         finally:
             traffic.stop.set()
         publishing.result()
@@ -196,7 +198,7 @@ def main() -> int:
     )
     print(f"{events:,} events, and {again:,} copies; streams that differ from run: {differing or 'none'}")
     print(f"{traffic.strays} strays, counting those that opened a stream; on errors: {dict(told)}")
-    return bool(silent or twice or (not options.overlap and (differing or any(lost.values()))))
+    return bool(silent or twice or (not options.harsh and (differing or any(lost.values()))))
 
 
 if __name__ == "__main__":

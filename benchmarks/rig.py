@@ -198,7 +198,9 @@ class Peer:
 
     def flush(self) -> None:
         """Wait until the broker has all that was published."""
-        self.client.publish("rig/flush", qos=1).wait_for_publish(120)
+        sent = self.client.publish("rig/flush", qos=1)
+        sent.rc = MQTTErrorCode.MQTT_ERR_SUCCESS  # With no connection, paho sends it on the next.
+        until(sent.is_published)
 
     def of(self, stream: str, channel: str) -> list[Any]:
         return list(self.heard[f"streamseg/{stream}/{channel}"])

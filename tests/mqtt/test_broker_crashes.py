@@ -42,6 +42,8 @@ def next_save(broker):
 @pytest.mark.mosquitto
 def test_a_lost_session_is_reported_and_the_first_is_not(serve, broker, peer, expected):
     service = serve()
+    # Once it is online, the broker has saved its session.
+    assert b"streamseg/+/in" in broker.saved.read_bytes()
     peer.send("over", MEETING[:2], END)
     peer.events("over")
     peer.send("club", *MEETING[:300])

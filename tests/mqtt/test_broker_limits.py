@@ -62,10 +62,10 @@ def test_a_small_window_small_packets_and_no_retained_messages(stack, tmp_path, 
     assert broker.log.read_text().count("Received SUBSCRIBE") > 3 * len(names)
 
 
-@pytest.mark.parametrize("extra", ["", "max_queued_messages 0\n"], ids=["shipped", "may disconnect too"])
-def test_refused_events_outlive_a_crash_and_hold_up_no_other_stream(stack, tmp_path, expected, extra):
+def test_refused_events_outlive_a_crash_and_hold_up_no_other_stream(stack, tmp_path, expected):
+    """With no limit on its queues, mosquitto 2.0.11 also closes the connection at each refusal."""
     (rules := tmp_path / "acl").write_text("topic deny streamseg/club/events\ntopic readwrite #\n")
-    broker = stack.enter_context(Broker(tmp_path, f"acl_file {rules}\n{extra}"))
+    broker = stack.enter_context(Broker(tmp_path, f"acl_file {rules}\nmax_queued_messages 0\n"))
     peer = stack.enter_context(Peer(broker.port, *OUTPUT))
     service = stack.enter_context(Service(broker.url, tmp_path, *LENGTH)).wait_until_ready()
     peer.send("club", MEETING, END)

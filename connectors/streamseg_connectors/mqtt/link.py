@@ -28,6 +28,8 @@ ONLINE, OFFLINE = (compact({"v": 1, "status": status}) for status in ("online", 
 # Seconds for which publishing waits after a reconnection, so that subscribers with no session can return.
 # Where the broker has lost all sessions it is longer by the outage, since clients double their pauses.
 HEAD_START, HEAD_START_IF_LOST, LONGEST_HEAD_START = 0.5, 2.0, 20.0
+# Seconds until a broker with the shipped configuration has saved a new session. Only then are we online.
+SAVING = 2.3
 
 log = logging.getLogger(__name__)
 
@@ -116,14 +118,15 @@ class ClientLink(Link):
             now = time.monotonic()
             wait = HEAD_START_IF_LOST + now - self._lost_at if is_new_session else HEAD_START
             self._publish_from = max(self._publish_from, now + min(wait, LONGEST_HEAD_START))
-        self._connection = _Connection(self, client)
+        self._connection = _Connection(self, client, is_new_session)
         self.worker.connected(self._connection, is_new_session)
         return self._connection.receive
 
 
 class _Connection:
-    def __init__(self, link: ClientLink, client: CarefulClient) -> None:
+    def __init__(self, link: ClientLink, client: CarefulClient, is_new_session: bool) -> None:
         self._link, self._worker, self._client = link, link.worker, client
+        self._is_new_session = is_new_session
         self._loop = asyncio.get_running_loop()
         self._letters: asyncio.Queue[Sequence[Letter]] = asyncio.Queue()
 
@@ -141,15 +144,22 @@ class _Connection:
                 self._client.set_reading(False)
 
     async def talk(self, publish_from: float) -> None:
-        client, link = self._client, self._link
         await self._subscribe()
+        await first_of(self._stay_online(), self._publish_all(publish_from))
+
+    async def _stay_online(self) -> None:
+        client, link = self._client, self._link
+        await asyncio.sleep(SAVING * self._is_new_session)
         if refusal := await client.offer(link.topics.status, ONLINE, retain=True):
             log.error("the broker refuses our status", extra={"cause": refusal.cause})
         if not client.can_retain:
             log.warning("the broker retains no messages, so late subscribers get no state or status")
         self._worker.subscribed()
         log.info("online", extra={"broker": str(link.broker), "filters": link.filters})
-        await asyncio.sleep(publish_from - time.monotonic())
+        await asyncio.Event().wait()
+
+    async def _publish_all(self, start: float) -> None:
+        await asyncio.sleep(start - time.monotonic())
         while True:
             await self._publish(await self._letters.get())
 
