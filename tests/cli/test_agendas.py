@@ -4,11 +4,13 @@ from pathlib import Path
 import pytest
 
 from streamseg import End, ItemReport, RecordError, Settings
-from streamseg_connectors.cli.pace import RecordingClock
+from streamseg_connectors.cli.pace import scheduled
 from streamseg_connectors.cli.parser import make_parser
 from streamseg_connectors.cli.service_options import with_defaults
 from streamseg_connectors.cli.watch import Watch
 from streamseg_connectors.feeds import Feed
+from streamseg_connectors.mqtt.careful_client import Message
+from streamseg_connectors.readers import Entry
 from streamseg_connectors.writers.terminal import event_lines
 from talk import talk
 
@@ -84,7 +86,7 @@ def test_a_control_in_a_file_is_never_speech(command, name, control):
 
 def test_a_control_takes_no_time_to_say_and_is_no_feeds_utterance():
     control = {"control": "agenda", "text": TYPED}
-    assert RecordingClock(Settings()).advance(control) == 0
+    assert [seconds for _, seconds in scheduled([Entry(1, control)], Settings())] == [0]
     with pytest.raises(RecordError, match="a control"):
         Feed().decode(control)
 
@@ -96,7 +98,7 @@ def test_run_and_watch_tell_people_the_same(command, capsys, monkeypatch):
     _, readable, _ = command("run club.jsonl --segment-length 200w")
     watch = Watch(with_defaults(vars(make_parser().parse_args(["watch"]))), as_json=False)
     for line in wire.splitlines():
-        watch._show("events", line.encode())
+        watch._receive(Message("streamseg/club/events", line.encode(), None, False))
     assert capsys.readouterr().out == readable
     assert readable.startswith("club  on       0:00          item 1 (Garden)\n")
     assert ("now: item " in readable, "item 4 (Engine): " in readable) == (True, True)

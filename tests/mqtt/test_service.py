@@ -160,6 +160,14 @@ def test_replay_watch_list_export_run_again_and_forget(site, tmp_path):
     assert "has no stream" in streamseg("export", name, *state).stderr
 
 
+def test_replay_sends_a_files_second_take_and_not_its_repeats(site, tmp_path):
+    broker, _, peer = site
+    take = [{"text": f"Roof {seq}.", "seq": seq} for seq in range(9)]
+    (path := tmp_path / "takes.jsonl").write_text("\n".join(map(json.dumps, [*take, *take[6:], END, *take])))
+    assert streamseg("replay", path, "--broker", broker.url, "--speed", "max").returncode == 0
+    assert [each["seen"] for each in peer.events("takes", 2) if each["type"] == "end"] == [9, 9]
+
+
 def test_agendas_by_message_and_by_replay(site, tmp_path):
     broker, _, peer = site
     (flag := tmp_path / "agenda.md").write_text("1. Garden (4 min)\n2. Budget\n3. Recipe\n4. Engine")

@@ -5,10 +5,15 @@ import json
 import pytest
 
 from streamseg import Settings
-from streamseg_connectors.cli.pace import RecordingClock
+from streamseg_connectors.cli.pace import scheduled
+from streamseg_connectors.readers import Entry
 from talk import talk
 
 MEETING = talk(["garden", "budget", "engine"], timed=True)
+
+
+def due_times(messages, **settings):
+    return [seconds for _, seconds in scheduled([Entry(1, each) for each in messages], Settings(**settings))]
 
 
 def changed(records, index, **fields):
@@ -25,25 +30,26 @@ def test_one_utterance_that_lasts_minutes_moves_nothing_after_it(board, feed, sl
     starts = [each.start_time for each in events if each.type == "segment"]
     assert [each["at"] for each in story["logs"]["chapters"]["items"]] == pytest.approx(starts)
     assert (len(starts) >= 3, story["now"]) == (True, pytest.approx(MEETING[-1]["end"]))
-    clock = RecordingClock(Settings())
-    due = [clock.advance(record) for record in records]
-    assert due[21:] == pytest.approx([record["end"] for record in MEETING[21:]])
+    assert due_times(records)[21:] == pytest.approx([record["end"] for record in MEETING[21:]])
 
 
 def test_one_late_frame_is_not_counted_twice():
     frames = changed([{"values": [0], "time": index / 50} for index in range(500)], 200, time=3.5)
-    clock = RecordingClock(Settings(segment_length="20s"))
-    assert [clock.advance(frame) for frame in frames][-1] == pytest.approx(9.98, abs=0.05)
+    assert due_times(frames, segment_length="20s")[-1] == pytest.approx(9.98, abs=0.05)
 
 
 def test_a_files_recordings_are_paced_one_after_the_other():
-    clock = RecordingClock(Settings())
     later = [
         record | {"start": record["start"] + 86_400, "end": record["end"] + 86_400} for record in MEETING
     ]
-    due = [clock.advance(each) for each in [*MEETING, {"control": "end"}, *later]]
+    due = due_times([*MEETING, {"control": "end"}, *later])
     assert due[-1] == pytest.approx(2 * MEETING[-1]["end"])
 
 
 def test_talk_with_no_times_and_no_spaces_takes_time_by_its_characters():
-    assert RecordingClock(Settings(language="zh")).advance({"text": "预算很紧张" * 3}) == 4
+    assert due_times([{"text": "预算很紧张" * 3}], language="zh") == [4]
+
+
+def test_the_first_records_are_paced_too_while_their_unit_is_in_doubt():
+    in_milliseconds = [{"text": each["text"], "start": 1_000 * each["start"]} for each in MEETING]
+    assert due_times(in_milliseconds) == pytest.approx([each["start"] for each in MEETING])

@@ -8,7 +8,7 @@ from itertools import repeat
 from pathlib import Path
 
 from streamseg.evaluation import glove
-from streamseg_connectors.cli.pace import RecordingClock, wait_until
+from streamseg_connectors.cli.pace import scheduled, wait_until
 from streamseg_connectors.cli.run import Run
 from streamseg_connectors.cli.warm_up import warm_up
 from streamseg_connectors.readers import Entry, Recording, read_recording
@@ -30,8 +30,7 @@ def demo(run: Run, part: str | None, show_seconds: float | None = None) -> bool:
     for name, entries in parts.items():
         if is_paced:
             warm_up(run.settings, name == "glove", in_order=bool(run.given))
-        clock = RecordingClock(run.settings)
-        times = [clock.advance(entry.message) for entry in entries]
+        times = [seconds for _, seconds in scheduled(entries, run.settings)]
         speed = run.speed if run.speed < math.inf else times[-1] / (show_seconds or 1.0)
         steps = run.playing(Recording(name, None), _until_stopped(entries, run), outcomes.append)
         turns.append((steps, [each / speed for each in times]))

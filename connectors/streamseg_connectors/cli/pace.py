@@ -1,27 +1,27 @@
 """Holds a recording's messages back until they are due, as if it were happening now."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
 
 from streamseg import Frame, Settings, StreamsegError, Utterance
 from streamseg.features.times import Times
 from streamseg.records import as_record
-from streamseg_connectors.intake.controls import control_of, is_control
+from streamseg_connectors.intake.controls import ends_recording, is_control
 from streamseg_connectors.intake.feeds import Feeds
 from streamseg_connectors.intake.position import Position
-from streamseg_connectors.readers import Entry
+from streamseg_connectors.readers import Entry, UnreadableError
 from streamseg_connectors.readers.entries import Item
 from streamseg_connectors.readers.live import Stop
 
 
 def paced(items: Iterable[Item], speed: float, settings: Settings, stop: Stop) -> Iterator[Item]:
-    clock, began = RecordingClock(settings), None
-    for item in items:
+    began = None
+    for item, seconds in scheduled(items, settings):
         if isinstance(item, Entry):
-            due = clock.advance(item.message) / speed
-            began = began or time.monotonic() - due
-            wait_until(began + due, stop)
+            began = began or time.monotonic() - seconds / speed
+            wait_until(began + seconds / speed, stop)
             if stop.requested:
                 return
         yield item
@@ -33,35 +33,66 @@ def wait_until(moment: float, stop: Stop) -> None:
             time.sleep(min(early, 60))
 
 
-class RecordingClock:
-    """The seconds from a recording's start to each message. An utterance is due when it has been said.
+def scheduled(items: Iterable[Item], settings: Settings) -> Iterator[tuple[Item, float]]:
+    """Each item, and the seconds from the start until it is due. An utterance is due when it has been said.
 
-    >>> clock = RecordingClock(Settings())
-    >>> [clock.advance({"text": "", "start": start, "time_unit": "s"}) for start in (590, 596, 1)]
-    [0.0, 6.0, 6.0]
-    >>> clock.advance({"text": "five words and no times"})
-    8.0
+    >>> messages = [{"text": "Yes.", "start": start} for start in (590, 596, 1)] + [{"text": "a b c d e"}]
+    >>> [seconds for _, seconds in scheduled([Entry(1, each) for each in messages], Settings())]
+    [0.0, 6.0, 6.0, 8.0]
     """
+    clock = _RecordingClock(settings, 0.0)
+    try:
+        for item in items:
+            if isinstance(item, Entry) and ends_recording(item.message):
+                yield from clock.flush()
+                clock = _RecordingClock(settings, clock.seconds)
+            yield from clock.take(item)
+    except UnreadableError:
+        yield from clock.flush()
+        raise
+    yield from clock.flush()
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings, self._position, self._feeds = settings, Position(settings), Feeds(lambda _: None)
-        self._times = Times()
-        # The length of a file's earlier recordings.
-        self._earlier = 0.0
 
-    def advance(self, message: Mapping[str, Any]) -> float:
-        if control_of(message) in ("end", "begin"):
-            self._earlier, self._position = self._earlier + self._position.end, Position(self._settings)
-            self._times = Times()
-        for record in self._records_in(message):
-            self._position.advance(record)
-        return self._earlier + self._position.end
+class _RecordingClock:
+    """A recording's first items wait with its records, until those show their time unit."""
 
-    def _records_in(self, message: Mapping[str, Any]) -> Sequence[Utterance | Frame]:
-        if is_control(message):
-            return []
+    def __init__(self, settings: Settings, start: float) -> None:
+        self._settings, self._start, self._position = settings, start, Position(settings)
+        self._times, self._feeds = Times(), Feeds(lambda _: None)
+        # Each with the number of its records.
+        self._waiting: list[tuple[Item, int]] = []
+
+    @property
+    def seconds(self) -> float:
+        return self._start + self._position.end
+
+    def take(self, item: Item) -> list[tuple[Item, float]]:
         try:
-            heard = self._feeds.decode(message)
-            return self._times.take([as_record(message)] if heard is None else heard, self._settings)
+            ready = self._times.take(records := self._records_in(item), self._settings)
         except StreamsegError:
+            records = ready = []
+        self._waiting.append((item, len(records)))
+        return [] if self._times.held else self._release(ready)
+
+    def flush(self) -> list[tuple[Item, float]]:
+        return self._release(self._times.flush(self._settings))
+
+    def _release(self, ready: Sequence[Utterance | Frame]) -> list[tuple[Item, float]]:
+        records, timed = iter(ready), []
+        for item, count in self._waiting:
+            for record in islice(records, count):
+                self._position.advance(record)
+            timed.append((item, self.seconds))
+        self._waiting = []
+        return timed
+
+    def _records_in(self, item: Item) -> list[Utterance | Frame]:
+        if not isinstance(item, Entry) or is_control(item.message):
             return []
+        heard = self._feeds.decode(item.message)
+        records: Sequence[Utterance | Frame] = [as_record(item.message)] if heard is None else heard
+        # The engine's clock goes by starts, so an end stands in for a missing one.
+        return [
+            replace(each, start=each.end) if isinstance(each, Utterance) and each.start is None else each
+            for each in records
+        ]

@@ -11,7 +11,6 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-import aiomqtt
 import zstandard
 
 from streamseg import Settings, StateError, StreamsegError
@@ -20,6 +19,7 @@ from streamseg_connectors.cli.options import chosen_in, settings_with
 from streamseg_connectors.cli.run import Run
 from streamseg_connectors.cli.service_options import with_defaults
 from streamseg_connectors.intake.devices import Layout
+from streamseg_connectors.mqtt.careful_client import CarefulClient
 from streamseg_connectors.mqtt.tasks import run_loop
 from streamseg_connectors.mqtt.topics import Topics
 from streamseg_connectors.mqtt.visit import visit
@@ -129,8 +129,9 @@ def forget(folder: Path, name: str, flags: argparse.Namespace) -> None:
         database.commit()
         is_served = _see_forgotten(folder, database, name)
 
-    async def clear(client: aiomqtt.Client) -> None:
-        await client.publish(topics.of(name, "state"), b"", qos=1, retain=True)
+    async def clear(client: CarefulClient) -> None:
+        if refusal := await client.offer(topics.of(name, "state"), b"", retain=True):
+            raise StreamsegError(f"the broker refuses to clear the state: {refusal.cause}")
 
     if "broker" in flags:
         run_loop(visit(broker, clear, tell))

@@ -17,10 +17,11 @@ from streamseg_connectors.cli.given_agenda import GivenAgenda
 from streamseg_connectors.cli.options import chosen_in
 from streamseg_connectors.cli.playing import Player
 from streamseg_connectors.intake.agendas import as_control
-from streamseg_connectors.intake.controls import control_of, is_control
+from streamseg_connectors.intake.controls import control_of, ends_recording, is_control
 from streamseg_connectors.intake.feeds import is_feed_message
+from streamseg_connectors.intake.redeliveries import Numbered, Redeliveries
 from streamseg_connectors.intake.remarks import Remark
-from streamseg_connectors.intake.repeats import Repeats, stamp_of
+from streamseg_connectors.intake.repeats import stamp_of
 from streamseg_connectors.mqtt.sender import Sender
 from streamseg_connectors.mqtt.topics import Topics, fit_name
 from streamseg_connectors.readers import Entry, Recording, read_recording
@@ -65,7 +66,8 @@ class _Relay:
         remark: Callable[[Remark], None],
         bar: "tqdm[Any]",
     ) -> None:
-        self._sender, self._kind, self._repeats, self._bar = sender, settings.kind, Repeats(remark), bar
+        self._sender, self._kind, self._bar = sender, settings.kind, bar
+        self._redeliveries = Redeliveries(remark, lambda numbered: self._pass_on(numbered.message))
         self.records = self._seq = 0
         # The `ref` makes this differ from an earlier replay's first message, so that it counts as a restart.
         self._opening = {"control": "begin", "ref": secrets.token_hex(4), **chosen}
@@ -75,18 +77,25 @@ class _Relay:
         self._bar.update()
         if not (is_control(message) or is_feed_message(message)):
             as_record(message, self._kind)
-        if not self._repeats.is_repeat(stamp := stamp_of(message.get("seq"), message)):
-            self._send_agenda_before(message)
-            self._send(message)
-            self._repeats.remember(stamp)
-            self.records += not is_control(message)
-        return []
+        if stamp := stamp_of(message.get("seq"), message):
+            return self._redeliveries.take(Numbered(stamp, message, None), lambda: self._pass_on(message))
+        return self._pass_on(message)
 
     def end(self, reason: str) -> list[Event]:
+        self._redeliveries.settle()
         if self._seq:
             self._send({"control": "end"})
         with self._bar:
             self._sender.close()
+        return []
+
+    def _pass_on(self, message: Mapping[str, Any]) -> list[Event]:
+        if ends_recording(message):
+            self._redeliveries.settle()
+            self._redeliveries.repeats.has_ended = True
+        self._send_agenda_before(message)
+        self._send(message)
+        self.records += not is_control(message)
         return []
 
     def _send_agenda_before(self, message: Mapping[str, Any]) -> None:

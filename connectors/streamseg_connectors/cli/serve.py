@@ -57,6 +57,7 @@ def _serve_from(folder: Folder, configuration: Configuration, broker: Broker, is
     options, limits = configuration.options, configuration.limits
     stale_filters = _stale_filters(folder, configuration.routes)
     router = Router(configuration.topics, configuration.routes)
+    folder.onlooker = board = Board() if options.web else None
     worker = Worker(folder, limits, is_warm)
 
     def make_link() -> Link:
@@ -70,8 +71,7 @@ def _serve_from(folder: Folder, configuration: Configuration, broker: Broker, is
     with ExitStack() as servers:
         if options.metrics:
             servers.enter_context(serving(folder.metrics, options.metrics))
-        if options.web:
-            folder.onlooker = board = Board()
+        if board:
             log.info("showing the page", extra={"url": servers.enter_context(showing(board, options.web))})
         run_loop(listen(worker, make_link))
         worker.save()

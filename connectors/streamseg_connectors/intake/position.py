@@ -31,5 +31,8 @@ class Position:
             places = self._clock.place(np.array([record.time], np.float64))
             self.start = self.end = places.item(0) * self._length
         else:
-            self._pace.advance(record, language_for(self._language).read(record.text)[1])
-            self.start, self.end = self._pace.position, self._pace.now
+            (pace := self._pace).advance(record, language_for(self._language).read(record.text)[1])
+            self.start, self.end = pace.position, pace.now
+            if record.start is not None and record.end is not None and record.end > record.start:
+                # `now` is the latest end of all, and one that came late would hold everything up.
+                self.end = min(pace.now, max(record.end + pace.shift, pace.position))

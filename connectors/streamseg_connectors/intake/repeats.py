@@ -56,10 +56,8 @@ class Repeats:
         self.last: int | None = None
         self.has_ended = False
 
-    def is_repeat(self, stamp: Stamp | None) -> bool:
+    def is_repeat(self, stamp: Stamp) -> bool:
         """Whether the same `seq` has come with the same content."""
-        if stamp is None:
-            return False
         seq, digest = stamp
         if self._recent.get(seq) == digest:
             return True
@@ -86,10 +84,8 @@ class Repeats:
             self._lists.append(digest)
         return is_known
 
-    def remember(self, stamp: Stamp | None) -> None:
+    def remember(self, stamp: Stamp) -> None:
         """Call this once the record is used, so that a refused one leaves no trace."""
-        if stamp is None:
-            return
         seq, last = stamp.seq, self.last
         if last is None:
             self.first, self.has_ended = seq, False
