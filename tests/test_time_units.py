@@ -81,7 +81,7 @@ def test_frames_in_any_unit(clock):
         (np.arange(40) * 1000, {"segment_length": "10m"}, "ms"),
         (np.arange(40) * 20_000 + UNIX, {}, "us"),
         (np.arange(40) * 2e7 + UNIX * 1e3, {}, "ns"),
-        (np.arange(40), {}, "s"),
+        (np.arange(40), {"segment_length": "1m"}, "s"),
         (np.arange(40) // 20 + UNIX, {}, "s"),
         (np.arange(40) * 60, {"segment_length": "5m"}, "s"),
         (np.arange(40) / 50 + (np.arange(40) > 2) * 500, {}, "s"),
@@ -152,3 +152,20 @@ def test_a_frame_that_waits_is_the_segmenters_own():
 def test_each_recording_has_its_own_unit():
     segmenter = Segmenter()
     assert run(segmenter, meeting(CLOCKS["ms"]))[-2].end_time == run(segmenter, meeting())[-2].end_time
+
+
+def test_a_stray_first_utterance_does_not_settle_the_unit():
+    said = [
+        each | {"start": 1e3 * each["start"], "end": 1e3 * each["end"]}
+        for each in talk(["garden"], timed=True)
+    ]
+    (segmenter := Segmenter()).update_many([{"text": "test one two", "start": 0, "end": 1}, *said])
+    assert segmenter.time_unit == "ms"
+
+
+def test_times_that_count_up_by_one_need_a_unit_or_a_length():
+    frames = [{"values": [index % 7], "time": index} for index in range(50)]
+    with pytest.raises(SettingsError, match="count up by 1"):
+        Segmenter().update_many(frames)
+    (segmenter := Segmenter(Settings(segment_length="200s"))).update_many(frames)
+    assert segmenter.time_unit == "s"

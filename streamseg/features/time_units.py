@@ -31,7 +31,7 @@ _WORD_BYTES = 5.5
 _PACE, _PACE_SPREAD = 0.35, 4.0
 # Paces that no other unit would give, of an utterance by itself and from one start to the next.
 _PLAIN_DURATIONS, _PLAIN_GAPS = (0.08, 5.0), (0.05, 30.0)
-_ABSURD_PACE = 100.0
+_ABSURD_PACE, _ENOUGH_WORDS = 100.0, 20
 # Student's t of the correlation between words and time: what shows speech, and what is worth waiting on.
 _SIGNIFICANT, _PROMISING = 3.7, 0.8
 _FEW_UTTERANCES, _TRIED_UTTERANCES, _FEW_FRAMES = 16, 64, 8
@@ -64,7 +64,9 @@ def of_utterances(utterances: Sequence[Utterance], settings: Settings, is_all: b
     low, high = _PLAIN_DURATIONS if are_durations else _PLAIN_GAPS
     plain = sum(low < pace < high for pace in paces) if abs(stamp) < MAX_SECONDS else 0
     has_enough = is_all or len(paces) >= _FEW_UTTERANCES
-    if 2 * plain >= len(paces) > 0 and (are_durations or has_enough or plain == len(paces) >= 3):
+    # One short utterance may be a stray, such as a test message.
+    is_clear = plain >= 3 or sum(words) >= _ENOUGH_WORDS if are_durations else plain == len(paces) >= 3
+    if 2 * plain >= len(paces) > 0 and (has_enough or (is_clear and 2 * plain > len(paces))):
         return Inference("s")
     if not has_enough:
         return None
@@ -149,6 +151,17 @@ def of_frames(frames: Sequence[Frame], settings: Settings, is_all: bool) -> Infe
     longest = max(LONGEST_STEP * length, SLOW_STEP)
     stated = next(filter(None, (frame.time_unit for frame in frames)), None)
     unit = stated or _evident(stamp, step, settings)
+    # With a length of the user's, a frame a second is likely meant.
+    if (
+        unit == "s"
+        and step == 1
+        and not (stated or settings.length.seconds or settings.rate or unix_unit(stamp))
+    ):
+        cause = "the times count up by 1, which may be seconds, milliseconds or frames"
+        advice = 'give the first frame a "time_unit", or leave the times out and give --rate'
+        if len(steps) >= _FEW_FRAMES:
+            return Inference("ms", SettingsError(f"{cause}; {advice}"))
+        return Inference("s") if is_all else None
     if not is_all:
         # A step of milliseconds is short too where frames come in bursts, so a few do not settle it.
         is_steady = len(frames) >= _FEW_FRAMES and 0 < max(steps, default=0) < _BURST * median(steps)

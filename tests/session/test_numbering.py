@@ -32,13 +32,14 @@ def test_a_second_take_is_a_second_recording(outcome, take, first):
         [*numbered(take, first), END],
         [numbered([*take, END], first)],
     ):
-        twice = outcome(*once, Kind.GAP, *once, Kind.GAP, *once, Kind.GAP)
+        twice = outcome(*once, *once, *once)
         assert (twice.lengths, kinds(twice)) == ([len(take)] * 3, ["restart"] * 2)
 
 
 def test_a_second_take_with_a_gap_loses_only_the_gap(outcome):
     take = numbered([*SPEECH, END])
     assert outcome(*take, *take[:9], *take[10:], Kind.GAP).lengths == [60, 59]
+    assert outcome(*take, *take[2:]).lengths == [60, 58]
 
 
 @pytest.mark.parametrize("again", [slice(50, None), slice(10, None), slice(60, None)], ids=str)

@@ -41,11 +41,11 @@ def test_a_stray_costs_only_itself_wherever_it_comes(outcome, form, stray):
 def test_strays_of_many_forms_among_numbered_records(outcome, seed):
     draw, good = random.Random(seed), [each | {"seq": seq} for seq, each in enumerate([*FORMS["own"], END])]
     abused = list(good)
-    for stray in [*STRAYS[:2], *STRAYS[3:]] * 2:
+    for stray in [*STRAYS[:3] * 4, *STRAYS[3:] * 2]:
         abused.insert(draw.choice([0, draw.randrange(len(abused))]), stray)
     result = outcome(*abused)
     assert result.events == outcome(*good).events
-    assert [each["type"] for each in result.heard["errors"]] == ["refused"] * 8
+    assert [each["type"] for each in result.heard["errors"]] == ["refused"] * 16
 
 
 @pytest.mark.parametrize("count", [4, 100])
@@ -89,10 +89,26 @@ def test_a_stray_does_not_stand_in_the_way_of_settings_or_an_agenda(outcome, con
 
 def test_status_messages_neither_split_a_meeting_at_a_pause_nor_keep_it_out(outcome):
     status, speech = {"heap": 20_000}, FORMS["speech"]
-    between = [each for said in speech for each in (said, status, status, status)]
+    between = [each for said in speech for each in (said, *[status] * 12)]
     clean = outcome(*speech, *speech, END)
     assert outcome(*between, *[status] * 60, *speech, END).events == clean.events
     assert outcome(*[status] * 30, *between, END).lengths[-1] == len(speech)
+
+
+def test_heartbeats_in_a_first_pause_do_not_split_a_meeting(outcome):
+    speech = FORMS["speech"]
+    assert (
+        outcome(*speech[:25], *[{"heap": 1}] * 60, *speech[25:], END).events == outcome(*speech, END).events
+    )
+
+
+@pytest.mark.parametrize("place", [0, 30])
+@pytest.mark.parametrize("own", [False, True])
+def test_a_status_that_shares_a_channel_is_a_stray_too(outcome, own, place):
+    rows = [({"f1": row[0], "temp": 30}, index / 50) for index, row in enumerate(VALUES)]
+    good = [{"values": values, "time": time} if own else values | {"t": time} for values, time in rows]
+    abused = outcome(*good[:place], {"temp": 31, "heap": 20_000}, *good[place:], END)
+    assert (abused.events, abused.count("refused")) == (outcome(*good, END).events, 1)
 
 
 def test_refusals_are_no_sign_of_life(outcome):

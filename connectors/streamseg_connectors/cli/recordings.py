@@ -24,7 +24,7 @@ from streamseg_connectors.mqtt.tasks import run_loop
 from streamseg_connectors.mqtt.topics import Topics
 from streamseg_connectors.mqtt.visit import visit
 from streamseg_connectors.readers import Entry, Recording, UnreadableError
-from streamseg_connectors.service.database import Database
+from streamseg_connectors.service.database import HOW_TO_GO_ON, Database
 from streamseg_connectors.service.folder import Folder, InUseError
 from streamseg_connectors.service.recorded import find_stream, list_streams, messages_of, recorded_model
 from streamseg_connectors.service.service import Service
@@ -45,7 +45,8 @@ def folder_errors(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise StateError(f"{error.filename or folder}: {error.strerror or error}") from None
     except (sqlite3.Error, zstandard.ZstdError, UnicodeError) as error:
-        raise StateError(f"{folder}: {error}") from None
+        is_damaged = getattr(error, "sqlite_errorname", None) in ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+        raise StateError(f"{folder}: {error}" + f". {HOW_TO_GO_ON}" * is_damaged) from None
 
 
 def show_streams(folder: Path, as_lines: bool) -> None:

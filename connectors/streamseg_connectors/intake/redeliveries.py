@@ -16,6 +16,7 @@ from streamseg_connectors.intake.repeats import Repeats, Stamp
 
 # So many messages are usually unacknowledged, and can come again whatever they hold.
 IN_FLIGHT = 20
+_FEW = 5
 MAX_HELD_CHARACTERS = 8_000_000
 
 
@@ -91,10 +92,16 @@ class Redeliveries:
         repeats = self.repeats
         return repeats.has_ended and numbered.stamp.seq == repeats.first and not _is_token(numbered.message)
 
+    def _is_nearly_a_take(self, run: list[Numbered]) -> bool:
+        """A second one, whose very first records were lost."""
+        return self.repeats.has_ended and 0 < run[0].stamp.seq - (self.repeats.first or 0) <= _FEW
+
     def _hold(self, numbered: Numbered) -> list[Event]:
         self.held.append(numbered)
         self._characters += len(repr(numbered.message))
         is_whole = numbered.stamp.seq == self.repeats.last
+        if len(self.held) > IN_FLIGHT and self._is_nearly_a_take(self.held):
+            return self._use_all(self._release())
         return self.settle() if is_whole or self._characters > MAX_HELD_CHARACTERS else []
 
     def _release(self) -> list[Numbered]:

@@ -71,7 +71,9 @@ class Repeats:
         return self.first is not None and self.last is not None and 2 * seq <= self.first + self.last
 
     def is_missing(self, seq: int) -> bool:
-        """Whether it lies in a gap."""
+        """Whether it lies in a gap, or is the 0 that the 1 just overtook."""
+        if (seq, self.first, self.last) == (0, 1, 1):
+            return seq not in self._recent
         oldest = next(iter(self._recent), seq)
         return self.last is not None and oldest < seq < self.last and seq not in self._recent
 

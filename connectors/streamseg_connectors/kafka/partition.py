@@ -76,7 +76,11 @@ class Partition:
         if self.roster.live - self.roster.slots <= (most := self._limits.max_slotless):
             return set()
         slotless = (name for name, each in self.roster.streams.items() if each.idle and not each.takes_slot)
-        return set(sorted(slotless, key=lambda name: self._timers[name].heard)[:-most])
+        return set(sorted(slotless, key=self._worth)[:-most])
+
+    def _worth(self, name: str) -> tuple[int, float]:
+        tenant = self._tenants.get(name)
+        return tenant.session.stream.intake.segmenter.seen if tenant else 0, self._timers[name].heard
 
     def _take_claim(self, name: str, envelope: Envelope, now: float) -> None:
         if not (status := self.roster.streams.get(name)):

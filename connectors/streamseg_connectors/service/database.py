@@ -13,6 +13,10 @@ from streamseg_connectors.service import checkpoint, watermarks
 
 FORMAT = 4
 FILE = "journal.sqlite"
+HOW_TO_GO_ON = (
+    "Restore the whole folder from a backup, or give --state a new one. There every seq starts again at 0, "
+    "so also give a new --prefix, or have subscribers forget the numbers that they have had"
+)
 
 # The journal has no index by stream, which would multiply what each commit writes. It stays short instead.
 _FIRST_TABLES = """
@@ -94,11 +98,8 @@ def _refuse_if_used(folder: Path) -> None:
     log = folder / f"{FILE}-wal"
     signs = [(folder / watermarks.FILE).exists(), log.exists() and log.stat().st_size]
     if any(signs) or any((folder / checkpoint.FOLDER).glob("*.zst")):
-        raise StateError(
-            f"{folder / FILE} is missing or empty, though the folder has been used; nothing was changed. "
-            "Restore the whole folder from a backup, or give --state a new one. There every seq starts again "
-            "at 0, so also give a new --prefix, or have subscribers forget the numbers that they have had"
-        )
+        cause = "is missing or empty, though the folder has been used; nothing was changed"
+        raise StateError(f"{folder / FILE} {cause}. {HOW_TO_GO_ON}")
 
 
 class Database:

@@ -67,6 +67,9 @@ class Folder:
             raise StateError(f"{path} was last used by a newer release; upgrade streamseg to open it")
         self._commits = int(database.note("commits") or 0)
         self.watermarks = Watermarks(path)
+        if self._commits and not (path / watermarks.FILE).exists():
+            cause = "if the write-ahead log is gone too, messages are lost and a seq may be used again"
+            log.warning(f"the folder's file {watermarks.FILE} is missing", extra={"cause": cause})
         self.losses = self.watermarks.losses_after(self._commits)
         _make_private(path)
         self.identity = database.note("identity") or f"streamseg{secrets.token_hex(6)}"

@@ -130,7 +130,9 @@ class Service:
         if len(lanes.by_name) > most:
             slotless = [each for each in lanes.by_name.values() if not each.has_work and each.is_live]
             slotless = [each for each in slotless if each not in lanes.with_slots]
-            for lane in sorted(slotless, key=lambda each: each.timers.heard)[:-most]:
+            for lane in sorted(
+                slotless, key=lambda each: (each.load().stream.intake.segmenter.seen, each.timers.heard)
+            )[:-most]:
                 lanes.journal(lane, Kind.IDLE, time.time())
 
     def _keep_to_cap(self) -> None:

@@ -22,7 +22,7 @@ class Limits:
 
     @property
     def max_slotless(self) -> int:
-        """Of the live streams that take no slot. Past that, those silent for longest end as idle."""
+        """Of the live streams that take no slot. Past that, the shortest end as idle."""
         return max(5 * self.max_streams, 1_000)
 
     def excess_of(self, payload: bytes | bytearray) -> str | None:

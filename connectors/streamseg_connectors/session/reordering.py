@@ -41,6 +41,8 @@ class ReorderBuffer:
             else:
                 self._use(part)
             return
+        if self._due is None and seq in self._held and self._holds_a_take_from(seq):
+            self.release()
         if seq != self._due and not self._goes_back(seq, part):
             self._hold(self._held.setdefault(seq, []), part)
             return
@@ -76,6 +78,10 @@ class ReorderBuffer:
 
     def _ahead(self) -> list[int]:
         return sorted(seq for seq in self._held if self._due is None or seq >= self._due)
+
+    def _holds_a_take_from(self, seq: int) -> bool:
+        last = self._behind or self._held[max(self._held)]
+        return seq == min(self._held) and any(ends_recording(each.item) for each in last)
 
     def _goes_back(self, seq: int, part: Part) -> bool:
         """A sender's beginning, a refused record made good or a redelivery. Nothing should come before it."""

@@ -1,27 +1,40 @@
 """Tells a stray message from a sender that has changed form. Only what follows can show which it is.
 
 A message of another form than its recording's is held. If the recording's own outnumber those of that form,
-they are refused as strays. If enough more of them come, they begin a new recording. A recording of only one
-or two messages then proves to have been the stray.
+they are refused as strays. If enough more of them come, they begin a new recording. A recording that is too
+short to be one then proves to have been the stray.
 """
 
 from collections import deque
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 from streamseg import RecordError
 from streamseg_connectors.intake.controls import control_of
 from streamseg_connectors.intake.intake import Intake
+from streamseg_connectors.intake.payloads import Item
 from streamseg_connectors.intake.separated_lines import is_header
-from streamseg_connectors.session.forms import SPEECH, Form, agree, form_of
+from streamseg_connectors.session.forms import SPEECH, Form, form_of
 from streamseg_connectors.session.messages import Part
 
-# The fewest messages that make a recording, and those that end one of another form while more may come.
-FEWEST, TO_TAKE_OVER = 3, 20
-# Utterances are rarer than frames and status messages, and are never sent by chance.
-SPEECH_WEIGHT = 10
 MAX_FORMS, MAX_HELD, MAX_HELD_BYTES = 8, 1_000, 8 << 20
+
+
+class _Standing(NamedTuple):
+    """What a message weighs against another form's, how many make a recording, and how many end another."""
+
+    weight: int
+    fewest: int
+    to_take_over: int
+
+
+# Utterances are rare and never sent by chance. A lone number is likelier a heartbeat than a sensor.
+_SPEECH, _FRAMES, _LONE_NUMBERS = _Standing(100, 3, 20), _Standing(10, 3, 20), _Standing(1, 20, 200)
+
+
+def _standing(form: Form | None) -> _Standing:
+    return _SPEECH if form == SPEECH else _LONE_NUMBERS if form and form.width == 1 else _FRAMES
 
 
 class Outlet(Protocol):
@@ -30,9 +43,10 @@ class Outlet(Protocol):
     def use(self, part: Part) -> None:
         """Raises `RecordError` if it is not used."""
 
-    def refuse(self, part: Part, cause: str) -> None: ...
-    def end_recording(self) -> None: ...
-    def discard_recording(self, messages: int) -> None: ...
+    def refuse(self, part: Part | None, cause: str) -> None: ...
+    def end_recording(self, cause: str) -> None: ...
+    def discard_recording(self) -> bool:
+        """Says whether it could, which it cannot once there have been events."""
 
 
 @dataclass
@@ -61,6 +75,8 @@ class StrayFilter:
         self._candidates: list[_Candidate] = []
         self._held: list[_Held] = []
         self._waiting: deque[Part] = deque()
+        # The keys of objects that have proved to be of its form, which spares the next a slow look.
+        self._usual_keys: deque[tuple[str, ...]] = deque(maxlen=MAX_FORMS)
         # Counts what shows that the sender is still there.
         self.signs_of_life = 0
 
@@ -68,8 +84,7 @@ class StrayFilter:
         return bool(self._held)
 
     def take(self, part: Part) -> None:
-        control = control_of(part.item) if isinstance(part.item, dict) else None
-        if control in ("end", "begin"):
+        if (control := _control_in(part.item)) in ("end", "begin"):
             self.settle()
         self._take(part, control)
         self._take_waiting()
@@ -77,86 +92,107 @@ class StrayFilter:
     def settle(self) -> None:
         """No more is coming."""
         while self._held:
-            if any(self._wins(each, is_final=True) for each in self._candidates):
-                self._change_form()
+            if winner := next((each for each in self._candidates if self._wins(each, is_final=True)), None):
+                self._change_form(winner.form)
             else:
                 self._release(self._candidates)
             self._take_waiting()
 
     def saved(self) -> dict[str, Any]:
-        candidates = list(map(astuple, self._candidates))
+        candidates = [[each.form, each.lead, each.refused] for each in self._candidates]
         return {"form": self._form, "messages": self._messages, "candidates": candidates, "held": self._held}
 
     def restore(self, saved: Mapping[str, Any] | None) -> None:
         if saved is None:
-            self._messages = FEWEST * self._outlet.intake.is_open
+            self._messages = _LONE_NUMBERS.fewest * self._outlet.intake.is_open
             return
-        self._form, self._messages = saved["form"], saved["messages"]
-        self._candidates = [_Candidate(*each) for each in saved["candidates"]]
-        self._held = [_Held(Part(*part), *rest) for part, *rest in saved["held"]]
+        self._form, self._messages = saved["form"] and Form.restored(saved["form"]), saved["messages"]
+        self._candidates = [_Candidate(Form.restored(form), *rest) for form, *rest in saved["candidates"]]
+        self._held = [
+            _Held(Part(*part), form and Form.restored(form), why) for part, form, why in saved["held"]
+        ]
 
     @property
     def _is_doubtful(self) -> bool:
         intake = self._outlet.intake
-        return intake.is_open and max(self._messages, intake.segmenter.seen) < FEWEST
+        return intake.is_open and max(self._messages, intake.segmenter.seen) < _standing(self._form).fewest
 
     def _take_waiting(self) -> None:
         while self._waiting:
             part = self._waiting.popleft()
-            self._take(part, control_of(part.item) if isinstance(part.item, dict) else None)
+            self._take(part, _control_in(part.item))
 
     def _take(self, part: Part, control: object) -> None:
         intake = self._outlet.intake
         if not intake.is_open:
             self._form, self._messages, self._candidates = None, 0, []
+            self._usual_keys.clear()
         if control is not None and (self._held or (control in ("begin", "settings") and self._is_doubtful)):
             self._hold(_Held(part, None, ""))
             return
-        if any(each.form is None for each in self._held) and agree(form_of(part.item, intake), self._form):
+        if self._held and any(each.form is None for each in self._held) and self._fits(part.item):
             self._release([])
             self._waiting.appendleft(part)
             return
         try:
+            if control is None:
+                self._check_clock(part.item)
             self._use(part)
         except RecordError as error:
             self._doubt(part, str(error), control is None and intake.is_open)
+        else:
+            if control is None and intake.is_open:
+                self._count(part)
+
+    def _fits(self, item: Item) -> bool:
+        form = form_of(item, self._outlet.intake)
+        return form.agrees_with(self._form) if form else self._form is None
+
+    def _check_clock(self, item: Item) -> None:
+        """The intake takes any object that shares a channel, as a status message may."""
+        own = self._form
+        if not (own and own.channels and isinstance(item, dict)) or tuple(item) in self._usual_keys:
             return
-        if control is not None or not intake.is_open:
+        if not (form := form_of(item, self._outlet.intake)):
             return
-        if self._form is None and self._messages <= FEWEST:
-            self._form = form_of(part.item, intake)
-        self._messages += 1
-        for each in self._candidates:
-            each.lead -= min(_weight(self._form), each.lead)
-        if self._held and not self._is_doubtful:
-            self._release([each for each in self._candidates if not each.lead])
+        if form.timed_by == own.timed_by:
+            self._usual_keys.append(tuple(item))
+        elif self._is_doubtful or not set(form.channels) <= set(own.channels):
+            raise RecordError(f"this is timed otherwise than the recording's {own}; write all frames alike")
 
     def _use(self, part: Part) -> None:
         self._outlet.use(part)
         self.signs_of_life += 1
 
+    def _count(self, part: Part) -> None:
+        # A recording whose form cannot be told from one message is not looked at again and again.
+        if self._form is None and self._messages <= _LONE_NUMBERS.fewest:
+            self._form = form_of(part.item, self._outlet.intake)
+        self._messages += 1
+        for each in self._candidates:
+            each.lead = 0 if self._form == SPEECH else max(each.lead - _standing(self._form).weight, 0)
+        if self._held and not self._is_doubtful:
+            self._release([each for each in self._candidates if not each.lead])
+
     def _doubt(self, part: Part, cause: str, may_hold: bool) -> None:
         if may_hold and isinstance(part.item, str) and is_header(part.item):
             self._hold(_Held(part, None, cause))
             return
-        if (
-            not may_hold
-            or (form := form_of(part.item, self._outlet.intake)) is None
-            or agree(form, self._form)
-        ):
+        form = form_of(part.item, self._outlet.intake) if may_hold else None
+        if form is None or form.agrees_with(self._form):
             self._outlet.refuse(part, cause)
             return
-        candidate = next((each for each in self._candidates if agree(each.form, form)), None)
+        candidate = next((each for each in self._candidates if form.agrees_with(each.form)), None)
         if candidate is None:
             if len(self._candidates) == MAX_FORMS:
                 self._release(self._candidates[:1])
                 del self._candidates[0]
             self._candidates.append(candidate := _Candidate(form))
-        candidate.lead += _weight(form)
+        candidate.lead += _standing(candidate.form).weight
         self.signs_of_life += not candidate.refused
         self._hold(_Held(part, candidate.form, cause))
         if self._wins(candidate, is_final=False):
-            self._change_form()
+            self._change_form(candidate.form)
 
     def _hold(self, held: _Held) -> None:
         self._held.append(held)
@@ -165,21 +201,22 @@ class StrayFilter:
 
     def _wins(self, candidate: _Candidate, is_final: bool) -> bool:
         """A form that has come between the records, as a status message does, must outnumber that too."""
-        is_speech = candidate.form == SPEECH
+        theirs, ours = _standing(candidate.form), _standing(self._form)
         if is_final and self._is_doubtful:
-            needed = self._messages + (not is_speech)
-        elif is_final or (self._is_doubtful and is_speech):
-            needed = FEWEST + min(candidate.refused, MAX_HELD // 2)
-        else:
-            needed = TO_TAKE_OVER + min(candidate.refused, MAX_HELD // 2)
-        return candidate.lead >= max(needed, 1) * _weight(candidate.form)
+            return candidate.lead > self._messages * ours.weight
+        # Speech displaces what is doubtful, or only lone numbers, as soon as it makes a recording.
+        is_quick = theirs is _SPEECH and (self._is_doubtful or ours is _LONE_NUMBERS)
+        needed = theirs.fewest if is_final or is_quick else theirs.to_take_over
+        return candidate.lead >= (needed + min(candidate.refused, MAX_HELD // 2)) * theirs.weight
 
-    def _change_form(self) -> None:
+    def _change_form(self, form: Form) -> None:
         held, self._held = self._held, []
-        if self._is_doubtful:
-            self._outlet.discard_recording(self._messages)
+        before = self._form or "another form"
+        if self._is_doubtful and self._outlet.discard_recording():
+            for _ in range(self._messages):
+                self._outlet.refuse(None, f"left out an opening message of {before}, since {form} followed")
         else:
-            self._outlet.end_recording()
+            self._outlet.end_recording(f"the messages have changed from {before} to {form}")
         self._waiting.extendleft(reversed([each.part for each in held]))
 
     def _release(self, losers: list[_Candidate]) -> None:
@@ -203,5 +240,5 @@ class StrayFilter:
             self._outlet.refuse(part, str(error))
 
 
-def _weight(form: Form | None) -> int:
-    return SPEECH_WEIGHT if form == SPEECH else 1
+def _control_in(item: Item) -> object:
+    return control_of(item) if isinstance(item, dict) else None

@@ -137,21 +137,17 @@ class Stream:
             details["record_seq"] = seq
         self._listener.on_report(Report("refused", cause, details))
 
-    def end_recording(self) -> None:
-        self._remark(Remark("warning", "the messages have changed form, so a new recording begins"))
+    def end_recording(self, cause: str) -> None:
+        self._remark(Remark("warning", f"{cause}, so a new recording begins"))
         self._guarded(lambda: self.intake.end("end"))
 
-    def discard_recording(self, messages: int) -> None:
+    def discard_recording(self) -> bool:
         if self._has_events:
-            self.end_recording()
-            return
-        for _ in range(messages):
-            self.refuse(
-                None, "a message before this recording had another form than the rest, and is left out"
-            )
+            return False
         if self.lot and self.intake.segmenter.seen:
             self.lot.discard_recording(self._time)
         self.intake.discard(self.intake.segmenter._counters)
+        return True
 
     def checkpoint(self) -> Checkpoint:
         return Checkpoint(compact(self._document()), self.intake.segmenter.to_bytes(compress=False))
