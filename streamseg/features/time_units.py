@@ -65,7 +65,8 @@ def of_utterances(utterances: Sequence[Utterance], settings: Settings, is_all: b
     plain = sum(low < pace < high for pace in paces) if abs(stamp) < MAX_SECONDS else 0
     has_enough = is_all or len(paces) >= _FEW_UTTERANCES
     # One short utterance may be a stray, such as a test message.
-    is_clear = plain >= 3 or sum(words) >= _ENOUGH_WORDS if are_durations else plain == len(paces) >= 3
+    enough_words = min(_ENOUGH_WORDS, UNEVENTFUL * settings.length.words)
+    is_clear = plain >= 3 or sum(words) >= enough_words if are_durations else plain == len(paces) >= 3
     if 2 * plain >= len(paces) > 0 and (has_enough or (is_clear and 2 * plain > len(paces))):
         return Inference("s")
     if not has_enough:
