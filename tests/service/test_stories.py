@@ -2,6 +2,8 @@
 
 import json
 import random
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +12,7 @@ from streamseg import Settings
 from streamseg_connectors.session.profile import Profile
 from talk import talk
 
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 END = {"control": "end"}
 AGENDA = {"control": "agenda", "text": "Garden\nBudget\nEngine"}
 MEETING = talk(["garden", "budget", "engine", "garden"], lines=25, timed=True)
@@ -86,3 +89,22 @@ def test_stored_stories_go_with_forget_and_keep_to_retain(bench):
     kept.folder.database.write("INSERT INTO to_forget VALUES ('club')")
     kept.service.tidy(0)
     assert (kept.count("stories"), shown(kept)) == (0, [])
+
+
+def before_the_stop(bench):
+    bench.send("over", MEETING[:55], END)
+    bench.send("club", AGENDA, MEETING[:64])
+    bench.send("glove", FRAMES[:1_000])
+    bench.wait(0)
+
+
+def test_stories_of_format_1_are_shown_and_go_on(bench, tmp_path):
+    """The fixture is the folder that `before_the_stop` left, in the release that began the format."""
+    bench = bench(shutil.copytree(FIXTURES / "stories-1", tmp_path / "stored"), web=True)
+    bench.send("club", MEETING[64:])
+    bench.work()
+    club, glove, over = shown(bench)
+    assert [len(each["logs"]["lines"]["items"]) for each in (club, over)] == [100, 55]
+    assert [each["start"] for each in over["logs"]["chapters"]["items"]] == [0, 25, 50]
+    assert [title for title, _ in club["agenda"]] == ["Garden", "Budget", "Engine"]
+    assert (over["live"], glove["live"], glove["seen"]) == (False, True, 1_000)
