@@ -115,3 +115,13 @@ def test_refusals_are_no_sign_of_life(outcome):
     speech, status = FORMS["speech"][:9], {"heap": 1}
     heard = outcome(status, *speech[:-1], status, speech[-1]).stream.waits
     assert outcome(status, *speech[:-1], status, speech[-1], b"{", {"text": 5}, status).stream.waits == heard
+
+
+@pytest.mark.parametrize("number", [0, 1, 30, 900])
+@pytest.mark.parametrize("place", [0, 10, 30])
+@pytest.mark.parametrize("form", ["speech", "keyed"])
+def test_a_stray_with_a_number_of_its_own(outcome, form, place, number):
+    good = [each | {"seq": seq} for seq, each in enumerate([*FORMS[form], END])]
+    result = outcome(*good[:place], {"heap": 20_000, "seq": number}, *good[place:], Kind.GAP, Kind.IDLE)
+    assert result.events == outcome(*good).events
+    assert [each["type"] for each in result.heard["errors"]] == ["refused"]

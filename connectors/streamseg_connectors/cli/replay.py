@@ -105,7 +105,7 @@ class _Relay:
         if self._agenda and self._owes_agenda and (is_speech or control == "agenda"):
             self._send(as_control(self._agenda))
             self._owes_agenda = False
-        if control in ("end", "begin") and self._is_meeting:
+        if ends_recording(message) and self._is_meeting:
             self._owes_agenda, self._is_meeting = True, False
         self._is_meeting |= control is None
 

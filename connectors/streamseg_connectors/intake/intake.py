@@ -113,7 +113,11 @@ class Intake:
 
     def forget_messages(self) -> None:
         """Between recordings. One that is delivered again will then count as new."""
-        self._redeliveries, self._feeds = Redeliveries(self._remark, self._use_numbered), Feeds(self._warn)
+        self.forget_numbers()
+        self._feeds = Feeds(self._warn)
+
+    def forget_numbers(self) -> None:
+        self._redeliveries = Redeliveries(self._remark, self._use_numbered)
 
     def configure(self, settings: Settings, layout: Layout, model: Model | None = None) -> None:
         """Replace the operator's choices, from the next recording on. A sender's controls overrule them."""

@@ -21,12 +21,17 @@ class Stamp(NamedTuple):
     digest: int
 
 
+def whole_seq(seq: object) -> int | None:
+    """None unless it is a whole number of 64 bits."""
+    if isinstance(seq, float) and seq.is_integer():
+        seq = int(seq)
+    return seq if isinstance(seq, int) and not isinstance(seq, bool) and abs(seq) < 2**63 else None
+
+
 def stamp_of(seq: object, content: Any) -> Stamp | None:
     if is_missing(seq):
         return None
-    if isinstance(seq, float) and seq.is_integer():
-        seq = int(seq)
-    if isinstance(seq, bool) or not isinstance(seq, int) or abs(seq) >= 2**63:
+    if (number := whole_seq(seq)) is None:
         raise RecordError(f'"seq" must be a whole number that counts up by one, not {short_repr(seq)}')
     fields = (
         content
@@ -35,7 +40,7 @@ def stamp_of(seq: object, content: Any) -> Stamp | None:
     )
     try:
         # Five times faster than a repr. From version 3 on, equal values need not give equal bytes.
-        return Stamp(seq, _digest(marshal.dumps(fields, 2)))
+        return Stamp(number, _digest(marshal.dumps(fields, 2)))
     except ValueError:
         raise RecordError("this record is nested too deeply") from None
 

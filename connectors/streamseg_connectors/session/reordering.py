@@ -9,18 +9,25 @@ from typing import Any
 from streamseg_connectors.intake.controls import ends_recording
 from streamseg_connectors.intake.devices import seq_of
 from streamseg_connectors.intake.intake import Intake
+from streamseg_connectors.intake.payloads import Item
+from streamseg_connectors.intake.repeats import whole_seq
 from streamseg_connectors.session.messages import Part
 
 MAX_HELD, MAX_HELD_BYTES = 10_000, 8 << 20
 # Senders count from 0 or 1.
 _LAST_FIRST = 1
+# More held items than this are a queue, and too slow to look through at every turn.
+_FEW_STRAYS = 4
 
 
 class ReorderBuffer:
-    """It reports nothing. The intake does that for what is still out of order when `use` gets it."""
+    """It reports nothing. The intake does that for what is still out of order when `use` gets it.
 
-    def __init__(self, intake: Intake, use: Callable[[Part], None]) -> None:
-        self._intake, self._use = intake, use
+    `is_stray` says whether an item is of another form than the recording, so that its number means nothing.
+    """
+
+    def __init__(self, intake: Intake, use: Callable[[Part], None], is_stray: Callable[[Item], bool]) -> None:
+        self._intake, self._use, self._is_stray = intake, use, is_stray
         self._held: dict[int, list[Part]] = {}
         # An end with no number must not overtake the records before it, nor be overtaken in turn.
         self._behind: list[Part] = []
@@ -35,7 +42,8 @@ class ReorderBuffer:
         return bool(self._held)
 
     def take(self, part: Part) -> None:
-        if (seq := _number_of(part)) is None:
+        seq = whole_seq(seq_of(part.item))
+        if seq is None or (seq != self._due and self._is_stray(part.item)):
             if self._behind or (self._held and ends_recording(part.item)):
                 self._hold(self._behind, part)
             else:
@@ -47,6 +55,8 @@ class ReorderBuffer:
             self._hold(self._held.setdefault(seq, []), part)
             return
         self.turns += 1
+        if 0 < self._count <= _FEW_STRAYS:
+            self._pass_strays()
         if seq - 1 in self._held:
             self.release()  # A sender that restarted has caught up with the old count.
         elif self._held and self._restarts(seq, part):
@@ -72,7 +82,7 @@ class ReorderBuffer:
             return
         self._due, self._following = saved["due"], saved["following"]
         for part in (Part(*fields) for fields in saved["held"]):
-            self._hold(self._held.setdefault(_number_of(part) or 0, []), part)
+            self._hold(self._held.setdefault(whole_seq(seq_of(part.item)) or 0, []), part)
         for fields in saved["behind"]:
             self._hold(self._behind, Part(*fields))
 
@@ -113,6 +123,11 @@ class ReorderBuffer:
             self._count, self._bytes = self._count - 1, self._bytes - part.size
             self._pass(seq, part)
 
+    def _pass_strays(self) -> None:
+        """Those that came before the recording's form was known."""
+        for seq in [seq for seq, parts in self._held.items() if self._is_stray(parts[0].item)]:
+            self._pass_held(seq)
+
     def _pass_all(self, numbers: list[int]) -> None:
         for seq in numbers:
             self._pass_held(seq)
@@ -120,8 +135,3 @@ class ReorderBuffer:
         for part in behind:
             self._count, self._bytes = self._count - 1, self._bytes - part.size
             self._use(part)
-
-
-def _number_of(part: Part) -> int | None:
-    seq = seq_of(part.item)
-    return int(seq) if type(seq) is int or (type(seq) is float and seq.is_integer()) else None

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 from streamseg import RecordError
-from streamseg_connectors.intake.controls import control_of
+from streamseg_connectors.intake.controls import control_of, ends_recording
 from streamseg_connectors.intake.intake import Intake
 from streamseg_connectors.intake.payloads import Item
 from streamseg_connectors.intake.separated_lines import is_header
@@ -84,10 +84,19 @@ class StrayFilter:
         return bool(self._held)
 
     def take(self, part: Part) -> None:
-        if (control := _control_in(part.item)) in ("end", "begin"):
+        if (control := _control_in(part.item)) and ends_recording(part.item):
             self.settle()
         self._take(part, control)
         self._take_waiting()
+
+    def is_stray(self, item: Item) -> bool:
+        """Whether it is plainly of another form than a recording that is under way."""
+        if not (self._form and self._outlet.intake.is_open) or self._is_doubtful or _control_in(item):
+            return False
+        if isinstance(item, dict) and tuple(item) in self._usual_keys:
+            return False
+        form = form_of(item, self._outlet.intake)
+        return form is not None and not form.agrees_with(self._form)
 
     def settle(self) -> None:
         """No more is coming."""

@@ -81,7 +81,7 @@ class Stream:
         )
         self.intake.agendas.on_change = self._keep_agenda
         self._strays = StrayFilter(self)
-        self._reordering = ReorderBuffer(self.intake, self._strays.take)
+        self._reordering = ReorderBuffer(self.intake, self._strays.take, self._strays.is_stray)
         self.lot: Lot | None = None
         self._onlooker: Onlooker | None = None
         self.steps = 0
@@ -147,6 +147,7 @@ class Stream:
         if self.lot and self.intake.segmenter.seen:
             self.lot.discard_recording(self._time)
         self.intake.discard(self.intake.segmenter._counters)
+        self.intake.forget_numbers()
         return True
 
     def checkpoint(self) -> Checkpoint:
