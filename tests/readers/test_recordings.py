@@ -83,12 +83,12 @@ def test_chat_logs_and_media_are_passed_over_by_name(create, name):
         ("", "No such file"),
         ("media/talk.mp4", "needs a transcript"),
         ("media", "needs a transcript"),
-        ("notes.docx", "export the transcript"),
+        ("notes.pdf", "export the transcript"),
         ("pictures", "no recording in this folder"),
     ],
 )
 def test_bad_argument_is_an_error_that_spares_the_others(create, argument, cause):
-    create("talk.vtt", "media/talk.mp4", "notes.docx", "pictures/x.png")
+    create("talk.vtt", "media/talk.mp4", "notes.pdf", "pictures/x.png")
     found = find_recordings([argument, "talk.vtt"])
     [error] = found.errors
     assert error.startswith(f"{argument}: ")

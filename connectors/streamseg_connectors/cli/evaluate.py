@@ -7,7 +7,7 @@ from pathlib import Path
 
 from streamseg import Model, Segmenter, SettingsError, StreamsegError
 from streamseg.evaluation.report import report, segment
-from streamseg_connectors.cli.options import folder_options, model_from, settings_from
+from streamseg_connectors.cli.options import folder_options, hints_from, model_from, settings_from
 from streamseg_connectors.cli.warm_up import notice_of_compiling
 from streamseg_connectors.readers.labelled import read_labelled
 from streamseg_connectors.writers.scores import score_table
@@ -32,7 +32,7 @@ def evaluate(folder: Path, options: argparse.Namespace, model: Model | None = No
     except StreamsegError as error:
         tell(str(error))
         return False
-    recordings, errors = read_labelled(folder, settings.kind, options.level)
+    recordings, errors = read_labelled(folder, settings.kind, options.level, hints_from(options))
     for message in errors:
         tell(message)
     unbroken = sum(not recording.boundaries for recording in recordings)

@@ -14,6 +14,7 @@ from streamseg.batch.outcome import Convergence, Fit
 from streamseg.batch.segmentation import check_choice
 from streamseg.features.language import language_for
 from streamseg_connectors.cli.collecting import Collecting
+from streamseg_connectors.cli.options import hints_from
 from streamseg_connectors.cli.topics import order_lines
 from streamseg_connectors.cli.warm_up import notice_of_compiling
 from streamseg_connectors.cli.workers import workers
@@ -42,7 +43,9 @@ def fit(options: argparse.Namespace, settings: Settings, as_json: bool) -> bool:
         notice_of_compiling(),
         open_trace(options.trace, 0, outputs) if options.trace else nullcontext() as trace,
     ):
-        collecting = Collecting(settings, Stop(), options.skip_bad, trace=trace, inputs=outputs.inputs)
+        collecting = Collecting(
+            settings, Stop(), options.skip_bad, hints=hints_from(options), trace=trace, inputs=outputs.inputs
+        )
         is_good = collecting.read_all(options.paths)
         if not (is_good or options.skip_bad):
             raise StreamsegError(

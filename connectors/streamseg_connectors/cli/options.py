@@ -12,6 +12,7 @@ from streamseg.settings import KINDS, MOTION_SECONDS, SOURCES
 
 if TYPE_CHECKING:
     from streamseg import Model
+    from streamseg_connectors.readers import Hints
 
 _DEFAULTS = Settings()
 
@@ -108,6 +109,31 @@ def model_from(options: argparse.Namespace) -> "Model | None":
     from streamseg_connectors.readers.model_file import read_model
 
     return read_model(path) if (path := getattr(options, "model", None)) else None
+
+
+def add_hints(parser: argparse.ArgumentParser) -> None:
+    files = parser.add_argument_group("files")
+    files.add_argument(
+        "--encoding",
+        type=_encoding,
+        metavar="NAME",
+        help="of text that is not UTF-8, such as cp1252 or utf-16",
+    )
+    files.add_argument("--select", metavar="NAME", help="which of a lab file's arrays or streams to read")
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except (LookupError, ValueError):
+        raise argparse.ArgumentTypeError(f"unknown encoding {name!r}; try cp1252 or utf-16") from None
+    return name
+
+
+def hints_from(options: argparse.Namespace) -> "Hints":
+    from streamseg_connectors.readers import Hints
+
+    return Hints(getattr(options, "encoding", None), getattr(options, "select", None))
 
 
 def wants_json(options: argparse.Namespace) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 
 from streamseg.settings import METHODS
 from streamseg_connectors.cli import units
-from streamseg_connectors.cli.options import add_settings
+from streamseg_connectors.cli.options import add_hints, add_settings
 from streamseg_connectors.cli.service_options import BROKER, KAFKA, SERVICE, add_options, chosen
 
 _Add = Callable[..., argparse.ArgumentParser]
@@ -128,6 +128,7 @@ def _add_file_commands(add: _Add) -> None:
             "--level", metavar="KEY", help="use the boundaries under this key of a reference"
         )
     for command in (run, report, evaluate, tune):
+        add_hints(command)
         command.add_argument(
             "--model",
             type=units.model_path,
@@ -150,6 +151,7 @@ def _add_model_commands(add: _Add) -> None:
         help="where the model goes; after an interruption, the same command goes on from MODEL.paused",
     )
     fit.add_argument("--skip-bad", action="store_true", help="count malformed records and go on")
+    add_hints(fit)
     _add_trace(fit)
     choice = fit.add_mutually_exclusive_group()
     choice.add_argument(
@@ -204,6 +206,7 @@ def _add_broker_commands(add: _Add) -> None:
     replay.add_argument("paths", nargs="+", metavar="PATH", help=_PATHS)
     replay.add_argument("--stream", metavar="NAME", help="publish under this name, in place of the file's")
     replay.add_argument("--skip-bad", action="store_true", help="count malformed records and go on")
+    add_hints(replay)
     _add_speed(replay, "1")
     _add_agenda(replay)
 

@@ -14,6 +14,7 @@ from streamseg_connectors.intake.controls import is_control
 from streamseg_connectors.intake.remarks import Remark
 from streamseg_connectors.readers import (
     Entry,
+    Hints,
     Notice,
     Problem,
     Recording,
@@ -64,6 +65,7 @@ class Player(ABC):
     skip_bad: bool = False
     follow: bool = False
     speed: float = math.inf
+    hints: Hints = field(default=Hints(), kw_only=True)
     given: GivenAgenda | None = field(default=None, kw_only=True)
     # Only if files are to be made from what is read.
     inputs: Inputs | None = field(default=None, kw_only=True)
@@ -118,7 +120,7 @@ class Player(ABC):
     def items(self, recording: Recording) -> Iterator[Item]:
         path = recording.path
         with open_live(path, self.follow, self.stop) as stream:
-            yield from read_recording(stream, path.suffix if path else "", self.settings.kind)
+            yield from read_recording(stream, path.suffix if path else "", self.settings.kind, self.hints)
 
     def _feed(self, items: Iterable[Item], taker: Taker, progress: _Progress) -> Generator[None, None, bool]:
         try:

@@ -14,7 +14,7 @@ from streamseg import Agenda, Event, Settings, StreamsegError
 from streamseg.records import as_record
 from streamseg_connectors.cli.configuration import broker_of
 from streamseg_connectors.cli.given_agenda import GivenAgenda
-from streamseg_connectors.cli.options import chosen_in
+from streamseg_connectors.cli.options import chosen_in, hints_from
 from streamseg_connectors.cli.playing import Player
 from streamseg_connectors.intake.agendas import as_control
 from streamseg_connectors.intake.controls import control_of, ends_recording, is_control
@@ -24,7 +24,7 @@ from streamseg_connectors.intake.remarks import Remark
 from streamseg_connectors.intake.repeats import stamp_of
 from streamseg_connectors.mqtt.sender import Sender
 from streamseg_connectors.mqtt.topics import Topics, fit_name
-from streamseg_connectors.readers import Entry, Recording, read_recording
+from streamseg_connectors.readers import Entry, Hints, Recording, read_recording
 from streamseg_connectors.readers.live import Stop
 from streamseg_connectors.session.archive import as_json
 from streamseg_connectors.writers.terminal import printable, tell
@@ -33,7 +33,9 @@ from streamseg_connectors.writers.terminal import printable, tell
 class Replay(Player):
     def __init__(self, settings: Settings, stop: Stop, options: argparse.Namespace) -> None:
         given = options.agenda and GivenAgenda(options.agenda)
-        super().__init__(settings, stop, options.skip_bad, speed=options.speed, given=given)
+        super().__init__(
+            settings, stop, options.skip_bad, speed=options.speed, hints=hints_from(options), given=given
+        )
         self._connect = partial(Sender, broker_of(options), Topics(options.prefix))
         self._name: str | None = options.stream
         self._chosen = chosen_in(options)
@@ -48,7 +50,7 @@ class Replay(Player):
         self.senders.append(sender := self._connect(name, _tell, lambda: self.stop.requested))
         bar = tqdm(desc=printable(name), unit=" records", disable=None)
         if not bar.disable:
-            bar.reset(_count(recording, self.settings.kind))
+            bar.reset(_count(recording, self.settings.kind, self.hints))
         return _Relay(
             sender, self.settings, self._chosen, self.given.agenda if self.given else None, remark, bar
         )
@@ -120,8 +122,10 @@ def _tell(message: str) -> None:
         tell(message)
 
 
-def _count(recording: Recording, kind: str) -> int | None:
+def _count(recording: Recording, kind: str, hints: Hints) -> int | None:
     if recording.path and recording.path.is_file():
         with suppress(OSError, StreamsegError), recording.path.open("rb") as file:
-            return sum(isinstance(item, Entry) for item in read_recording(file, recording.path.suffix, kind))
+            return sum(
+                isinstance(item, Entry) for item in read_recording(file, recording.path.suffix, kind, hints)
+            )
     return None

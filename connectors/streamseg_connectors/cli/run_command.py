@@ -10,7 +10,7 @@ from streamseg import SettingsError
 from streamseg.features.language import language_for
 from streamseg_connectors.cli.given_agenda import GivenAgenda
 from streamseg_connectors.cli.learned import Learned
-from streamseg_connectors.cli.options import model_from, settings_from, wants_json
+from streamseg_connectors.cli.options import hints_from, model_from, settings_from, wants_json
 from streamseg_connectors.cli.pace import wait_until
 from streamseg_connectors.cli.run import Run
 from streamseg_connectors.cli.warm_up import notice_of_compiling
@@ -96,6 +96,7 @@ def running(
             trace,
             model,
             learned,
+            hints=hints_from(options),
             given=given,
             inputs=outputs.inputs if has_files else None,
         )

@@ -9,7 +9,7 @@ from tqdm import tqdm
 from streamseg import SettingsError, StreamsegError
 from streamseg.evaluation.search import Search, Tuned
 from streamseg.features.language import language_for
-from streamseg_connectors.cli.options import chosen_in, folder_options, model_from, settings_from
+from streamseg_connectors.cli.options import chosen_in, folder_options, hints_from, model_from, settings_from
 from streamseg_connectors.cli.warm_up import notice_of_compiling
 from streamseg_connectors.readers.labelled import read_labelled
 from streamseg_connectors.writers.outputs import Outputs
@@ -24,7 +24,7 @@ def tune(options: argparse.Namespace) -> bool:
     check_target(options.out, outputs := Outputs())
     try:
         start = settings_from(folder_options(folder), options, model=model)
-        recordings, errors = read_labelled(folder, start.kind, options.level)
+        recordings, errors = read_labelled(folder, start.kind, options.level, hints_from(options))
         for message in errors:
             tell(message)
         if errors:

@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 import orjson
 
 from streamseg import RecordError
+from streamseg_connectors.intake.detection.lines import could_be_row, is_header
 from streamseg_connectors.intake.feeds import is_feed_message
-from streamseg_connectors.intake.separated_lines import could_be_row, is_header
 from streamseg_connectors.intake.tables.json_rows import MAX_DEPTH, lower_keys
 from streamseg_connectors.intake.times import Clock
 

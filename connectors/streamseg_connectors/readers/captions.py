@@ -39,13 +39,6 @@ class _Cue:
     turn: str | None  # Teams cuts a turn into cues, whose ids share this part.
 
 
-def opens(line: str) -> bool:
-    # With speech after it, a timing is the time stamp of a plain-text line.
-    timing = _TIMING.match(line)
-    only_settings_follow = timing and all(":" in word for word in line[timing.end() :].split())
-    return line[:6].upper() == "WEBVTT" or bool(only_settings_follow)
-
-
 def read(lines: Lines) -> Iterator[Entry | Problem]:
     speakers = Speakers()
     for cue in _join_turns(_drop_rolled_rows(_cues(lines))):

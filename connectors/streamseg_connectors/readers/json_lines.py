@@ -8,17 +8,11 @@ from itertools import islice
 from streamseg_connectors.intake.times import Clock
 from streamseg_connectors.readers import json_document
 from streamseg_connectors.readers.entries import Entry, Problem
+from streamseg_connectors.readers.formats import JSON
 from streamseg_connectors.readers.json_messages import as_entry, why_invalid
 from streamseg_connectors.readers.lines import Lines
 
-# Not "[laughter]", "{cough}" or "[00:01]".
-_OPENING = re.compile(r"""\{\s*(?:["'}]|$)|\[\s*(?:["{\[\]]|$|-?[\d.]+,[\s-]|-?\d+\.\d+,)""")
-
 _decode = json.JSONDecoder().decode
-
-
-def opens(line: str) -> bool:
-    return bool(_OPENING.match(line))
 
 
 def read(lines: Lines) -> Iterator[Entry | Problem]:
@@ -42,7 +36,7 @@ def _opening_document(lines: Lines) -> Iterator[Entry | Problem]:
     try:
         whole = json_document.utterances_in(_decode(line)) is not None
     except (ValueError, RecursionError):
-        if opens(line) and _goes_on(line, lines):
+        if re.match(str(JSON.signature), line) and _goes_on(line, lines):
             lines.put_back([first])
             yield from json_document.read(lines)
             return

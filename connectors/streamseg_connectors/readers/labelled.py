@@ -12,12 +12,13 @@ from streamseg_connectors.intake.feeds import Feeds
 from streamseg_connectors.readers import Entry, Problem, UnreadableError, find_recordings, read_recording
 from streamseg_connectors.readers.entries import located
 from streamseg_connectors.readers.json_messages import why_invalid
+from streamseg_connectors.readers.reading import NO_HINTS, Hints
 
 MAX_REFERENCE_BYTES = 10_000_000
 
 
 def read_labelled(
-    folder: Path, kind: str = "auto", level: str | None = None
+    folder: Path, kind: str = "auto", level: str | None = None, hints: Hints = NO_HINTS
 ) -> tuple[list[Labelled], list[str]]:
     """The labelled recordings under a folder, and a message for each file that could not be used."""
     found = find_recordings([str(folder)])
@@ -25,7 +26,7 @@ def read_labelled(
     for recording in found.recordings:
         path = recording.path or folder
         try:
-            records = _read_records(path, kind)
+            records = _read_records(path, kind, hints)
             utterances = [record for record in records if isinstance(record, Utterance)]
             frames = [record for record in records if isinstance(record, Frame)]
             boundaries, labels = read_reference(path.with_suffix(".ref.json"), len(records), level)
@@ -39,11 +40,11 @@ def read_labelled(
     return recordings, errors
 
 
-def _read_records(path: Path, kind: str) -> list[Utterance | Frame]:
+def _read_records(path: Path, kind: str, hints: Hints) -> list[Utterance | Frame]:
     records: list[Utterance | Frame] = []
     feeds = Feeds(lambda _: None)
     with path.open("rb") as file:
-        for item in read_recording(file, path.suffix, kind):
+        for item in read_recording(file, path.suffix, kind, hints):
             if isinstance(item, Problem):
                 raise UnreadableError(item.cause, item.line)
             try:

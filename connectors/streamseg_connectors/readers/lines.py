@@ -29,10 +29,12 @@ class Lines:
     over the record that it was holding.
     """
 
-    def __init__(self, stream: BinaryIO) -> None:
+    def __init__(self, stream: BinaryIO, encoding: str | None = None) -> None:
         self.fault: UnreadableError | None = None
         self._put_back: list[Line] = []
-        self._fresh = self._read(_BorrowedText(stream, encoding="utf-8-sig", errors="surrogateescape"))
+        self._fresh = self._read(
+            _BorrowedText(stream, encoding=encoding or "utf-8-sig", errors="surrogateescape")
+        )
 
     def __iter__(self) -> Self:
         return self

@@ -68,6 +68,17 @@ class _LiveFile(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
+    def seekable(self) -> bool:
+        """Only a finished file is, since a reader takes it as leave to read ahead."""
+        return self._file.seekable() and not self._follow
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        return self._file.seek(offset, whence)
+
+    @property
+    def name(self) -> object:
+        return self._file.name
+
     def readinto(self, buffer: Any) -> int:
         with _failure_as_unreadable(), self._stop.waiting():
             while not self._stop.requested:

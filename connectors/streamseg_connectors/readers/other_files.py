@@ -10,14 +10,14 @@ MEDIA_ADVICE = (
     "or Teams, or make one with `whisper FILE --output_format vtt`"
 )
 DOCUMENT_ADVICE = (
-    "streamseg does not read Word, PDF or other formatted documents; "
-    "export the transcript as WebVTT (.vtt) or plain text (.txt)"
+    "streamseg does not read PDF or other formatted documents; "
+    "export the transcript as WebVTT (.vtt), Word (.docx) or plain text (.txt)"
 )
 
 _SUFFIXES = {
     MEDIA_ADVICE: ".aac .aif .aiff .amr .avi .flac .m4a .m4v .mkv .mov .mp3 .mp4 .mpeg .mpg .oga .ogg .opus "
     ".wav .webm .wma .wmv .zoom",
-    DOCUMENT_ADVICE: ".doc .docx .gdoc .odt .pages .pdf .rtf",
+    DOCUMENT_ADVICE: ".doc .gdoc .odt .pages .pdf .rtf",
     'streamseg does not read workbooks; export the sheet as "CSV UTF-8"': ".numbers .ods .xls .xlsx",
     "streamseg does not read this motion format; export it as C3D, BVH or CSV": ".fbx .mtb .mvn .mvnx .tak",
     "streamseg does not read archives of arrays; save one as .npy or CSV": ".h5 .hdf5 .mat .npz .parquet",

@@ -7,25 +7,20 @@ from itertools import islice
 from reprlib import repr as short_repr
 
 from streamseg.errors import RecordError
-from streamseg_connectors.intake.tables.cells import could_be_grouped
+from streamseg_connectors.intake.detection.transcript_headers import Header, parse_header
+from streamseg_connectors.intake.tables.cells import could_be_grouped, is_blank
 from streamseg_connectors.intake.times import Clock, has_unit, whole_number
-from streamseg_connectors.readers.columns import Header, find_header, parse_header
-from streamseg_connectors.readers.entries import Entry, Problem, utterance
+from streamseg_connectors.readers.entries import Entry, Problem, UnreadableError, utterance
 from streamseg_connectors.readers.lines import Line, Lines
 
-MAX_ROW_LINES = 200
+MAX_TITLE_ROWS, MAX_ROW_LINES = 30, 200
 
-_SEPARATOR_LINE = re.compile(r'"?sep=.', re.IGNORECASE)
 _NO_TIME = {"", "n/a", "na", "nan", "none", "null"}
 _TIME = re.compile(r'"?\d[\d:.,]*"?')
 
 
-def opens(line: str) -> bool:
-    return bool(_SEPARATOR_LINE.match(line)) or parse_header(line).is_sure
-
-
 def read(lines: Lines) -> Iterator[Entry | Problem]:
-    if not (header := find_header(lines)):
+    if not (header := _find_header(lines)):
         return
     times = _Times(header)
     for number, line in lines:
@@ -35,6 +30,27 @@ def read(lines: Lines) -> Iterator[Entry | Problem]:
                 yield _entry(number, cells, header, times)
         except RecordError as error:
             yield Problem(number, str(error))
+
+
+def _find_header(lines: Lines) -> Header | None:
+    """Read up to and including the header. An empty table has none."""
+    seen: list[Line] = []
+    for number, line in islice((row for row in lines if not is_blank(row[1])), MAX_TITLE_ROWS + 1):
+        if (header := parse_header(line)).is_sure:
+            return header
+        seen.append((number, line))
+    for position, (_, line) in enumerate(seen):
+        if "text" in (header := parse_header(line)).columns:
+            lines.put_back(seen[position + 1 :])
+            return header
+    if not seen:
+        return None
+    number, line = max(seen, key=lambda row: len(parse_header(row[1]).columns))
+    raise UnreadableError(
+        f"no column of text among {short_repr(parse_header(line).names)}; "
+        'a transcript table needs a header such as "start,end,speaker,text"',
+        number,
+    )
 
 
 def _cells(first: Line, lines: Lines, header: Header) -> list[str]:

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple, Self
 
 from streamseg import StreamsegError
 from streamseg.records import MAX_VALUES, as_utterance
-from streamseg_connectors.intake.column_roles import Role
+from streamseg_connectors.intake.detection.column_roles import Role
+from streamseg_connectors.intake.detection.messages import is_speech_message
 from streamseg_connectors.intake.devices.first_item import form_of as table_form_of
 from streamseg_connectors.intake.devices.opening import Held, Opening, storable
 from streamseg_connectors.intake.feeds import is_feed_message
@@ -45,9 +46,9 @@ def form_of(item: Item, intake: Intake) -> Form | None:
     segmenter = intake.segmenter
     kind = segmenter.model.kind if segmenter.model else segmenter.settings.kind
     try:
-        if isinstance(item, dict) and ((is_feed := is_feed_message(item)) or "text" in item):
+        if isinstance(item, dict) and is_speech_message(item):
             segmenter.settings.length.check_for_text()
-            if not is_feed:
+            if not is_feed_message(item):
                 as_utterance(item)
             return None if kind == "motion" else SPEECH
         first = table_form_of(item, intake.layout, [])

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple, Protocol
 
 from streamseg import RecordError
 from streamseg_connectors.intake.controls import control_of, ends_recording
+from streamseg_connectors.intake.detection.lines import is_header
 from streamseg_connectors.intake.intake import Intake
 from streamseg_connectors.intake.payloads import Item
-from streamseg_connectors.intake.separated_lines import is_header
 from streamseg_connectors.session.forms import SPEECH, Form, form_of
 from streamseg_connectors.session.messages import Part
 
@@ -166,7 +166,7 @@ class StrayFilter:
             return
         if form.timed_by == own.timed_by:
             self._usual_keys.append(tuple(item))
-        elif self._is_doubtful or not set(form.channels) <= set(own.channels):
+        elif self._is_doubtful or set(item).difference(own.channels, *self._usual_keys):
             raise RecordError(f"this is timed otherwise than the recording's {own}; write all frames alike")
 
     def _use(self, part: Part) -> None:

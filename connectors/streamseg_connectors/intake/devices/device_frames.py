@@ -6,15 +6,16 @@ from typing import Any
 
 from streamseg import Frame, RecordError
 from streamseg.records import MAX_SECONDS, MAX_STAMP, MAX_USED, Ref, as_record
+from streamseg_connectors.intake.detection.headers import check_repeated
+from streamseg_connectors.intake.detection.lines import is_header, names_in
+from streamseg_connectors.intake.detection.messages import unrecognised
 from streamseg_connectors.intake.devices.first_item import form_of
-from streamseg_connectors.intake.devices.form import Form, not_a_frame
-from streamseg_connectors.intake.devices.headers import check_repeated
+from streamseg_connectors.intake.devices.form import Form
 from streamseg_connectors.intake.devices.late_channels import remember
 from streamseg_connectors.intake.devices.layout import Layout
 from streamseg_connectors.intake.devices.opening import Held, Opening, storable
 from streamseg_connectors.intake.devices.saving import restored_reader, saved_reader
 from streamseg_connectors.intake.payloads import Item
-from streamseg_connectors.intake.separated_lines import is_header, names_in
 from streamseg_connectors.intake.tables.columns import RowReader
 from streamseg_connectors.intake.tables.json_rows import lower_keys
 from streamseg_connectors.intake.tables.timing import NO_TIMES
@@ -127,7 +128,7 @@ class DeviceFrames:
     def _take_header(self, line: str) -> None:
         if form := self._form():
             if form.table.keyed or form.table.beside:
-                raise not_a_frame(line)
+                raise unrecognised(line)
             if names_in(line) != form.names:
                 check_repeated(line, len(form.names), self.headers)
         else:

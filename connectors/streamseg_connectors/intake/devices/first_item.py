@@ -6,19 +6,17 @@ from typing import Any
 
 from streamseg import RecordError
 from streamseg.records import MAX_NAME_CHARACTERS, MAX_VALUES
-from streamseg_connectors.intake.devices.form import Form, not_a_frame
-from streamseg_connectors.intake.devices.headers import header_for
+from streamseg_connectors.intake.detection.headers import header_among
+from streamseg_connectors.intake.detection.lines import row_shape
+from streamseg_connectors.intake.detection.messages import kind_of, unrecognised
+from streamseg_connectors.intake.devices.form import Form
 from streamseg_connectors.intake.devices.layout import PER_SECOND, Layout
 from streamseg_connectors.intake.naming import few
 from streamseg_connectors.intake.payloads import Item
-from streamseg_connectors.intake.separated_lines import row_shape
 from streamseg_connectors.intake.tables.json_rows import (
     Table,
-    has_quoted_channels,
-    is_frame,
     row_of,
     stated_unit,
-    unquoted,
 )
 from streamseg_connectors.intake.tables.sample import ClockHint
 
@@ -41,11 +39,11 @@ def form_of(first: Item, layout: Layout, headers: list[str]) -> Form:
 
 def _table_of_line(line: str, layout: Layout, headers: list[str]) -> tuple[Table, str | None]:
     if not (shape := row_shape(line)):
-        raise not_a_frame(line)
-    names = list(layout.columns) or header_for(shape, headers)
+        raise unrecognised(line)
+    names = list(layout.columns) or header_among(headers, shape)
     # With no names to go by, "Sensors,5" is likelier a banner than a frame with a label.
     if not names and shape.words >= shape.numbers:
-        raise not_a_frame(line)
+        raise unrecognised(line)
     separator = shape.separator if len(shape.cells) > 1 else ","
     return Table(names or [""] * len(shape.cells), False, []), separator
 
@@ -53,8 +51,8 @@ def _table_of_line(line: str, layout: Layout, headers: list[str]) -> tuple[Table
 def _table_of_array(array: list[Any], layout: Layout) -> Table:
     if layout.columns:
         return Table(list(layout.columns), False, [])
-    if not is_frame(unquoted(array)):
-        raise not_a_frame(array)
+    if kind_of(array) != "motion":
+        raise unrecognised(array)
     return Table([""] * len(array), False, [])
 
 
@@ -62,8 +60,8 @@ def _table_of_object(item: dict[str, Any], layout: Layout) -> Table:
     row = row_of(item)
     table = Table.like(row)
     _check_size(table)  # The roles of very many names are slow to find.
-    if not (is_frame(item) or has_quoted_channels(item)) or row.fields.get("values", ...) is None:
-        raise not_a_frame(item)
+    if kind_of(item) != "motion":
+        raise unrecognised(item)
     clocks = [key for key in row.fields if key != "values" and _plain(key) == _plain(layout.time_field or "")]
     return replace(table, beside=clocks[:1]) if table.beside and clocks and layout.time_field else table
 

@@ -7,11 +7,12 @@ from reprlib import repr as short_repr
 from typing import Any, Self
 
 from streamseg import RecordError
+from streamseg_connectors.intake.detection.lines import row_shape
+from streamseg_connectors.intake.detection.messages import unrecognised
 from streamseg_connectors.intake.devices.late_channels import check_lists, late_values
 from streamseg_connectors.intake.naming import few
 from streamseg_connectors.intake.payloads import Item
-from streamseg_connectors.intake.separated_lines import cells_in, row_shape
-from streamseg_connectors.intake.tables.cells import is_missing
+from streamseg_connectors.intake.tables.cells import is_missing, split, without_overflows
 from streamseg_connectors.intake.tables.json_rows import Row, Table, row_of
 from streamseg_connectors.intake.tables.sample import ClockHint
 
@@ -74,13 +75,13 @@ class Form:
         return cells, row.fields.get("ref"), late
 
     def _split(self, line: str) -> list[str]:
-        cells, width = cells_in(line, self.separator), len(self.table.names)
+        cells, width = split(without_overflows(line), self.separator), len(self.table.names)
         # A trailing separator makes no column.
         return cells if len(cells) <= width or "".join(cells[width:]).strip() else cells[:width]
 
     def _unlike(self, item: Item, row: Row) -> RecordError:
         if isinstance(item, str) and not row_shape(item):
-            return not_a_frame(item)
+            return unrecognised(item)
         if isinstance(row.values, dict) != self.table.keyed:
             return RecordError(f"{short_repr(item)} has another form; write every frame like the first")
         width = len(self.table.names)
@@ -113,7 +114,7 @@ class Form:
         if late and not parts.keys().isdisjoint(absent):
             return late
         if not late:
-            raise not_a_frame(item)
+            raise unrecognised(item)
         raise RecordError(
             f"this has {few(list(late))}, and none of the recording's channels, {few(absent)}; "
             'send {"control": "end"} to begin a recording with other channels'
@@ -140,12 +141,3 @@ def _check_gaps(prefix: str, parts: Iterable[tuple[object, Any]], paths: set[str
                 f"{few([path])} is {short_repr(value)} and had parts in the first frame; "
                 "write null if they are missing"
             )
-
-
-def not_a_frame(item: Item) -> RecordError:
-    if isinstance(item, str) and item.lstrip().startswith("{"):
-        return RecordError(f"{short_repr(item)} is not valid JSON; write one whole object a line")
-    return RecordError(
-        f'{short_repr(item)} is neither a frame nor an utterance; send one frame as {{"thumb": 1.5}}, '
-        '{"values": [1.5, -2]}, [1.5, -2] or 1.5,-2, and speech as {"text": ...}'
-    )

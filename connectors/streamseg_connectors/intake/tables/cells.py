@@ -17,6 +17,7 @@ _COMMA_NUMBER = re.compile(r"[-+−]?\d*,\d+(?:[eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
 _GROUPED_BY_POINT = re.compile(r"[-+−]?[1-9]\d{0,2}\.\d{3}")
 _HUNDREDS = re.compile(r"[-+−]?[1-9]\d\d")
+_OVERFLOW = re.compile(r"-?\b(?:inf|ovf)\b")
 _MISSING = {"", "-", "--", "?", ".", "na", "n/a", "#n/a", "<na>", "nan", "-nan(ind)", "null", "none", "nat"}
 # As "1,234.5", "(12)" and "12 mm" do. Such a cell is a bad number, where a word has its column left out.
 _RESEMBLES_NUMBER = re.compile(r"[-+−(]?[\d.,'’\s]*\d[\d.,]*\s?[^\d\s]{0,5}")
@@ -47,6 +48,11 @@ def split(line: str, separator: str | None) -> list[str]:
         return next(csv.reader([text], delimiter=separator or " ", skipinitialspace=True))
     except csv.Error:
         return line.split(separator)
+
+
+def without_overflows(line: str) -> str:
+    """Arduino prints inf and ovf for a reading that it cannot give."""
+    return _OVERFLOW.sub("nan", line) if "inf" in line or "ovf" in line else line
 
 
 def stripped(line: str, separator: str | None) -> list[str]:

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, Self
 from streamseg.errors import RecordError
 from streamseg.records import MAX_NAME_CHARACTERS
 from streamseg.units import PER_SECOND, as_unit
-from streamseg_connectors.intake.column_roles import Role, column_roles
+from streamseg_connectors.intake.detection.column_roles import Role, column_roles
 from streamseg_connectors.intake.tables import timing
-from streamseg_connectors.intake.tables.cells import is_missing, is_number, is_speech, is_time, positive
+from streamseg_connectors.intake.tables.cells import is_missing, positive
 from streamseg_connectors.intake.tables.clocks import Scaled
 from streamseg_connectors.intake.tables.columns import Column
 from streamseg_connectors.intake.tables.sample import NO_HINT, ClockHint, Sample, choose_timing, settle
@@ -20,65 +20,11 @@ MAX_DEPTH = 32
 _AS_WRITTEN = Scaled()
 _NESTED = frozenset({dict, list})
 _NUMBERS = [str(number) for number in range(1, 129)]  # written once, as that is most of the cost of a name
-_SPEECH_KEYS = {"text", "segments", "speaker", "transcript", "utterance", "words", "partial"}
-_BATCH_KEYS = {"batch", "data", "frames", "readings", "records", "rows", "samples"}
 
 
 class Row(NamedTuple):
     values: list[Any] | dict[str, Any]
     fields: dict[str, Any]  # the object's own keys, in lower case
-
-
-def is_frame(value: object) -> bool:
-    """Whether the first record of a stream shows it to be one of motion."""
-    if not isinstance(value, dict):
-        items = value if isinstance(value, list) else [value]
-        return bool(items) and all(item is None or type(item) in (int, float) for item in items)
-    keys = lower_keys(value).keys()
-    if keys & _SPEECH_KEYS or "values" in keys:
-        return "values" in keys and "text" not in keys
-    flat = flattened(value)
-    if _wraps_records(value, flat) or any(
-        type(item) in _NESTED or is_speech(str(item)) for item in flat.values()
-    ):
-        return False
-    roles = zip(column_roles(list(flat)), flat.values(), strict=True)
-    return any(role is Role.MOTION and (item is None or type(item) in (int, float)) for role, item in roles)
-
-
-def _wraps_records(value: dict[str, Any], flat: dict[str, Any]) -> bool:
-    """Whether what lies deep in an object is a recogniser's result or several frames, and no channels."""
-    deep = flat.keys() - flattened(value, depth=1).keys()
-    if any(_SPEECH_KEYS.intersection(name.lower().split("_")) for name in deep):
-        return True
-    lists = ((key, item) for key, item in lower_keys(value).items() if isinstance(item, list))
-    return any(
-        (key in _BATCH_KEYS and type(part) in _NESTED)
-        or (isinstance(part, dict) and Role.TIME in column_roles(list(part)))
-        for key, parts in lists
-        for part in parts[:1]
-    )
-
-
-def has_quoted_channels(item: dict[str, Any]) -> bool:
-    """Some firmware quotes its numbers. Just one is likelier a version than a reading."""
-    flat = flattened(item)
-    quoted = [name for name, value in flat.items() if _is_number_or_time(value) and not is_time(value)]
-    roles = column_roles(quoted)
-    return roles.count(Role.MOTION) > 1 and is_frame(unquoted(item))
-
-
-def unquoted(value: Any, depth: int = MAX_DEPTH + 1) -> Any:
-    """With a number in place of each quoted one."""
-    if isinstance(value, dict) and depth:
-        return {key: unquoted(part, depth - 1) for key, part in value.items()}
-    if isinstance(value, list) and depth:
-        return [unquoted(part, depth - 1) for part in value]
-    return 0 if _is_number_or_time(value) else value
-
-
-def _is_number_or_time(cell: object) -> bool:
-    return isinstance(cell, str) and any(map(str.isdigit, cell)) and (is_number(cell) or is_time(cell))
 
 
 def row_of(value: object) -> Row:

@@ -6,7 +6,7 @@ from itertools import chain, pairwise
 from statistics import median
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from streamseg_connectors.intake.column_roles import Role, column_roles
+from streamseg_connectors.intake.detection.column_roles import Role, column_roles
 from streamseg_connectors.intake.tables import timing
 from streamseg_connectors.intake.tables.cells import CLOCK_TIME, is_missing, is_time, is_word
 from streamseg_connectors.intake.tables.clocks import Watch

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from streamseg.errors import RecordError
 from streamseg.units import PER_SECOND, SHEET_DAYS, UNIT_NAMES, UNIX_SECONDS, unix_unit
-from streamseg_connectors.intake.column_roles import per_second
+from streamseg_connectors.intake.detection.column_roles import per_second
 from streamseg_connectors.intake.tables.cells import CLOCK_TIME, is_missing, is_number, number
 from streamseg_connectors.intake.tables.clocks import LOCAL_DATE, Scaled, Unwrapped, Watch, Written
 

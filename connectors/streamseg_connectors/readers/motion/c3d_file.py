@@ -92,7 +92,7 @@ class _Rewindable:
         return data + fresh
 
 
-def read(stream: BinaryIO) -> Iterator[Item]:
+def read(stream: BinaryIO, select: str | None) -> Iterator[Item]:
     file = _Rewindable(stream)
     with _decoding("its header"):
         reader = _Reader(file)

@@ -10,10 +10,10 @@ from streamseg_connectors.intake.devices.late_channels import remember
 from streamseg_connectors.intake.tables.json_rows import Row, Table, lower_keys, row_of, stated_unit
 from streamseg_connectors.intake.tables.sample import ClockHint, as_text, hold_back
 from streamseg_connectors.readers.entries import Entry, Item, Problem, UnreadableError
+from streamseg_connectors.readers.json_values import json_values
 from streamseg_connectors.readers.lines import Lines
 from streamseg_connectors.readers.motion.cells import check_width
 from streamseg_connectors.readers.motion.frames import Frames
-from streamseg_connectors.readers.motion.json_values import json_values
 
 
 class _Record(NamedTuple):

@@ -20,7 +20,7 @@ from streamseg_connectors.readers.motion.frames import Frames, check_count
 BLOCK_VALUES = 100_000
 
 
-def read(stream: BinaryIO) -> Iterator[Item]:
+def read(stream: BinaryIO, select: str | None) -> Iterator[Item]:
     try:
         old = npy.read_magic(stream) == (1, 0)
         shape, by_column, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(stream)

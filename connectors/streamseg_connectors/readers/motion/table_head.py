@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from streamseg_connectors.intake.column_roles import Role, column_roles
+from streamseg_connectors.intake.detection.headers import has_clock, header_above, stated_rate
 from streamseg_connectors.intake.tables import cells
 from streamseg_connectors.intake.tables.cells import (
     COMMENT,
@@ -14,23 +14,16 @@ from streamseg_connectors.intake.tables.cells import (
     Shape,
     is_blank,
     shape_of,
-    split,
     stripped,
 )
 from streamseg_connectors.intake.tables.timing import numbers_in
-from streamseg_connectors.intake.tables.units import are_units, with_time_units
+from streamseg_connectors.intake.tables.units import are_units
 from streamseg_connectors.readers.entries import UnreadableError
 from streamseg_connectors.readers.lines import Line, Lines
 from streamseg_connectors.readers.motion.cells import check_width
 
 MAX_HEAD_LINES = 500
 ROWS_COMPARED = 8
-
-_RATE = re.compile(
-    r"(?:(?:sampl(?:e|ing)|update|output|frame|data)[ _]?|^\W*)(?:rate|freq(?:uency)?|fps|fs)"
-    r"(?:[ _(\[]+hz)?[^\w.-]{1,8}(\d+(?:[.,]\d+(?= ?k?hz)|\.\d+)?) ?(k(?=hz))?",
-    re.IGNORECASE,
-)
 
 
 class Head(NamedTuple):
@@ -60,15 +53,17 @@ def find_head(lines: Lines) -> Head | None:
     width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
     if above and _is_one_column_with_decimal_commas(above[-1][1], rows):
         separator, width = ";", 1
-    names, header_line = _header(above, separator, width, rows)
+    texts = [text for _, text in above]
+    names, place = header_above(texts, separator, width, rows)
     # A trailing separator makes no column.
     if not any(names) and width > 1 and not any(row.cells[-1] for row in rows):
         names.pop()
     start = above[-1][0] if above else seen[-1][0] - 1
     lines.put_back([each for each in seen if each[0] > start])
-    texts = [text for _, text in above]
     repeats = frozenset(text for text in texts if not text[0].isdigit())
-    return Head(header_line or seen[-1][0], separator, names, _stated_rate(texts), repeats)
+    return Head(
+        seen[-1][0] if place is None else above[place][0], separator, names, stated_rate(texts), repeats
+    )
 
 
 def _rows_from(line: str, lines: Lines, above: Sequence[Line]) -> list[Shape]:
@@ -134,64 +129,15 @@ def _is_one_column_with_decimal_commas(above: str, rows: Sequence[Shape]) -> boo
     return pairs and bool(re.fullmatch(r'"?\w+"?\s*', above))
 
 
-def _header(
-    above: Sequence[Line], separator: str | None, width: int, rows: Sequence[Shape]
-) -> tuple[list[str], int | None]:
-    """The names of the columns and their line, or empty names."""
-    filled = max(max((index for index, cell in enumerate(row.cells) if cell), default=0) for row in rows) + 1
-    filled = min(filled, width)
-    # A comment is the header only where no other line is.
-    plain = [line for line in above if not COMMENT.match(line[1])]
-    for candidates in (plain[-2:], above[-2:]):
-        found = [(names, number) for number, text in candidates if (names := _names(text, separator, width))]
-        if len(found) == 2 and are_units(found[1][0]):
-            names, number = with_time_units(found[0][0], found[1][0]), found[0][1]
-        elif found and (found[-1][1] == candidates[-1][0] or len(found[-1][0]) > 1):
-            names, number = found[-1]
-        else:
-            continue
-        if len(names) == filled - 1 and [row.cells[0] for row in rows[:3]] == ["1", "2", "3"]:
-            return ["", *names], number  # R writes no name above its row numbers.
-        padded = len(split(dict(candidates)[number], separator)) >= filled
-        return names + [""] * (filled - len(names)) * padded, number
-    return [""] * width, None
-
-
-def _names(line: str, separator: str | None, width: int) -> list[str] | None:
-    """The names in a line, unless it is a title."""
-    comment = COMMENT.match(line)
-    if comment and (rest := line[comment.end() :])[:1] not in ("", separator):
-        line = rest
-    readings = [stripped(line, each) for each in (separator, *SEPARATORS[:-1])]
-    if separator is None:
-        readings += [re.split(gap, line.strip()) for gap in (r"\s{2,}", r"(?<!\s)\s+(?![\s(\[])")]
-    if line.lower().startswith(("sep=", '"sep=')) or _RATE.search(line):
-        return None
-    if names := next((names for names in readings if len(names) == width), None):
-        return names
-    names = readings[0]
-    has_clock = not {Role.TIME, Role.COUNTER}.isdisjoint(column_roles([name for name in names if name]))
-    fits = has_clock or 2 * sum(map(bool, names)) > width or are_units(names)
-    # With a header of the wrong width each row is reported, which is better than losing the names.
-    sure = len(split(line, separator)) > 1 and not comment and (separator or has_clock)
-    return names if fits and sure else None
-
-
 def _head_alone(above: Sequence[Line]) -> Head | None:
     """A header with no rows under it is a recording of no frames."""
     if not above:
         return None
     number, line = above[-1]
     names = stripped(line, separator := cells.separator_in(line))
-    if len(above) > 1 and {Role.TIME, Role.COUNTER}.isdisjoint(column_roles(names)):
+    if len(above) > 1 and not has_clock(names):
         raise UnreadableError(
             f"found no row of numbers up to line {number:,}; write one frame a row, such as 0.01,1.5,-2.3",
             above[0][0],
         )
     return Head(number, separator, names, None, frozenset())
-
-
-def _stated_rate(lines: Sequence[str]) -> float | None:
-    match = next(filter(None, (_RATE.search(line[:200]) for line in lines)), None)
-    rate = cells.positive(match[1]) if match else None
-    return rate * 1000 if match and rate and match[2] else rate

@@ -1,18 +1,19 @@
-"""Tells rows of numbers and headers from whatever else firmware prints, a line at a time."""
+"""What a line of text shows: a row of numbers, the names of channels, or words."""
 
 import re
+from collections.abc import Iterable
 
 from streamseg.errors import RecordError
 from streamseg.records import MAX_VALUES
-from streamseg_connectors.intake.column_roles import Role, column_roles
+from streamseg_connectors.intake.detection.column_roles import Role, column_roles
 from streamseg_connectors.intake.tables.cells import (
     COMMENT,
     Shape,
     is_number,
     separator_in,
     shape_of,
-    split,
     stripped,
+    without_overflows,
 )
 from streamseg_connectors.intake.tables.units import are_units
 
@@ -21,11 +22,19 @@ MAX_LINE_CHARACTERS = 200_000
 _NUMBER = re.compile(r'(?<![^,;|\s"])[-+]?(?:\.?\d[\d.]*(?:e[-+]?\d+)?|nan|inf|ovf)(?![^,;|\s"])', re.I)
 _NUMBERS_IN_A_ROW = re.compile(r"^[-.]*\d[\d.]* +[-.]*\d[\d.]* |\d[,;\t|] ?[-.]*\d[\d.]*(?:[,;\t|]|$)")
 _BRACKET = re.compile(r"[\[\]{}]")
-_OVERFLOW = re.compile(r"-?\b(?:inf|ovf)\b")
 _NAME = re.compile(
     r"#?|[^\W\d](?:[\w/%°-]|\.\w){0,99}(?: [\w/%°-]{1,99}){0,2}(?: ?[(\[][^()\[\]]{1,30}[)\]])?"
 )
 _SENSOR = re.compile(r".*[\d_].*|\w{0,4}[xyz]|.*\W[xyz]|.*(?:thumb|index|middle|ring|pinky|little)", re.I)
+
+# Times, labels before a colon and a transcriber's tags say nothing either way.
+_NEUTRAL = re.compile(r"[{(\[][^{}()\[\]]{1,40}[})\]]|<\w{1,40}>|\d+:\d\d[\d:.,]*|--?>|^[^:]{1,64}:(?=\s|$)")
+_TOKEN_GAP = re.compile(r"[\s;|]+|,(?!\d{3}\b)")
+_CODE = re.compile(r"[\d_=<>{}\\@#$^]")
+_LETTER = re.compile(r"[^\W\d_]")
+# Scripts that put no space between words: Thai, Lao, Myanmar, Khmer, and those of China and Japan.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]")
+_LOG_RECORD = re.compile(r"[\W\dTZ]{0,40}(?:TRACE|DEBUG|INFO|WARN(?:ING)?|ERROR)\b|[IWED] \(\d+\) \w+:")
 
 
 def could_be_row(line: str) -> bool:
@@ -42,17 +51,8 @@ def row_shape(line: str) -> Shape | None:
             f"a line has {len(line):,} characters, over the limit of {MAX_LINE_CHARACTERS:,}; "
             "write one frame a line, with fewer channels"
         )
-    shape = shape_of(_without_overflows(line))
+    shape = shape_of(without_overflows(line))
     return shape if shape.could_be_frame else None
-
-
-def cells_in(line: str, separator: str | None) -> list[str]:
-    return split(_without_overflows(line), separator)
-
-
-def _without_overflows(line: str) -> str:
-    """Arduino prints inf and ovf for a reading that it cannot give."""
-    return _OVERFLOW.sub("nan", line) if "inf" in line or "ovf" in line else line
 
 
 def is_header(line: str) -> bool:
@@ -86,3 +86,26 @@ def names_sensors(names: list[str]) -> bool:
     if roles[0] in (Role.TIME, Role.COUNTER) and len(names[0].split("(")[0].split()) < 2:
         return Role.MOTION in roles
     return 2 * sum(bool(_SENSOR.fullmatch(name)) for name in names) > len(names)
+
+
+def are_words(lines: Iterable[str]) -> bool:
+    """Whether the lines hold more words than numbers and codes.
+
+    >>> are_words(["[0:05] Speaker 1: Item 4 is next."]), are_words(["AcX = 12 | AcY = 7", "sec: 17"])
+    (True, False)
+    """
+    return sum(map(_lead_of_words, lines)) > 0
+
+
+def _lead_of_words(line: str) -> int:
+    if _LOG_RECORD.match(line):
+        return -len(line.split())
+    lead = 0
+    for token in _TOKEN_GAP.split(_NEUTRAL.sub(" ", line)):
+        if unspaced := len(_UNSPACED.findall(token)):
+            lead += (unspaced + 1) // 2
+        elif _CODE.search(token):
+            lead -= 1
+        elif _LETTER.search(token):
+            lead += 1
+    return lead

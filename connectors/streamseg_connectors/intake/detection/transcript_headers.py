@@ -1,15 +1,9 @@
-"""Finds a table's header, and in it the separator and the meaning of each column."""
+"""A transcript's header: its separator, and the meaning of each column."""
 
 import csv
 import re
 from dataclasses import dataclass, field
-from itertools import islice
-from reprlib import repr as short_repr
 
-from streamseg_connectors.readers.entries import UnreadableError
-from streamseg_connectors.readers.lines import Line, Lines
-
-MAX_TITLE_ROWS = 30
 MAX_HEADER_CHARACTERS = 10_000
 
 _SEPARATORS = "\t,;|"
@@ -48,29 +42,6 @@ def parse_header(line: str) -> Header:
     """Read a line as a header, with the separator that makes the most of it."""
     readings = (_parse(line[:MAX_HEADER_CHARACTERS], separator) for separator in _SEPARATORS)
     return max(readings, key=lambda header: (len(header.columns), len(header.names)))
-
-
-def find_header(lines: Lines) -> Header | None:
-    """Read up to and including the header. An empty table has none."""
-    seen: list[Line] = []
-    for number, line in islice(
-        (row for row in lines if row[1].strip(_SEPARATORS + ' "')), MAX_TITLE_ROWS + 1
-    ):
-        if (header := parse_header(line)).is_sure:
-            return header
-        seen.append((number, line))
-    for position, (_, line) in enumerate(seen):
-        if "text" in (header := parse_header(line)).columns:
-            lines.put_back(seen[position + 1 :])
-            return header
-    if not seen:
-        return None
-    number, line = max(seen, key=lambda row: len(parse_header(row[1]).columns))
-    raise UnreadableError(
-        f"no column of text among {short_repr(parse_header(line).names)}; "
-        'a transcript table needs a header such as "start,end,speaker,text"',
-        number,
-    )
 
 
 def _parse(line: str, separator: str) -> Header:

@@ -38,6 +38,10 @@ _RULES = [
     (Role.MOTION, r".+ [qr]?[xyzw]"),
     (Role.STATUS, r".*\b(?:status|quality|battery|v?batt?|rssi|valid|flags?|err(?:or)?|residual|crc)\b.*"),
     (Role.STATUS, r".*\b(?:confidence|likelihood|visibility|accuracy|checksum|tracked|trigger)\b.*|sync"),
+    (
+        Role.STATUS,
+        r".*\b(?:heap|version|firmware|port|pid|bytes|retries|reconnects|(?:sample|baud) rate)\b.*|code",
+    ),
     (Role.DATE, r"(?:utc )?(?:year|month|day|hours?|minute|nano)|utc second|d ?t|start|end|stop|onset"),
     (Role.DATE, r".*\b(?:duration|interval|time ?zone|delta t(?:ime)?|time (?:delta|diff))\b.*|fps"),
     (Role.TIME, r".*\b(?:(?:date|up|unix|sample)?time(?:stamp|code)?s?|stamp|clock|epoch|elapsed|date)\b.*"),
