@@ -248,6 +248,10 @@ class Intake:
 
     def _watch(self, item: Item, arrival: float) -> list[Event]:
         self._expect("motion")
+        if self._devices.is_next_episode(item):
+            headers, events = self._devices.headers, self.end("end")
+            self._devices.headers = headers
+            return events + self._watch(item, arrival)
         frames = self._devices.decode(item, None if self.segmenter.settings.rate else arrival)
         try:
             return self._use(frames, "motion")

@@ -10,6 +10,7 @@ import orjson
 
 from streamseg import RecordError
 from streamseg_connectors.intake.detection.lines import could_be_row, is_header
+from streamseg_connectors.intake.envelopes import named_values, unwrapped
 from streamseg_connectors.intake.feeds import is_feed_message
 from streamseg_connectors.intake.tables.json_rows import MAX_DEPTH, lower_keys
 from streamseg_connectors.intake.times import Clock
@@ -38,7 +39,7 @@ def items_in(payload: bytes) -> list[Item]:
     ['t,f1', '20,45']
     """
     if (usual := _usual_object(payload)) is not None:
-        return [_tidied(usual)]
+        return _in_json(usual)
     try:
         text = payload.decode("utf-8-sig").strip("\0\r\n ")
     except UnicodeDecodeError as error:
@@ -112,23 +113,26 @@ def _in_line(line: str) -> list[Item]:
     if line.lstrip().startswith(_OPENINGS):
         with suppress(RecordError):
             return _in_json(_parsed(line))
-    return [[float(line)]] if _LONE_NUMBER.fullmatch(line) else [line]
+    return [[float(line)]] if _LONE_NUMBER.fullmatch(line) else [named_values(line) or line]
 
 
 def _in_json(value: dict[str, Any] | list[Any]) -> list[Item]:
     if isinstance(value, dict):
-        return [_tidied(value)]
+        _check_count(len(frames := unwrapped(value)))
+        return list(map(_tidied, frames))
     if not value:
         raise RecordError("the message is an empty list; send at least one record")
     if not isinstance(value[0], list) and dict not in map(type, value):
         return [value]
     _check_count(len(value))
-    return list(map(_element, value))
+    items = [
+        item for each in value for item in (_in_json(each) if isinstance(each, dict) else [_element(each)])
+    ]
+    _check_count(len(items))
+    return items
 
 
 def _element(value: object) -> Item:
-    if isinstance(value, dict):
-        return _tidied(value)
     # A stray number or string would pass for a frame or a line. No frame has a list for a cell.
     return value if isinstance(value, list) else [[value]]
 

@@ -13,6 +13,7 @@ from streamseg_connectors.intake.detection.column_roles import Role, column_role
 from streamseg_connectors.intake.detection.lines import are_words
 from streamseg_connectors.intake.detection.messages import RUN_OF_FRAMES, first_records
 from streamseg_connectors.intake.detection.transcript_headers import Header, parse_header
+from streamseg_connectors.intake.envelopes import named_values
 from streamseg_connectors.intake.tables import cells
 from streamseg_connectors.intake.tables.cells import (
     COMMENT,
@@ -100,7 +101,10 @@ def _by_opening(lines: Iterator[Line], is_table: bool, kind: str, is_finished: b
         line = whole.strip()
         if _DOCUMENT.match(line):
             raise UnreadableError(DOCUMENT_ADVICE, number)
-        if found := _by_signature(above, (number, line), kind, is_table):
+        frame = None if kind == "text" else named_values(line)
+        if frame and frame.keys() == (named_values(above[1]) or {}).keys():
+            return JSON_FRAMES, above[0]
+        if not frame and (found := _by_signature(above, (number, line), kind, is_table)):
             return found
         above = number, line
         is_table |= bool(_TABLE_PREAMBLE.match(line))
@@ -110,7 +114,7 @@ def _by_opening(lines: Iterator[Line], is_table: bool, kind: str, is_finished: b
             return TABLE, 0
         if may_be_text and is_header:
             return TABLE_OF_FRAMES, 0
-        if COMMENT.match(line):
+        if COMMENT.match(line) or frame:
             continue
         previous, row = row, shape_of(whole)
         if kind != "text" and _is_row(row, is_table or not may_be_text):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
+from streamseg_connectors.intake.envelopes import named_values, unwrapped
 from streamseg_connectors.readers.entries import Problem, UnreadableError
 from streamseg_connectors.readers.json_messages import why_invalid
 from streamseg_connectors.readers.lines import MAX_CHARACTERS, Line
@@ -19,6 +20,15 @@ _decoder = json.JSONDecoder()
 
 
 def json_values(lines: Iterator[Line]) -> Iterator[tuple[int, Any] | Problem]:
+    """Frames are taken out of their envelopes, and a line of names and values counts as an object."""
+    for each in _values(lines):
+        if isinstance(each, Problem) or not isinstance(each[1], dict):
+            yield each
+        else:
+            yield from ((each[0], frame) for frame in unwrapped(each[1]))
+
+
+def _values(lines: Iterator[Line]) -> Iterator[tuple[int, Any] | Problem]:
     filled = (line for line in lines if line[1].strip())
     if not (first := next(filled, None)):
         return
@@ -29,7 +39,10 @@ def json_values(lines: Iterator[Line]) -> Iterator[tuple[int, Any] | Problem]:
         try:
             yield number, _decoder.decode(line)
         except (ValueError, RecursionError) as error:
-            yield Problem(number, f"{why_invalid(error)}; write one frame a line")
+            frame = named_values(line)
+            yield (
+                (number, frame) if frame else Problem(number, f"{why_invalid(error)}; write one frame a line")
+            )
 
 
 def _items(lines: Iterator[Line]) -> Iterator[tuple[int, Any]]:

@@ -59,6 +59,6 @@ def form_of(item: Item, intake: Intake) -> Form | None:
         return None
     if not first.table.keyed:
         return Form(len(first.table.names))
-    clocks = (name for name, left_out in reader.columns if left_out == Role.TIME.value)
+    clocks = (name for name, left_out, _ in reader.columns if left_out == Role.TIME.value)
     timed_by = "values" if first.table.beside else next(clocks, "")
     return Form(len(reader.used), tuple(reader.columns[place].name for place in reader.used), timed_by)

@@ -14,6 +14,8 @@ class Role(Enum):
     COUNTER = "counter"
     STATUS = "status"
     LABEL = "label or id"
+    EPISODE = "episode"  # a recording ends where it changes
+    KEY = "names the row's channels"  # of a long table
     UNLABELLED = "unlabelled marker"
 
 
@@ -22,9 +24,9 @@ _PER_SECOND = {
     for words, per_second in [
         ("min mins minutes", 1 / 60),
         ("s sec secs second seconds", 1.0),
-        ("ms msec millis millisec millisecond milliseconds", 1e3),
-        ("us µs μs usec micros microsec microsecond microseconds", 1e6),
-        ("ns nsec nanos nanosec nanosecond nanoseconds", 1e9),
+        ("ms msec msecs millis millisec millisecond milliseconds", 1e3),
+        ("us µs μs usec usecs micros microsec microsecond microseconds", 1e6),
+        ("ns nsec nsecs nanosecs nanos nanosec nanosecond nanoseconds", 1e9),
     ]
     for word in words.split()
 }
@@ -42,6 +44,10 @@ _RULES = [
         Role.STATUS,
         r".*\b(?:heap|version|firmware|port|pid|bytes|retries|reconnects|(?:sample|baud) rate)\b.*|code",
     ),
+    (Role.STATUS, r".*\bcovariance\b.*"),
+    (Role.EPISODE, r"episode(?: ?(?:index|idx|id|no|num|number))?"),
+    (Role.LABEL, r"(?:next |is )?(?:reward|done|success|truncated|terminated|terminal)s?"),
+    (Role.COUNTER, r".+ (?:seq|sequence)"),
     (Role.DATE, r"(?:utc )?(?:year|month|day|hours?|minute|nano)|utc second|d ?t|start|end|stop|onset"),
     (Role.DATE, r".*\b(?:duration|interval|time ?zone|delta t(?:ime)?|time (?:delta|diff))\b.*|fps"),
     (Role.TIME, r".*\b(?:(?:date|up|unix|sample)?time(?:stamp|code)?s?|stamp|clock|epoch|elapsed|date)\b.*"),
@@ -71,12 +77,12 @@ def column_roles(names: Sequence[str]) -> list[Role]:
     >>> [role.name for role in column_roles(["thumb", "index"])]
     ['MOTION', 'MOTION']
     """
-    spoken = [" ".join(_words(_BRACKETED.sub(" ", name))) for name in names]
-    roles = [_role(name, words) for name, words in zip(names, spoken, strict=True)]
-    has_fingers = any(map(_FINGER.match, spoken))
-    has_date_parts = not {"hour", "minute", "day"}.isdisjoint(spoken)
-    for column, words in enumerate(spoken):
-        if words == "index" and has_fingers and (column or spoken.count("index") == 1):
+    plain = list(map(spoken, names))
+    roles = [_role(name, words) for name, words in zip(names, plain, strict=True)]
+    has_fingers = any(map(_FINGER.match, plain))
+    has_date_parts = not {"hour", "minute", "day"}.isdisjoint(plain)
+    for column, words in enumerate(plain):
+        if words == "index" and has_fingers and (column or plain.count("index") == 1):
             roles[column] = Role.MOTION
         elif words in _PER_SECOND and has_date_parts:
             roles[column] = Role.DATE
@@ -85,6 +91,11 @@ def column_roles(names: Sequence[str]) -> list[Role]:
     if Role.MOTION not in roles:
         return [Role.MOTION if role is Role.UNLABELLED else role for role in roles]
     return roles
+
+
+def spoken(name: str) -> str:
+    """Its words in lower case, without what is in brackets."""
+    return " ".join(_words(_BRACKETED.sub(" ", name)))
 
 
 def per_second(name: str) -> float | None:

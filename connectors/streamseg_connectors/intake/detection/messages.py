@@ -7,6 +7,7 @@ from typing import Any, Literal
 from streamseg import RecordError
 from streamseg_connectors.intake.controls import has_control
 from streamseg_connectors.intake.detection.column_roles import Role, column_roles, per_second
+from streamseg_connectors.intake.envelopes import BATCH_KEYS
 from streamseg_connectors.intake.feeds import is_feed_message
 from streamseg_connectors.intake.tables.cells import is_number, is_speech, is_time
 from streamseg_connectors.intake.tables.json_rows import MAX_DEPTH, flattened, lower_keys
@@ -17,7 +18,6 @@ RUN_OF_FRAMES = 8
 # More than this are a sensor of their own, and not for us to leave out.
 _FEW = 3
 _SPEECH_KEYS = {"text", "segments", "speaker", "transcript", "utterance", "words", "partial", "tokens"}
-_BATCH_KEYS = {"batch", "data", "frames", "readings", "records", "rows", "samples"}
 
 
 def kind_of(value: object) -> Kind | None:
@@ -114,7 +114,7 @@ def _wraps_records(message: dict[str, Any], flat: dict[str, Any]) -> bool:
         return True
     lists = ((key, item) for key, item in lower_keys(message).items() if isinstance(item, list))
     return any(
-        (key in _BATCH_KEYS and isinstance(part, dict | list))
+        (key in BATCH_KEYS and isinstance(part, dict | list))
         or (isinstance(part, dict) and Role.TIME in column_roles(list(part)))
         for key, parts in lists
         for part in parts[:1]

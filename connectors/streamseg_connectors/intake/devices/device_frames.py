@@ -1,6 +1,7 @@
 """One recording's items to frames, the same as a file of them would give."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -16,8 +17,10 @@ from streamseg_connectors.intake.devices.layout import Layout
 from streamseg_connectors.intake.devices.opening import Held, Opening, storable
 from streamseg_connectors.intake.devices.saving import restored_reader, saved_reader
 from streamseg_connectors.intake.payloads import Item
+from streamseg_connectors.intake.tables.cells import is_missing
 from streamseg_connectors.intake.tables.columns import RowReader
 from streamseg_connectors.intake.tables.json_rows import lower_keys
+from streamseg_connectors.intake.tables.pivot import Pivot
 from streamseg_connectors.intake.tables.timing import NO_TIMES
 
 HEADERS_REMEMBERED = 8
@@ -51,10 +54,22 @@ class DeviceFrames:
         self._settled: tuple[Form, RowReader] | None = None
         self._first_arrival: float | None = None
         self._late: dict[str, None] = {}
+        self._pivot = Pivot()
+        self._episode: str | None = None
 
     @property
     def holds_frames(self) -> bool:
-        return self._opening is not None
+        return self._opening is not None or bool(self._pivot.values)
+
+    def is_next_episode(self, item: Item) -> bool:
+        """Whether it belongs to another recording, by its own word. It must then go to a new decoder."""
+        reader = self._settled[1] if self._settled else self._opening.first_look if self._opening else None
+        if not (reader and reader.episode is not None and (form := self._form())):
+            return False
+        with suppress(RecordError):
+            episode = form.read(item, reader.used)[0][reader.episode]
+            return not is_missing(episode) and self._episode not in (None, str(episode).strip())
+        return False
 
     def decode(self, item: Item, arrival: float | None) -> list[Frame]:
         """`arrival` is in Unix seconds. It times the frames of a device that has no clock."""
@@ -64,23 +79,25 @@ class DeviceFrames:
         if self._settled:
             form, reader = self._settled
             cells, ref, late = form.read_with_late(item, reader.used, self._late)
-            frame = self._frame(form, reader, cells, _checked(ref), arrival, late)
+            frames = self._frames(form, reader, cells, _checked(ref), arrival, late)
             if late:
                 remember(self._late, late)
-            return [frame]
+            return frames
         if opening := self._opening:
             cells, ref, late = opening.form.read_with_late(item, opening.first_look.used, self._late)
             row = Held(storable(cells), _checked(ref), arrival, {name: str(late[name]) for name in late})
             opening.check(row.cells)
             opening.rows.append(row)
             remember(self._late, late)
-            return self.flush() if opening.is_complete else []
+            return self._release(opening) if opening.is_complete else []
         return self._begin(item, arrival)
 
     def flush(self) -> list[Frame]:
         """The frames that are held back. Any that turn out to be bad are only reported."""
-        if not (opening := self._opening):
-            return []
+        frames = self._release(self._opening) if self._opening else []
+        return frames + [Frame(whole.values, whole.time) for whole in [self._pivot.flush()] if whole]
+
+    def _release(self, opening: Opening) -> list[Frame]:
         self._opening = None
         try:
             form, reader = opening.settle()
@@ -92,7 +109,7 @@ class DeviceFrames:
         frames = []
         for number, row in enumerate(opening.rows, 1):
             try:
-                frames.append(self._frame(form, reader, *row))
+                frames += self._frames(form, reader, *row)
             except RecordError as error:
                 self._notify(f"left out frame {number:,}, which had been held back: {error}")
         self._compare_pace(frames, opening.rows)
@@ -107,11 +124,18 @@ class DeviceFrames:
             "late": list(self._late),
             "reader": saved_reader(self._settled[1]) if self._settled else None,
             "first_arrival": self._first_arrival,
+            "pivot": [{name: str(value) for name, value in self._pivot.values.items()}, self._pivot.time],
+            "episode": self._episode,
         }
 
     def restore(self, saved: Mapping[str, Any]) -> None:
         self.headers, self._first_arrival = list(saved["headers"]), saved["first_arrival"]
         self._late = dict.fromkeys(saved.get("late", ()))
+        values, time = saved.get("pivot", ({}, None))
+        self._pivot, self._episode = (
+            Pivot({name: float(values[name]) for name in values}, time),
+            saved.get("episode"),
+        )
         if not saved["form"]:
             return
         form = Form.restored(saved["form"])
@@ -140,12 +164,14 @@ class DeviceFrames:
         cells, ref = form.read(item, ())
         row = Held(storable(cells), _checked(ref), arrival)
         opening = Opening(form, row, self._max_channels)
+        if (place := opening.first_look.episode) is not None:
+            self._episode = str(cells[place]).strip()
         if not opening.is_complete:
             self._opening = opening
             return []
-        frame = self._frame(form, opening.first_look, *row)
+        frames = self._frames(form, opening.first_look, *row)
         self._settle(form, opening.first_look, arrival)
-        return _with_unit([frame], form, opening.first_look)
+        return _with_unit(frames, form, opening.first_look)
 
     def _settle(self, form: Form, reader: RowReader, arrival: float | None) -> None:
         self._settled = form, reader
@@ -165,7 +191,7 @@ class DeviceFrames:
                     "if its unit is wrong, set time_unit"
                 )
 
-    def _frame(
+    def _frames(
         self,
         form: Form,
         reader: RowReader,
@@ -173,7 +199,7 @@ class DeviceFrames:
         ref: Ref,
         arrival: float | None,
         late: Mapping[str, Any],
-    ) -> Frame:
+    ) -> list[Frame]:
         values = reader.values(cells)
         if late and isinstance(values, dict):
             values |= {name: float(value) for name, value in late.items()}
@@ -189,7 +215,10 @@ class DeviceFrames:
             reader.timing, time = NO_TIMES, None
         if not reader.timing.seconds and arrival is not None and self._first_arrival is not None:
             time = round(arrival - self._first_arrival, 6)
-        return Frame(values, time, ref)
+        if not (reader.keys and isinstance(values, dict)):
+            return [Frame(values, time, ref)]
+        whole = self._pivot.add(reader.key(cells), values.items(), time)
+        return [Frame(whole.values, whole.time)] if whole else []
 
 
 def _with_unit(frames: list[Frame], form: Form, reader: RowReader) -> list[Frame]:

@@ -130,7 +130,8 @@ def _check_gaps(prefix: str, parts: Iterable[tuple[object, Any]], paths: set[str
     for key, value in parts:
         if (path := f"{prefix}{key}") not in paths:
             continue
-        if isinstance(value, list) and value and f"{path}_{len(value) + 1}" in paths:
+        is_plain = isinstance(value, list) and value and not isinstance(value[0], dict | list)
+        if is_plain and f"{path}_{len(value) + 1}" in paths:
             raise RecordError(
                 f"{few([path])} is shorter than in the first frame; write null for a value that is missing"
             )

@@ -52,7 +52,9 @@ def _lists(prefix: str, parts: Iterable[tuple[object, Any]]) -> Iterator[tuple[s
         if len(path := f"{prefix}{key}") > MAX_NAME_CHARACTERS:
             continue
         if isinstance(value, list):
-            yield path, len(value)
+            # A second hand or body comes as a whole, so only a list of plain values is in doubt.
+            if not (value and isinstance(value[0], dict | list)):
+                yield path, len(value)
             yield from _lists(f"{path}_", enumerate(value, 1))
         elif isinstance(value, dict):
             yield from _lists(f"{path}_", value.items())

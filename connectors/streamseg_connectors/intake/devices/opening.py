@@ -51,7 +51,7 @@ class Opening:
         """Refuse what is sure to be refused later: a word where the first row has a number or a time."""
         look, first = self.first_look, self.rows[0].cells
         clock = look.width - 1 if self._is_own_form else look.timing.column
-        for place, (name, left_out) in enumerate(look.columns):
+        for place, (name, left_out, _) in enumerate(look.columns):
             if is_missing(first[place]) or is_missing(cell := cells[place]):
                 continue
             if not left_out and not isinstance(cell, bool):

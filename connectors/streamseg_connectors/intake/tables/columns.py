@@ -12,6 +12,7 @@ from streamseg.errors import RecordError
 from streamseg_connectors.intake.detection.column_roles import Role, is_unlabelled
 from streamseg_connectors.intake.naming import few
 from streamseg_connectors.intake.tables.cells import could_be_grouped, number
+from streamseg_connectors.intake.tables.pivot import prefix_for
 from streamseg_connectors.intake.tables.timing import Timing, time_in
 
 WORDS = "words"
@@ -22,6 +23,7 @@ _AXIS = re.compile(r"(?=\.(?:[qr]?[xyzw]|\d)$)|$")
 class Column(NamedTuple):
     name: str
     left_out: str = ""  # the reason, if it is
+    seconds: float | None = None  # what 1 stands for, in a part of a clock that has several
 
 
 def marker(name: str, axes: str = "xyz") -> list[Column]:
@@ -43,6 +45,12 @@ class RowReader:
     ) -> None:
         self.columns, self.timing, self.width = columns, timing, len(columns)
         self.decimal_comma = False
+        reasons = [column.left_out for column in columns]
+        self.episode = reasons.index(Role.EPISODE.value) if Role.EPISODE.value in reasons else None
+        self.keys = [
+            (at, prefix_for(columns[at].name)) for at, why in enumerate(reasons) if why == Role.KEY.value
+        ]
+        self._parts = [(at, column.seconds) for at, column in enumerate(columns) if column.seconds]
         self.used = used = [index for index in order or range(self.width) if not columns[index].left_out]
         self._names = _unique([columns[index].name for index in used]) if named else None
         first = used[0] if used else 0
@@ -54,12 +62,14 @@ class RowReader:
     def describe(self, *also_left_out: str) -> str:
         channels = f"{len(self.used):,} channel{'s' * (len(self.used) > 1)}"
         names = f" ({few(self._names)})" if self._names else ""
+        if self.keys:
+            names += f" for each {' and '.join(repr(self.columns[at].name) for at, _ in self.keys)}"
         return f"{channels}{names}; {self.timing.description}{self.left_out(*also_left_out)}"
 
     def left_out(self, *more: str) -> str:
         by_reason: defaultdict[str, dict[str, None]] = defaultdict(dict)
-        for index, (name, reason) in enumerate(self.columns):
-            if reason and index != self.timing.column:
+        for index, (name, reason, seconds) in enumerate(self.columns):
+            if reason not in ("", Role.KEY.value) and index != self.timing.column and seconds is None:
                 by_reason[reason][_AXIS.split(name)[0]] = None
         parts = [*(f"{few(list(names), 2)} ({reason})" for reason, names in by_reason.items()), *more]
         return f"; left out: {', '.join(parts)}" if parts else ""
@@ -69,11 +79,20 @@ class RowReader:
         _, column, seconds, _ = self.timing
         if not seconds:
             return math.nan
+        if self._parts:
+            return seconds(
+                sum(number_in(cells[at], self.columns[at].name, True) * each for at, each in self._parts)
+            )
         try:
             return seconds(cells[column or 0])
         except (ValueError, TypeError, OverflowError):
             _check_comma(cells[column or 0], self.columns[column or 0].name, self.decimal_comma)
             return time_in(cells[column or 0], seconds)
+
+    def key(self, cells: Sequence[Any]) -> str:
+        """Whose readings a row of a long table holds."""
+        parts = ((prefix, str(cells[at]).strip().removesuffix(".0")) for at, prefix in self.keys)
+        return "_".join(prefix + cell if cell.isdigit() else cell for prefix, cell in parts)
 
     def values(self, cells: Sequence[Any]) -> dict[str, float] | list[float]:
         try:

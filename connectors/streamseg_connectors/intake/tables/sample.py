@@ -3,23 +3,34 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, pairwise
-from statistics import median
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
+from streamseg_connectors.intake.detection.clock_columns import (
+    RISING_ROWS,
+    clock_parts,
+    guess_clocks,
+    may_be_clock,
+    never_falls,
+)
 from streamseg_connectors.intake.detection.column_roles import Role, column_roles
 from streamseg_connectors.intake.tables import timing
-from streamseg_connectors.intake.tables.cells import CLOCK_TIME, is_missing, is_time, is_word
-from streamseg_connectors.intake.tables.clocks import Watch
+from streamseg_connectors.intake.tables.cells import (
+    CLOCK_TIME,
+    is_missing,
+    is_number,
+    is_time,
+    is_word,
+    number,
+)
+from streamseg_connectors.intake.tables.clocks import Scaled, Watch
 from streamseg_connectors.intake.tables.columns import WORDS, Column, with_fallback
+from streamseg_connectors.intake.tables.pivot import key_columns, names_source
 from streamseg_connectors.intake.tables.timing import Timing, numbers_in, step_of
 
 FIRST_ROWS = 8
-# A slow movement rises too, so a column with no telling name is watched for longer.
-RISING_ROWS = 64
 # Enough for stamps in whole seconds to change twice at 2 kHz.
 MAX_HELD_ROWS = 4096
 MAX_HELD_CELLS = 1_000_000
-LEADING_COLUMNS = 4
 
 Item = TypeVar("Item")
 Sample: TypeAlias = list[list[str]]  # rows of stripped cells
@@ -62,11 +73,24 @@ def is_enough(rows: Sequence[Sequence[Any]], names: Sequence[str], hint: ClockHi
         return False
     if len(rows) >= MAX_HELD_ROWS or 2 * len(rows) * len(names) > MAX_HELD_CELLS:
         return True
-    sample = list(map(as_text, rows))
-    if clocks := _clocks(column_roles(names), hint):
-        distinct = max(len({row[index] for row in sample if not is_missing(row[index])}) for index in clocks)
-        return not 0 < distinct < 3
-    return len(sample) >= RISING_ROWS or not _never_falls(numbers_in([row[0] for row in sample]))
+    cells, roles = list(zip(*map(as_text, rows), strict=False)), column_roles(names) if any(names) else []
+    clocks = _clocks(roles, hint)
+    if clocks and 0 < max(len({cell for cell in cells[at] if not is_missing(cell)}) for at in clocks) < 3:
+        return False
+    # A long table shows itself only once its first row's marker or sensor has come round again.
+    is_first_moment = any(role is Role.COUNTER and len(set(cells[at])) < 3 for at, role in enumerate(roles))
+    for name, column in zip(names, cells, strict=False):
+        may_wait = is_first_moment or (len(rows) < RISING_ROWS and not is_number(column[0]))
+        if may_wait and names_source(name) and 3 * len(set(column)) > 2 * len(column):
+            return False
+    if len(rows) >= RISING_ROWS:
+        return True
+    channels = (
+        column
+        for at, column in enumerate(cells)
+        if at not in clocks and (not roles or roles[at] is Role.MOTION)
+    )
+    return bool(clocks or not never_falls(numbers_in(cells[0]))) and not any(map(may_be_clock, channels))
 
 
 def settle(
@@ -75,28 +99,56 @@ def settle(
     """Give each column its use. A column's name may be empty, and all are where there is no header."""
     cells = [[row[index] for row in sample] for index in range(len(names))]
     has_header = any(names)
-    roles = column_roles(names) if has_header else [Role.MOTION] * len(names)
     labels = [name or f"column {index + 1}" for index, name in enumerate(names)]
-    for index, name in enumerate(names):
-        # These are also the names of a finger and of readings.
-        if name.lower() in ("index", "count", "sample") and not _never_falls(numbers_in(cells[index])):
-            roles[index] = Role.MOTION
-        if any(map(CLOCK_TIME.fullmatch, cells[index][:1])) or index == hint.column:
-            roles[index] = Role.TIME
-    guessed = [] if Role.TIME in roles else _guess_clocks(names, cells, roles)
+    roles = _roles_by_name(names, cells, hint)
+    parts = {} if hint.column is not None else clock_parts(names, cells)
+    for index in parts:
+        roles[index] = Role.DATE
+    moments = next((cells[at] for at, role in enumerate(roles) if role in (Role.TIME, Role.COUNTER)), [])
+    if keys := key_columns(names, cells, moments) if has_header else []:
+        # The clock keeps its pace from frame to frame, and not from row to row.
+        cells = [
+            [cell for cell, key in zip(column, cells[keys[-1]], strict=True) if key == cells[keys[-1]][0]]
+            for column in cells
+        ]
+    for index in keys:
+        roles[index] = Role.KEY
+    guessed = {} if parts and Role.TIME not in roles else guess_clocks(names, cells, roles)
+    roles = [guessed.get(index, role) for index, role in enumerate(roles)]
     columns = [
         Column(label, _why_left_out(role, column, nameless=has_header and not name))
         for name, label, role, column in zip(names, labels, roles, cells, strict=True)
     ]
     chosen = choose_timing(labels, roles, cells, rate, hint)
+    if parts and chosen.column is None:
+        first = sum(number(cells[index][0]) * seconds for index, seconds in parts.items())
+        chosen = Timing(
+            f"time from {labels[min(parts)]!r} to {labels[max(parts)]!r}", max(parts), Scaled(1, first)
+        )
+        for index, seconds in parts.items():
+            columns[index] = Column(labels[index], Role.TIME.value, seconds)
     for index, role in enumerate(roles):
         if role is Role.TIME and chosen.column != index and step_of(numbers_in(cells[index]) or [0]) == 1:
             columns[index] = Column(labels[index], "steps by 1, so a counter; if it is a time, name its unit")
-    for index in guessed:
-        columns[index] = Column(labels[index], f"rises steadily, so a {roles[index].value}")
+    for index, role in guessed.items():
+        what = "counter" if role is Role.COUNTER else "clock"
+        columns[index] = Column(labels[index], f"rises steadily, so a {what}")
         if chosen.column == index:
             chosen = chosen._replace(description=f"{chosen.description}, as it rises steadily", watch=Watch())
     return with_fallback(columns), chosen
+
+
+def _roles_by_name(names: Sequence[str], cells: Sequence[Sequence[str]], hint: ClockHint) -> list[Role]:
+    roles = column_roles(names) if any(names) else [Role.MOTION] * len(names)
+    # These are also the names of a finger and of readings.
+    doubtful = [index for index, name in enumerate(names) if name.lower() in ("index", "count", "sample")]
+    for index in doubtful:
+        if Role.EPISODE not in roles and not never_falls(numbers_in(cells[index])):
+            roles[index] = Role.MOTION
+    for index, column in enumerate(cells):
+        if any(map(CLOCK_TIME.fullmatch, column[:1])) or index == hint.column:
+            roles[index] = Role.TIME
+    return roles
 
 
 def choose_timing(
@@ -155,44 +207,3 @@ def _why_left_out(role: Role, cells: Sequence[str], nameless: bool) -> str:
     if 2 * sum(map(is_word, filled)) > len(filled):
         return "date" if is_time(filled[0]) else WORDS
     return "empty" if nameless and not filled else ""
-
-
-def _guess_clocks(names: Sequence[str], cells: Sequence[Sequence[str]], roles: list[Role]) -> list[int]:
-    """Change the roles of a leading clock, a leading counter or one of each, and say which they are."""
-    guessed: list[int] = []
-    for index in range(min(LEADING_COLUMNS, len(names) - 1)):
-        values = numbers_in(cells[index])
-        if not names[index] and len(set(values)) < 2:
-            continue  # An id or a label may come first.
-        role = Role.COUNTER if step_of(values) == 1 and not timing.epoch_unit(values[0]) else Role.TIME
-        if roles[index] is not Role.MOTION and (names[index] or role is Role.COUNTER):
-            continue
-        if role in roles[:index] or not _rises_steadily(values, named=bool(names[index])):
-            break
-        roles[index] = role
-        guessed.append(index)
-    return guessed
-
-
-def _never_falls(values: Sequence[float]) -> bool:
-    return all(early <= late for early, late in pairwise(values))
-
-
-def _rises_steadily(values: Sequence[float], named: bool) -> bool:
-    """A column that has a name of its own must rise like a ruler. One without may jitter and drop frames."""
-    if len(values) < (RISING_ROWS if named else 3) or not _never_falls(values) or values[0] == values[-1]:
-        return False
-    if timing.epoch_unit(values[0]):
-        return True
-    steps = [late - early for early, late in pairwise(values)]
-    usual = step_of(values)
-    if named:
-        return all(math.isclose(step, usual, rel_tol=0.02) for step in steps)
-    if 0 in steps and values[0] != 0:
-        return False
-    # A movement gathers or loses speed, where a clock keeps its pace. Gaps are no part of the pace.
-    steps = [step for step in steps if step < 1.9 * median(filter(None, steps))]
-    half = len(steps) // 2
-    early, late = sum(steps[:half]), sum(steps[len(steps) - half :])
-    jitter = 4 * (max(steps) - min(steps)) + 1e-6 * early
-    return len(steps) >= 0.75 * (len(values) - 1) and abs(early - late) <= min(0.1 * early, jitter)

@@ -46,7 +46,7 @@ def read(lines: Lines) -> Iterator[Item]:
                 f"differing at {short_repr(odd[0])}; give every frame the same bones",
             )
             continue
-        frame = frames.frame(start, [cell for bone in widths for cell in bones[bone]])
+        [frame] = frames.add(start, [cell for bone in widths for cell in bones[bone]])
         yield _in_degrees(frame) if radians and isinstance(frame, Entry) else frame
 
 

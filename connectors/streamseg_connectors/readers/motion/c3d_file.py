@@ -116,7 +116,7 @@ def read(stream: BinaryIO, select: str | None) -> Iterator[Item]:
                 if points
                 else samples.T
             )
-        yield from (frames.frame(0, row) for row in rows.tolist())
+        yield from frames.read((0, row) for row in rows.tolist())
     check_count(found, promised)
     file.seek(0, os.SEEK_END)
     yield from _check_rest(reader, found, file.unread)

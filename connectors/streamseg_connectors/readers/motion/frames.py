@@ -1,6 +1,6 @@
 """A file's rows to entries, and the notice of which columns are used."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from streamseg.errors import RecordError
@@ -8,8 +8,9 @@ from streamseg.records import EveryChannel
 from streamseg_connectors.intake.naming import few
 from streamseg_connectors.intake.tables.cells import could_be_grouped_by_point
 from streamseg_connectors.intake.tables.columns import WORDS, Column, RowReader
+from streamseg_connectors.intake.tables.pivot import Pivot
 from streamseg_connectors.intake.tables.timing import Timing
-from streamseg_connectors.readers.entries import Entry, Notice, Problem, UnreadableError
+from streamseg_connectors.readers.entries import Entry, Item, Notice, Problem, UnreadableError
 from streamseg_connectors.readers.motion.cells import check_width
 
 
@@ -29,8 +30,10 @@ class Frames(RowReader):
         check_width(len(columns), line)
         super().__init__(columns, timing, named=named, order=order)
         self._format, self._line = format, line
-        # What the first frame, and the first with a time, have yet to tell the engine.
-        self.has_every_channel, self.is_in_seconds = named, True
+        # What a recording's first frame, and its first with a time, tell the engine.
+        self.has_every_channel, self.is_in_seconds = named and not self.keys, True
+        self._is_first = self._is_first_time = True
+        self._pivot, self._episode = Pivot(), ""
         if not self.used:
             # A transcript whose speech is under an unknown name ends up here too.
             has_words = any(column.left_out == WORDS for column in columns)
@@ -44,25 +47,59 @@ class Frames(RowReader):
     def notice(self, *also_left_out: str) -> Notice:
         return Notice(self._line, f"{self._format}: {self.describe(*also_left_out)}")
 
-    def frame(self, line: int, cells: Sequence[Any]) -> Entry | Problem:
-        _, column, _, watch = self.timing
+    def read(self, rows: Iterable[tuple[int, Sequence[Any]]]) -> Iterator[Item]:
+        """The items of all rows, each of which comes with its line."""
+        for line, cells in rows:
+            yield from self.add(line, cells)
+        yield from self.flush()
+
+    def add(self, line: int, cells: Sequence[Any], late: Mapping[str, float] | None = None) -> list[Item]:
+        """What a row completes. `late` are values that have no column."""
         try:
             # The time comes first, so that a bad row still takes its turn where rows are counted.
-            time = self.time(cells)
-            if watch and watch.keeps_falling(time):
-                raise UnreadableError(
-                    f"column {(column or 0) + 1} rose like a clock and was read as one, but now it keeps "
-                    'falling; add a header row, and a first column called "time"'
-                )
-            values = self.values(cells)
+            time = self._checked_time(cells)
+            values: Any = self.values(cells)
         except RecordError as error:
-            return Problem(line, str(error))
-        if self.has_every_channel:
-            values, self.has_every_channel = EveryChannel(values), False  # type: ignore[arg-type]
-        if time != time:
+            return [Problem(line, str(error))]
+        if late:
+            values |= late
+        items = [] if self.episode is None else self._end_episode(line, str(cells[self.episode]).strip())
+        if not self.keys:
+            items.append(self._entry(line, values, time))
+        elif whole := self._pivot.add(self.key(cells), values.items(), time):
+            items.append(self._entry(self._line, whole.values, whole.time))
+        if self.keys and len(self._pivot.values) == len(values):
+            self._line = line
+        return items
+
+    def flush(self) -> list[Item]:
+        """The last frame of a long table."""
+        return [self._entry(self._line, whole.values, whole.time)] if (whole := self._pivot.flush()) else []
+
+    def _checked_time(self, cells: Sequence[Any]) -> float | None:
+        time = self.time(cells)
+        if self.timing.watch and self.timing.watch.keeps_falling(time):
+            raise UnreadableError(
+                f"column {(self.timing.column or 0) + 1} rose like a clock and was read as one, but now it "
+                'keeps falling; add a header row, and a first column called "time"'
+            )
+        return time if time == time else None
+
+    def _end_episode(self, line: int, episode: str) -> list[Item]:
+        before, self._episode = self._episode, episode or self._episode
+        if before in ("", self._episode):
+            return []
+        items = [*self.flush(), Entry(line, {"control": "end"})]
+        self._is_first = self._is_first_time = True
+        return items
+
+    def _entry(self, line: int, values: Any, time: float | None) -> Entry:
+        if self._is_first:
+            values, self._is_first = EveryChannel(values) if self.has_every_channel else values, False
+        if time is None:
             return Entry(line, {"values": values})
-        if self.is_in_seconds:
-            self.is_in_seconds = False
+        if self._is_first_time and self.is_in_seconds:
+            self._is_first_time = False
             return Entry(line, {"values": values, "time": time, "time_unit": "s"})
         return Entry(line, {"values": values, "time": time})
 

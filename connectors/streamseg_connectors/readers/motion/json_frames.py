@@ -54,7 +54,8 @@ def read(lines: Lines) -> Iterator[Item]:
     yield frames.notice()
     known: dict[str, None] = {}
     for item in items:
-        yield _frame(item, form, frames, known) if isinstance(item, _Record) else item
+        yield from _frame(item, form, frames, known) if isinstance(item, _Record) else [*frames.flush(), item]
+    yield from frames.flush()
 
 
 def _record(line: int, value: object) -> _Record | Entry | Problem:
@@ -66,18 +67,17 @@ def _record(line: int, value: object) -> _Record | Entry | Problem:
         return Problem(line, str(error))
 
 
-def _frame(record: _Record, form: Form, frames: Frames, known: dict[str, None]) -> Entry | Problem:
+def _frame(record: _Record, form: Form, frames: Frames, known: dict[str, None]) -> list[Item]:
     line, row, source = record
     try:
         cells, _, late = form.read_row(source, row, frames.used, known)
     except RecordError as error:
-        return Problem(line, str(error))
-    if isinstance(frame := frames.frame(line, cells), Problem):
-        return frame
-    if late:
-        frame.message["values"].update(late)
+        return [Problem(line, str(error))]
+    items = frames.add(line, cells, late)
+    if items and isinstance(frame := items[-1], Entry):
         remember(known, late)
-    if "ref" in row.fields or "seq" in row.fields:
-        passed: dict[str, Any] = {key: row.fields[key] for key in ("ref", "seq") if key in row.fields}
-        return Entry(line, {**frame.message, **passed})
-    return frame
+        # The frames of a long table are not its rows, so a row's number and `ref` are not theirs.
+        if ("ref" in row.fields or "seq" in row.fields) and not frames.keys:
+            passed: dict[str, Any] = {key: row.fields[key] for key in ("ref", "seq") if key in row.fields}
+            items[-1] = Entry(line, {**frame.message, **passed})
+    return items

@@ -47,7 +47,7 @@ def read(stream: BinaryIO, select: str | None) -> Iterator[Item]:
     found = 0
     for row in rows:
         found += 1
-        yield frames.frame(0, row)
+        yield from frames.add(0, row)
     check_count(found, shape[0])
 
 

@@ -42,7 +42,7 @@ class Rows:
         self, frames: Frames, promised: float | None = None, *, keep_empty: bool = False
     ) -> Iterator[Item]:
         """`keep_empty` makes missing frames of empty rows, for a table where only position tells time."""
-        separator, width, repeats, frame = self._separator, self._width, self._repeats, frames.frame
+        separator, width, repeats, add = self._separator, self._width, self._repeats, frames.add
         frames.decimal_comma = allow_decimal_comma(self.sample, separator)
         has_commas = any("," in cell for row in self.sample for cell in row)
         swap_commas = frames.decimal_comma and has_commas and separator != ","
@@ -67,15 +67,20 @@ class Rows:
             if empty:
                 # One blank line is spacing, even in a table of one column.
                 if len(empty) > 1 or empty[0] > 0:
-                    yield from (frame(abs(each), [""] * width) for each in empty)
+                    yield from (item for each in empty for item in add(abs(each), [""] * width))
                 empty.clear()
             found += 1
             if len(cells) != width:
                 yield frames.wrong_width(number, len(cells))
-            elif doubts_points and "." in line:
-                yield frames.doubtful_point(number, split(line, separator)) or frame(number, cells)
+            elif (
+                doubts_points
+                and "." in line
+                and (bad := frames.doubtful_point(number, split(line, separator)))
+            ):
+                yield bad
             else:
-                yield frame(number, cells)
+                yield from add(number, cells)
+        yield from frames.flush()
         check_count(found, promised)
 
     def _is_aside(self, line: str) -> bool:

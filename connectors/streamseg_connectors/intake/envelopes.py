@@ -1,0 +1,98 @@
+"""Rewrites the forms that hold frames in an envelope of their own as flat objects. It keeps no state."""
+
+import re
+from typing import Any
+
+from streamseg_connectors.intake.detection.column_roles import Role, column_roles
+from streamseg_connectors.intake.tables.pivot import Pivot
+
+BATCH_KEYS = frozenset({"batch", "data", "frames", "payload", "readings", "records", "rows", "samples"})
+MAX_LINE_CHARACTERS = 200_000
+
+_NAME_LISTS = ("name", "names", "joint_names")
+_ENVELOPE_KEYS = BATCH_KEYS.union(_NAME_LISTS, ["msg"])
+_NUMBER = r"[-+]?(?:\d{1,40}(?:\.\d{0,40})?|\.\d{1,40})(?:[eE][-+]?\d{1,3})?|nan|inf|ovf"
+_PAIR = re.compile(
+    rf"([^\W\d][\w.()\[\]/%°-]{{0,63}}(?: [^\W\d][\w()/%°]{{0,30}})?) ?[:=] {{0,12}}({_NUMBER})"
+    r"(?: ?(?:[%°]\w?|[^\W\d][\w/^]{0,5})(?= *(?:[,;|\t]|$)))?(?:[\s,;|]+|$)"
+)
+# The Arduino IDE's serial monitor puts this before each line.
+_MONITOR_STAMP = re.compile(r"(\d\d:\d\d:\d\d\.\d{3}) -> ")
+_ROW = re.compile(rf"(?:{_NUMBER})(?:[\s,;]+(?:{_NUMBER}))*[\s,;]*")
+
+
+def named_values(line: str) -> dict[str, Any] | None:
+    """The frame in a line of names and numbers, as a serial plotter takes them.
+
+    >>> named_values("thumb:500, index = 5.5"), named_values("Chair: 5 more minutes.")
+    ({'thumb': 500.0, 'index': 5.5}, None)
+    """
+    if (":" not in line and "=" not in line) or len(line := line.strip()) > MAX_LINE_CHARACTERS:
+        return None
+    stamp = _MONITOR_STAMP.match(line)
+    frame: dict[str, Any] = {"time": stamp[1]} if stamp else {}
+    position = stamp.end() if stamp else 0
+    if stamp and _ROW.fullmatch(line, position):
+        return frame | {"value": [_reading(number) for number in re.findall(_NUMBER, line[position:])]}
+    while (pair := _PAIR.match(line, position)) and pair[1] not in frame:
+        frame[pair[1]], position = _reading(pair[2]), pair.end()
+    return frame if position == len(line) else None
+
+
+def _reading(number: str) -> float | None:
+    return None if number[-1] in "nf" else float(number)
+
+
+def unwrapped(message: dict[str, Any]) -> list[dict[str, Any]]:
+    """The frames of a batch, or else the message with any list of names put to its values.
+
+    >>> unwrapped({"name": ["elbow", "wrist"], "position": [1, 2], "effort": []})
+    [{'elbow.position': 1, 'wrist.position': 2}]
+    """
+    if _ENVELOPE_KEYS.isdisjoint(message) or "text" in message or "control" in message:
+        return [message]
+    if "op" in message and isinstance(inner := message.get("msg"), dict):
+        message = inner  # rosbridge
+    for key in sorted(BATCH_KEYS.intersection(message)):
+        if _is_batch(batch := message[key]):
+            return _by_moment(batch) if all(map(_is_reading, batch)) else batch
+    return [_with_names(message)]
+
+
+def _is_batch(value: object) -> bool:
+    """Objects with no time of their own may as well be the markers of one frame."""
+    if not (isinstance(value, list) and value and all(isinstance(each, dict) for each in value)):
+        return False
+    return "text" not in value[0] and Role.TIME in column_roles(list(value[0])[:100])
+
+
+def _is_reading(item: dict[str, Any]) -> bool:
+    """One sensor's, as Sensor Logger pushes them."""
+    kinds = (type(item.get(key)) for key in ("name", "values", "time"))
+    return tuple(kinds) in ((str, dict, int), (str, dict, float))
+
+
+def _by_moment(readings: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    pivot = Pivot()
+    in_order = sorted(readings, key=lambda each: each["time"])
+    frames = [pivot.add(each["name"], each["values"].items(), each["time"]) for each in in_order]
+    return [{"values": each.values, "time": each.time} for each in (*frames, pivot.flush()) if each]
+
+
+def _with_names(message: dict[str, Any]) -> dict[str, Any]:
+    """As ROS's JointState has them. Joints may come in another order in each message."""
+    key = next((key for key in _NAME_LISTS if isinstance(message.get(key), list)), "")
+    names = message.get(key)
+    if not names or not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
+        return message
+    named: dict[str, Any] = {}
+    for field, value in message.items():
+        if field == key or value == []:
+            continue
+        if not (isinstance(value, list) and len(value) == len(names)):
+            named[field] = value
+        elif field == "values":
+            named[field] = dict(zip(names, value, strict=True))
+        else:
+            named |= {f"{name}.{field}": each for name, each in zip(names, value, strict=True)}
+    return named
