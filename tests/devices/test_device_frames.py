@@ -140,7 +140,7 @@ STRAYS = [
     {"values": [1, 2, 3, 4], "time": "a:b"},
     {"values": [1, 2, 3, 4], "time": 1e19},
     {"values": [1, 2, 3, 4], "ref": [1]},
-    {"time": [0, 1], "a": [1, 2]},
+    {"time": [0, 1], "a": [1, 2, 3]},
     {"device": "left", "samples": [[1, 2], [3, 4]]},
     {"imu": [{"t": 1, "a": 2}, {"t": 2, "a": 3}]},
     {"result": {"best": {"transcript": "Hi", "score": 1}}},

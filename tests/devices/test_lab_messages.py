@@ -75,7 +75,7 @@ def taken(request):
     return taken
 
 
-def at(rate, frames=FRAMES):
+def timed_at(rate, frames=FRAMES):
     return pytest.approx([frame / rate for frame in frames], abs=1e-4)
 
 
@@ -96,7 +96,7 @@ def test_a_serial_plotters_lines(taken, form):
 @pytest.mark.parametrize("form", ["a:{},b:{}", "{},{}"])
 def test_a_serial_monitors_stamps(taken, form):
     result = taken(f"10:02:{7 + frame / 50:06.3f} -> {form.format(*waves(frame))}" for frame in FRAMES)
-    assert (result.rows, result.seconds) == ([waves(frame, 2) for frame in FRAMES], at(50))
+    assert (result.rows, result.seconds) == ([waves(frame, 2) for frame in FRAMES], timed_at(50))
 
 
 def joint_state(frame, first=1_700_000_000, keys=("sec", "nanosec")):
@@ -111,7 +111,7 @@ def joint_state(frame, first=1_700_000_000, keys=("sec", "nanosec")):
 def test_ros_joint_states(taken, first, keys):
     states = [joint_state(frame, first, keys) for frame in FRAMES]
     for result in (taken(states), taken({"op": "publish", "topic": "/j", "msg": each} for each in states)):
-        assert (result.names, result.seconds) == (["elbow.position", "wrist.position"], at(30))
+        assert (result.names, result.seconds) == (["elbow.position", "wrist.position"], timed_at(30))
         assert result.rows == [waves(frame, 2) for frame in FRAMES]
 
 
@@ -174,12 +174,12 @@ def test_a_counter_or_a_second_clock_under_any_name_is_no_channel(taken, other):
     result = taken(
         {"time": frame / 50, "a": wave(frame, 0), "zq": other(frame), "b": wave(frame, 1)} for frame in FRAMES
     )
-    assert (result.names, result.seconds) == (["a", "b"], at(50))
+    assert (result.names, result.seconds) == (["a", "b"], timed_at(50))
 
 
 def test_the_only_clock_may_come_last_under_any_name(taken):
     result = taken({"a": wave(frame, 0), "b": wave(frame, 1), "aika": 9_000 + 20 * frame} for frame in FRAMES)
-    assert (result.names, result.seconds) == (["a", "b"], at(50))
+    assert (result.names, result.seconds) == (["a", "b"], timed_at(50))
 
 
 def test_a_steady_movement_is_no_clock(taken):
@@ -201,7 +201,7 @@ def test_a_row_for_each_landmark(taken, points, clock, step):
     assert result.rows == [
         [each for point in range(points) for each in waves(frame + point)] for frame in range(6)
     ]
-    assert clock == "frame" or result.seconds == at(25, range(6))
+    assert clock == "frame" or result.seconds == timed_at(25, range(6))
 
 
 @pytest.mark.parametrize(("key", "lag"), [("sensor", 0), ("sensor", 3), ("where", 0)])
@@ -211,7 +211,7 @@ def test_a_message_for_each_sensor(taken, key, lag):
         for frame in FRAMES
         for place, name in enumerate(["wrist", "ankle"])
     )
-    assert (result.names, result.seconds) == (["wrist.v", "ankle.v"], at(50))
+    assert (result.names, result.seconds) == (["wrist.v", "ankle.v"], timed_at(50))
     assert result.rows == [waves(frame, 2) for frame in FRAMES]
 
 
@@ -229,13 +229,13 @@ def test_sensor_loggers_batches(taken):
 
     result = taken({"messageId": at, "payload": [*readings(FRAMES[at : at + 5])]} for at in FRAMES[::5])
     assert result.names == [f"{name}.{axis}" for name in ("accelerometer", "gyroscope") for axis in "xyz"]
-    assert (result.rows, result.seconds) == ([waves(frame, 6) for frame in FRAMES], at(100))
+    assert (result.rows, result.seconds) == ([waves(frame, 6) for frame in FRAMES], timed_at(100))
 
 
 def test_a_batch_of_timed_samples(taken):
     samples = [{"t": 20 * frame, "a": wave(frame, 0)} for frame in FRAMES]
     result = taken({"device": "d", "samples": samples[at : at + 10]} for at in FRAMES[::10])
-    assert (result.rows, result.seconds) == ([waves(frame, 1) for frame in FRAMES], at(50))
+    assert (result.rows, result.seconds) == ([waves(frame, 1) for frame in FRAMES], timed_at(50))
 
 
 def test_a_second_hand_comes_and_goes(taken):
@@ -252,10 +252,10 @@ def read(text, suffix=""):
 
 
 def test_status_messages_above_a_files_frames_are_left_out():
-    statuses = [{"type": "hello", "version": 3}, {"type": "ready", "sensors": 2}]
+    statuses = [{"type": "hello", "version": 3}, {"type": "audio_chunk", "size": 2}, {"sensors": 2}]
     frames = [{"t": frame / 50, "a": wave(frame, 0)} for frame in FRAMES]
     notice, _, *entries = read("\n".join(map(json.dumps, statuses + frames)), ".jsonl")
-    assert notice == Notice(1, "left out 2 status messages")
+    assert notice == Notice(1, "left out 3 status messages")
     assert [each.message["values"] for each in entries] == [{"a": each["a"]} for each in frames]
 
 
@@ -267,6 +267,7 @@ def test_status_messages_above_a_files_frames_are_left_out():
         "2026-01-02 10:00:0# INFO the server has started",
         "0x1F# 0xA0 0x3C",
         "(#, 2, 3)",
+        'xmin = #\nxmax = 9\ntext = "the roof leaks"',
     ],
 )
 @pytest.mark.parametrize("count", [3, 600])
@@ -281,6 +282,34 @@ def test_remarks_above_a_table_are_no_speech(above):
         "\n".join([above, "time a b", *(row(at / 50, *waves(at, 2), separator=" ") for at in FRAMES)])
     )
     assert (isinstance(notice, Notice), len(entries)) == (True, len(FRAMES))
+
+
+def test_banners_above_a_plotters_lines_are_no_speech():
+    _, *entries = read("Ready.\n" + "".join(f"a = {at} | b = 2.5\n" for at in waves(0, 20)))
+    assert [each.message["values"] for each in entries] == [{"a": at, "b": 2.5} for at in waves(0, 20)]
+
+
+def test_settings_above_a_table_are_no_frames():
+    settings = [row(f"GAIN_{name}", 2) for name in "ABCDEFGHIJKL"]
+    _, *entries = read("\n".join([*settings, *(row(*waves(at)) for at in FRAMES)]))
+    assert [each.message["values"] for each in entries] == [waves(at) for at in FRAMES]
+
+
+def test_a_list_for_each_channel(taken):
+    columns = {"a": [wave(at, 0) for at in FRAMES], "b": [wave(at, 1) for at in FRAMES]}
+    result = taken([{"time": [at / 50 for at in FRAMES]} | columns])
+    assert (result.rows, result.seconds) == ([waves(at, 2) for at in FRAMES], timed_at(50))
+    assert len(read(json.dumps(columns))) == 1 + len(FRAMES)
+
+
+def test_timed_words_are_no_motion():
+    words = ["so", "the", "roof", "leaks", "and", "we", "will", "need", "a", "ladder", "for", "it"]
+    with pytest.raises(UnreadableError, match='calls that column "text"'):
+        read("\n".join(f"talk 1 {0.4 * at:.1f} 0.3 {word} 0.9" for at, word in enumerate(words)))
+    table = read(
+        "\n".join(["word,start,end,score", *(row(word, at, at + 0.5, 0.9) for at, word in enumerate(words))])
+    )
+    assert [each.message["text"] for each in table] == words
 
 
 def test_a_column_of_messages_beside_channels_makes_no_transcript():

@@ -82,7 +82,7 @@ def test_late_diagnostics_are_passed_over(moved):
         ('{"values": [1, 2]}', '{"values": [1,', "not valid JSON"),
         ('{"values": [1, 2]}', '{"text": "Hello.", "start": 1}', "like the first"),
         ('{"a": 1, "b": 2}', '{"c": 3}', "none of the recording's channels"),
-        ('{"a": 1, "b": 2}', '{"time": [0, 1], "a": [1, 2]}', "one frame a line"),
+        ('{"a": 1, "b": 2}', '{"time": [0, 1], "a": [1, 2, 3]}', "one frame a line"),
     ],
 )
 def test_bad_line_costs_only_itself(read, good, bad, cause):

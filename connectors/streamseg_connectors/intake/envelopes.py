@@ -11,6 +11,7 @@ MAX_LINE_CHARACTERS = 200_000
 
 _NAME_LISTS = ("name", "names", "joint_names")
 _ENVELOPE_KEYS = BATCH_KEYS.union(_NAME_LISTS, ["msg"])
+_TIME_KEYS = frozenset({"t", "ts", "time", "times", "timestamp", "timestamps"})
 _NUMBER = r"[-+]?(?:\d{1,40}(?:\.\d{0,40})?|\.\d{1,40})(?:[eE][-+]?\d{1,3})?|nan|inf|ovf"
 _PAIR = re.compile(
     rf"([^\W\d][\w.()\[\]/%°-]{{0,63}}(?: [^\W\d][\w()/%°]{{0,30}})?) ?[:=] {{0,12}}({_NUMBER})"
@@ -49,8 +50,11 @@ def unwrapped(message: dict[str, Any]) -> list[dict[str, Any]]:
     >>> unwrapped({"name": ["elbow", "wrist"], "position": [1, 2], "effort": []})
     [{'elbow.position': 1, 'wrist.position': 2}]
     """
-    if _ENVELOPE_KEYS.isdisjoint(message) or "text" in message or "control" in message:
+    if "text" in message or "control" in message:
         return [message]
+    if _ENVELOPE_KEYS.isdisjoint(message):
+        is_timed = any(type(message[key]) is list for key in _TIME_KEYS.intersection(message))
+        return (is_timed and "values" not in message and rows_of(message)) or [message]
     if "op" in message and isinstance(inner := message.get("msg"), dict):
         message = inner  # rosbridge
     for key in sorted(BATCH_KEYS.intersection(message)):
@@ -59,11 +63,19 @@ def unwrapped(message: dict[str, Any]) -> list[dict[str, Any]]:
     return [_with_names(message)]
 
 
+def rows_of(columns: dict[str, Any]) -> list[dict[str, Any]]:
+    """The frames of an object that has a list for each channel, or none if their lengths differ."""
+    lists = {name: column for name, column in columns.items() if isinstance(column, list)}
+    if len(lists) < 2 or len(set(map(len, lists.values()))) > 1:
+        return []
+    return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
+
+
 def _is_batch(value: object) -> bool:
     """Objects with no time of their own may as well be the markers of one frame."""
     if not (isinstance(value, list) and value and all(isinstance(each, dict) for each in value)):
         return False
-    return "text" not in value[0] and Role.TIME in column_roles(list(value[0])[:100])
+    return "text" not in value[0] and ("frame" in value[0] or Role.TIME in column_roles(list(value[0])[:100]))
 
 
 def _is_reading(item: dict[str, Any]) -> bool:

@@ -10,7 +10,7 @@ from itertools import islice
 from reprlib import repr as short_repr
 
 from streamseg_connectors.intake.detection.column_roles import Role, column_roles
-from streamseg_connectors.intake.detection.lines import are_words
+from streamseg_connectors.intake.detection.lines import are_words, lead_of_words
 from streamseg_connectors.intake.detection.messages import RUN_OF_FRAMES, first_records
 from streamseg_connectors.intake.detection.transcript_headers import Header, parse_header
 from streamseg_connectors.intake.envelopes import named_values
@@ -122,13 +122,12 @@ def _by_opening(lines: Iterator[Line], is_table: bool, kind: str, is_finished: b
                 return TABLE_OF_FRAMES, 0
         elif may_be_text and not is_table:
             titles.append(above)
-            if kind != "text" and _LEADING_NUMBERS.match(line) and _is_speech(line):
+            if kind != "text" and _LEADING_NUMBERS.match(line) and any(map(cells.is_speech, row.cells)):
                 return TABLE, 0
             if plain.is_heading(line):
                 return PLAIN, number  # Where there are headings, all speech comes under one.
             if _is_speech(line.rstrip("\t;,")) or _are_many_words(titles, kind):
-                is_remark = is_finished and kind != "text" and _rows_follow(filled)
-                return TABLE_OF_FRAMES if is_remark else PLAIN, 0
+                return (is_finished and kind != "text" and _frames_below(filled)) or (PLAIN, 0)
     if not may_be_text or (kind != "text" and _is_short_table(row, above[1], is_table, len(titles))):
         return TABLE_OF_FRAMES, 0
     return TABLE if is_table else PLAIN, 0
@@ -164,6 +163,8 @@ def _is_speech(line: str) -> bool:
         is_header = 2 * sum(not name.isalpha() for name in names) > len(names) > 2
     if is_header and not line.endswith(tuple(".?!…。？！")) and ": " not in line:
         return False
+    if line.endswith("...") and len(names) < 6:
+        return False  # "Starting the sensor...", as firmware prints it.
     return (speakers.reads_as_speech(line) or speakers.begins_with_speaker(line)) and are_words([line])
 
 
@@ -172,13 +173,18 @@ def _are_many_words(titles: list[Line], kind: str) -> bool:
     return len(titles) > MAX_TITLE_LINES and (kind == "text" or are_words(text for _, text in titles))
 
 
-def _rows_follow(lines: Iterator[Line]) -> bool:
-    """Whether a sentence was only a remark above a table."""
-    shapes = [shape_of(line) for _, line in islice(lines, CHECKED_LINES + RUN_OF_ROWS)]
-    last = shapes[-min(RUN_OF_ROWS, max(2 * len(shapes) // 3, 4)) :]
-    widths = {len(each.cells) for each in last}
-    is_run = len(widths) == 1 and len(last) >= (RUN_OF_ROWS if widths == {1} else 4)
-    return is_run and all(_is_row(each, False) for each in last)
+def _frames_below(lines: Iterator[Line]) -> tuple[Format, int] | None:
+    """Their format and first line, if a sentence was only a remark above frames."""
+    below = list(islice(lines, CHECKED_LINES + RUN_OF_ROWS))
+    if len(last := below[-min(RUN_OF_ROWS, max(2 * len(below) // 3, 4)) :]) < 4:
+        return None
+    forms = [tuple(named_values(line) or ()) for _, line in below]
+    if forms[-1] and len(set(forms[-len(last) :])) == 1:
+        return JSON_FRAMES, below[forms.index(forms[-1])][0]
+    rows = [shape_of(line) for _, line in last]
+    widths = {len(each.cells) for each in rows}
+    is_run = len(widths) == 1 and (widths != {1} or len(last) == RUN_OF_ROWS)
+    return (TABLE_OF_FRAMES, 0) if is_run and all(_is_row(each, False) for each in rows) else None
 
 
 def _heads_readings(header: Header, lines: Iterator[Line]) -> bool:
@@ -188,7 +194,7 @@ def _heads_readings(header: Header, lines: Iterator[Line]) -> bool:
         for place, role in enumerate(column_roles(header.names))
         if role is Role.MOTION and place not in header.columns.values()
     ]
-    if len(others) < 2 or "speaker" in header.columns:
+    if len(others) < 2 or "speaker" in header.columns or {"start", "end"} <= header.columns.keys():
         return False
     rows = 0
     for rows, (_, line) in enumerate(islice(lines, RUN_OF_FRAMES), 1):  # noqa: B007
@@ -216,28 +222,34 @@ def _is_short_table(row: Shape | None, line: str, is_table: bool, titles: int) -
 
 def _checked_as_speech(lines: Lines, is_surely_text: bool) -> Iterator[Line]:
     """Stop where what was taken for speech proves to be something else."""
-    doubtful: list[Line] = []
-    has_spoken = is_surely_text
+    held: list[Line] = []
+    codes: list[Line] = []
+    spoken = 0
     for number, line in islice(lines.filled(), CHECKED_LINES):
-        opening = line[:OPENING_CHARACTERS]
-        found = _by_signature((0, ""), (number, opening), "text", False)
-        is_table = parse_header(opening).is_sure or (not is_surely_text and _LEADING_NUMBERS.match(opening))
-        if format := found[0] if found else TABLE if is_table else None:
-            raise UnreadableError(
-                f"the first lines read as speech, but {short_repr(line)} looks like {format.name}; "
-                f"if it is, remove the lines above it or name the file {format.suffixes.split()[0]}",
-                number,
-            )
-        if is_surely_text or plain.is_heading(opening) or are_words([opening]):
-            yield from doubtful * (not has_spoken)
-            has_spoken, doubtful = True, []
-        elif len(doubtful := [*doubtful, (number, line)]) == RUN_OF_ROWS:
-            raise _neither(doubtful[0])
-        if has_spoken:
-            yield number, line
-    if doubtful and not has_spoken:
-        raise _neither(doubtful[0])
+        _check_signature(number, opening := line[:OPENING_CHARACTERS], is_surely_text)
+        lead = 1 if is_surely_text or plain.is_heading(opening) else lead_of_words(opening)
+        spoken += lead > 0
+        codes += [(number, line)] * (lead < 0)
+        if len(codes) >= max(RUN_OF_ROWS, 2 * spoken):
+            raise _neither(codes[0])
+        held.append((number, line))
+        if spoken:
+            yield from held
+            held.clear()
+    if held:
+        raise _neither(held[0])
     yield from lines.filled()
+
+
+def _check_signature(number: int, line: str, is_surely_text: bool) -> None:
+    found = _by_signature((0, ""), (number, line), "text", False)
+    is_table = parse_header(line).is_sure or (not is_surely_text and _LEADING_NUMBERS.match(line))
+    if format := found[0] if found else TABLE if is_table else None:
+        raise UnreadableError(
+            f"the first lines read as speech, but {short_repr(line)} looks like {format.name}; "
+            f"if it is, remove the lines above it or name the file {format.suffixes.split()[0]}",
+            number,
+        )
 
 
 def _neither(line: Line) -> UnreadableError:

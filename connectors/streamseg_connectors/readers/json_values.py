@@ -3,16 +3,17 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
-from streamseg_connectors.intake.envelopes import named_values, unwrapped
+from streamseg_connectors.intake.envelopes import named_values, rows_of, unwrapped
 from streamseg_connectors.readers.entries import Problem, UnreadableError
 from streamseg_connectors.readers.json_messages import why_invalid
 from streamseg_connectors.readers.lines import MAX_CHARACTERS, Line
 
 # An unfinished item is decoded again at each line that could end it.
 MAX_ATTEMPTS = 1000
+MIN_COLUMN_LENGTH = 32
 
 _ARRAY = re.compile(r"\s*\[\s*(?:[\[{]|$)")
 _GAP = re.compile(r"[\s,]*")
@@ -21,7 +22,19 @@ _decoder = json.JSONDecoder()
 
 def json_values(lines: Iterator[Line]) -> Iterator[tuple[int, Any] | Problem]:
     """Frames are taken out of their envelopes, and a line of names and values counts as an object."""
-    for each in _values(lines):
+    values = _values(lines)
+    opening = list(islice(values, 1))
+    # Long lists that are all there is are channels, and not one frame.
+    if opening and isinstance(first := opening[0], tuple) and isinstance(first[1], dict):
+        rows = rows_of(first[1])
+        opening += islice(values, len(rows) >= MIN_COLUMN_LENGTH)
+        if (
+            len(rows) >= MIN_COLUMN_LENGTH
+            and len(opening) == 1
+            and isinstance(next(iter(rows[0].values())), int | float)
+        ):
+            opening = [(first[0], row) for row in rows]
+    for each in chain(opening, values):
         if isinstance(each, Problem) or not isinstance(each[1], dict):
             yield each
         else:

@@ -7,7 +7,7 @@ from reprlib import repr as short_repr
 from streamseg import RecordError
 from streamseg_connectors.intake.detection.column_roles import Role, column_roles
 from streamseg_connectors.intake.detection.lines import names_in, names_sensors
-from streamseg_connectors.intake.tables.cells import COMMENT, SEPARATORS, Shape, positive, split, stripped
+from streamseg_connectors.intake.tables.cells import COMMENT, SEPARATORS, Shape, is_number, positive, split, stripped
 from streamseg_connectors.intake.tables.units import are_units, with_time_units
 
 _RATE = re.compile(
@@ -96,4 +96,5 @@ def _names(line: str, separator: str | None, width: int) -> list[str] | None:
     fits = is_timed or 2 * sum(map(bool, names)) > width or are_units(names)
     # With a header of the wrong width each row is reported, which is better than losing the names.
     sure = len(split(line, separator)) > 1 and not comment and (separator or is_timed)
-    return names if fits and sure else None
+    is_setting = len(names) == 2 and is_number(names[1]) and not is_timed
+    return names if fits and sure and not is_setting else None

@@ -34,7 +34,10 @@ _CODE = re.compile(r"[\d_=<>{}\\@#$^]")
 _LETTER = re.compile(r"[^\W\d_]")
 # Scripts that put no space between words: Thai, Lao, Myanmar, Khmer, and those of China and Japan.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]")
-_LOG_RECORD = re.compile(r"[\W\dTZ]{0,40}(?:TRACE|DEBUG|INFO|WARN(?:ING)?|ERROR)\b|[IWED] \(\d+\) \w+:")
+# A log's record, or an assignment.
+_MACHINE_LINE = re.compile(
+    r"[\w.\[\]]{1,64} ?= |[\W\dTZ]{0,40}(?:TRACE|DEBUG|INFO|WARN(?:ING)?|ERROR)\b|[IWED] \(\d+\) \w+:"
+)
 
 
 def could_be_row(line: str) -> bool:
@@ -89,16 +92,16 @@ def names_sensors(names: list[str]) -> bool:
 
 
 def are_words(lines: Iterable[str]) -> bool:
-    """Whether the lines hold more words than numbers and codes.
+    return sum(map(lead_of_words, lines)) > 0
 
-    >>> are_words(["[0:05] Speaker 1: Item 4 is next."]), are_words(["AcX = 12 | AcY = 7", "sec: 17"])
-    (True, False)
+
+def lead_of_words(line: str) -> int:
+    """How many more words than numbers and codes it holds. Speech has a positive lead.
+
+    >>> lead_of_words("[0:05] Speaker 1: Item 4 is next."), lead_of_words("Humidity: 41 %")
+    (2, -1)
     """
-    return sum(map(_lead_of_words, lines)) > 0
-
-
-def _lead_of_words(line: str) -> int:
-    if _LOG_RECORD.match(line):
+    if _MACHINE_LINE.match(line):
         return -len(line.split())
     lead = 0
     for token in _TOKEN_GAP.split(_NEUTRAL.sub(" ", line)):

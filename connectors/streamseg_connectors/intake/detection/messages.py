@@ -1,12 +1,13 @@
 """What a JSON value is: a control, speech, a frame, or none of them."""
 
+import re
 from collections.abc import Iterable, Mapping
 from reprlib import repr as short_repr
 from typing import Any, Literal
 
 from streamseg import RecordError
 from streamseg_connectors.intake.controls import has_control
-from streamseg_connectors.intake.detection.column_roles import Role, column_roles, per_second
+from streamseg_connectors.intake.detection.column_roles import Role, column_roles, per_second, spoken
 from streamseg_connectors.intake.envelopes import BATCH_KEYS
 from streamseg_connectors.intake.feeds import is_feed_message
 from streamseg_connectors.intake.tables.cells import is_number, is_speech, is_time
@@ -17,7 +18,22 @@ Kind = Literal["control", "text", "motion"]
 RUN_OF_FRAMES = 8
 # More than this are a sensor of their own, and not for us to leave out.
 _FEW = 3
-_SPEECH_KEYS = {"text", "segments", "speaker", "transcript", "utterance", "words", "partial", "tokens"}
+_SPEECH_KEYS = {
+    "text",
+    "segments",
+    "speaker",
+    "transcript",
+    "utterance",
+    "word",
+    "words",
+    "partial",
+    "tokens",
+}
+_EVENT_KEYS = ("type", "event", "message_type", "msg_type", "kind")
+_STATUS_EVENT = re.compile(
+    r"\b(?:ack|audio|boot|config|(?:dis)?connect(?:ed)?|error|heartbeat|hello|info|keep ?alive|log|metadata"
+    r"|ping|pong|ready|session|speech|stats|status)\b"
+)
 
 
 def kind_of(value: object) -> Kind | None:
@@ -95,6 +111,8 @@ def _has_readings(message: dict[str, Any]) -> bool:
     fields = lower_keys(message)
     if "values" in fields or not _SPEECH_KEYS.isdisjoint(fields):
         return fields.get("values") is not None
+    if any(_STATUS_EVENT.search(spoken(str(fields[key])[:100])) for key in _EVENT_KEYS if key in fields):
+        return False
     flat = flattened(message)
     if _wraps_records(message, flat) or any(
         isinstance(value, dict | list) or is_speech(str(value)) for value in flat.values()

@@ -10,7 +10,7 @@ _SEPARATORS = "\t,;|"
 # In order of preference, for a table that has several.
 _SYNONYMS = {
     "text": "text utterance transcript transcription transcripttext sentence speech dialogue dialog caption "
-    "subtitle content message words said line",
+    "subtitle content message words said line word",
     "speaker": "speaker speakername speakerlabel speakerid spk participant who name person author role",
     "start": "start starttime starttimestamp begin begintime onset from in timestamp timecode time",
     "end": "end endtime endtimestamp stop stoptime finish to out",

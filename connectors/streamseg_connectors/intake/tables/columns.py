@@ -15,7 +15,7 @@ from streamseg_connectors.intake.tables.cells import could_be_grouped, number
 from streamseg_connectors.intake.tables.pivot import prefix_for
 from streamseg_connectors.intake.tables.timing import Timing, time_in
 
-WORDS = "words"
+WORDS, SPEECH = "words", "speech"
 
 _AXIS = re.compile(r"(?=\.(?:[qr]?[xyzw]|\d)$)|$")
 

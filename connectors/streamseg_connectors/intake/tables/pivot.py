@@ -30,7 +30,7 @@ def key_columns(names: Sequence[str], cells: Sequence[Sequence[str]], moments: S
         for place, column in enumerate(cells)
         if not any(is_number(cell) or is_time(cell) for cell in column)
         and _take_turns(column)
-        and 2 * len(set(moments)) <= len(moments) == len(set(zip(moments, column, strict=False)))
+        and 0 < 2 * len(set(moments)) <= len(moments) == len(set(zip(moments, column, strict=False)))
     ][:1]
 
 

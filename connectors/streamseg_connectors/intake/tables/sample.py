@@ -23,7 +23,7 @@ from streamseg_connectors.intake.tables.cells import (
     number,
 )
 from streamseg_connectors.intake.tables.clocks import Scaled, Watch
-from streamseg_connectors.intake.tables.columns import WORDS, Column, with_fallback
+from streamseg_connectors.intake.tables.columns import SPEECH, WORDS, Column, with_fallback
 from streamseg_connectors.intake.tables.pivot import key_columns, names_source
 from streamseg_connectors.intake.tables.timing import Timing, numbers_in, step_of
 
@@ -200,10 +200,17 @@ def _is_only_rounded(
     return math.isclose(elapsed, (counts[-1] - counts[0]) / rate, rel_tol=0.2)
 
 
+def _are_spoken(words: Sequence[str]) -> bool:
+    """A label lasts for many rows, and has few values."""
+    changes = sum(early != late for early, late in pairwise(words))
+    is_plain = not any(character.isdigit() for word in words for character in word[:100])
+    return is_plain and len(set(words)) >= 6 and 4 * changes >= 3 * len(words)
+
+
 def _why_left_out(role: Role, cells: Sequence[str], nameless: bool) -> str:
     if role is not Role.MOTION:
         return str(role.value)
     filled = [cell for cell in cells[:RISING_ROWS] if not is_missing(cell)]
     if 2 * sum(map(is_word, filled)) > len(filled):
-        return "date" if is_time(filled[0]) else WORDS
+        return "date" if is_time(filled[0]) else SPEECH if _are_spoken(filled) else WORDS
     return "empty" if nameless and not filled else ""

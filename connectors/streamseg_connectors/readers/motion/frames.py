@@ -7,7 +7,7 @@ from streamseg.errors import RecordError
 from streamseg.records import EveryChannel
 from streamseg_connectors.intake.naming import few
 from streamseg_connectors.intake.tables.cells import could_be_grouped_by_point
-from streamseg_connectors.intake.tables.columns import WORDS, Column, RowReader
+from streamseg_connectors.intake.tables.columns import SPEECH, WORDS, Column, RowReader
 from streamseg_connectors.intake.tables.pivot import Pivot
 from streamseg_connectors.intake.tables.timing import Timing
 from streamseg_connectors.readers.entries import Entry, Item, Notice, Problem, UnreadableError
@@ -34,6 +34,12 @@ class Frames(RowReader):
         self.has_every_channel, self.is_in_seconds = named and not self.keys, True
         self._is_first = self._is_first_time = True
         self._pivot, self._episode = Pivot(), ""
+        if speech := [column.name for column in columns if column.left_out == SPEECH]:
+            raise UnreadableError(
+                f"{few(speech[:1])} has other words in each row, so this is no motion; if it is a "
+                'transcript, give it a header that calls that column "text", and otherwise call it "label"',
+                line,
+            )
         if not self.used:
             # A transcript whose speech is under an unknown name ends up here too.
             has_words = any(column.left_out == WORDS for column in columns)

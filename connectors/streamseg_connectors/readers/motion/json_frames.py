@@ -1,7 +1,7 @@
 """Frames in JSON Lines, or in one JSON array."""
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from streamseg.errors import RecordError
@@ -23,6 +23,8 @@ class _Record(NamedTuple):
 
 
 def read(lines: Lines) -> Iterator[Item]:
+    lines.put_back(first_line := list(islice(lines.filled(), 1)))
+    opening = first_line[0][1] if first_line else ""
     items: Iterator[_Record | Entry | Problem] = (
         each if isinstance(each, Problem) else _record(*each) for each in json_values(lines)
     )
@@ -46,7 +48,12 @@ def read(lines: Lines) -> Iterator[Item]:
         sample = [as_text(cells_of(first) or ())]
     else:
         sample, items = hold_back(items, cells_of, table.names + table.beside)
-    frames = Frames("JSON", first.line, *table.settle(sample, form.hint), named=table.keyed)
+    frames = Frames(
+        "JSON" if opening.startswith(("{", "[")) else "named values",
+        first.line,
+        *table.settle(sample, form.hint),
+        named=table.keyed,
+    )
     frames.has_every_channel, frames.is_in_seconds = (
         False,
         not table.leaves_unit_open(form.hint, frames.timing),

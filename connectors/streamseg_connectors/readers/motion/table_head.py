@@ -23,7 +23,7 @@ from streamseg_connectors.readers.lines import Line, Lines
 from streamseg_connectors.readers.motion.cells import check_width
 
 MAX_HEAD_LINES = 500
-ROWS_COMPARED = 8
+ROWS_COMPARED, MAX_SETTINGS = 8, 64
 
 
 class Head(NamedTuple):
@@ -79,13 +79,23 @@ def _rows_from(line: str, lines: Lines, above: Sequence[Line]) -> list[Shape]:
         return []
     ahead: list[Line] = []
     rows = [row]
+    # Settings such as "Gain,2" each have a name of their own, and there may be many.
+    settings = {row.cells[0]} if row.numbers <= 2 and cells.is_word(row.cells[0]) and not is_headed else set()
     for each in islice(lines, MAX_HEAD_LINES):
         ahead.append(each)
         if not is_blank(each[1]) and not COMMENT.match(each[1]):
             rows.append(shape_of(each[1][:1_000_000]))
-        if len(rows) == ROWS_COMPARED:
+            if settings and not (cells.is_word(name := rows[-1].cells[0]) and name not in settings):
+                if len(rows[-1].cells) > len(row.cells):
+                    lines.put_back(ahead)
+                    return []
+                settings.clear()
+            elif settings:
+                settings.add(name)
+        if len(rows) >= (MAX_SETTINGS if settings else ROWS_COMPARED):
             break
     lines.put_back(ahead)
+    del rows[ROWS_COMPARED:]
     if len(rows) == 1:
         return rows
     if _is_numbered_header(row, rows[1], first=not above):
