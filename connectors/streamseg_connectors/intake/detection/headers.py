@@ -7,7 +7,15 @@ from reprlib import repr as short_repr
 from streamseg import RecordError
 from streamseg_connectors.intake.detection.column_roles import Role, column_roles
 from streamseg_connectors.intake.detection.lines import names_in, names_sensors
-from streamseg_connectors.intake.tables.cells import COMMENT, SEPARATORS, Shape, is_number, positive, split, stripped
+from streamseg_connectors.intake.tables.cells import (
+    COMMENT,
+    SEPARATORS,
+    Shape,
+    is_number,
+    positive,
+    split,
+    stripped,
+)
 from streamseg_connectors.intake.tables.units import are_units, with_time_units
 
 _RATE = re.compile(
