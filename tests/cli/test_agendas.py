@@ -48,7 +48,7 @@ def test_the_flag_holds_for_every_recording_of_text_in_a_folder(command):
         ("a.txt", b"", "a.txt: the agenda has no items"),
         ("a.md", b"1. Roof\r\n2. Fees\r\n1. Rent", "a.md:3: the numbers start again"),
         ("a.txt", b"Roof\nCaf\xe9", "a.txt:2: this is not UTF-8"),
-        ("a.docx", b"Roof", "a.docx: an agenda must be plain text"),
+        ("a.docx", b"Roof", "a.docx: this is not a whole Word document"),
         ("a", b"%PDF-1.7\n\xe2", "a: an agenda must be plain text"),
     ],
 )

@@ -1,5 +1,7 @@
 import pytest
 
+from streamseg_connectors.readers import Entry
+
 
 @pytest.mark.parametrize(
     ("line", "expected"),
@@ -104,3 +106,141 @@ def test_times_of_day_count_from_the_first(said, times):
 
 def test_impossible_time_is_a_problem(read):
     assert "cannot read the time '00:99'" in read("[00:99] Hello.")[0].cause
+
+
+def test_labels_of_whisper_cpp(said):
+    text = (
+        "(speaker 0) the mast is bent [SPEAKER_TURN]\n(speaker ?) Who saw?\n"
+        "[00:00:04.000 --> 00:00:06.000]  (speaker 1) I did. [SPEAKER_TURN]\n"
+    )
+    assert said(text) == [
+        ("speaker 0", None, None, "the mast is bent"),
+        (None, None, None, "Who saw?"),
+        ("speaker 1", 4, 6, "I did."),
+    ]
+
+
+TURNS = [("Club Chair", 4, None, "The mast is bent."), ("Manager, Site", 72, None, "Budget: none")]
+LAYOUTS = {
+    "spoken times": "Club Chair\n0 minutes 4 seconds\n{0}\n\nManager, Site\n1 minute 12 seconds\n{1}",
+    "copied from Teams": "AI-generated content may be incorrect\n\nCC\n\nClub Chair\n"
+    "0 minutes 4 seconds0:04\nClub Chair 0 minutes 4 seconds\n{0}\nSM\nManager, Site\n"
+    "1 minute 12 seconds1:12\nManager, Site 1 minute 12 seconds\n{1}",
+    "both times": "Club Chair\n4 seconds\n0:04\n{0}\nManager, Site\n1 minute 12 seconds\n1:12\n{1}",
+    "in German": "Club Chair\n0 Minuten 4 Sekunden0:04\n{0}\nManager, Site\n1 Minute 12 Sekunden1:12\n{1}",
+    "name above time": "Club Chair\n0:04\n{0}\nManager, Site\n00:01:12\n{1}",
+    "Teams document": "Club: repairs-20260302_190000-Meeting Recording\nMarch 2, 2026, 7:00PM\n1h 2m 3s\n\n"
+    "Bosun started transcription\n\nClub Chair   0:04\n{0}\n\nManager, Site   1:12\n{1}\n\n"
+    "Bosun stopped transcription",
+    "German document": "Verein-20260302_190000-Besprechungsaufzeichnung\n2. März 2026, 07:00PM\n"
+    "2 Min. 3 Sek.\n"
+    "Club Chair hat die Transkription gestartet\nClub Chair   0:04\n{0}\nManager, Site   1:12\n{1}\n"
+    "Club Chair hat die Transkription beendet",
+    "Teams as Markdown": "**Transcript**\n\n2 March 2026, 07:00pm\n\n"
+    "![](a.png) **Bosun** started transcription\n\n"
+    "![](a.png) **Club Chair** 0:04\n{0}\n\n![](b.png) **Manager, Site** 1:12\n{1}",
+    "Otter": "Club\nMon, Mar 02, 2026 7:00PM • 1:20\nSUMMARY KEYWORDS\n" + "mast, sail, " * 12 + "\n"
+    "SPEAKERS\nClub Chair, Bosun\nClub Chair  00:04\n{0}\nManager, Site  01:12\n{1}",
+    "title above stamps": "Club night\nDate: 2 March\n[0:04] Club Chair: {0}\n[1:12] Manager, Site: {1}",
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
+@pytest.mark.parametrize("suffix", ["", ".txt"])
+def test_layout_gives_only_its_turns(read, layout, suffix):
+    items = read(layout.format(*(text for *_, text in TURNS)), suffix)
+    entries = [item.message for item in items if isinstance(item, Entry)]
+    assert [tuple(map(each.get, ("speaker", "start", "end", "text"))) for each in entries] == TURNS
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        "**{name}** [00:{time}]: {text}",
+        "**{name}** ({time}) {text}",
+        "**{name}:** [{time}] {text}",
+        "**{name} ({time}):** {text}",
+        "**[{time}] {name}:** {text}",
+        "- [{time}] **{name}**: {text}",
+        "* `{time}` **{name}** {text}",
+        "1. **{name}** _[{time}]_: {text}",
+        "> [{time}](https://example.org/watch?t=4) {name}: {text}",
+        "[[{time}]](recording.mp4#t=4) **{name}:** {text}",
+        "\\[{time}\\] {name}: {text}",
+        "**{name}** - {time}\n{text}",
+        "**{name}**\n{time}\n{text}",
+        "[{time}] {name}:\n{text}",
+        "### {name} ({time})\n\n{text}",
+        "### 00:{time} {{#00:{time}}}\n\n**{name}:** {text}",
+    ],
+)
+@pytest.mark.parametrize(
+    "top",
+    [
+        "",
+        "---\ntitle: Club night.\ntags:\n  - boats\n---\n\n# Club night\n\n**Date:** 2 March\n\n## Repairs\n",
+    ],
+)
+def test_markdown_keeps_times_and_speakers(said, top, turn):
+    turns = [("Club Chair", "00:04", "The *mast* is bent."), ("Bosun", "01:12", "It is.")]
+    first, second = (turn.format(name=name, time=time, text=text) for name, time, text in turns)
+    items = said(f"{top}{first}\n\n---\n\n## What it costs\n\n{second}\n", ".md")
+    assert [(speaker, start, text.replace("*", "")) for speaker, start, _, text in items] == [
+        ("Club Chair", 4, "The mast is bent."),
+        ("Bosun", 72, "It is."),
+    ]
+
+
+def test_further_paragraph_belongs_to_its_turn(said):
+    text = "# Club\n**IT Support** [0:04]: One.\n\nTwo.\n\nRepairs\n-------\n**Bosun** [0:09]: Three."
+    assert said(text) == [
+        ("IT Support", 4, None, "One."),
+        ("IT Support", 4, None, "Two."),
+        ("Bosun", 9, None, "Three."),
+    ]
+
+
+def test_summary_above_the_turns_is_left_out_with_a_notice(read):
+    notice, entry = read("# Club\n\nThey spoke of the mast.\n\n**Chair** [0:04]: Hello.")
+    assert (notice.line, entry.message["text"]) == (3, "Hello.")
+    assert "left out" in notice.message
+
+
+def test_rules_around_a_transcript_are_no_front_matter(said):
+    assert said("---\nChair: Hello.\nGuest: Hi.\n---\n") == [
+        ("Chair", None, None, "Hello."),
+        ("Guest", None, None, "Hi."),
+    ]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "5 minutes",
+        "Maybe 5 minutes",
+        "OK",
+        "Budget",
+        "we started transcription",
+        "Guest left the meeting",
+        "2 * 3 * 4",
+    ],
+)
+@pytest.mark.parametrize("heading", ["Chair  0:0{}", "Chair\n0 minutes {} seconds"])
+def test_speech_that_looks_like_layout_is_kept(said, heading, line):
+    text = f"{heading.format(1)}\n{line}\nWell.\n{line}\n{heading.format(2)}\n{line}"
+    assert [(speaker, text) for speaker, *_, text in said(text)] == [
+        ("Chair", each) for each in (line, "Well.", line, line)
+    ]
+
+
+def test_word_above_a_time_is_no_speaker_in_other_layouts(said):
+    text = "Weekly\n00:00:00\nChair: Hello.\nBudget\n00:05:00\nGuest: Hi."
+    assert said(text) == [
+        ("Chair", 0, None, "Hello."),
+        (None, 0, None, "Budget"),
+        ("Guest", 300, None, "Hi."),
+    ]
+
+
+def test_untimed_speech_above_a_time_is_kept(said):
+    assert [text for *_, text in said("Hello.\nwell then\n0:05\nHi.")] == ["Hello.", "well then", "Hi."]

@@ -84,3 +84,23 @@ def test_table_without_text_is_refused_with_its_columns(read):
 
 def test_milliseconds_with_a_comma_are_refused(read):
     assert "'1,500' has two readings" in read('start_ms,text\n"1,500",Hello.\n', ".csv")[0].cause
+
+
+@pytest.mark.parametrize(
+    ("units", "row"),
+    [("s,s,,", "61.5,64"), ("[ms],[ms],-,-", "61500,64000"), ("hh:mm:ss,hh:mm:ss,name,text", "1:01.5,1:04")],
+)
+@pytest.mark.parametrize("suffix", [".csv", ""])
+def test_row_of_units_under_the_header(said, units, row, suffix):
+    assert said(f"start,end,speaker,text\n{units}\n{row},Chair,Hello.\n", suffix) == [
+        ("Chair", 61.5, 64, "Hello.")
+    ]
+
+
+def test_row_of_units_states_the_unit(said):
+    assert said("time,text\nmin,\n2,Hello.\n", ".csv") == [(None, 120, None, "Hello.")]
+
+
+def test_markdown_table(said):
+    text = "# Club\n\n| Time | Speaker | Text |\n|---|:--|---|\n| 0:04 | Chair | Hello. |\n"
+    assert said(text, ".md") == [("Chair", 4, None, "Hello.")]

@@ -12,8 +12,8 @@ from streamseg_connectors.writers.terminal import tell
 class GivenAgenda:
     """Says at once how the file was understood, so that a misreading shows before the meeting does."""
 
-    def __init__(self, path: Path) -> None:
-        reading = read_agenda(path)
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        reading = read_agenda(path, encoding)
         tell(f"{path}: {reading.summary()}")
         self.agenda, self._path, self._has_warned = reading.agenda, path.resolve(), False
 

@@ -32,7 +32,7 @@ from streamseg_connectors.writers.terminal import printable, tell
 
 class Replay(Player):
     def __init__(self, settings: Settings, stop: Stop, options: argparse.Namespace) -> None:
-        given = options.agenda and GivenAgenda(options.agenda)
+        given = options.agenda and GivenAgenda(options.agenda, hints_from(options).encoding)
         super().__init__(
             settings, stop, options.skip_bad, speed=options.speed, hints=hints_from(options), given=given
         )

@@ -81,7 +81,10 @@ def running(
     settings = settings_from(options, model=model)
     language_for(settings.language)  # A bad flag is bad usage, whatever the paths hold.
     topics = settings.topics if settings.uses("topics") else 0
-    as_json, given = wants_json(options), options.agenda and GivenAgenda(options.agenda)
+    as_json, given = (
+        wants_json(options),
+        options.agenda and GivenAgenda(options.agenda, hints_from(options).encoding),
+    )
     with (
         notice_of_compiling(),
         open_trace(options.trace, topics, outputs) if options.trace else nullcontext() as trace,

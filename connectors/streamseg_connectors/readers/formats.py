@@ -27,7 +27,7 @@ class Format(NamedTuple):
 
 
 # Not "[laughter]", "{cough}" or "[00:01]".
-_JSON = r"""\{\s*(?:["'}]|$)|\[\s*(?:["{\[\]]|$|-?[\d.]+,[\s-]|-?\d+\.\d+,)|\[-?\d[-+\d.,eE]*\]$"""
+_JSON = r"""\{\s*(?:["'}]|$)|\[(?!\[\d+:)\s*(?:["{\[\]]|$|-?[\d.]+,[\s-]|-?\d+\.\d+,)|\[-?\d[-+\d.,eE]*\]$"""
 # With speech after it, a timing is the time stamp of a plain-text line.
 _CUE = r"(?i:WEBVTT)|\d+:[\d:.,]+[ \t]*[-–—]+ ?>[ \t]*\S*(?:[ \t]+[^\s:]*:\S*)*$"
 _AMC = r"#!OML|:(?:FULLY-SPECIFIED|DEGREES|RADIANS)\b|\d+\nroot(?: +\S+){6}$"
@@ -45,7 +45,6 @@ FORMATS = [
     JSON,
     TABLE,
     Format("captions", "captions", "text", ".vtt .srt", _CUE),
-    Format("a Word document", "word", "text", ".docx", rb"(?s)PK\x03\x04.*word/"),
     Format("an AMC file", "motion.amc", "motion", ".amc", _AMC),
     Format("a BVH file", "motion.bvh", "motion", ".bvh", r"HIERARCHY\s*\nROOT\b"),
     Format("a C3D file", "motion.c3d_file", "motion", ".c3d", rb"[\x02-\x08]P"),
@@ -53,6 +52,8 @@ FORMATS = [
     Format("a Nexus export", "motion.nexus", "motion", "", _NEXUS),
     Format("a NumPy array", "motion.npy", "motion", ".npy", rb"\x93NUMPY"),
     Format("a TRC file", "motion.trc", "motion", ".trc", r'"?PathFileType\b'),
+    # Any other zip, since a pipe may not show its members' names in time.
+    Format("a Word document", "word", "text", ".docx", rb"PK\x03\x04"),
 ]
 BY_SUFFIX = {suffix: each for each in FORMATS for suffix in each.suffixes.split()}
 # Every format gets saved as .txt, so that suffix says nothing about which one it is.

@@ -2,91 +2,148 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from streamseg.errors import RecordError
 from streamseg_connectors.intake.times import Clock
-from streamseg_connectors.readers.entries import Entry, Problem, utterance
+from streamseg_connectors.readers.entries import Entry, Item, Problem, utterance
 from streamseg_connectors.readers.lines import Line
-from streamseg_connectors.readers.speakers import Speakers, looks_like_name
+from streamseg_connectors.readers.markdown import RULE, Unmarked, unmarked, without_front_matter
+from streamseg_connectors.readers.speakers import Speakers, ends_sentence, is_name, is_numbered
+from streamseg_connectors.readers.stamps import SPOKEN_TIME, Stamp, heading_in, stamp_in
+from streamseg_connectors.readers.titles import Opening, is_notice
 
-_CLOCK = r"\d{1,3}:\d\d(?::\d\d)?(?:[.,]\d{1,9})?(?: ?[AaPp][Mm]\b)?"
-_TIME = rf"(?:\d{{4}}-\d\d-\d\d[T ])?{_CLOCK}Z?"
-_SPAN = rf"(?P<start>{_TIME})(?: ?(?:-->|->|-|–|,) ?(?P<end>{_TIME}))?"
-_SECONDS = r"(?P<start>\d{1,6}\.\d{1,6})s?(?: ?(?:-->|->|-) ?(?P<end>\d{1,6}\.\d{1,6})s?)?"
-_NAME = r"(?P<name>[^\W\d_][^:\[\]\t]{0,63}?)"
-
-_HEADINGS = [
-    re.compile(rf"[\[(]?{_SPAN}[\])]?"),  # Google Meet
-    re.compile(rf"\[(?P<name>[^\[\]]{{1,128}})\]\s+(?P<start>(?P<of_day>{_CLOCK}))"),  # Zoom
-    re.compile(rf"{_NAME}(?:\t| \s)\s{{0,40}}{_SPAN}"),  # Otter
-    re.compile(rf"(?P<doubtful>{_NAME}) (?:[-–|] )?[\[(]?{_SPAN}[\])]?:?"),
-]
-_STAMPS = [
-    re.compile(rf"[\[(]{_SPAN}[\])](?::|\s[-–|]\s)?"),
-    re.compile(rf"\[{_SECONDS}\]"),
-    re.compile(rf"{_SPAN}(?:\s[-–|]|:)?\s"),
-    re.compile(rf"(?P<doubtful>{_NAME}) [\[(]{_SPAN}[\])]:"),
-]
-_SPOKEN_TIME = re.compile(r"[1-9]\d?:\d\d(?: ?[AP]M)? [a-z]")
-_FOOTER = re.compile(
-    r"Transcribed by (?:https://)?otter\.ai$|(?:Transcription|Meeting) ended after \d+:\d\d"
-    r"|This editable transcript was computer generated",
-    re.IGNORECASE,
-)
+# Teams shows them in place of a photo.
+_INITIALS = re.compile(r"[^\W\d_]{1,3}")
 
 
 def is_heading(line: str) -> bool:
-    return _heading(line) is not None
+    return heading_in(line, Speakers()) is not None
 
 
-def read(lines: Iterable[Line]) -> Iterator[Entry | Problem]:
-    """Read lines that are stripped and not blank."""
-    clock, speakers = Clock(), Speakers()
-    heading_speaker: str | None = None
-    heading_times: dict[str, float] = {}
-    stamped = False
-    for number, typed in lines:
-        line = typed.replace("\N{NO-BREAK SPACE}", " ")
-        if _FOOTER.match(line):
-            continue
-        heading = _heading(line)
-        stamp = None if heading or (not stamped and _SPOKEN_TIME.match(line)) else _stamp(line)
+def read(lines: Iterable[Line], is_document: bool = False) -> Iterator[Item]:
+    """Read lines that are stripped and not blank. A document's opening may be read ahead."""
+    spaced = ((number, line.replace("\N{NO-BREAK SPACE}", " ")) for number, line in lines)
+    rest, has_front_matter = without_front_matter(spaced)
+    opening = Opening(is_document or has_front_matter)
+    first = opening.without_title(rest)
+    if opening.notice:
+        yield opening.notice
+    turns = _Turns(opening.is_markdown, opening.is_timed)
+    for number, line in chain(first, rest):
         try:
-            speaker, times = _speaker_and_times(heading or stamp, clock)
+            yield from turns.take(number, line)
         except RecordError as error:
             yield Problem(number, str(error))
-            continue
-        if heading:
-            heading_speaker, heading_times = speaker, times
-            continue
-        text = line[stamp.end() :].strip() if stamp else line
-        stamped |= stamp is not None
-        if not (speaker := speaker or heading_speaker):
-            speaker, text = speakers.split(text)
-        times = times or heading_times
-        yield utterance(number, text, speaker=speaker, **times, time_unit="s" if times else None)
+    yield from turns.release()
 
 
-def _heading(line: str) -> re.Match[str] | None:
-    return _first_sure(pattern.fullmatch(line) for pattern in _HEADINGS)
+class _Turns:
+    """Who is speaking and since when, as the lines so far have said."""
+
+    def __init__(self, is_markdown: bool, opens_with_time: bool) -> None:
+        self._clock, self._speakers = Clock(), Speakers()
+        self._is_markdown = is_markdown
+        self._times: dict[str, float] = {}
+        self._speaker: str | None = None
+        self._is_sure = False  # of the speaker, so that words before a colon are speech
+        self._is_stamped = False
+        self._awaits_speech = False
+        # Lines that are speech unless a heading, or a rule in Markdown, comes next.
+        self._held: list[Line] = []
+        self._is_title = opens_with_time
+        self._has_names_above = opens_with_time
+
+    def take(self, number: int, typed: str) -> Iterator[Entry]:
+        line = unmarked(typed)
+        if RULE.fullmatch(typed):
+            if self._held and self._held[-1][0] == number - 1:
+                self._held.pop()
+        elif is_notice(line.text, self._speakers, bool(self._times)):
+            if self._held and line.text[0].islower():
+                self._held.pop()
+        elif heading := self._heading(line):
+            yield from self._begin_turn(heading, line)
+        elif line.is_heading and not (ends_sentence(line.text) and line.text[0].islower()):
+            yield from self.release()
+            self._is_markdown = True
+            self._speaker = self._speaker if self._is_sure else None
+        elif line.text == line.name or is_numbered(line.text):
+            yield from self.release()
+            self._speaker, self._is_sure = line.text if is_name(line.text) else None, False
+            self._awaits_speech, self._is_markdown = True, True
+        elif self._may_be_no_speech(line.text):
+            yield from self.release(keep=1)
+            self._held.append((number, line.text))
+        else:
+            yield from self.release()
+            yield from self._said(number, line, typed)
+
+    def release(self, keep: int = 0) -> Iterator[Entry]:
+        while len(self._held) > keep:
+            number, text = self._held.pop(0)
+            if not self._is_title:
+                yield from self._said(number, Unmarked(text), text)
+
+    def _heading(self, line: Unmarked) -> Stamp | None:
+        heading = heading_in(line.text, self._speakers)
+        if heading and heading.is_doubtful and not (self._held and self._has_names_above):
+            return None
+        return heading
+
+    def _may_be_no_speech(self, text: str) -> bool:
+        if self._awaits_speech and not self._speakers.knows(text):
+            return False
+        if self._has_names_above or self._is_sure:
+            return (self._has_names_above and (is_name(text) or self._speakers.knows(text))) or _are_initials(
+                text
+            )
+        return self._is_markdown and is_name(text)
+
+    def _begin_turn(self, heading: Stamp, line: Unmarked) -> Iterator[Entry]:
+        times = heading.seconds(self._clock)
+        name, is_sure = heading.name, not line.is_heading
+        if not name and self._held and self._has_names_above:
+            # Above the first time, it may be a title.
+            name, is_sure = self._held.pop()[1], not self._is_title
+        elif not name and self._awaits_speech:
+            name, is_sure = self._speaker, self._is_sure
+        elif self._is_title:
+            self._has_names_above = False
+        if name and self._held and _are_initials(self._held[-1][1]) and self._held[-1][1][0] in name.upper():
+            self._held.pop()
+        yield from self.release()
+        if name and not line.is_heading:
+            self._speakers.expect(name)
+        self._speaker, self._is_sure, self._times = name, is_sure and bool(name), times
+        self._awaits_speech, self._is_title = True, False
+
+    def _said(self, number: int, line: Unmarked, typed: str) -> Iterator[Entry]:
+        text = line.text
+        stamp = None if not self._is_stamped and SPOKEN_TIME.match(text) else stamp_in(text, self._speakers)
+        if line.name and is_name(line.name) and (stamp or self._times):
+            self._speakers.expect(line.name)
+        speaker, times = self._speaker, self._times
+        if stamp:
+            times, text = stamp.seconds(self._clock), text[stamp.length :].strip()
+            self._times, self._is_stamped = {"start": times["start"]}, True
+            speaker = stamp.name or (speaker if self._is_sure else None)
+        if not (stamp and stamp.name) and not self._is_sure:
+            label, text = (text, "") if stamp and is_numbered(text) else self._speakers.split(text)
+            speaker = label or speaker
+            self._has_names_above &= not label
+        if stamp or speaker != self._speaker:
+            # A turn goes on below a line that has no speech, and in Markdown's further paragraphs.
+            goes_on = self._is_sure or self._is_markdown or bool(line.name) or not text
+            self._speaker = speaker if goes_on else None
+        self._has_names_above &= not stamp
+        self._is_title, self._awaits_speech = False, not text
+        if text:
+            is_bare = text == line.text and not self._is_markdown
+            yield utterance(
+                number, typed if is_bare else text, speaker=speaker, **times, time_unit="s" if times else None
+            )
 
 
-def _stamp(line: str) -> re.Match[str] | None:
-    return _first_sure(pattern.match(line) for pattern in _STAMPS)
-
-
-def _first_sure(matches: Iterator[re.Match[str] | None]) -> re.Match[str] | None:
-    for match in filter(None, matches):
-        if "doubtful" not in match.re.groupindex or looks_like_name(match["name"]):
-            return match
-    return None
-
-
-def _speaker_and_times(match: re.Match[str] | None, clock: Clock) -> tuple[str | None, dict[str, float]]:
-    found = match.groupdict() if match else {}
-    times = {
-        field: clock.seconds(found[field], of_day="of_day" in found)
-        for field in ("start", "end")
-        if found.get(field)
-    }
-    return found.get("name"), times
+def _are_initials(text: str) -> bool:
+    return bool(_INITIALS.fullmatch(text)) and text.isupper()

@@ -12,7 +12,12 @@ _LABEL = re.compile(
     r"(?:>> ?|- )?(?:\*\*|\[)?([^\W\d_][^:：?!\"“”*\[\]]{0,63})[]*]{0,2} ?[:：](?![\d/:\\])\*{0,2}"
 )
 _NUMBERED = re.compile(r"(?:speaker|spk|guest|participant)[ _-]?(?:\d+|[a-z])", re.IGNORECASE)
+# whisper.cpp writes "(speaker 0)", or "(speaker ?)" if it cannot tell.
+_BRACKETED = re.compile(rf"[(\[](?:({_NUMBERED.pattern})|speaker \?)[)\]]:?", re.IGNORECASE)
+# It marks the end of a turn without saying whose it was.
+_TURN_MARK = re.compile(r" ?\[(?:SPEAKER[_ ]TURN|_SOLM_)\]")
 _ASIDE = re.compile(r"\([^()]*\)")
+_NAME_ALONE = re.compile(r"[^\W\d_][^:：?!…。？！\t]{0,99}(?:(?<![.,])|(?<=\b[A-Z]\.)|(?<=\b[JS]r\.))")
 _WORD = re.compile(r"[^\s,.#&|/-]+")
 _PARTICLES = re.compile(r"al|bin|d[aeiou]|de[lnr]|dos|el|l[ae]|of|te[nr]|v[ao]n|y")
 _SPEECH_WORD = re.compile(
@@ -25,9 +30,25 @@ _SPEECH_WORD = re.compile(
 )
 
 
+def ends_sentence(line: str) -> bool:
+    return line.rstrip("\"'”’»」").endswith(tuple(".?!…。？！؟।"))
+
+
 def reads_as_speech(line: str) -> bool:
     """Whether a line is a sentence, or too long to be a title."""
-    return line.rstrip("\"'”’").endswith(tuple(".?!…。？！")) or len(line) > 100
+    return ends_sentence(line) or len(line) > 100
+
+
+def is_numbered(label: str) -> bool:
+    """Whether this is a recogniser's name for a voice, such as "Speaker 1"."""
+    return bool(_NUMBERED.fullmatch(label))
+
+
+def is_name(line: str) -> bool:
+    """Whether a line, where a layout has room for a speaker, is one."""
+    if not _NAME_ALONE.fullmatch(line) or line[0].islower():
+        return is_numbered(line)
+    return looks_like_name(line) or (line[0].isupper() and len(_words(line)) <= 3 and _could_be_name(line))
 
 
 def looks_like_name(label: str) -> bool:
@@ -64,12 +85,23 @@ class Speakers:
 
     def split(self, line: str) -> tuple[str | None, str]:
         """The speaker, if the line begins with one, and the speech."""
+        line = _TURN_MARK.sub("", line).strip()
+        if match := _BRACKETED.match(line):
+            return match[1], line[match.end() :].strip()
         match = _LABEL.match(line)
         if match and self._accepts(label := match[1].strip()):
             return label, line[match.end() :].strip()
         self._after_label = match is not None
         self._unlabelled_speech |= reads_as_speech(line) and not match
         return None, line
+
+    def expect(self, label: str) -> None:
+        """The layout shows that this is a speaker."""
+        if len(self._accepted) < MAX_REMEMBERED:
+            self._accepted.add(label)
+
+    def knows(self, label: str) -> bool:
+        return label in self._accepted
 
     def _accepts(self, label: str) -> bool:
         if label in self._accepted or _NUMBERED.fullmatch(label):
@@ -88,4 +120,4 @@ class Speakers:
 
 
 def begins_with_speaker(line: str) -> bool:
-    return Speakers().split(line)[0] is not None
+    return bool(_BRACKETED.match(line)) or Speakers().split(line)[0] is not None

@@ -8,13 +8,16 @@ from reprlib import repr as short_repr
 
 from streamseg.errors import RecordError
 from streamseg_connectors.intake.detection.transcript_headers import Header, parse_header
-from streamseg_connectors.intake.tables.cells import could_be_grouped, is_blank
+from streamseg_connectors.intake.tables.cells import could_be_grouped, is_blank, is_speech
+from streamseg_connectors.intake.tables.units import are_units
 from streamseg_connectors.intake.times import Clock, has_unit, whole_number
 from streamseg_connectors.readers.entries import Entry, Problem, UnreadableError, utterance
 from streamseg_connectors.readers.lines import Line, Lines
 
 MAX_TITLE_ROWS, MAX_ROW_LINES = 30, 200
 
+_RULE = re.compile(r"\|[-:| ]+")
+_TIME_FORM = re.compile(r"[hms]{1,2}(?:[:.][hmsf]{1,3}){1,3}|mins?|minutes|secs", re.IGNORECASE)
 _NO_TIME = {"", "n/a", "na", "nan", "none", "null"}
 _TIME = re.compile(r'"?\d[\d:.,]*"?')
 
@@ -22,6 +25,7 @@ _TIME = re.compile(r'"?\d[\d:.,]*"?')
 def read(lines: Lines) -> Iterator[Entry | Problem]:
     if not (header := _find_header(lines)):
         return
+    _take_units(lines, header)
     times = _Times(header)
     for number, line in lines:
         try:
@@ -51,6 +55,27 @@ def _find_header(lines: Lines) -> Header | None:
         'a transcript table needs a header such as "start,end,speaker,text"',
         number,
     )
+
+
+def _take_units(lines: Lines, header: Header) -> None:
+    """The row under the header may be Markdown's rule, or give the units of the times."""
+    row = next((row for row in lines if not is_blank(row[1])), None)
+    if not row or _RULE.fullmatch(row[1].strip()):
+        return
+    cells = [cell.strip('" ') for cell in row[1].split(header.separator)] + [""] * len(header.names)
+    units = {field: cells[header.columns[field]] for field in ("start", "end") if field in header.columns}
+    is_bare = not any(character.isdigit() for character in row[1]) and not is_speech(
+        cells[header.columns["text"]]
+    )
+    if not (is_bare and any(unit.strip("-") and _is_unit(unit) for unit in units.values())):
+        lines.put_back([row])
+        return
+    for field, unit in units.items():
+        header.per_second |= parse_header(f"{field} ({unit.strip('()[]')})").per_second
+
+
+def _is_unit(cell: str) -> bool:
+    return are_units([cell]) or bool(_TIME_FORM.fullmatch(cell))
 
 
 def _cells(first: Line, lines: Lines, header: Header) -> list[str]:

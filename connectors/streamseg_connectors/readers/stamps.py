@@ -1,0 +1,96 @@
+"""A turn's time, and any name beside it: in a heading above the speech, or as a stamp before it."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from streamseg_connectors.intake.times import Clock
+from streamseg_connectors.readers.speakers import Speakers, is_name, looks_like_name
+
+_CLOCK = r"\d{1,3}:\d\d(?::\d\d)?(?:[.,]\d{1,9})?(?: ?[AaPp][Mm]\b)?"
+_TIME = rf"(?:\d{{4}}-\d\d-\d\d[T ])?{_CLOCK}Z?"
+_SPAN = rf"(?P<start>{_TIME})(?: ?(?:-->|->|-|–|,) ?(?P<end>{_TIME}))?"
+_SECONDS = r"(?P<start>\d{1,6}\.\d{1,6})s?(?: ?(?:-->|->|-) ?(?P<end>\d{1,6}\.\d{1,6})s?)?"
+_NAME = r"(?P<name>[^\W\d_][^:\[\]\t]{0,63}?)"
+_AFTER = r"(?::|\s[-–—|](?=\s))"
+# Teams spells its times out for screen readers, and they come along when a transcript is copied.
+_IN_WORDS = re.compile(
+    r"(?:(?P<name>[^\W\d_][^:\t]{0,99}?) )??(?=\d)"
+    r"(?:(?P<hours>\d{1,3}) (?:hours?|Stunden?|heures?|horas?|or[ae]|uur),? ?)?"
+    r"(?:(?P<minutes>\d{1,3}) (?i:minu[a-z]{1,4}),? ?)?"
+    r"(?:(?P<seconds>\d\d?) (?i:se[ckg][ou]nd[a-z]{0,2}) ?)?"
+    rf"(?<=[a-z ])(?P<start>{_CLOCK})?"
+)
+
+_HEADINGS = [
+    re.compile(rf"[\[(]?{_SPAN}[\])]?"),  # Google Meet
+    re.compile(rf"\[(?P<name>[^\[\]]{{1,128}})\]\s+(?P<start>(?P<of_day>{_CLOCK}))"),  # Zoom
+    re.compile(
+        rf"(?P<name>[^\W\d_][^:\t]{{0,127}}?)(?:\t| \s)\s{{0,40}}[\[(]?{_SPAN}[\])]?:?"
+    ),  # Otter, Teams
+    re.compile(rf"(?P<doubtful>{_NAME}) (?:[-–—|·] )?[\[(]?{_SPAN}[\])]?:?"),
+]
+_STAMPS = [
+    re.compile(rf"[\[(]{_SPAN}[\])]{_AFTER}?"),
+    re.compile(rf"\[{_SECONDS}\]"),
+    re.compile(rf"{_SPAN}{_AFTER}?\s"),
+    re.compile(rf"{_NAME}\t[\[(]?{_SPAN}[\])]?{_AFTER}?\s"),
+    re.compile(rf"(?P<doubtful>{_NAME}) [\[(]{_SPAN}[\])]{_AFTER}"),
+    re.compile(rf"(?P<doubtful>{_NAME}):? \[{_SPAN}\]"),
+    re.compile(rf"(?P<doubtful>{_NAME}): \({_SPAN}\)"),
+]
+# "10:30 works for me" has no stamp, unless other lines have.
+SPOKEN_TIME = re.compile(r"[1-9]\d?:\d\d(?: ?[AP]M)? [a-z]")
+# "January 1, 2026, 10:00AM" is no speaker and time.
+_DATE = re.compile(r".*\b(?:19|20)\d\d\b|.*\b\d\d?,$")
+
+
+class Stamp(NamedTuple):
+    """`times` has a start and perhaps an end, as written. `length` is how much of the line it takes."""
+
+    name: str | None
+    times: dict[str, str]
+    length: int
+    of_day: bool = False
+    is_doubtful: bool = False  # "5 minutes" may be speech.
+
+    def seconds(self, clock: Clock) -> dict[str, float]:
+        return {field: clock.seconds(time, of_day=self.of_day) for field, time in self.times.items()}
+
+
+def heading_in(line: str, speakers: Speakers) -> Stamp | None:
+    """
+    >>> heading_in("Chair 1 minute 12 seconds", Speakers())[:2], heading_in("Maybe 5 minutes", Speakers())
+    (('Chair', {'start': '72'}), None)
+    """
+    return _in_words(line, speakers) or _first_sure((each.fullmatch(line) for each in _HEADINGS), speakers)
+
+
+def stamp_in(line: str, speakers: Speakers) -> Stamp | None:
+    return _first_sure((each.match(line) for each in _STAMPS), speakers)
+
+
+def _in_words(line: str, speakers: Speakers) -> Stamp | None:
+    if not (match := _IN_WORDS.fullmatch(line)):
+        return None
+    units = [match[unit] for unit in ("hours", "minutes", "seconds")]
+    is_full = sum(unit is not None for unit in units) > 1 or (any(units) and bool(match["start"]))
+    name = match["name"]
+    if not any(units) or (name and not speakers.knows(name) and not (is_full and is_name(name))):
+        return None
+    seconds = sum(int(unit or 0) * length for unit, length in zip(units, (3600, 60, 1), strict=True))
+    return Stamp(name, {"start": str(seconds)}, len(line), is_doubtful=not (name or match["start"]))
+
+
+def _first_sure(matches: Iterator[re.Match[str] | None], speakers: Speakers) -> Stamp | None:
+    for match in filter(None, matches):
+        found = match.groupdict()
+        name = found.get("name") or ""
+        if (
+            "doubtful" not in found
+            or speakers.knows(name)
+            or (looks_like_name(name) and not _DATE.match(name))
+        ):
+            times = {field: found[field] for field in ("start", "end") if found.get(field)}
+            return Stamp(name or None, times, match.end(), "of_day" in found)
+    return None
