@@ -125,7 +125,7 @@ def _by_opening(lines: Iterator[Line], is_table: bool, kind: str, is_finished: b
             if kind != "text" and _LEADING_NUMBERS.match(line) and any(map(cells.is_speech, row.cells)):
                 return TABLE, 0
             if plain.is_heading(line):
-                return PLAIN, number  # Where there are headings, all speech comes under one.
+                return PLAIN, 0
             if _is_speech(line.rstrip("\t;,")) or _are_many_words(titles, kind):
                 return (is_finished and kind != "text" and _frames_below(filled)) or (PLAIN, 0)
     if not may_be_text or (kind != "text" and _is_short_table(row, above[1], is_table, len(titles))):
