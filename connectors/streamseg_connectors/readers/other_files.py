@@ -20,7 +20,12 @@ _SUFFIXES = {
     DOCUMENT_ADVICE: ".doc .gdoc .odt .pages .pdf .rtf",
     'streamseg does not read workbooks; export the sheet as "CSV UTF-8"': ".numbers .ods .xls .xlsx",
     "streamseg does not read this motion format; export it as C3D, BVH or CSV": ".fbx .mtb .mvn .mvnx .tak",
-    "streamseg does not read archives of arrays; save one as .npy or CSV": ".h5 .hdf5 .mat .npz .parquet",
+    "streamseg does not read QTM's own files; export the capture as TSV, MAT or C3D": ".qtm",
+    "streamseg does not read ROS 1 bags; convert it with `rosbags-convert --src FILE --dst FOLDER`": ".bag",
+    "streamseg does not read Arrow files; save the table as Parquet or CSV": ".arrow .feather",
+    "streamseg opens no pickle, since one can run code; save the motion as .npz or CSV": ".pickle .pkl",
+    "this file is compressed; unpack it first, with `zstd -d`": ".zst .zstd",
+    "this file is compressed; unpack it first, with `gzip -dc FILE > NAME.xdf`": ".xdfz",
 }
 # How our own events, traces and tables of segments begin. They would pass for tables of motion.
 _OWN_OUTPUT = (b'{"v":1,"stream":', b"stream,index,time,probability", b"stream,recording,segment,start,")

@@ -14,6 +14,7 @@ from streamseg_connectors.readers.other_files import MEDIA_ADVICE, advice_for, i
 
 STDIN = "stdin"
 
+_BAG_METADATA = "metadata.yaml"
 _ZOOM_CHAT = re.compile(r"(?:meeting_saved_.*|.*new|gmt\d.*)?chat(?: ?\(\d+\))?\.txt", re.IGNORECASE)
 _COMPANION = re.compile(r".*\.ref\.json|options\.txt|readme\b.*", re.IGNORECASE)
 
@@ -59,6 +60,8 @@ def _expand(argument: str, found: Found) -> list[Path]:
         return []
     if stat.S_ISDIR(mode):
         return _recordings_under(path, found)
+    if path.name == _BAG_METADATA:
+        return _recordings_under(path.parent, found)
     if advice := advice_for(path.suffix):
         found.errors.append(f"{argument}: {advice}")
         return []
@@ -106,7 +109,10 @@ def _files_under(folder: Path, found: Found) -> Iterator[Path]:
                 yield path
             elif stat.S_ISDIR(status.st_mode) and (status.st_dev, status.st_ino) not in visited:
                 visited.add((status.st_dev, status.st_ino))
-                waiting += sorted((each for each in path.iterdir() if each.name[0] != "."), reverse=True)
+                # A LeRobot dataset keeps its statistics and its cameras' pictures beside its frames.
+                aside = ("meta", "videos", "images") * (path / "meta" / "info.json").is_file()
+                inside = (each for each in path.iterdir() if each.name[0] != "." and each.name not in aside)
+                waiting += sorted(inside, reverse=True)
         except OSError as error:
             found.errors.append(f"{path}: {error.strerror}")
 

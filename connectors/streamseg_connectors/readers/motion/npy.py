@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator
 from tempfile import TemporaryFile
 from tokenize import TokenError
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 import numpy as np
 from numpy.lib import format as npy
@@ -22,8 +22,7 @@ BLOCK_VALUES = 100_000
 
 def read(stream: BinaryIO, select: str | None) -> Iterator[Item]:
     try:
-        old = npy.read_magic(stream) == (1, 0)
-        shape, by_column, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(stream)
+        shape, by_column, dtype = read_header(stream)
     except (ValueError, TypeError, SyntaxError, TokenError):
         raise UnreadableError("this is not a whole .npy file; write it with numpy.save") from None
     if dtype.kind not in "fiub":
@@ -49,6 +48,12 @@ def read(stream: BinaryIO, select: str | None) -> Iterator[Item]:
         found += 1
         yield from frames.add(0, row)
     check_count(found, shape[0])
+
+
+def read_header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    """The shape, whether it is stored by column, and the type."""
+    old = npy.read_magic(stream) == (1, 0)
+    return (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(stream)
 
 
 def _by_row(stream: BinaryIO, frames: int, width: int, dtype: np.dtype[Any]) -> Iterator[list[float]]:
