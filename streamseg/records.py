@@ -1,6 +1,7 @@
 """What goes in: utterances and frames, checked once at the door."""
 
 import math
+import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral, Real
@@ -26,6 +27,14 @@ MAPPINGS = (dict, Mapping)
 _ROWS = (list, tuple)
 _VALUES = _ROWS + MAPPINGS
 _NUMBERS: tuple[type[Any], ...] = (float, int, Real)
+
+# How a sender marks a guess. Keys are in lower case, without "_", "-" and a leading "is".
+_FALSE_OF_A_GUESS = {"final", "finalized", "completed", "stable", "definite", "committed"}
+_TRUE_OF_A_GUESS = {"partial", "interim", "provisional", "tentative"}
+_KIND_KEYS = ("type", "kind", "event", "status", "state")
+_KINDS_OF_GUESS = {*_TRUE_OF_A_GUESS, "delta", "recognizing", "preflight", "nonfinal"}
+_WORD_OF_A_NAME = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_OWN_KEYS = frozenset({"text", "speaker", "start", "end", "ref", "seq", "time_unit"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,6 +152,11 @@ def as_utterance(record: Record, limit: float = MAX_SECONDS) -> Utterance:
             raise RecordError(
                 f'a record needs a "text" or a "values" field; this one has {short_repr(list(record))}'
             )
+        if is_guess(record):
+            raise RecordError(
+                "this is marked as a recogniser's guess, which a final result will replace; leave it out, "
+                "or pass every message through streamseg_connectors.feeds.Feed"
+            )
         get = record.get
         return _checked(
             record["text"], get("speaker"), get("start"), get("end"), get("ref"), get("time_unit"), limit
@@ -152,6 +166,30 @@ def as_utterance(record: Record, limit: float = MAX_SECONDS) -> Utterance:
     raise RecordError(
         f'expected a string, a row of numbers, or an object with "text" or "values", not {short_repr(record)}'
     )
+
+
+def is_guess(message: Mapping[str, Any]) -> bool:
+    """Whether a message says of itself that it is not final. Such a one is never an utterance.
+
+    >>> [is_guess(each) for each in ({"isFinal": False}, {"type": "text.delta"}, {"partial": False})]
+    [True, True, False]
+    """
+    return not _OWN_KEYS.issuperset(message) and any(
+        _marks_guess(str(key).lower().replace("_", "").replace("-", "").removeprefix("is"), value)
+        for key, value in message.items()
+    )
+
+
+def _marks_guess(key: str, value: object) -> bool:
+    if key in _FALSE_OF_A_GUESS or key in _TRUE_OF_A_GUESS:
+        flag = key in _TRUE_OF_A_GUESS
+        if isinstance(value, str):
+            return value.lower() == str(flag).lower()
+        # A data frame's flags are NumPy's, which have no dimension.
+        return (isinstance(value, int) or getattr(value, "ndim", 1) == 0) and bool(value == flag)
+    if key.endswith(_KIND_KEYS) and isinstance(value, str) and " " not in value:
+        return any(word.lower() in _KINDS_OF_GUESS for word in _WORD_OF_A_NAME.findall(value))
+    return False
 
 
 def _checked(

@@ -26,11 +26,12 @@ class Feed:
     """
 
     def __init__(self, notify: Callable[[str], None] = _log.warning) -> None:
-        self._feeds = Feeds(notify)
+        self._feeds = Feeds(notify, only_speech=True)
 
     def decode(self, message: Mapping[str, Any] | str | bytes) -> list[Utterance]:
-        """The utterances that a message completes. A plain record, with a "text", is one itself.
+        """The utterances that a message completes. A finished transcript gives all of its own.
 
+        A plain record, with a "text", is one itself. A very long first one waits for the next or for `flush`.
         A malformed message raises `RecordError` and changes nothing.
         """
         fields = _as_object(message)
@@ -42,7 +43,7 @@ class Feed:
         return [as_utterance(fields)] if utterances is None else utterances
 
     def flush(self) -> list[Utterance]:
-        """The fragments that still wait for the end of their utterance. Call it before `finish`."""
+        """What still waits for the end of its utterance or of the stream. Call it before `finish`."""
         return self._feeds.flush()
 
 

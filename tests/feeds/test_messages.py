@@ -192,14 +192,9 @@ def test_record_with_extra_fields_is_no_feeds(record):
 @pytest.mark.parametrize(
     ("message", "cause"),
     [
-        ({"metadata": {}, "results": {"channels": []}}, "Deepgram's batch"),
-        ({"text": "All.", "audio_url": "a.wav", "status": "completed", "words": []}, "AssemblyAI's batch"),
-        ({"text": "gues", "message_type": "PartialTranscript", "audio_start": 0}, "AssemblyAI's v2"),
-        ({"jobName": "j", "results": {"transcripts": []}}, "Transcribe's batch"),
-        ({"recognizedPhrases": []}, "Azure's batch"),
-        ({"results": [{"alternatives": [{"transcript": "All.", "confidence": 0.9}]}]}, "Google's batch"),
-        ({"job": {}, "results": [{"start_time": 0, "alternatives": []}]}, "Speechmatics' batch"),
-        ({"text": "all", "monologues": [{"terms": []}]}, "Vosk's batch"),
+        ({"results": {"a.wav": {"transcript": {}}, "b.wav": {"transcript": {}}}}, "2 recordings"),
+        ({"chunks": [{"text": "Hi.", "timestamp": [1]}]}, "a start and an end"),
+        ({"type": "final", "elements": [{"value": "Hi"}]}, 'needs a "text"'),
         ({"uid": "u", "segments": [{"text": "gues"}]}, "guesses cannot be told from finals"),
         (deepgram("hi", 0, is_final="false"), 'Deepgram: "is_final" must be true or false'),
         (deepgram("hi", 1e12), "number of seconds below"),

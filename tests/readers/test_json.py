@@ -60,8 +60,8 @@ def test_array_may_hold_strings_and_its_other_values_are_problems(read):
     assert isinstance(number, Problem)
 
 
-def test_second_document_is_not_taken_for_an_utterance(read):
-    line = json.dumps({"text": "All of it.", "segments": SEGMENTS})
+def test_later_document_of_unknown_segments_is_not_taken_for_an_utterance(read):
+    line = json.dumps({"text": "All of it.", "segments": [{"words": "All"}]})
     assert "file of its own" in read(f"{line}\n{line}")[-1].cause
 
 
@@ -70,7 +70,7 @@ def test_second_document_is_not_taken_for_an_utterance(read):
     [
         ('{\n"segments": [\n{"text": "a"},\n', "not valid JSON", 3),
         ('{\n"text": "a"}\n{\n"text": "b"}', "one object a line", 3),
-        ('{\n"text": "All of it.", "words": []}', 'no "segments" list', 1),
+        ('{\n"title": "All of it.", "pages": []}', 'no "segments" list', 1),
         ("[" * 100_000, "nested too deeply", 1),
     ],
     ids=lambda value: str(value)[:20],

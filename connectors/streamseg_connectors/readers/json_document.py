@@ -1,4 +1,4 @@
-"""One JSON document: Whisper's "segments", Google Meet's entries, or an array of utterances or messages."""
+"""One JSON document: Whisper's "segments", Google Meet's entries, an array, or a single message."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from reprlib import repr as short_repr
 from typing import Any
 
 from streamseg_connectors.intake.controls import has_control
-from streamseg_connectors.intake.feeds import is_feed_message
+from streamseg_connectors.intake.feeds import error_in, is_feed_message, is_list_of_records
 from streamseg_connectors.intake.times import Clock
 from streamseg_connectors.readers.entries import Entry, Problem, UnreadableError
 from streamseg_connectors.readers.json_messages import FIELDS, as_entry, why_invalid
@@ -26,9 +26,18 @@ _MEET_FIELDS: dict[object, str] = {
 
 def utterances_in(document: object) -> list[Any] | None:
     """The document's list of utterances, if it has one."""
-    if isinstance(document, dict) and not (is_feed_message(document) or has_control(document)):
-        document = next((value for key, value in document.items() if key.lower() in _LISTS), None)
-    return document if isinstance(document, list) else None
+    if not isinstance(document, dict) or has_control(document):
+        return document if isinstance(document, list) else None
+    if is_feed_message(document) and not is_list_of_records(document):
+        return None
+    items = next((value for key, value in document.items() if key.lower() in _LISTS), None)
+    return items if isinstance(items, list) and (items or not document.get("text")) else None
+
+
+def _is_one_message(document: dict[str, Any]) -> bool:
+    fields = {key.strip().lower(): value for key, value in document.items()}
+    is_record = fields.keys() <= FIELDS or isinstance(fields.get("text"), str)
+    return is_record or is_feed_message(document) or has_control(document) or bool(error_in(document))
 
 
 def read(lines: Iterable[Line]) -> Iterator[Entry | Problem]:
@@ -49,10 +58,11 @@ def read(lines: Iterable[Line]) -> Iterator[Entry | Problem]:
             getattr(error, "lineno", first_line),
         ) from None
     if (items := utterances_in(document)) is None:
-        if not (document.keys() <= FIELDS or is_feed_message(document) or has_control(document)):
+        if not _is_one_message(document):
             raise UnreadableError(
-                f'the JSON document has no "segments" list, only {short_repr(list(document))}; '
-                "export Whisper JSON, WebVTT or SRT",
+                f'the JSON document is no transcript that streamseg knows: it has no "segments" list and no '
+                f'"text", only {short_repr(list(document))}; give the recogniser\'s whole result, '
+                "or export WebVTT or SRT",
                 first_line,
             )
         items = [document]

@@ -5,7 +5,8 @@ from reprlib import repr as short_repr
 
 from streamseg.errors import RecordError
 from streamseg_connectors.intake.controls import has_control
-from streamseg_connectors.intake.feeds import is_feed_message
+from streamseg_connectors.intake.feeds import error_in, is_feed_message
+from streamseg_connectors.intake.feeds.fields import first_of
 from streamseg_connectors.intake.times import Clock, has_unit
 from streamseg_connectors.readers.entries import Entry, Problem
 
@@ -17,10 +18,10 @@ def as_entry(line: int, value: object, clock: Clock) -> Entry | Problem:
     if not isinstance(value, dict):
         return Problem(line, f'expected a JSON object such as {{"text": "Hello."}}, not {short_repr(value)}')
     if not value.keys() <= FIELDS:
-        if is_feed_message(value):
+        if is_feed_message(value) or error_in(value):
             return Entry(line, value)
         value = {key.strip().lower(): field for key, field in value.items()}
-        if isinstance(value.get("segments"), list) and not has_control(value):
+        if first_of(value.get("segments")) is not None and not (has_control(value) or is_feed_message(value)):
             return Problem(line, 'a document with "segments" must be alone; give it a file of its own')
     for key in ("start", "end"):
         if isinstance(time := value.get(key), str) and not has_control(value):

@@ -1,4 +1,4 @@
-"""AssemblyAI's v3 streaming API: a turn grows until it ends, and may then come again, formatted."""
+"""AssemblyAI's v3 streaming API: a turn grows until it ends, and may then come again, formatted. And v2."""
 
 from streamseg_connectors.intake.feeds.fields import Fields, Message, has_any, has_only, tag
 from streamseg_connectors.intake.feeds.steps import Begin, Final, Piece, Step, Trouble
@@ -24,6 +24,8 @@ _MILLISECONDS = 1_000
 
 
 def sent(message: Message) -> bool:
+    if is_v2(message):
+        return True
     if not (kind := tag(message, "type")):
         return "turn_order" in message and "end_of_turn" in message
     return has_any(message, *_TYPES.get(kind, ())) or (
@@ -32,6 +34,9 @@ def sent(message: Message) -> bool:
 
 
 def steps(message: Fields) -> list[Step]:
+    if is_v2(message.raw):
+        start, end = message.number("audio_start", _MILLISECONDS), message.number("audio_end", _MILLISECONDS)
+        return [Final(by_speaker(Piece(message.text("text"), None, start, end), []))]
     match message.text("type") or "Turn":
         case "Turn":
             message.require("end_of_turn")
@@ -43,6 +48,10 @@ def steps(message: Fields) -> list[Step]:
     return []
 
 
+def is_v2(message: Message) -> bool:
+    return tag(message, "message_type") in ("FinalTranscript", "SessionBegins", "SessionTerminated")
+
+
 def _final(turn: Fields) -> Final:
     turn.require("turn_order", "transcript")
     whole = Piece(turn.text("transcript"), turn.label("speaker_label", _NO_SPEAKER))
@@ -50,7 +59,7 @@ def _final(turn: Fields) -> Final:
     order = turn.label("turn_order")
     # The plain turn is used at once: nothing tells whether a formatted one will follow.
     if turn.flag("turn_is_formatted"):
-        return Final(pieces, (order, "formatted"), revises=(order,))
+        return Final(pieces, (order, "formatted"), revises=[(order,)])
     return Final(pieces, order, draft=(order,))
 
 

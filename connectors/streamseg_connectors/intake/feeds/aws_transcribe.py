@@ -50,7 +50,7 @@ def _final(result: Fields) -> Final:
     if len(pieces) == 1 and None not in (start, end):
         pieces = [pieces[0]._replace(start=start, end=end)]
     name = (result.label("ResultId"), start)
-    return Final(pieces, name, channel=result.label("ChannelId"), draft=name, revises=name)
+    return Final(pieces, name, channel=result.label("ChannelId"), draft=name, revises=[name])
 
 
 def _item(item: Fields) -> Piece:

@@ -1,7 +1,7 @@
 """Azure Speech: a hypothesis has only a "Text", and a phrase has a "RecognitionStatus"."""
 
 from streamseg import RecordError
-from streamseg_connectors.intake.feeds.fields import Fields, Message, has_any, tag
+from streamseg_connectors.intake.feeds.fields import Fields, Message, has_any, has_only, tag
 from streamseg_connectors.intake.feeds.steps import Final, Piece, Step, Trouble
 from streamseg_connectors.intake.feeds.words import by_speaker, end_of
 
@@ -19,6 +19,7 @@ def sent(message: Message) -> bool:
         or ("Text" in message and "Offset" in message and "Duration" in message)
         or ("offset" in message and tag(message, "reason").removeprefix("ResultReason.") in _REASONS)
         or has_any(message.get("context"), "serviceTag")
+        or ("Offset" in message and has_only(message, "Offset", "Duration"))  # Speech starts or ends.
     )
 
 

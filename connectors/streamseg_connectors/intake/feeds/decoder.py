@@ -1,90 +1,154 @@
 """One stream's state: applies the steps of each message."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from streamseg import RecordError, Utterance
 from streamseg.records import as_utterance
-from streamseg_connectors.intake.feeds import vosk
+from streamseg_connectors.intake.feeds import marked, vosk
+from streamseg_connectors.intake.feeds.drafts import Drafts
 from streamseg_connectors.intake.feeds.fields import Fields, Message
 from streamseg_connectors.intake.feeds.fragments import Fragments
-from streamseg_connectors.intake.feeds.memory import REMEMBERED, Memory, digest_of
+from streamseg_connectors.intake.feeds.lone_record import LoneRecord
+from streamseg_connectors.intake.feeds.memory import REMEMBERED, Memory
 from streamseg_connectors.intake.feeds.recognisers import Recogniser, recogniser_of
-from streamseg_connectors.intake.feeds.steps import Begin, Final, Pause, Step, Trouble
+from streamseg_connectors.intake.feeds.statuses import cause_in, could_hold_speech, error_in, holds_speech
+from streamseg_connectors.intake.feeds.steps import Begin, Final, Pause, Piece, Span, Step, Trouble
+from streamseg_connectors.intake.feeds.tokens import Tokens
 
 # With more, a message could push its own first results out of the memory.
 MAX_RESULTS = REMEMBERED // 2
 MAX_TROUBLE_CHARACTERS = 300
+MAX_SPANS = 32
 
 
 class Feeds:
-    """Decodes the messages of any recogniser. `notify` hears of the errors that one reports."""
+    """Decodes the messages of any recogniser. `notify` hears of the errors that one reports.
 
-    def __init__(self, notify: Callable[[str], None]) -> None:
-        self._notify = notify
+    `only_speech`: no frame can come, so a status message is known for one even before a recogniser shows.
+    """
+
+    def __init__(self, notify: Callable[[str], None], *, only_speech: bool = False) -> None:
+        self._notify, self._only_speech = notify, only_speech
         self._memory = Memory()
-        self._fragments = Fragments()
-        self._draft: int | None = None
-        self._is_vosk = False
+        self._fragments, self._tokens, self._drafts = Fragments(), Tokens(), Drafts()
+        self._lone = LoneRecord()
+        self._spans: dict[object, Span] = {}
+        self._recogniser: str | None = None
 
     @property
     def holds_fragments(self) -> bool:
-        return bool(self._fragments)
+        return bool(self._fragments or self._tokens or self._drafts or self._lone)
 
     def decode(self, message: Message) -> list[Utterance] | None:
-        """The utterances that a message completes, or None if it is no recogniser's.
+        """The utterances that a message completes, or None if it is just a record of ours, good or bad.
 
         A malformed message raises `RecordError` and changes nothing.
         """
-        recogniser = recogniser_of(message)
-        if recogniser is None:
-            return [] if self._is_vosk and vosk.is_silence(message) else None
+        if (recogniser := recogniser_of(message)) is None:
+            return self._decode_other(message)
         steps = _checked_steps(recogniser, message)
-        self._is_vosk = recogniser.NAME == vosk.NAME
-        return [utterance for step in steps for utterance in self._apply(step, recogniser.NAME)]
+        if recogniser is not marked or self._recogniser is None:
+            self._recogniser = recogniser.NAME
+        return self._lone.before([each for step in steps for each in self._apply(step, recogniser.NAME)])
+
+    def is_status(self, message: Message) -> bool:
+        """Whether a message of no known form is one of the recogniser's that holds no speech."""
+        if self._recogniser is not None and not self._memory.has_ended:
+            return not holds_speech(message)
+        return self._only_speech and not (holds_speech(message) or could_hold_speech(message))
+
+    def pass_over(self, message: Message) -> None:
+        """Take a status message or a bare error."""
+        if cause := cause_in(message):
+            self._report(self._recogniser or "the sender", cause)
 
     def flush(self) -> list[Utterance]:
-        """The fragments that are held. What has been used is still remembered."""
-        return self._fragments.release_all()
+        """All that is held. What has been used is still remembered."""
+        return self._lone.before(self._release()) + self._lone.end()
 
     def end_recording(self) -> None:
         self._memory.has_ended = True
+        self._drafts.end_recording()
 
     def saved(self) -> dict[str, Any]:
         """A copy of the state, in plain JSON types."""
-        return {
+        return self._drafts.saved() | {
             "memory": self._memory.saved(),
             "fragments": self._fragments.saved(),
-            "draft": self._draft,
-            "is_vosk": self._is_vosk,
+            "tokens": self._tokens.saved(),
+            "lone": self._lone.saved(),
+            "spans": [list(each) for each in self._spans.values()],
+            "recogniser": self._recogniser,
         }
 
     def restore(self, saved: Mapping[str, Any]) -> None:
         self._memory.restore(saved["memory"])
         self._fragments.restore(saved["fragments"])
-        self._draft, self._is_vosk = saved["draft"], saved["is_vosk"]
+        self._drafts.restore(saved)
+        if "is_vosk" in saved:  # The earlier form, which knew of no more.
+            self._recogniser = vosk.NAME if saved["is_vosk"] else None
+            self._lone = LoneRecord(is_first=self._memory.has_ended)
+            return
+        self._tokens.restore(saved["tokens"])
+        self._lone.restore(saved["lone"])
+        self._spans = {each[0]: Span(*each) for each in saved["spans"]}
+        self._recogniser = saved["recogniser"]
+
+    def _decode_other(self, message: Message) -> list[Utterance] | None:
+        if "values" in message and "text" not in message:
+            return None
+        if "text" in message:
+            return (
+                [] if self._recogniser == vosk.NAME and vosk.is_silence(message) else self._lone.take(message)
+            )
+        if not (error_in(message) or self.is_status(message)):
+            return None
+        self.pass_over(message)
+        return []
 
     def _apply(self, step: Step, name: str) -> list[Utterance]:
         match step:
-            case Final() if self._is_new_speech(step) or self._fragments.lacks(step):
-                return self._fragments.add(step)
+            case Final():
+                is_new = not (identity := step.identity) or self._memory.admit(identity)
+                finals = self._drafts.choose(step, is_new or self._fragments.lacks(step))
+                return [utterance for final in finals for utterance in self._use(final)]
             case Pause():
                 return self._fragments.pause(step, self._memory.admit(step.identity))
             case Begin() if step.session is None or self._memory.begin((step.session,)):
-                self._draft = None
-                return self._fragments.release_all()
+                self._drafts.begin(step)
+                return self._release()
+            case Span():
+                start = self._spans.pop(step.id, step).start
+                self._spans[step.id] = step._replace(start=start if step.start is None else step.start)
+                if len(self._spans) > MAX_SPANS:
+                    del self._spans[next(iter(self._spans))]
             case Trouble():
-                text = "".join(c if c.isprintable() else " " for c in step.text[:MAX_TROUBLE_CHARACTERS])
-                self._notify(f"{name} reports: {text.strip() or 'an error, with no cause'}")
+                self._report(name, step.text)
         return []
 
-    def _is_new_speech(self, final: Final) -> bool:
-        if (identity := final.identity) and not self._memory.admit(identity):
-            return False
-        is_revision = final.revises is not None and digest_of(final.revises) == self._draft
-        # An empty draft has said nothing, so its revision is still to be used.
-        self._draft = digest_of(final.draft) if final.draft and final.pieces else None
-        return not is_revision
+    def _use(self, final: Final) -> list[Utterance]:
+        if final.unit == "token":
+            return _utterances(self._tokens.add(final))
+        if final.unit == "utterance":
+            return self._release() + _utterances(final.pieces)
+        if span := self._spans.pop(final.id, None):
+            final = final._replace(
+                pieces=[it._replace(start=span.start, end=span.end) for it in final.pieces]
+            )
+        return self._fragments.add(final)
+
+    def _release(self) -> list[Utterance]:
+        waiting = [piece for final in self._drafts.release() for piece in final.pieces]
+        return self._fragments.release_all() + _utterances(waiting + self._tokens.release())
+
+    def _report(self, name: str, cause: str) -> None:
+        text = "".join(c if c.isprintable() else " " for c in cause[:MAX_TROUBLE_CHARACTERS])
+        self._notify(f"{name} reports: {text.strip() or 'an error, with no cause'}")
+
+
+def _utterances(pieces: Iterable[Piece]) -> list[Utterance]:
+    return [Utterance(piece.text, piece.speaker, piece.start, piece.end) for piece in pieces]
 
 
 def _checked_steps(recogniser: Recogniser, message: Message) -> list[Step]:
@@ -93,8 +157,10 @@ def _checked_steps(recogniser: Recogniser, message: Message) -> list[Step]:
         if len(steps) > MAX_RESULTS:
             raise RecordError(f"it has {len(steps):,} results and the limit is {MAX_RESULTS:,}")
         for step in steps:
-            for piece in step.pieces if isinstance(step, Final) else ():
-                as_utterance(Utterance(piece.text, piece.speaker, piece.start, piece.end))
+            if isinstance(step, Span):
+                as_utterance(Utterance("", None, step.start, step.end))
+            for utterance in _utterances(step.pieces if isinstance(step, Final) else ()):
+                as_utterance(utterance)
     except RecordError as error:
         raise RecordError(f"cannot use this message of {recogniser.NAME}: {error}") from None
     return steps

@@ -66,7 +66,7 @@ def _fragment(result: Fields) -> Final:
     end = end_of(start, result.number("duration"))
     whole = Piece(best.text("transcript"), f"channel {channel}" if is_one_of_many else None, start, end)
     return Final(
-        by_speaker(whole, [_word(each) for each in best.children("words")]),
+        by_speaker(whole, [word_of(each) for each in best.children("words")]),
         None if start is None else (start, end),
         result.child("metadata").label("request_id"),
         channel,
@@ -77,12 +77,12 @@ def _fragment(result: Fields) -> Final:
 def _turn(turn: Fields) -> Final:
     turn.require("transcript")
     start, end = turn.number("audio_window_start"), turn.number("audio_window_end")
-    words = [_word(each) for each in turn.children("words")]
+    words = [word_of(each) for each in turn.children("words")]
     pieces = by_speaker(Piece(turn.text("transcript"), None, start, end), words)
     return Final(pieces, turn.label("turn_index"), turn.label("request_id"))
 
 
-def _word(word: Fields) -> Piece:
+def word_of(word: Fields) -> Piece:
     text = word.text("punctuated_word") or word.text("word")
     return Piece(text, word.label("speaker"), word.number("start"), word.number("end"))
 

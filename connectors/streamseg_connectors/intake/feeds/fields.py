@@ -20,7 +20,7 @@ def tag(message: Message, key: str) -> str:
 
 
 def has_any(value: object, *keys: str) -> bool:
-    return isinstance(value, MAPPINGS) and any(map(value.__contains__, keys))
+    return value is not None and isinstance(value, MAPPINGS) and any(map(value.__contains__, keys))
 
 
 def has_only(message: Message, *keys: str) -> bool:
@@ -41,13 +41,13 @@ class Fields:
 
     def __init__(self, fields: Message) -> None:
         self.raw = fields
-        self._fields = {_plain(key): value for key, value in fields.items() if isinstance(key, str)}
+        self._fields = {plain(key): value for key, value in fields.items() if isinstance(key, str)}
 
     def __contains__(self, key: str) -> bool:
         return self.get(key) is not None
 
     def get(self, key: str) -> Any:
-        return self._fields.get(_plain(key))
+        return self._fields.get(plain(key))
 
     def require(self, *keys: str) -> None:
         if missing := [f'"{key}"' for key in keys if key not in self]:
@@ -102,7 +102,7 @@ class Fields:
         return value
 
 
-def _plain(key: str) -> str:
+def plain(key: str) -> str:
     return key.replace("_", "").lower()
 
 

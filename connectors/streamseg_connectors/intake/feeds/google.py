@@ -20,7 +20,7 @@ def sent(message: Message) -> bool:
         or has_any(message, *_OF_A_STATUS)
         or has_any(message.get("metadata"), "totalBilledDuration", "total_billed_duration")
         or (message.get("results") == [] and has_only(message, "results", "requestId", "metadata", "error"))
-        or (has_any(message.get("error"), "code") and has_only(message, "error", "requestId"))
+        or ("error" in message and "requestId" in message and has_only(message, "error", "requestId"))
     )
 
 
@@ -34,7 +34,7 @@ def steps(message: Fields) -> list[Step]:
 
 def _final(result: Fields) -> Final:
     best = result.best("alternatives")
-    transcript, end = best.text("transcript"), _seconds(result, "resultEnd")
+    transcript, end = best.text("transcript"), seconds(result, "resultEnd")
     words = _last_words(best.children("words"), transcript)
     return Final(
         by_speaker(Piece(transcript, end=end), words), end, channel=result.label("channelTag", ("0",))
@@ -46,7 +46,7 @@ def _last_words(words: list[Fields], transcript: str) -> list[Piece]:
     last: list[Piece] = []
     letters = _letters(transcript)
     while words and letters > 0:
-        last.append(_word(words.pop()))
+        last.append(word_of(words.pop()))
         letters -= _letters(last[-1].text)
     return last[::-1]
 
@@ -55,14 +55,14 @@ def _letters(text: str) -> int:
     return sum(map(str.isalnum, text))
 
 
-def _word(word: Fields) -> Piece:
+def word_of(word: Fields) -> Piece:
     written = word.text("word").partition("|")[0]  # A Japanese word is followed by its readings.
     speaker = word.label("speakerLabel") or word.label("speakerTag", ("0",))
-    start, end = _seconds(word, "start"), _seconds(word, "end")
+    start, end = seconds(word, "start"), seconds(word, "end")
     return Piece(written, speaker, 0.0 if start is None and end is not None else start, end)
 
 
-def _seconds(fields: Fields, name: str) -> float | None:
+def seconds(fields: Fields, name: str) -> float | None:
     """v1 has times and v2 has offsets. Either is "1.500s", or an object of seconds and nanoseconds."""
     key = f"{name}Time" if f"{name}Time" in fields else f"{name}Offset"
     if not isinstance(fields.get(key), MAPPINGS):

@@ -7,14 +7,33 @@ from streamseg_connectors.intake.feeds import (
     assemblyai,
     aws_transcribe,
     azure,
-    batch_results,
     deepgram,
+    elevenlabs,
     google,
+    livekit,
+    marked,
+    openai,
+    soniox,
     speechmatics,
     vosk,
     whisperlive,
 )
-from streamseg_connectors.intake.feeds.fields import Fields, Message
+from streamseg_connectors.intake.feeds.fields import Fields, Message, has_any
+from streamseg_connectors.intake.feeds.finished import (
+    assemblyai_job,
+    aws_job,
+    azure_job,
+    deepgram_job,
+    google_job,
+    hugging_face,
+    podcast,
+    speechmatics_job,
+    timed_words,
+    vosk_job,
+    whisper,
+    whisper_cpp,
+)
+from streamseg_connectors.intake.feeds.lone_record import is_overlong
 from streamseg_connectors.intake.feeds.steps import Step
 
 
@@ -29,41 +48,67 @@ class Recogniser(Protocol):
     def steps(self, message: Fields) -> list[Step]: ...
 
 
-# The first that fits wins. Batch results come first, since they resemble their vendors' streams.
-RECOGNISERS: list[Recogniser] = [
-    batch_results,
-    assemblyai,
-    aws_transcribe,
-    azure,
-    deepgram,
-    google,
-    speechmatics,
-    vosk,
-    whisperlive,
+# The first that fits wins. With each: whether its messages can have a "text", as our own records do.
+_LISTED: list[tuple[Recogniser, bool]] = [
+    (openai, True),
+    (elevenlabs, True),
+    (livekit, True),
+    (soniox, True),
+    (assemblyai_job, True),
+    (aws_job, False),
+    (azure_job, False),
+    (deepgram_job, False),
+    (google_job, False),
+    (speechmatics_job, False),
+    (vosk_job, True),
+    (hugging_face, True),
+    (podcast, True),
+    (whisper_cpp, True),
+    (assemblyai, False),
+    (aws_transcribe, False),
+    (azure, True),
+    (deepgram, False),
+    (google, False),
+    (speechmatics, False),
+    (vosk, True),
+    (whisperlive, False),
+    (whisper, True),
+    (timed_words, True),
+    (marked, False),
 ]
-_WITH_TEXT: list[Recogniser] = [batch_results, azure, vosk]
+RECOGNISERS = [each for each, _ in _LISTED]
+_WITH_TEXT = [each for each, has_text in _LISTED if has_text]
 
 _TEXT = ("text", "Text", "TEXT")
 _BESIDE_OUR_TEXT = ("speaker", "start", "end", "Speaker", "Start", "End", "SPEAKER", "START", "END")
+_NUMBERS = frozenset({int, float})
 
 
 def recogniser_of(message: Message) -> Recogniser | None:
-    candidates = RECOGNISERS
-    if "values" in message:
+    # Frames come by the thousand, so they leave early.
+    if "values" in message or (_NUMBERS.issuperset(map(type, message.values())) and "Offset" not in message):
         return None
-    if any(map(message.__contains__, _TEXT)):
-        if len(message) == 1 or any(map(message.__contains__, _BESIDE_OUR_TEXT)):
-            return None
-        candidates = _WITH_TEXT
     if has_control(message):
         return None
+    if marked.is_guessed_speech(message):
+        return marked
+    candidates = RECOGNISERS
+    if has_any(message, *_TEXT):
+        if len(message) == 1 or has_any(message, *_BESIDE_OUR_TEXT):
+            return openai if openai.sent(message) else None
+        candidates = [assemblyai] if assemblyai.is_v2(message) else _WITH_TEXT
     return next((each for each in candidates if each.sent(message)), None)
 
 
 def is_feed_message(message: Message) -> bool:
-    """Whether a message is a recogniser's, by its own look.
+    """Whether a message is a recogniser's, by its own look, or a transcript too long to be a record.
 
     >>> is_feed_message({"partial": "good mor"}), is_feed_message({"text": "Hello.", "partial": "no"})
     (True, False)
     """
-    return recogniser_of(message) is not None
+    return recogniser_of(message) is not None or is_overlong(message)
+
+
+def is_list_of_records(message: Message) -> bool:
+    """Whether each of its "segments" is a record of ours, to which a reader can give its own line."""
+    return recogniser_of(message) in (whisper, None)

@@ -1,7 +1,9 @@
-"""Speechmatics' real-time API, whose finals are a few words each, with punctuation as items of its own."""
+"""Speechmatics' real-time API: a few words each time, with punctuation as items, or whole segments."""
 
 from streamseg_connectors.intake.feeds.fields import Fields, Message, has_any, tag
+from streamseg_connectors.intake.feeds.sentences import ends_sentence
 from streamseg_connectors.intake.feeds.steps import Begin, Final, Pause, Piece, Step, Trouble
+from streamseg_connectors.intake.feeds.words import by_speaker
 
 NAME = "Speechmatics"
 
@@ -19,8 +21,19 @@ _MESSAGES = {
     "AddPartialTranslation",
     "SpeakersResult",
     "LanguageInfo",
+    "AddSegment",
+    "AddPartialSegment",
+    "SpeakerStarted",
+    "SpeakerEnded",
+    "StartOfTurn",
+    "EndOfTurn",
+    "EndOfTurnPrediction",
+    "SmartTurnResult",
+    "VadStatus",
+    "SessionMetrics",
+    "SpeakerMetrics",
+    "Diagnostics",
 }
-_SENTENCE_ENDS = tuple(".?!。？！")
 
 
 def sent(message: Message) -> bool:
@@ -32,7 +45,10 @@ def steps(message: Fields) -> list[Step]:
     match kind := message.text("message"):
         case "AddTranscript":
             return _fragment(message)
-        case "EndOfUtterance" | "EndOfTranscript":
+        case "AddSegment":
+            segments = [message.child("segment")] if "segment" in message else message.children("segments")
+            return [_segment(each, message) for each in segments]
+        case "EndOfUtterance" | "EndOfTurn" | "EndOfTranscript":
             channel, time = message.label("channel"), message.child("metadata").number("end_time")
             return [Pause((kind, channel, time), channel, time)]
         case "RecognitionStarted":
@@ -47,11 +63,20 @@ def _fragment(message: Fields) -> list[Step]:
         message.require("results")
     channel = message.label("channel")
     metadata, items = message.child("metadata"), message.children("results")
-    pieces = _pieces(items, channel) if items else _without_items(metadata, channel)
-    return [Final(pieces, metadata.number("start_time"), channel=channel, closes=False)] if pieces else []
+    pieces = pieces_of(items, channel) if items else _without_items(metadata, channel)
+    start = metadata.number("start_time")
+    return [Final(pieces, start, channel=channel, closes=False, form="words")] if pieces else []
 
 
-def _pieces(items: list[Fields], channel: str | None) -> list[Piece]:
+def _segment(segment: Fields, message: Fields) -> Final:
+    times = (segment if "metadata" in segment else message).child("metadata")
+    speaker = segment.label("speaker_id", ("UU",)) or segment.label("speaker", ("UU",))
+    text = segment.text("text") or segment.text("transcript")
+    whole = Piece(text, speaker, times.number("start_time"), times.number("end_time"))
+    return Final(by_speaker(whole, []), form="segments")
+
+
+def pieces_of(items: list[Fields], channel: str | None) -> list[Piece]:
     pieces: list[Piece] = []
     opening: list[str] = []  # punctuation that waits for its word
     after_hyphen = False
@@ -74,4 +99,4 @@ def _pieces(items: list[Fields], channel: str | None) -> list[Piece]:
 def _without_items(metadata: Fields, channel: str | None) -> list[Piece]:
     text = metadata.text("transcript").strip()
     start, end = metadata.number("start_time"), metadata.number("end_time")
-    return [Piece(text, channel, start, end, closes=text.endswith(_SENTENCE_ENDS))] if text else []
+    return [Piece(text, channel, start, end, closes=ends_sentence(text))] if text else []

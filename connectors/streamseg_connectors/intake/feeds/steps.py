@@ -1,7 +1,7 @@
 """What a message can mean, in terms that all recognisers share. A guess or a status means no step."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 # Strings, numbers and tuples of them, which together tell one thing from all others.
 Identity: TypeAlias = tuple[object, ...]
@@ -28,7 +28,11 @@ class Final(NamedTuple):
     closes: bool = True  # if not, it is a fragment, and waits for the rest
     # A result that `revises` the `draft` just before it says the same speech again.
     draft: Identity | None = None
-    revises: Identity | None = None
+    revises: Sequence[Identity] = ()
+    waits: bool = False  # for its revision, if this stream has them, since only that has times
+    # Of a recogniser that can send all speech in two forms, only the form that comes first is used.
+    form: str | None = None
+    unit: Literal["fragment", "token", "utterance"] = "fragment"  # what each piece is
 
     @property
     def identity(self) -> Identity | None:
@@ -51,6 +55,15 @@ class Begin(NamedTuple):
     """A session opens whose results will not name it."""
 
     session: str | None
+    has_revisions: bool = False
+
+
+class Span(NamedTuple):
+    """The start or the end of the result with this id, which will come without them."""
+
+    id: str | None
+    start: float | None
+    end: float | None
 
 
 class Trouble(NamedTuple):
@@ -59,4 +72,4 @@ class Trouble(NamedTuple):
     text: str
 
 
-Step: TypeAlias = Final | Pause | Begin | Trouble
+Step: TypeAlias = Final | Pause | Begin | Span | Trouble

@@ -29,7 +29,7 @@ def by_speaker(whole: Piece, words: Sequence[Piece]) -> list[Piece]:
     if not whole.text.strip():
         return []
     turns = _turns(words)
-    texts = _cut(whole.text, turns) or [_joined(turn) for turn in turns]
+    texts = _cut(whole.text, turns) or [joined(turn) for turn in turns]
     return [
         Piece(
             text.strip(),
@@ -69,5 +69,5 @@ def _cut(transcript: str, turns: list[list[Piece]]) -> list[str] | None:
     return [transcript[start:end] for start, end in pairwise([0, *starts[1:], len(transcript)])]
 
 
-def _joined(words: list[Piece]) -> str:
+def joined(words: Sequence[Piece]) -> str:
     return words[0].text + "".join(gap(before.text, word) + word.text for before, word in pairwise(words))
