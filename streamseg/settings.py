@@ -89,7 +89,8 @@ class Settings:
     kind
         "text" or "motion", to refuse the other; by default the first record tells.
     channels
-        The channels to use, by name or by a pattern such as "thumb*". By default all.
+        The channels to use, by name or by a pattern such as "thumb*". By default all. One that begins with
+        "!", "^" or "-" leaves out what it matches, as "!*_temp" does.
     rate
         Frames a second, for frames with no times.
     absolute

@@ -42,7 +42,7 @@ def add_settings(parser: argparse.ArgumentParser, from_file: bool = True) -> Non
         type=lambda names: [name.strip() for name in names.split(",") if name.strip()] or [""],
         action="extend",
         metavar="NAMES",
-        help="use only these, by name or pattern, as in 'thumb*,wrist'",
+        help="use only these, as in 'thumb*,wrist'; ! or ^ leaves out, as in '!*_temp'",
     )
     motion.add_argument("--rate", type=_hertz, metavar="HZ", help="frames a second, for frames with no times")
     motion.add_argument("--absolute", action="store_true", help="let a body's place and heading count")

@@ -62,6 +62,8 @@ class FrameCheck:
             self._notify(
                 f"the first frame has no {few(channels.awaited)}; going on without, until that comes"
             )
+        if channels.idle:
+            self._notify(f"{few(channels.idle)} leaves out no channel of the first frame; check the spelling")
         notes = [f"using the distances between {len(body.markers):,} markers"] if body.markers else []
         notes += [f"leaving out {few(body.left_out)}"] if body.left_out else []
         if notes:

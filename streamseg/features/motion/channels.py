@@ -37,6 +37,20 @@ class Frames(NamedTuple):
         return Frames(self.values[rows], self.times[rows], self.refs and self.refs[rows])
 
 
+class Patterns(NamedTuple):
+    """A channel is picked if one of `wanted` matches it, or there are none, and no `unwanted` does."""
+
+    wanted: tuple[str, ...]
+    unwanted: tuple[str, ...]
+
+    @classmethod
+    def of(cls, patterns: Collection[str], names: Sequence[str]) -> Self:
+        """A pattern that begins with !, ^ or - leaves out, unless it is the very name of a channel."""
+        lowered = {name.lower() for name in names} if patterns else set()
+        unwanted = tuple(each for each in patterns if each[0] in "!^-" and each.lower() not in lowered)
+        return cls(tuple(each for each in patterns if each not in unwanted), unwanted)
+
+
 class Channels:
     """Those of a recording's first frame, and then any that later ones name. A list's are ch1, ch2 and so on.
 
@@ -47,12 +61,16 @@ class Channels:
         self, names: Sequence[str], patterns: Collection[str], first: int = 0, may_grow: bool = False
     ) -> None:
         self.names, self.first = list(names), first or len(names)
-        self._patterns, self._may_grow, self._is_fixed = patterns, may_grow, False
+        self._patterns, self._may_grow, self._is_fixed = Patterns.of(patterns, names), may_grow, False
         self._known = frozenset(names)
-        places, unmatched = _matching(self.names, patterns)
+        places, unmatched = _matching(self.names, self._patterns)
         if unmatched and not (places and may_grow):
             raise SettingsError(
                 f"no channel matches {short_repr(unmatched[0])}; there are {short_repr(names)}"
+            )
+        if not places:
+            raise SettingsError(
+                f"no channel is left after {short_repr(list(patterns))}; there are {short_repr(names)}"
             )
         if len(places) > MAX_USED:
             raise RecordError(
@@ -60,7 +78,9 @@ class Channels:
                 "or if those are the frames, transpose the table"
             )
         # The patterns, or the channels of a model, that the first frame had nothing for.
-        self.awaited = unmatched
+        self.awaited = [pattern for pattern in unmatched if pattern in self._patterns.wanted]
+        # The patterns that had nothing in it to leave out.
+        self.idle = [pattern for pattern in unmatched if pattern in self._patterns.unwanted]
         self.used: list[str] = []
         self._use(places)
 
@@ -166,7 +186,7 @@ class Channels:
         self._places = None if places == list(range(len(self.names))) else np.array(places)
 
     def _with(self, added: list[str]) -> Self:
-        patterns, room = tuple(self._patterns), MAX_USED - len(self.used)
+        patterns, room = self._patterns, MAX_USED - len(self.used)
         if not (picked := [name for name in added if _is_picked(name, patterns)][:room]):
             return self
         wider = copy(self)
@@ -223,31 +243,32 @@ def _checked(names: list[Any]) -> list[str]:
     return names
 
 
-def _matching(names: Sequence[str], patterns: Collection[str]) -> tuple[list[int], list[str]]:
-    """The places of the names that are picked, and the patterns that pick none.
+def _matching(names: Sequence[str], patterns: Patterns) -> tuple[list[int], list[str]]:
+    """The places of the names that are picked, and the patterns that match none.
 
-    >>> _matching(["Thumb", "Index", "Mat[1]"], ["th*", "mat[1]"])
+    >>> _matching(["Thumb", "Index", "Mat[1]"], Patterns(("th*", "mat[1]"), ()))
     ([0, 2], [])
-    >>> _matching(["Hand.x", "Hand.y", "Handle.x"], ["hand", "foot"])
-    ([0, 1], ['foot'])
+    >>> _matching(["Hand.x", "Hand.y", "Handle.x"], Patterns(("hand", "foot"), ("!*.y",)))
+    ([0], ['foot'])
     """
     lowered = [name.lower() for name in names]
-    places: set[int] = set()
-    unmatched = []
-    for pattern in patterns:
-        wanted = pattern.lower()
-        found = {
+
+    def matches(pattern: str) -> set[int]:
+        return {
             place
             for place, name in enumerate(lowered)
-            if wanted in (name, name.rpartition(".")[0]) or fnmatchcase(name, wanted)
+            if pattern in (name, name.rpartition(".")[0]) or fnmatchcase(name, pattern)
         }
-        unmatched += [] if found else [pattern]
-        places |= found
-    return sorted(places) if patterns else list(range(len(names))), unmatched
+
+    wanted = {pattern: matches(pattern.lower()) for pattern in patterns.wanted}
+    unwanted = {pattern: matches(pattern[1:].strip().lower() or pattern) for pattern in patterns.unwanted}
+    places = set().union(*wanted.values()) if wanted else set(range(len(names)))
+    unmatched = [pattern for pattern, found in (wanted | unwanted).items() if not found]
+    return sorted(places.difference(*unwanted.values())), unmatched
 
 
 @lru_cache(MAX_VALUES)
-def _is_picked(name: str, patterns: tuple[str, ...]) -> bool:
+def _is_picked(name: str, patterns: Patterns) -> bool:
     """A late name that is not picked is not kept either, so it is asked about with every frame."""
     return bool(_matching([name], patterns)[0])
 
