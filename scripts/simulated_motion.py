@@ -152,6 +152,34 @@ def steady(random: Generator) -> Stream:
     return Stream(values, [], length)
 
 
+def ramps(random: Generator) -> Stream:
+    """Steady trends that reverse, in one channel or in some, with corners that may be a little round."""
+    length, width = int(_between(random, 100, 1200)), int(_between(random, 1, 6))
+    lengths = _lengths(random, 1.2 * length, 4)
+    slopes = np.exp(0.3 * random.normal(size=(len(lengths), width))) * random.choice([-1, 1], width)
+    slopes *= (-1.0) ** np.arange(len(lengths))[:, None] * (
+        (random.random(width) < 0.5) | (np.arange(width) == 0)
+    )
+    trends = gaussian_filter1d(slopes.repeat(lengths, axis=0), length * _between(random, 0.001, 0.02), axis=0)
+    values = trends.cumsum(axis=0) / length
+    values += _between(random, 0.001, 0.1) * random.normal(size=values.shape)
+    return Stream(values, np.cumsum(lengths[:-1]).tolist(), length)
+
+
+def bends(random: Generator) -> Stream:
+    """Trends with no corner: a slow sine, a drift that wanders smoothly, or a random walk."""
+    length, width = int(_between(random, 100, 1200)), int(_between(random, 1, 6))
+    frames, sort = 6 * length, random.integers(3)
+    if sort == 0:
+        angle = 2 * np.pi * np.arange(frames)[:, None] / length / _between(random, 0.7, 6)
+        values = np.sin(angle + random.uniform(0, 7, width))
+    elif sort == 1:
+        values = _wander(random, frames, width, length * _between(random, 0.1, 1))
+    else:
+        values = random.normal(size=(frames, width)).cumsum(axis=0) / math.sqrt(length)
+    return Stream(values + _between(random, 0.001, 0.1) * random.normal(size=values.shape), [], length)
+
+
 FAMILIES: tuple[Callable[[Generator], Stream], ...] = (
     drills,
     holds,
@@ -161,6 +189,8 @@ FAMILIES: tuple[Callable[[Generator], Stream], ...] = (
     errands,
     steps,
     steady,
+    ramps,
+    bends,
 )
 
 

@@ -18,7 +18,7 @@ from typing import Any
 
 import cma
 import numpy as np
-from simulated_motion import FAMILIES, Stream, errands, holds, steady
+from simulated_motion import FAMILIES, Stream, bends, errands, holds, ramps, steady
 
 from streamseg import Boundary, Segmenter, Settings
 from streamseg.arrays import Floats
@@ -31,7 +31,7 @@ OTHER_STREAMS = 12
 # Users misjudge the length, so most streams are given a wrong one.
 MISJUDGED = (1, 0.5, 2)
 # But in these only the length says what a segment is, or there is none.
-RIGHTLY_JUDGED = (holds, errands, steady)
+RIGHTLY_JUDGED = (holds, errands, steady, ramps, bends)
 # In L: how near a match is, and the delays between which waiting costs something.
 MATCH, PROMPT, LATE = 0.2, 0.16, 0.48
 # Beside the alerts' covering: their F1, and the confirmed boundaries' covering.
@@ -44,7 +44,7 @@ RESTRAINT = 0.0005
 SEARCHED = (
     *(
         f"{part}.{name}"
-        for part in ("level", "speed", "shake", "floors", "breadth", "likeness")
+        for part in ("level", "speed", "shake", "floors", "breadth", "likeness", "corner")
         for name in getattr(MotionTuning, part)._fields
     ),
     *("code_weight", "switches_per_length", "maturing", "maturing_power", "patience"),

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from streamseg.arrays import Floats
-from streamseg.features.motion.body import Body
 from streamseg.features.motion.measures import LEVEL, VARIANCE
 from streamseg.features.motion.repertoire import Repertoire
 
@@ -51,7 +50,7 @@ class Controllers:
 
 def analyse(known: Repertoire, counts: Floats, absolute: bool) -> Controllers:
     present = known.scales[LEVEL, :, VARIANCE] > 0
-    names = np.array(Body(known.channels, absolute).features, object)[present].tolist()
+    names = np.array(known.body(absolute).features, object)[present].tolist()
     postures = (known.centres[LEVEL].T + known.zeros)[:, present]
     spreads = np.sqrt(known.scales[LEVEL, present, VARIANCE])
     (origins, ends), totals = known.bigrams.T, counts.sum(axis=0)

@@ -11,14 +11,15 @@ from streamseg.arrays import Floats, Ints
 from streamseg.controllers import Controllers, analyse
 from streamseg.errors import SettingsError
 from streamseg.features.language import language_for
-from streamseg.features.motion.body import Body
 from streamseg.features.motion.repertoire import Repertoire
 from streamseg.features.words import WORD, Words, form_of
 from streamseg.order import Order
 from streamseg.settings import Settings
 
-FORMAT = 2
-_FORM = state.Form("model", FORMAT, migrations=(lambda _: {"order": None},), max_bytes=64 << 20)
+FORMAT = 3
+_FORM = state.Form(
+    "model", FORMAT, migrations=(lambda _: {"order": None}, lambda _: {"features": None}), max_bytes=64 << 20
+)
 _DEFAULTS = Settings()
 _TITLE_WORDS = 3
 MOST_LAYOUTS, LAYOUT_COLUMNS = 60, 100
@@ -147,7 +148,8 @@ class Model:
             if not 0 <= self.layouts.min() <= self.layouts.max() < self.settings.learned_topics:
                 raise ValueError("its layouts do not match its topics")
         if isinstance(symbols, Repertoire):
-            width, codes = Body(symbols.channels, self.settings.absolute).width, symbols.centres.shape[-1]
+            body = symbols.body(self.settings.absolute)
+            width, codes = body.width, symbols.centres.shape[-1]
             _require(symbols.centres, np.float32, (2, width, min(codes, self.settings.codes)))
             _require(np.nan_to_num(symbols.zeros, posinf=np.inf), np.float64, (width,))
             _require(symbols.scales, np.float64, (3, width, 3))
@@ -155,6 +157,7 @@ class Model:
             _require(symbols.bigrams, np.int64, (count, 2))
             is_sound = ((symbols.bigrams >= 0) & (symbols.bigrams < codes)).all()
             is_sound &= len(np.unique(symbols.bigrams, axis=0)) == count
+            is_sound &= not body.chosen.are_provisional
             shares = symbols.explained_variance, symbols.changes_within_segments
             is_sound &= all(share is None or 0 <= share <= 1 for share in shares)
             is_sound &= all(isinstance(name, str) for name in symbols.channels)

@@ -12,6 +12,7 @@ from streamseg.course import Course, model_course
 from streamseg.events import Description, Origin
 from streamseg.evidence.moments import Expectation, MomentEvidence
 from streamseg.evidence.recurrence import RecurrenceEvidence
+from streamseg.evidence.reversals import ReversalEvidence
 from streamseg.evidence.tokens import TokenEvidence
 from streamseg.features.motion import activity
 from streamseg.features.motion.blocks import BLOCK, Blocks
@@ -85,14 +86,20 @@ class MotionStream:
         self.demands = Demands(settings.sensitivity, delay)
         self.clock = Clock(settings.motion_seconds, settings.rate)
         self.faults = Faults(len(channels.used))
-        self._body = Body(channels.used, settings.absolute, features)
-        width = self._body.width
-        self.resolutions = np.zeros(width)
-        self.blocks = Blocks(width)
+        known = model.symbols if model and isinstance(model.symbols, Repertoire) else None
+        chosen = features or (known.body(settings.absolute).chosen if known else None)
+        self.body = Body(channels.used, settings.absolute, chosen)
+        self.resolutions = np.zeros(self.body.width)
+        self.blocks = Blocks(self.body.width)
+        # Which channels were folded angles when the last step fell due.
+        self._folded = self.faults.folded
+        self._begin_evidence()
+
+    def _begin_evidence(self) -> None:
+        settings, tuning, model, width = self._settings, self._tuning, self._model, self.body.width
         self.measures = Measures(width, tuning.floors)
         self.tempo = Tempo(width)
         self.totals = np.zeros((3, 3, width))
-        self.signature_shape: tuple[int, ...] = (2, 3, width)
 
         self.codebook = Codebook(settings.codes, width, make_topics(settings, tuning), tuning.bigram_prior)
         if model and isinstance(known := model.symbols, Repertoire):
@@ -103,6 +110,8 @@ class MotionStream:
         )
         silenced = {} if settings.uses("rhythm") else {"short_weight": 0.0, "long_weight": 0.0}
         self.recurrence = RecurrenceEvidence(tuning.likeness._replace(**silenced))
+        corner = tuning.corner if settings.uses("posture") else tuning.corner._replace(weight=0.0)
+        self.reversals = ReversalEvidence(self.measures, corner)
         self.tracker = self._make_tracker()
 
     @property
@@ -118,8 +127,12 @@ class MotionStream:
         return self.blocks.origins.first
 
     @property
+    def signature_shape(self) -> tuple[int, ...]:
+        return 2, 3, self.body.width
+
+    @property
     def features(self) -> Features:
-        return self._body.chosen
+        return self.body.chosen
 
     def widen(self, channels: Channels) -> Ints:
         """Take more channels, as if they had been missing so far. Returns where features were inserted."""
@@ -127,7 +140,7 @@ class MotionStream:
         if len(channels.used) == len(self.faults.channels):
             return np.zeros(0, np.int64)
         self.faults.widen(len(channels.used))
-        self._body, places = self._body.widened(channels.used)
+        self.body, places = self.body.widened(channels.used, may_change=not self.codebook.bigrams.end)
         rows = self.moments.rows_for(places)
         for part in (self.blocks, self.measures, self.tempo, self.codebook):
             part.widen(places)
@@ -136,6 +149,18 @@ class MotionStream:
         )
         self.tracker.add_statistics(self.moments, rows)
         return places
+
+    def settle(self) -> bool:
+        """Replace provisional features, once there are blocks to judge by. Returns whether it did so now."""
+        if not (self.features.are_provisional and len(ticks := self.blocks.complete)):
+            return False
+        old, self.body = self.body, self.body.settled(ticks)
+        if self.features[:2] != old.chosen[:2]:
+            self.blocks.convert(lambda rows: self.body.relative(old.as_channels(rows)))
+            self._begin_evidence()
+            of_channels = np.nan_to_num(old.as_channels(self.resolutions[None])[0])
+            self.resolutions = self.body.resolutions(of_channels, self.measures.zeros)
+        return True
 
     def successor(self) -> "MotionStream":
         """A new recording that starts from this one's scales, codes and topics."""
@@ -148,10 +173,10 @@ class MotionStream:
 
     def to_model(self) -> Model:
         (centres, bigrams, counts), measures = self.codebook.bequeath(), self.measures
-        # A model's features follow from its channels, so a late marker may have to stay out.
-        names, places = self._body.shared()
-        scales, energies = measures.scales.take(places, 1), measures.energies.take(places, 1)
-        known = Repertoire(names, measures.zeros[places], centres.take(places, 1), bigrams, scales, energies)
+        scales = measures.scales.copy(), measures.energies.copy()
+        known = Repertoire(
+            self.channels.used, measures.zeros.copy(), centres, bigrams, *scales, features=self.features
+        )
         return Model(self._settings, counts, known)
 
     def take_course(self, agenda: Agenda | None) -> Course | None:
@@ -179,24 +204,34 @@ class MotionStream:
         for offset in range(0, len(frames.times), _FRAMES_AT_ONCE):
             part = frames if len(frames.times) <= _FRAMES_AT_ONCE else frames.part(offset, _FRAMES_AT_ONCE)
             times, places = part.times, self.clock.place(part.times)
-            resolutions = self.faults.mend(part.values)
-            part, begin = Frames(self._body.relative(part.values), times, part.refs), 0
+            resolutions, folded = self.faults.mend(part.values)
+            body, begin = None, 0
             while begin < len(times):
-                end, is_due = self.blocks.take(part, places, begin, record + offset + begin, due())
+                # The features may have been settled during a pause.
+                if body is not self.body:
+                    body, features = self.body, Frames(self.body.relative(part.values), times, part.refs)
+                end, is_due = self.blocks.take(features, places, begin, record + offset + begin, due())
                 if is_due:
-                    self.resolutions = self._body.resolutions(resolutions[end - 1], self.measures.zeros)
+                    self.resolutions = self.body.resolutions(resolutions[end - 1], self.measures.zeros)
+                    self._folded = folded[end - 1]
                 yield Taken(end - begin, _known(times.item(begin)), _last_known(times, begin, end), is_due)
                 begin = end
 
     def step(self, final: bool, pace: float = 1.0) -> None:
         """Observe and filter the complete blocks."""
-        ticks, positions = self.blocks.flush()
+        ticks, positions = self.flush(final)
         if not len(positions):
             return
         self.codebook.observe(self.measure(ticks))
         if not self._settings.plain:
             self.tracker.prior.maturing = self._tuning.maturing_at(self.tempo.values.values.item(-1, TEMPO))
         self.tracker.advance(positions, np.full(len(positions), BLOCK), np.zeros(len(positions)), pace)
+
+    def flush(self, final: bool) -> tuple[Floats, Floats]:
+        """As `Blocks.flush`, in the features that are to stay."""
+        self.settle()
+        self.reversals.folded = self.body.flags(self.faults.folded if final else self._folded)
+        return self.blocks.flush()
 
     def measure(self, ticks: Floats) -> Measured:
         measured = self.measures.observe(ticks, self.resolutions)
@@ -210,10 +245,10 @@ class MotionStream:
     def describe(self, begin: int, end: int) -> tuple[Description, Floats]:
         """What the blocks from `begin` to `end` are like, and their signature."""
         signature = activity.moments(self._totals(begin, end))
-        scores = self._body.by_part(activity.liveliness(signature, self.measures.scales))
+        scores = self.body.by_part(activity.liveliness(signature, self.measures.scales))
         leading = np.argsort(-scores, kind="stable")[:ACTIVE_CHANNELS].tolist()
         least = _LIVELY_ENOUGH * scores[leading[0]]
-        channels = tuple(self._body.parts[part] for part in leading if scores[part] > least)
+        channels = tuple(self.body.parts[part] for part in leading if scores[part] > least)
         return Description(topics=self.mixture(begin, end), channels=channels), signature
 
     def mixture(self, begin: int, end: int) -> tuple[float, ...]:
@@ -246,7 +281,7 @@ class MotionStream:
         else:
             codes = TokenEvidence(topics, tuning.code_weight, tuning.doubt)
             prior = SwitchPrior(tuning.switches_per_length, tuning.maturing, tuning.patience)
-        sources: list[Source] = [codes, self.moments, self.recurrence]
+        sources: list[Source] = [codes, self.moments, self.recurrence, self.reversals]
         return Tracker(settings, sources, topics, prior)
 
 

@@ -7,6 +7,7 @@ from streamseg.agenda import Agenda
 from streamseg.arrays import Floats
 from streamseg.earlier import EarlierSegments
 from streamseg.events import Boundary, Current, End, Event, OpenSegment, Segment, TracePoint
+from streamseg.features.motion.body import Body
 from streamseg.follower import Follower
 from streamseg.inference.alerts import Alerts, Decision
 from streamseg.inference.steering import Steering
@@ -56,6 +57,14 @@ class Narrator:
         self.alerts.rule = (course or self.stream).rule.under(self.stream.demands)
         self.ledger.revise(self._agenda, agenda, lambda begin, end: self.follower.name(begin, end).item)
         self._agenda = agenda
+
+    def settle(self) -> Body | None:
+        """Have motion choose its features before its first step. Returns them if it did so now."""
+        if not (isinstance(stream := self.stream, MotionStream) and stream.settle()):
+            return None
+        self.earlier = EarlierSegments(stream.signature_shape, stream.likeness, stream.alike)
+        self.follow(self._agenda)
+        return stream.body
 
     def count(self, records: int, first_time: float | None, last_time: float | None) -> None:
         """Note that the stream has taken these records."""

@@ -15,7 +15,7 @@ from streamseg.arrays import Floats
 from streamseg.errors import RecordError, SettingsError, StateError
 from streamseg.events import Event, OpenSegment, TracePoint
 from streamseg.features.language import language_for
-from streamseg.features.motion.body import Features
+from streamseg.features.motion.body import Body, Features
 from streamseg.features.motion.channels import Channels, Frames
 from streamseg.features.motion.lobby import Lobby
 from streamseg.features.motion.repertoire import Repertoire
@@ -68,6 +68,8 @@ class Segmenter:
         self._lobby, self._times = Lobby(), Times()
         # Hears of each record once it is used, with its times in seconds; not of the rows of an array.
         self._on_record: Callable[[Utterance | Frame], None] | None = None
+        # Hears what has become of channels whose names alone did not tell if they are markers.
+        self._on_body: Callable[[Body], None] | None = None
 
     @property
     def settings(self) -> Settings:
@@ -144,6 +146,7 @@ class Segmenter:
         _expect(str, reason)
         events = self._use_held() + self._empty_lobby()
         narrator, self._times = self._narrator, Times()
+        self._settle()
         events += narrator.step(self.name, self.trace, final=True)
         events.append(narrator.end(self.name, reason))
         self._begin(narrator.stream.successor() if keep_topics else self._new_text())
@@ -199,8 +202,10 @@ class Segmenter:
             if fields["channels"]:
                 patterns, first = segmenter.settings.channels, fields["first_channels"]
                 channels = Channels(fields["channels"], patterns, first, may_grow=True)
-                features = fields["features"] and Features(*fields["features"])
-                segmenter._begin_motion(segmenter._suited_channels(channels), features)
+                used = segmenter._suited_channels(channels).used
+                segmenter._begin_motion(
+                    channels, Features.saved(fields["features"], used, segmenter.settings.absolute)
+                )
             state.restore(segmenter._times, Times.SAVED, fields, "times.")
             narrator = segmenter._narrator
             state.restore(narrator, narrator.SAVED, fields)
@@ -373,11 +378,16 @@ class Segmenter:
             else []
         )
 
+    def _settle(self) -> None:
+        if (body := self._narrator.settle()) and self._on_body:
+            self._on_body(body)
+
     def _take(self, stream: MotionStream, frames: Frames) -> list[Event]:
         narrator, events, self._lobby = self._narrator, [], Lobby()
         for taken in stream.take(frames, narrator.seen, lambda: narrator.alerts.next_review):
             narrator.count(taken.records, taken.first_time, taken.last_time)
             if taken.step_is_due:
+                self._settle()
                 events += narrator.step(self.name, self.trace)
         self._lobby = stream.clock.lobby(stream.blocks.horizon(narrator.alerts.next_review))
         return events

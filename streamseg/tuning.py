@@ -12,6 +12,7 @@ from streamseg.evidence.cohesion import Calibration
 from streamseg.evidence.cues import CueTable, shipped_table
 from streamseg.evidence.moments import Breadth, Expectation
 from streamseg.evidence.recurrence import Likeness
+from streamseg.evidence.reversals import Corner
 from streamseg.evidence.seeds import Seeding
 from streamseg.features.motion.measures import Floors
 from streamseg.inference.alerts import AlertRule
@@ -151,6 +152,7 @@ class MotionTuning:
         tempo_power=0.447,
         jitter_power=0.0382,
     )
+    corner: Corner = Corner(weight=4.0, clarity=30.0, straightness=0.01)
     code_weight: float = 0.0439
     # These count codes, of which there are 50 to an L.
     concentration: float = 40.0

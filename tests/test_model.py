@@ -1,6 +1,7 @@
 """`fixtures/model-N-text.model` and `-motion.model` were fitted by the release that began format N.
 
 The first is of `talk` on its four subjects, and the second of `glove.simulate()` with 50 codes.
+Those of format 3 are the fits of format 2, written again.
 """
 
 import pickle

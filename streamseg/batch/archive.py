@@ -159,7 +159,7 @@ class Archive:
         channels = Channels.of(frame.values, self.settings.channels)
         if like:
             channels.follow(like.channels.used, self._first)
-        return Take(self.settings, self._tuning.motion, channels)
+        return Take(self.settings, self._tuning.motion, channels, like.features if like else None)
 
 
 def _size(stream: Transcript | Take) -> int:

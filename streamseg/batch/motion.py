@@ -11,6 +11,7 @@ from streamseg.batch.full import Context, FullSampler
 from streamseg.batch.postures import explained_variance, means, quantise
 from streamseg.features.motion import activity
 from streamseg.features.motion.blocks import BLOCK, TICKS
+from streamseg.features.motion.body import Features
 from streamseg.features.motion.channels import Channels
 from streamseg.features.motion.codebook import BIGRAMS_AFTER_PRUNING, CODES_PER_BLOCK
 from streamseg.features.motion.measures import LEVEL, MEAN, SPEED, SPEED_LAG
@@ -28,8 +29,10 @@ _STRIDE = TICKS // CODES_PER_BLOCK
 class Take(MotionStream):
     """A stream that measures its frames and keeps them all, with the postures that are to be coded."""
 
-    def __init__(self, settings: Settings, tuning: MotionTuning, channels: Channels) -> None:
-        super().__init__(settings, tuning, channels)
+    def __init__(
+        self, settings: Settings, tuning: MotionTuning, channels: Channels, features: Features | None = None
+    ) -> None:
+        super().__init__(settings, tuning, channels, features=features)
         # Sample x (level, speed) x feature, and block x (level, speed) x feature.
         self.samples: list[NDArray[np.float32]] = []
         self.gains: list[NDArray[np.float32]] = []
@@ -45,7 +48,7 @@ class Take(MotionStream):
         return ()
 
     def step(self, final: bool, pace: float = 1.0) -> None:
-        ticks, positions = self.blocks.flush()
+        ticks, positions = self.flush(final)
         if len(positions):
             history, end, gains = self.measure(ticks)
             places = np.arange(end - len(ticks) + _STRIDE - 1, end, _STRIDE)
@@ -97,6 +100,7 @@ class MotionCorpus:
             scales,
             energies,
             explained_variance(points[:, : len(zeros)], codes),
+            features=takes[0].features,
         )
 
     def full_sampler(self, random: np.random.Generator) -> FullSampler:
@@ -117,7 +121,7 @@ class MotionCorpus:
         maturing = tuning.maturing_at(float(np.median(take.tempo.values.values[:, TEMPO])))
         odds = odds_in_hindsight(np.full(take.end, BLOCK), np.zeros(take.end), tuning.switches_per_length)
         prior = SwitchPrior(tuning.switches_per_length, maturing, tuning.patience)
-        return Context(odds, prior, [take.moments, take.recurrence])
+        return Context(odds, prior, [take.moments, take.recurrence, take.reversals])
 
 
 def _common_scales(takes: Sequence[Take]) -> tuple[Floats, Floats, Floats]:

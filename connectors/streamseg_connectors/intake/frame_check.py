@@ -42,8 +42,10 @@ class FrameCheck:
             known = model.symbols if model and isinstance(model.symbols, Repertoire) else None
             if known:
                 channels.follow(known.channels, "the model")
-            body = Body(channels.used, settings.absolute)
-            self._tell_of_channels(channels, body, settings)
+            body = known.body(settings.absolute) if known else Body(channels.used, settings.absolute)
+            self._tell_of_channels(channels, settings)
+            if not body.chosen.are_provisional:
+                self.tell_of_body(body)
             if known and known.strangeness(body.relative(channels.read([frame]).values)[0]) > STRANGE:
                 self._notify(
                     "the values lie far from the model's; if their units differ, boundaries will be missed"
@@ -53,7 +55,7 @@ class FrameCheck:
         if self._frames == FRAMES:
             self._judge_pace(settings)
 
-    def _tell_of_channels(self, channels: Channels, body: Body, settings: Settings) -> None:
+    def _tell_of_channels(self, channels: Channels, settings: Settings) -> None:
         if settings.channels:
             self._note(
                 f"picked {len(channels.used):,} of {len(channels.names):,} channels: {few(channels.used)}"
@@ -64,6 +66,13 @@ class FrameCheck:
             )
         if channels.idle:
             self._notify(f"{few(channels.idle)} leaves out no channel of the first frame; check the spelling")
+
+    def tell_of_body(self, body: Body) -> None:
+        """Where names leave doubt, the engine calls this once it has seen enough values."""
+        if lookalikes := body.lookalikes():
+            self._note(
+                f"using {few(lookalikes)} as they are: they are named like markers, but not taken for them"
+            )
         notes = [f"using the distances between {len(body.markers):,} markers"] if body.markers else []
         notes += [f"leaving out {few(body.left_out)}"] if body.left_out else []
         if notes:

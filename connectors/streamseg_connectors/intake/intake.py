@@ -294,6 +294,7 @@ class Intake:
     def _use(self, records: Iterable[Utterance | Frame], kind: str) -> list[Event]:
         self._expect(kind)
         events, self.segmenter._on_record = [], self._in_seconds
+        self.segmenter._on_body = self._frame_check.tell_of_body
         for record in records:
             unit = self.segmenter.time_unit
             events += self.segmenter.update(record)

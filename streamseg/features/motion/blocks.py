@@ -4,6 +4,8 @@ A tick is the mean of the line through the frames, so one rule serves fast, slow
 bridges a few dropped frames. A hole gives missing ticks. A long one is cut out, but for one as its seam.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -72,6 +74,18 @@ class Blocks:
         """Insert features that have been missing so far."""
         self.line = inserted(self.line, places, [[np.nan], [0.0], [0.0]])
         self.waiting = inserted(self.waiting, places, np.nan)
+
+    @property
+    def complete(self) -> Floats:
+        """The ticks that `flush` would hand over."""
+        return self.waiting[: self.state["ticks"].item() // TICKS * TICKS]
+
+    def convert(self, features_of: Callable[[Floats], Floats]) -> None:
+        """Put other features, made row by row from the present ones, in all that waits."""
+        last, means, covered = self.line
+        last, means = features_of(np.array([last, np.where(covered, means, np.nan)]))
+        self.line = np.array([last, np.nan_to_num(means), np.isfinite(means) * covered.max()])
+        self.waiting = features_of(self.waiting)
 
     def horizon(self, due: float) -> float:
         """A position before which `take` is sure not to stop."""

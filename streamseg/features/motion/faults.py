@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from streamseg.arrays import Floats, kernel
+from streamseg.arrays import Flags, Floats, kernel
 
 _LARGEST = 1e18
 # A missing or wild value is replaced by the last good one for this many frames.
@@ -51,20 +51,26 @@ class Faults:
     def widen(self, width: int) -> None:
         self.channels = np.append(self.channels, np.zeros(width - len(self.channels), _CHANNEL))
 
-    def mend(self, frames: Floats) -> Floats:
-        """Mend in place. Returns each channel's resolution as known at each frame, or 0."""
-        resolutions = np.empty_like(frames)
-        _mend(frames, self.channels, resolutions)
-        return resolutions
+    @property
+    def folded(self) -> Flags:
+        """Which channels are angles that have wrapped."""
+        return np.asarray(self.channels["turn"] > 0)
+
+    def mend(self, frames: Floats) -> tuple[Floats, Flags]:
+        """Mend in place. Returns each channel's resolution, or 0, and `folded`, as known at each frame."""
+        resolutions, folded = np.empty_like(frames), np.empty(frames.shape, np.bool_)
+        _mend(frames, self.channels, resolutions, folded)
+        return resolutions, folded
 
 
 @kernel
-def _mend(frames: Floats, channels: NDArray[np.void], resolutions: Floats) -> None:
+def _mend(frames: Floats, channels: NDArray[np.void], resolutions: Floats, folded: Flags) -> None:
     for row in range(len(frames)):
         frame = frames[row]
         present = zeros = lively = frozen = 0
         for place in range(len(frame)):
             resolutions[row, place] = channels[place]["resolution"]
+            folded[row, place] = channels[place]["turn"] > 0
             if abs(frame[place]) < _LARGEST:
                 present += 1
                 zeros += frame[place] == 0

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamseg.arrays import Floats, Ints
+from streamseg.features.motion.body import Body, Features
 from streamseg.features.motion.measures import LEVEL, MEAN, VARIANCE
 
 
@@ -15,7 +16,7 @@ class Repertoire(NamedTuple):
 
     `bigrams` holds the two codes of each symbol. `scales` and `energies` are those of `Measures`.
     Only a fit knows the last two shares: of the postures' variance, what the codes explain; and of the
-    changes of controller, those that fall within a segment.
+    changes of controller, those that fall within a segment. Before format 3 a model lists no `features`.
     """
 
     channels: Sequence[str]
@@ -26,6 +27,10 @@ class Repertoire(NamedTuple):
     energies: Floats
     explained_variance: float | None = None
     changes_within_segments: float | None = None
+    features: Features | None = None
+
+    def body(self, absolute: bool) -> Body:
+        return Body(self.channels, absolute, Features.saved(self.features, self.channels, absolute))
 
     def strangeness(self, features: Floats) -> float:
         """How many standard deviations a posture lies from the usual one, in its median feature."""

@@ -1,0 +1,177 @@
+"""What the names of channels say: which may be the coordinates of markers, and which place a skeleton."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+# Stands for the channel of the z that a marker in an image lacks.
+NO_AXIS = -1
+# Nobody wears more sensors than a full suit has.
+_MOST_WORN = 17
+
+_UNIT = r"(?: ?[(\[]\w+[)\]])?"
+_AXIS_LAST = re.compile(
+    rf"(.*?[^\W_])[\W_]*?(?:pos(?:ition)?[\W_]*)?([xyz])(?:[\W_]*pos(?:ition)?)?{_UNIT}", re.IGNORECASE
+)
+# As in x0, hand_x_0, x[0] and x_nose.
+_AXIS_FIRST = re.compile(
+    rf"(?:(.*[\W_])?([xyz])[\W_]?(\d+)[)\]]?|([xyz])[\W_](?![xyz]$)(\w.*?)){_UNIT}", re.IGNORECASE
+)
+# A flattened list of lists, as in landmarks_5_2.
+_AXIS_NUMBER = re.compile(r"(.*(?:landmark|keypoint|marker)s?[\W_]*\d+)[\W_]+(\d)\]?", re.IGNORECASE)
+_SEEN = r"vis(?:ib(?:le|ility))?|presence|likelihood|conf(?:idence)?|score|prob(?:ability)?|[vcp]"
+_SEEN_LAST = re.compile(rf"(.*?[^\W_])(?:[\W_]+|(?<=\d))(?:{_SEEN})")
+_SEEN_FIRST = re.compile(rf"(.*[\W_])?(?:{_SEEN})(?:[\W_]?(\d+)[)\]]?|[\W_](\w.*))")
+_NO_PLACE = re.compile(
+    r"accel|gyro|magnet|rotat|veloc|force|moment|torque|euler|quat|(?:^|[\W_])acc$|\.[qr]$"
+)
+_PERHAPS_NO_PLACE = re.compile(
+    r"acc|gyr|mag|rot|ang|vel|forc|moment|torq|eul|grav|ori|quat|imu|sensor|(?:^|[\W\d_])[agmqrvw]$"
+)
+_STATISTIC = re.compile(r"min|max|mean|std|var|rms")
+_TURN = re.compile(r"(.*)\.(?:q[xyzw]|r[xyz])")
+_ROOT = re.compile(r"root[\W_].*|hips[\W_]*[xyz](?:position|rotation)")
+_HIPS = re.compile(r"(?:.*:)?(?:hips|pelvis)[\W_]*(?:[rt]?[xyz]|q[xyzw]|[xyz](?:position|rotation))")
+
+
+class Coordinate(NamedTuple):
+    """`marker` is spelled as in the channel's name, and `kind` is the part that may name a quantity."""
+
+    marker: str
+    axis: str
+    kind: str
+
+
+class Subject(NamedTuple):
+    """The channels of each marker's x, y and z; and its others, such as visibility, which go with it.
+
+    Unless it `is_certain`, these may be worn sensors, and only the values can tell.
+    """
+
+    markers: list[list[int]]
+    others: list[int]
+    is_certain: bool
+
+
+class Skeleton(NamedTuple):
+    """`root` has the channels that only place and turn the whole body."""
+
+    root: set[int]
+    subjects: list[Subject]
+
+
+def read_names(names: Sequence[str]) -> Skeleton:
+    """
+    >>> read_names([f"{axis}{marker}" for marker in range(3) for axis in "xyv"]).subjects
+    [Subject(markers=[[0, 1, -1], [3, 4, -1], [6, 7, -1]], others=[2, 5, 8], is_certain=True)]
+    """
+    root = _root(names)
+    subjects = _subjects(names, root, coordinate, is_current=True)
+    # Under a root that stands still, it is the hips that carry and turn the body.
+    hips = {place for place, name in enumerate(names) if places_body(name)}
+    hips -= {place for subject in subjects for marker in subject.markers for place in marker}
+    return Skeleton(root | hips if root and len(root | hips) < len(names) else root, subjects)
+
+
+def read_names_as_first_saved(names: Sequence[str]) -> Skeleton:
+    """For the states and models that do not list their features, in which a marker's names end in x, y, z."""
+    return Skeleton(root := _root(names), _subjects(names, root, _axis_last, is_current=False))
+
+
+def places_body(name: str) -> bool:
+    """Whether, in a skeleton with a root, this channel is known to only place or turn the whole body."""
+    return bool(_ROOT.fullmatch(name.lower()) or _HIPS.fullmatch(name.lower()))
+
+
+def coordinate(name: str) -> Coordinate | None:
+    """
+    >>> [coordinate(name)[:2] for name in ("Head_X", "hand_y12", "z_index", "landmarks_5_2")]
+    [('Head', 'X'), ('hand_12', 'y'), ('index', 'z'), ('landmarks_5', '2')]
+    """
+    if match := _AXIS_FIRST.fullmatch(name):
+        if match[3]:
+            return Coordinate((match[1] or "") + match[3], match[2], (match[1] or " ")[:-1])
+        return None if _STATISTIC.fullmatch(match[5].lower()) else Coordinate(match[5], match[4], match[5])
+    if match := _AXIS_NUMBER.fullmatch(name):
+        return Coordinate(match[1], match[2], match[1])
+    return _axis_last(name)
+
+
+def _axis_last(name: str) -> Coordinate | None:
+    return Coordinate(match[1], match[2], match[1]) if (match := _AXIS_LAST.fullmatch(name)) else None
+
+
+def _root(names: Sequence[str]) -> set[int]:
+    root = {place for place, name in enumerate(names) if _ROOT.fullmatch(name.lower())}
+    return root if 3 <= len(root) < len(names) else set()
+
+
+def _subjects(
+    names: Sequence[str], root: set[int], read: Callable[[str], Coordinate | None], is_current: bool
+) -> list[Subject]:
+    """It takes three markers to make a body, and four unless they are named as capture files are read.
+
+    Markers in images, and channels of visibility, are known only if the reading `is_current`.
+    """
+    found = {place: each for place, name in enumerate(names) if place not in root and (each := read(name))}
+    are_dotted = all(names[place][-2:-1] == "." for place in found)
+    turns, seen = _companions(names) if found else ({}, {})
+    groups: defaultdict[tuple[object, ...], dict[str, list[int]]] = defaultdict(dict)
+    for (marker, is_upper), channels in _markers(found, is_current).items():
+        # An image, and the world that a tracker infers from it, are different spaces.
+        space = (channels[2] == NO_AXIS, "world" in marker, is_upper) if is_current else ()
+        groups[marker.rpartition(":")[0], *space][marker] = channels
+
+    tracked = {key for key, group in groups.items() if is_current and group.keys() <= seen.keys()}
+    bodies = {
+        key: group
+        for key, group in groups.items()
+        if len(group) >= (3 if are_dotted or key in tracked else 4)
+    }
+    # A skeleton's bones are turned with the body. One or two rigid objects have no other movement.
+    are_bones = sum(marker in turns for group in bodies.values() for marker in group) >= 3
+    subjects = []
+    for key, group in bodies.items():
+        others = [place for channels in group.values() for place in channels[3:]]
+        for marker in group:
+            others += turns.get(marker, []) * are_bones + seen.get(marker, []) * is_current
+        markers = [channels[:3] for channels in group.values()]
+        subjects.append(Subject(markers, others, key in tracked or len(group) > _MOST_WORN))
+    return subjects
+
+
+def _markers(found: dict[int, Coordinate], is_current: bool) -> dict[tuple[str, bool], list[int]]:
+    """The channels of each marker. Where there is both an x_0 and an X_0, those are two markers."""
+    spelled = {(each.marker, each.axis) for each in found.values()}
+    axes: defaultdict[tuple[str, bool], dict[str, int]] = defaultdict(dict)
+    has_twins = is_current and any(
+        (marker, axis.swapcase()) in spelled for marker, axis in spelled if axis.isalpha()
+    )
+    doubtful = set()
+    for place, (marker, axis, kind) in found.items():
+        key, quantity = (marker.lower(), has_twins and axis.isupper()), kind.lower().rpartition(":")[2]
+        if not _NO_PLACE.search(quantity):
+            axes[key][axis.lower()] = place
+            doubtful |= {key} if _PERHAPS_NO_PLACE.search(quantity) else set()
+    markers = {}
+    for key, places in axes.items():
+        letters = "".join(sorted(places))
+        if letters == "xyz" or (is_current and (letters == "xy" or (letters.isdigit() and len(letters) > 1))):
+            markers[key] = [places[letter] for letter in letters] + [NO_AXIS] * (len(letters) == 2)
+    # Among many markers, LACC is a shoulder and no accelerometer.
+    doubtful &= markers.keys()
+    are_few = 3 * len(doubtful) <= len(markers)
+    return {key: channels for key, channels in markers.items() if are_few or key not in doubtful}
+
+
+def _companions(names: Sequence[str]) -> tuple[dict[str, list[int]], dict[str, list[int]]]:
+    """By marker: the channels of its rotation, and those that say how well it is seen."""
+    turns: dict[str, list[int]] = {}
+    seen: dict[str, list[int]] = {}
+    for place, name in enumerate(map(str.lower, names)):
+        if match := _TURN.fullmatch(name):
+            turns.setdefault(match[1], []).append(place)
+        elif match := _SEEN_LAST.fullmatch(name) or _SEEN_FIRST.fullmatch(name):
+            seen.setdefault("".join(match.groups("")), []).append(place)
+    return turns, seen
