@@ -65,6 +65,8 @@ class Frame(_Timed):
     values: Collection[Any]
     time: float | None = None
     ref: Ref = None
+    # Beside a table's first time, where no unit is stated: its column, for an error to name.
+    time_column: str | None = field(default=None, kw_only=True, repr=False, compare=False)
 
 
 class EveryChannel(dict[str, Any]):
@@ -84,11 +86,12 @@ def as_record(record: Record, kind: str = "auto") -> Utterance | Frame:
         if "values" not in record or (kind != "motion" and "text" in record):
             return _as_speech(kind, record)
         values, time, ref = record["values"], record.get("time"), record.get("ref")
-        unit = record.get("time_unit")
+        unit, column = record.get("time_unit"), record.get("time_column")
     elif isinstance(record, Frame):
-        values, time, ref, unit = record.values, record.time, record.ref, record.time_unit
+        values, time, ref = record.values, record.time, record.ref
+        unit, column = record.time_unit, record.time_column
     elif isinstance(record, _ROWS) or getattr(record, "ndim", 0) == 1:
-        values, time, ref, unit = record, None, None, None
+        values, time, ref, unit, column = record, None, None, None, None
     else:
         return _as_speech(kind, record)
     if kind == "text":
@@ -96,7 +99,10 @@ def as_record(record: Record, kind: str = "auto") -> Utterance | Frame:
     if not isinstance(values, _VALUES):
         values = _other_values(values)
     time, ref = _seconds("time", time, MAX_STAMP), None if ref is None else _identifier("ref", ref)
-    return Frame(values, time, ref) if unit is None else Frame(values, time, ref, time_unit=as_unit(unit))
+    if unit is column is None:
+        return Frame(values, time, ref)
+    name = column[:MAX_NAME_CHARACTERS] if isinstance(column, str) else None
+    return Frame(values, time, ref, time_unit=as_unit(unit), time_column=name)
 
 
 def as_table(records: Any, kind: str) -> Any:

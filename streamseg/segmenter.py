@@ -1,6 +1,5 @@
 """The one object a user holds: records in, events out."""
 
-import math
 from collections.abc import Callable, Iterable
 from copy import copy
 from operator import is_
@@ -11,7 +10,6 @@ from numpy.typing import ArrayLike
 
 from streamseg import state
 from streamseg.agenda import Agenda
-from streamseg.arrays import Floats
 from streamseg.errors import RecordError, SettingsError, StateError
 from streamseg.events import Event, OpenSegment, TracePoint
 from streamseg.features.language import language_for
@@ -19,7 +17,6 @@ from streamseg.features.motion.body import Body, Features
 from streamseg.features.motion.channels import Channels, Frames
 from streamseg.features.motion.lobby import Lobby
 from streamseg.features.motion.repertoire import Repertoire
-from streamseg.features.time_units import MOST_FRAMES
 from streamseg.features.times import Times
 from streamseg.model import Model
 from streamseg.motion import MotionStream
@@ -118,8 +115,13 @@ class Segmenter:
         goes_on = self._narrator.seen and (type(checked) is Frame) is (
             type(self._narrator.stream) is MotionStream
         )
+        recent = self._times.recent
         if goes_on and (ready := self._times.pass_on(checked)):
-            return self._use(ready)
+            try:
+                return self._use(ready)
+            except RecordError:
+                self._times.recent = recent
+                raise
         return self._admit([checked])
 
     def update_many(self, records: Iterable[Record], times: ArrayLike | None = None) -> list[Event]:
@@ -339,18 +341,12 @@ class Segmenter:
     def _watch_array(self, table: Any, times: ArrayLike | None) -> list[Event]:
         channels = self._channels_for(table[0])
         frames, clock = channels.read_array(table, times), copy(self._times)
-        # The first rows with a time go as single frames do, until their unit is known.
-        count = 0 if clock.unit else _rows_to_judge(frames.times, bool(clock.held))
-        unit = "s" if count and times is not None and np.asarray(times).dtype.kind in "mM" else None
-        opening = [
-            Frame(row, None if math.isnan(time) else time, time_unit=unit)
-            for row, time in zip(table[:count], frames.times[:count].tolist(), strict=True)
-        ]
+        unit = "s" if times is not None and np.asarray(times).dtype.kind in "mM" else None
         try:
-            ready = clock.take(opening, self._settings)
+            ready, seconds = clock.take_rows(table, frames.times, unit, self._settings)
         finally:
             self._times.has_refused = clock.has_refused
-        rest = Frames(frames.values[count:], clock.in_seconds(frames.times[count:]))
+        rest = Frames(frames.values[: len(seconds)], seconds)
         self._times = clock
         self._expect_channels(channels)
         runs = channels.read_runs(ready)
@@ -391,11 +387,6 @@ class Segmenter:
                 events += narrator.step(self.name, self.trace)
         self._lobby = stream.clock.lobby(stream.blocks.horizon(narrator.alerts.next_review))
         return events
-
-
-def _rows_to_judge(times: Floats, are_some_held: bool) -> int:
-    is_timed = ~np.isnan(times)
-    return MOST_FRAMES if are_some_held else int(is_timed.argmax()) + MOST_FRAMES if is_timed.any() else 0
 
 
 def _suited(settings: Settings, model: Model | None) -> Settings:

@@ -76,6 +76,11 @@ def _before_late_channels(fields: Fields) -> Fields:
     }
 
 
+def _before_wild_times(fields: Fields) -> Fields:
+    """A file of format 7 may lack this, and then believes the next time that it is given."""
+    return {"times.recent": fields.get("times.recent")}
+
+
 # Format 2 differs from the next only in having a file per array.
 _SEGMENTER = Form(
     "saved segmenter",
@@ -87,6 +92,7 @@ _SEGMENTER = Form(
         _before_agendas,
         _before_calibration,
         _before_late_channels,
+        _before_wild_times,
     ),
 )
 

@@ -39,6 +39,20 @@ def indices(events, kind):
     return [event.index for event in events if event.type == kind]
 
 
+def time_in(record):
+    return record.get("start", record.get("time"))
+
+
+def may_be_wild(records, index):
+    """Whether a record's time lies far from the one before it, or if it is the first, from the one after."""
+    before, after = (
+        [time for time in map(time_in, part) if time is not None]
+        for part in (records[:index], records[index + 1 :])
+    )
+    reach = 60 if "text" in records[index] else 1
+    return any(abs(time_in(records[index]) - time) > reach for time in before[-2:] or after[:1])
+
+
 def check_contract(events, records):
     """`events` are one whole recording's, and `records` its records as dicts."""
     assert [event.seq for event in events] == list(range(events[0].seq, events[0].seq + len(events)))
@@ -52,7 +66,8 @@ def check_contract(events, records):
             stories.setdefault(event.id, []).append(event)
             record = records[event.index]
             assert 0 < event.index < event.seen
-            assert (event.time, event.ref) == (record.get("start", record.get("time")), record.get("ref"))
+            assert event.ref == record.get("ref")
+            assert event.time == time_in(record) or may_be_wild(records, event.index)
             assert 0 <= event.probability <= 1
         if event.type == "confirm":
             assert (following.type, following.end) == ("segment", event.index)

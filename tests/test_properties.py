@@ -59,8 +59,10 @@ def test_causal(records, other_future, chosen, data):
 def test_deterministic_whatever_the_name_batching_questions_or_saves(records, chosen, data):
     single, expected = Segmenter(chosen, name="one"), []
     for seen, record in enumerate(records, 1):
+        # At first, and after a leap of the clock, records wait for more times.
+        waited = len(single._times.held)
         events = single.update(record)
-        assert all(event.seen == seen for event in events)
+        assert all(seen - waited <= event.seen <= seen for event in events)
         expected += events
     expected += single.finish()
 

@@ -76,6 +76,9 @@ def test_frames_in_any_unit(clock):
         (np.arange(40) // 5 * 100, {}, "ms"),
         (np.arange(40) // 5 * 100 + np.arange(40) % 5 / 10, {}, "ms"),
         (np.arange(40) * 2, {}, "ms"),
+        (np.arange(40), {"segment_length": "5s"}, "ms"),
+        (np.arange(160) // 50 * 1000, {}, "ms"),
+        (np.arange(160) // 50, {}, "s"),
         (np.arange(40) * 9600, {}, "us"),
         (np.arange(40), {"rate": 1000}, "ms"),
         (np.arange(40) * 1000, {"segment_length": "10m"}, "ms"),
@@ -89,7 +92,7 @@ def test_frames_in_any_unit(clock):
 )
 def test_the_unit_of_frames(times, settings, unit):
     segmenter = Segmenter(Settings(**settings))
-    segmenter.update_many(VALUES[:40], times)
+    segmenter.update_many(VALUES[: len(times)], times)
     assert segmenter.time_unit == unit
 
 
@@ -167,5 +170,21 @@ def test_times_that_count_up_by_one_need_a_unit_or_a_length():
     frames = [{"values": [index % 7], "time": index} for index in range(50)]
     with pytest.raises(SettingsError, match="count up by 1"):
         Segmenter().update_many(frames)
+    with pytest.raises(SettingsError, match="seconds or milliseconds; give --rate 1 or --rate 1000"):
+        Segmenter(Settings(segment_length="20s")).update_many(frames)
     (segmenter := Segmenter(Settings(segment_length="200s"))).update_many(frames)
     assert segmenter.time_unit == "s"
+
+
+@pytest.mark.parametrize(("jumbled", "grain"), [(70, 1), (180, 10)])
+def test_starts_in_milliseconds_where_people_talk_at_once(jumbled, grain):
+    """Among the first records, more words do not take longer."""
+    draw, said = random.Random(1), meeting(fields=())
+    gaps = [
+        draw.randint(500, 7000) if n < jumbled else 350 * len(each["text"].split())
+        for n, each in enumerate(said)
+    ]
+    starts = accumulate([gap // grain * grain for gap in gaps[:-1]], initial=0)
+    segmenter = Segmenter()
+    segmenter.update_many([each | {"start": start} for each, start in zip(said, starts, strict=True)])
+    assert segmenter.time_unit == "ms"

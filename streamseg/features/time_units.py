@@ -14,12 +14,23 @@ from streamseg.errors import RecordError, SettingsError, StreamsegError
 from streamseg.features.motion.blocks import LONGEST_STEP
 from streamseg.records import MAX_SECONDS, Frame, Utterance
 from streamseg.settings import Settings
-from streamseg.units import PER_SECOND, SHEET_DAYS, unix_unit
+from streamseg.units import (
+    FRAME_UNITS,
+    PER_SECOND,
+    SHEET_DAYS,
+    SLOW_STEP,
+    UNIT_NAMES,
+    evident_unit,
+    step_of,
+    unix_unit,
+)
 
 # Times that are given in no known unit are not used.
 UNKNOWN = "unknown"
 # The most records that it takes to decide.
 MOST_UTTERANCES, MOST_FRAMES = 256, 32
+# Frames that share their stamps wait for longer: for a second at 2 kHz, or for this many values.
+_MOST_SHARING, _MOST_VALUES = 2_048, 250_000
 # In L: no event comes this early, so records can wait for that long at no cost.
 UNEVENTFUL = 0.2
 
@@ -36,13 +47,12 @@ _ABSURD_PACE, _ENOUGH_WORDS = 100.0, 20
 _SIGNIFICANT, _PROMISING = 3.7, 0.8
 _FEW_UTTERANCES, _TRIED_UTTERANCES, _FEW_FRAMES = 16, 64, 8
 
-# In seconds: the quickest sensor's step, and one so short that only days give it.
-_SHORTEST_STEP, _STEP_IN_DAYS = 4e-4, 5e-6
-# Steps that are usual in milliseconds. As seconds they must give a segment this many frames.
-_USUAL_MILLISECONDS, _ENOUGH_FRAMES = (1.5, 50.0), 10
-_USUAL_FRAMES = 1_000
-# A shorter step is seconds whatever L is. One this many times the median lies between two bursts.
-SLOW_STEP, _BURST = 0.95, 10
+# In seconds: the quickest sensor's step, and that of one that is rare.
+_SHORTEST_STEP, _RARE_STEP = 4e-4, 2.5e-3
+# Frames in L: too few for a unit to be meant, and enough to rule out a finer one, if rare or if not.
+_FEW_IN_LENGTH, _MANY_IF_RARE, _MANY_IN_LENGTH = 9.5, 57, 190
+# A step this many times the median lies between two bursts.
+_BURST = 10
 
 
 class Inference(NamedTuple):
@@ -54,6 +64,10 @@ class Inference(NamedTuple):
 
 def of_utterances(utterances: Sequence[Utterance], settings: Settings, is_all: bool) -> Inference | None:
     """None while more are needed. `is_all` demands an answer."""
+    # It takes three times to tell whether the first is wild.
+    is_early = sum(len(each.text) for each in utterances) / _WORD_BYTES < UNEVENTFUL * settings.length.words
+    if not is_all and is_early and len(utterances) < 3 and utterances[0].start is not None:
+        return None
     if stated := next(filter(None, (each.time_unit for each in utterances)), None):
         return Inference(stated)
     untimed = sum(len(each.text) for each in utterances if each.start is None) / _WORD_BYTES
@@ -90,11 +104,13 @@ def of_utterances(utterances: Sequence[Utterance], settings: Settings, is_all: b
         # Each look is one more chance to be wrong.
         if not is_all and len(utterances) % _FEW_UTTERANCES:
             return None
-        if (evidence := _evidence_of_speech(spans, words)) > _SIGNIFICANT:
+        # With no more to come, the likelier reading wins: speech gives a t of twice this, and a chat 0.
+        needed = min(0.3 * math.sqrt(len(spans)), _SIGNIFICANT) if is_all else _SIGNIFICANT
+        if (evidence := _evidence_of_speech(spans, words)) > needed:
             return Inference(unit)
-        if not is_all and (len(utterances) < _TRIED_UTTERANCES or evidence > _PROMISING):
+        if not is_all and (len(utterances) < 2 * _TRIED_UTTERANCES or evidence > _PROMISING):
             return None
-    elif are_durations and not is_all and len(utterances) < _TRIED_UTTERANCES:
+    elif (are_durations or pace > high) and not is_all and len(utterances) < _TRIED_UTTERANCES:
         return None
     is_absurd = pace > _ABSURD_PACE and (are_durations or span > 2 * (settings.length.seconds or math.inf))
     if is_absurd or abs(stamp) >= MAX_SECONDS:
@@ -128,6 +144,9 @@ def _evidence_of_speech(spans: Sequence[float], words: Sequence[float]) -> float
     span, count = median(spans), median(words)
     if pstdev(math.log(time / size) for time, size in zip(spans, words, strict=True)) < 0.2:
         return 0.0 if _is_schedule(span) else math.inf
+    # Recognisers count in hundredths of a second, and no chat counts in tens of seconds.
+    if len(set(spans)) >= 8 and math.gcd(*map(round, spans)) in (10, 20, 40, 80):
+        return math.inf
     # Overlaps and silences say nothing of words.
     times = [min(max(time, span / 2), 6 * span) for time in spans]
     sizes = [min(size, 6 * count) for size in words]
@@ -145,37 +164,43 @@ def _is_schedule(step: float) -> bool:
 
 def of_frames(frames: Sequence[Frame], settings: Settings, is_all: bool) -> Inference | None:
     """None while more are needed. `is_all` demands an answer."""
-    is_all |= len(frames) >= MOST_FRAMES
+    if not is_all and len(frames) % MOST_FRAMES and len(frames) > MOST_FRAMES:
+        return None
     timed = [(place, frame.time) for place, frame in enumerate(frames) if frame.time is not None]
+    stamps = [time for _, time in timed]
     steps = [(late - early) / (to - at) for (at, early), (to, late) in pairwise(timed) if late >= early]
-    stamp, step, length = median(time for _, time in timed), _usual_step(steps), settings.motion_seconds
+    stamp, length = median(stamps), settings.motion_seconds
+    step = _usual_step(steps) or step_of(stamps) * len(stamps) / len(frames)
     longest = max(LONGEST_STEP * length, SLOW_STEP)
     stated = next(filter(None, (frame.time_unit for frame in frames)), None)
-    unit = stated or _evident(stamp, step, settings)
-    # With a length of the user's, a frame a second is likely meant.
-    if (
-        unit == "s"
-        and step == 1
-        and not (stated or settings.length.seconds or settings.rate or unix_unit(stamp))
-    ):
-        cause = "the times count up by 1, which may be seconds, milliseconds or frames"
-        advice = 'give the first frame a "time_unit", or leave the times out and give --rate'
-        if len(steps) >= _FEW_FRAMES:
-            return Inference("ms", SettingsError(f"{cause}; {advice}"))
-        return Inference("s") if is_all else None
+    certain = stated or evident_unit(stamp, step, settings.rate)
+    is_still = not certain and len(set(stamps)) < 3 < len(stamps)
+    most = min(_MOST_SHARING, _MOST_VALUES // max(len(frames[0].values), 1)) if is_still else MOST_FRAMES
+    is_all |= len(frames) >= most
+    unit, *other = [certain] if certain else _readings(frames, stamps, step, settings)
     if not is_all:
         # A step of milliseconds is short too where frames come in bursts, so a few do not settle it.
         is_steady = len(frames) >= _FEW_FRAMES and 0 < max(steps, default=0) < _BURST * median(steps)
         is_urgent = sum(each for each in steps if each < SLOW_STEP) >= UNEVENTFUL * length
-        is_settled = (stated and steps) or is_steady or is_urgent
-        return Inference(unit) if unit and is_settled and step / PER_SECOND[unit] <= longest else None
+        is_settled = (stated and steps) or ((is_steady or is_urgent) and (certain or unit == "s" or other))
+        if not is_settled or step / PER_SECOND[unit] > longest:
+            return None
     if len(steps) < 2:
         return Inference(stated or unix_unit(stamp) or "s")
-    if not unit and _is_schedule(step):
-        cause = f"frames come {step:g} apart, which as seconds is too seldom for a segment of {length:g} s"
-        advice = 'give a longer --segment-length, or the first frame a "time_unit" such as "ms"'
-        return Inference(_likeliest(step, length), SettingsError(f"{cause}; {advice}"))
-    unit = unit or _likeliest(step, length)
+    if settings.rate and not certain and min(steps) == step == 1:
+        return Inference(UNKNOWN)  # They count the frames, so the rate gives the times.
+    column = frames[0].time_column
+    times = f"the times in {column!r}" if column else "the times"
+    state = f"name the column like '{column} (ms)'" if column else 'give the first frame a "time_unit"'
+    if other:
+        rates = [float(f"{PER_SECOND[each] / step:.3g}") for each in (unit, *other)]
+        cause = f"{times} count up by {step:g}, which may be {UNIT_NAMES[unit]} or {UNIT_NAMES[other[0]]}"
+        advice = f"give --rate {rates[0]:g} or --rate {rates[1]:g}, or {state}"
+        return Inference(other[0], SettingsError(f"{cause}; {advice}"))
+    if not certain and unit != "s" and _is_schedule(step):
+        cause = f"{times} count up by {step:g}, which as seconds is too seldom for a segment of {length:g} s"
+        advice = f"give a longer --segment-length, or if they are {UNIT_NAMES[unit]}, {state}"
+        return Inference(unit, SettingsError(f"{cause}; {advice}"))
     if (seconds := step / PER_SECOND[unit]) > longest:
         cause = f"frames come {seconds:g} s apart, and a segment of {length:g} s needs five"
         return Inference(unit, SettingsError(f"{cause}; give a longer --segment-length"))
@@ -183,39 +208,33 @@ def of_frames(frames: Sequence[Frame], settings: Settings, is_all: bool) -> Infe
 
 
 def _usual_step(steps: Sequence[float]) -> float:
-    """The mean where frames come in bursts, and otherwise the median, which a hole does not move."""
+    """The median, which a hole does not move, or the mean where frames come in bursts. 0 if most are 0."""
     middle = median(steps or [0.0])
-    long = sum(step > _BURST * middle for step in steps)
-    return sum(steps) / len(steps) if long > (2 if middle else 0) else middle
+    return sum(steps) / len(steps) if middle and sum(step > _BURST * middle for step in steps) > 2 else middle
 
 
-def _evident(stamp: float, step: float, settings: Settings) -> str | None:
-    """The unit, if the stated rate or the size of the stamps shows it, or if seconds suit."""
-    length = settings.motion_seconds
-    for unit in ("s", "ms", "us", "ns") if settings.rate else ():
-        if 0.7 < step / PER_SECOND[unit] * (settings.rate or 0) < 1.4:
-            return unit
-    if unix := unix_unit(stamp):
-        # A clock that counts from switching on reaches the size of a Unix time too, but in far longer steps.
-        seconds = step / PER_SECOND[unix]
-        if seconds < (400 if unix in ("s", "ms") else 0.4) or seconds % 300 == 0 or unix == "ns":
-            return unix
-        if unix != "s" and seconds <= LONGEST_STEP * length:
-            return unix
-    if 0 < step < _STEP_IN_DAYS * (5 if SHEET_DAYS[0] < stamp < SHEET_DAYS[1] else 1):
-        return "d"
-    low, high = _USUAL_MILLISECONDS
-    is_scant = low <= step <= high and length < _ENOUGH_FRAMES * step
-    suits = step < SLOW_STEP or (step <= LONGEST_STEP * length and not is_scant)
-    return "s" if suits and abs(stamp) < MAX_SECONDS else None
+def _readings(frames: Sequence[Frame], stamps: Sequence[float], step: float, settings: Settings) -> list[str]:
+    """The coarsest unit that gives L enough frames, and the next if that is as likely."""
+    length, stamp = settings.motion_seconds, abs(median(stamps))
+    is_whole = all(each % 1 == 0 for each in stamps)
+    is_scheduled = _is_schedule(step) and step <= LONGEST_STEP * length
+    if stamp < MAX_SECONDS and (step < (SLOW_STEP if is_whole else 2) or is_scheduled):
+        return ["s"]
+    for unit, finer in pairwise(FRAME_UNITS):
+        if stamp / PER_SECOND[unit] >= MAX_SECONDS:
+            continue
+        if (quicker := step / PER_SECOND[finer]) < _SHORTEST_STEP:
+            return [unit]
+        if (count := length / step * PER_SECOND[unit]) >= _FEW_IN_LENGTH:
+            is_many = count >= (_MANY_IF_RARE if quicker < _RARE_STEP else _MANY_IN_LENGTH)
+            # With no L to go by, a table that counts up by 1 is a logger's.
+            is_logger = frames[0].time_column and unit == "s" and not settings.length.seconds
+            is_plain = is_many or is_logger or (unit == "ms" and _is_from_boot(stamps, step))
+            return [unit] if is_plain else [unit, finer]
+    return ["ns"]
 
 
-def _likeliest(step: float, length: float) -> str:
-    """Of the finer units, the one that gives a segment the most usual number of frames."""
-
-    def misfit(unit: str) -> tuple[bool, float]:
-        seconds = max(step / PER_SECOND[unit], 1e-12)
-        is_unfit = not _SHORTEST_STEP <= seconds <= LONGEST_STEP * length
-        return is_unfit, abs(math.log(length / seconds / _USUAL_FRAMES))
-
-    return min(("ms", "us", "ns"), key=misfit)
+def _is_from_boot(stamps: Sequence[float], step: float) -> bool:
+    """As an Arduino's `millis()`: small, not round, and steadier than microseconds would be."""
+    is_steady = all(abs(late - early - step) <= step / 200 for early, late in pairwise(stamps[1:]))
+    return is_steady and stamps[0] < 1e5 and any(stamp % 50 for stamp in stamps)

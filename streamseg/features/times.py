@@ -1,16 +1,21 @@
-"""Brings a recording's times to seconds. Its first records wait until they show their unit."""
+"""Brings a recording's times to seconds.
+
+Its first records wait until they show their unit. Later, one whose time may be wild waits for the next time.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
 
 from streamseg.arrays import Floats
 from streamseg.errors import RecordError
-from streamseg.features import time_units
+from streamseg.features import time_units, wild_times
 from streamseg.features.motion.channels import is_bad
+from streamseg.features.wild_times import FRAME_REACH, STEPS, Recent
 from streamseg.records import MAX_SECONDS, Frame, Utterance
 from streamseg.settings import Settings
 from streamseg.units import PER_SECOND, SHEET_DAYS
@@ -28,82 +33,141 @@ class Times:
     ([0.5, 0.52, 0.54], 'ms')
     """
 
-    SAVED = ("unit", "origin", "held", "untimed", "has_refused")
+    SAVED = ("unit", "origin", "held", "untimed", "has_refused", "recent")
 
     def __init__(self) -> None:
         self.unit: str | None = None
         # In that unit. A spreadsheet's dates count from the first.
         self.origin = 0.0
+        # In seconds, once the unit is known.
         self.held: list[Any] = []
         # The words before the first time.
         self.untimed = 0
         self.has_refused = False
+        self.recent: Recent | None = None
 
     def after_restore(self) -> None:
         self.held = [(Frame if "values" in fields else Utterance)(**fields) for fields in self.held]
 
     def pass_on(self, record: _Record) -> _Record | None:
         """The record in seconds, or None if it has to go through `take`."""
+        if self.held:
+            return None
+        recent = self.recent
+        if recent and self.unit == "s" and isinstance(record, Frame) and (time := record.time) is not None:
+            # The usual frame, with `is_near` and `after` written out, since a call costs more than they do.
+            last, _, reach = recent
+            if last - reach <= time <= last + reach and -MAX_SECONDS < time < MAX_SECONDS:
+                reach = STEPS * abs(time - last)
+                self.recent = time, time, reach if reach > FRAME_REACH else FRAME_REACH
+                return record
         if self.unit is None:
-            if self.held or _stamps(record):
+            if _stamps(record):
                 return None
             self.untimed += len(record.text.split()) if isinstance(record, Utterance) else 0
             return record
-        if self.unit == "s":
-            if isinstance(record, Frame):
-                if abs(record.time or 0.0) < MAX_SECONDS:
-                    return record
-            elif abs(record.start or 0.0) < MAX_SECONDS > abs(record.end or 0.0):
-                return record
-        return self._converted(record)
+        record = self._converted(record)
+        if not wild_times.is_near(recent, wild_times.time_of(record)):
+            return None
+        self.recent = wild_times.after(recent, record)
+        return record
 
     def take(self, records: Sequence[_Record], settings: Settings) -> list[_Record]:
         """The records that are ready, in seconds. An error refuses all that were given.
 
         Times that cannot be made out are refused only once, so that a live stream goes on as best it can.
         """
-        ready, before = [], (self.unit, self.origin, self.held, self.untimed)
+        ready, before = [], vars(self).copy()
         try:
             for record in records:
                 if passed := self.pass_on(record):
                     ready.append(passed)
                     continue
-                self.held = [*self.held, _detached(record)]
+                self.held = [*self.held, _detached(self._converted(record) if self.unit else record)]
                 # Events may be due by now, and must not wait for a record that is the only one with a time.
-                is_late = self.untimed > time_units.UNEVENTFUL * settings.length.words
-                ready += self._decide(settings, is_all=is_late)
+                self._find_unit(settings, self.untimed > time_units.UNEVENTFUL * settings.length.words)
+                ready += self._release(is_all=False)
         except ValueError:
-            self.unit, self.origin, self.held, self.untimed = before
+            vars(self).update(before, has_refused=self.has_refused)
             raise
         return ready
 
+    def take_rows(
+        self, table: Any, stamps: Floats, unit: str | None, settings: Settings
+    ) -> tuple[list[Frame], Floats]:
+        """As `take`, for an array: the earlier frames that are ready, and the seconds of such rows."""
+        earlier: list[Frame] = []
+        waiting, seconds, is_scaled = len(self.held), stamps.copy(), False
+        row = 0 if self.unit or waiting else int(np.append(~np.isnan(stamps), True).argmax())
+        while row < len(stamps):
+            if self.unit and not self.held:
+                if not is_scaled:
+                    seconds[row:], is_scaled = self._in_seconds(stamps[row:]), True
+                if self.recent:
+                    count, last, reach = wild_times.count_near(seconds[row:], self.recent[0], self.recent[2])
+                    row, self.recent = row + count, (last, last, reach)
+                else:
+                    row += int(np.append(~np.isnan(seconds[row:]), True).argmax())
+                if row == len(stamps):
+                    break
+            stamp, row = stamps.item(row), row + 1
+            frame = Frame(table[row - 1], None if math.isnan(stamp) else stamp, time_unit=unit)
+            ready = self.take([frame], settings)
+            own = ready[waiting - len(earlier) :]
+            earlier += ready[: waiting - len(earlier)]
+            if own:
+                end = row - len(self.held)
+                seconds[end - len(own) : end] = [math.nan if each.time is None else each.time for each in own]
+        return earlier, seconds[: max(len(stamps) - len(self.held), 0)]
+
     def flush(self, settings: Settings) -> list[Any]:
         """The held records, by what they show so far."""
-        return self._decide(settings, is_all=True) if self.held else []
+        self._find_unit(settings, is_all=True)
+        return self._release(is_all=True)
 
-    def in_seconds(self, stamps: Floats) -> Floats:
-        """As `pass_on` does, for the times of an array."""
+    def _in_seconds(self, stamps: Floats) -> Floats:
         seconds = stamps
-        if self.unit not in (None, "s"):
+        if self.unit != "s":
             seconds = np.rint((stamps - self.origin) / PER_SECOND.get(self.unit or "", math.nan) * 1e6) / 1e6
         if (abs(seconds) >= MAX_SECONDS).any():
-            raise RecordError(f"times must be {len(stamps):,} numbers of seconds, each below {MAX_SECONDS:g}")
+            raise RecordError(f"times must be numbers of seconds, each below {MAX_SECONDS:g}")
         return seconds
 
-    def _decide(self, settings: Settings, is_all: bool) -> list[Any]:
+    def _find_unit(self, settings: Settings, is_all: bool) -> None:
+        if self.unit or not self.held:
+            return
         infer = time_units.of_frames if isinstance(self.held[0], Frame) else time_units.of_utterances
         if not (found := infer(self.held, settings, is_all)):
-            return []
+            return
         if found.error and not (is_all or self.has_refused):
             self.has_refused = True
             raise found.error
-        first, (earliest, latest) = _stamps(self.held[0])[0], SHEET_DAYS
-        self.unit, self.origin = found.unit, first if found.unit == "d" and earliest < first < latest else 0.0
-        held, self.held = self.held, []
-        return [self._converted(record, is_taken=True) for record in held]
+        stamps, (earliest, latest) = chain.from_iterable(map(_stamps, self.held)), SHEET_DAYS
+        dates = (stamp for stamp in stamps if earliest < stamp < latest)
+        self.unit, self.origin = found.unit, next(dates, 0.0) if found.unit == "d" else 0.0
+        self.held = wild_times.with_first_judged([self._converted(each, is_taken=True) for each in self.held])
+
+    def _release(self, is_all: bool) -> list[Any]:
+        ready: list[Any] = []
+        for place, record in enumerate(self.held if self.unit else ()):
+            is_doubted = not wild_times.is_near(self.recent, wild_times.time_of(record))
+            if self.recent and is_doubted:
+                record = wild_times.judged(self.recent, self.held[place:], is_all)
+            if record is None:
+                break
+            self.recent = wild_times.after(self.recent, record)
+            ready.append(record)
+        self.held = self.held[len(ready) :]
+        return ready
 
     def _converted(self, record: _Record, is_taken: bool = False) -> _Record:
         """A record that is already taken cannot be refused, so an impossible time of its is unknown."""
+        if self.unit == "s":
+            if isinstance(record, Frame):
+                if abs(record.time or 0.0) < MAX_SECONDS:
+                    return record
+            elif abs(record.start or 0.0) < MAX_SECONDS > abs(record.end or 0.0):
+                return record
 
         def seconds(field: str, stamp: float | None) -> float | None:
             if stamp is None or self.unit not in PER_SECOND:

@@ -234,7 +234,7 @@ def test_clock_far_slower_than_arrivals_is_reported():
     notices = []
     decoder = DeviceFrames(Layout(), notices.append)
     for n in range(8):
-        decoder.decode({"t": 500 * n, "a": 1}, EPOCH + n / 2)
+        decoder.decode({"t": 5000 * n, "a": 1}, EPOCH + 5 * n)
     assert "set time_unit" in notices[-1]
 
 

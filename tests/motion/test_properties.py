@@ -72,8 +72,10 @@ def test_deterministic_whatever_the_batching_questions_or_saves(records, chosen,
     expected_points, points = [], []
     single, expected = Segmenter(chosen, trace=expected_points.append), []
     for seen, record in enumerate(records, 1):
+        # At first, and after a leap of the clock, frames wait for more times.
+        waited = len(single._times.held)
         events = single.update(record)
-        assert all(event.seen == seen for event in events)
+        assert all(seen - waited <= event.seen <= seen for event in events)
         expected += events
     expected += single.finish()
 

@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 import pytest
 
+from streamseg import Settings
+from streamseg.features.times import Times
+from streamseg.records import as_record
 from streamseg_connectors.readers import Entry, Notice, read_recording
 
 
@@ -28,6 +31,14 @@ def said(read):
         return [tuple(map(item.message.get, ("speaker", "start", "end", "text"))) for item in items]
 
     return said
+
+
+def in_seconds(messages):
+    """Frames whose unit the reader has left open get it from the engine, as under default settings."""
+    frames, times = list(map(as_record, messages)), Times()
+    if any(frame.time_column for frame in frames):
+        return times.take(frames, Settings()) + times.flush(Settings())
+    return frames
 
 
 class Motion(NamedTuple):
@@ -57,7 +68,7 @@ def moved(read):
         return Motion(
             names,
             [[None if math.isnan(value) else value for value in each] for each in values],
-            [round(frame["time"], 6) if "time" in frame else None for frame in frames],
+            [frame.time and round(frame.time, 6) for frame in in_seconds(frames)],
             "\n".join(item.message for item in items if isinstance(item, Notice)),
         )
 

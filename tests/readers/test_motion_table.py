@@ -1,8 +1,10 @@
 import math
 import random
+from contextlib import nullcontext
 
 import pytest
 
+from streamseg import Segmenter, Settings, SettingsError
 from streamseg_connectors.readers import Entry, Problem, UnreadableError
 
 ROWS = [[1.5, -2], [0.5, None], [1.25, 3]]
@@ -78,10 +80,15 @@ def test_numbered_header_is_not_a_frame(moved, header):
     [
         ("time", 0, 0.0005, 0.0005, "seconds (inferred)"),
         ("time", 0, 0.5, 0.5, "in seconds"),
-        ("time", 0, 8.333, 0.008333, "milliseconds (inferred)"),
-        ("time", 0, 200, 0.2, "milliseconds"),
-        ("time", 0, 500, 0.0005, "microseconds"),
-        ("time", 0, 10_000_000, 0.01, "nanoseconds"),
+        ("time", 0, 8.333, 0.008333, "from 'time'"),
+        ("time", 0, 200, 0.2, "from 'time'"),
+        ("time", 0, 1, 1, "from 'time'"),
+        ("time", 0, 1.002, 1.002, "from 'time'"),
+        ("time", 12, 1001, 1.001, "from 'time'"),
+        ("time", 0, 5000, 0.005, "from 'time'"),
+        ("time", 1_770_000_000, 5, 5, "in seconds"),
+        ("time", 46_095.5, 1 / 1440, 60, "days"),
+        ("time", 0, 10_000_000, 0.01, "from 'time'"),
         ("time_s", 0, 1, 1, "in seconds"),
         ("t [ms]", 0, 1, 0.001, "milliseconds"),
         ("timestamp", 1_770_000_000, 0.01, 0.01, "counted from the first"),
@@ -89,7 +96,7 @@ def test_numbered_header_is_not_a_frame(moved, header):
         ("timestamp", 1_770_000_000_000_000_000, 10_000_000, 0.01, "nanoseconds"),
         ("timestamp", 46_095.5, 0.02 / 86_400, 0.02, "days"),
         ("time", 46_095.5, 0.0005, 0.0005, "seconds"),
-        ("timestamp", 3_000_000_000, 10_000, 0.01, "microseconds"),
+        ("timestamp", 3_000_000_000, 10_000, 0.01, "from 'timestamp'"),
     ],
 )
 def test_unit_of_time(moved, name, first, step, seconds, said):
@@ -98,10 +105,39 @@ def test_unit_of_time(moved, name, first, step, seconds, said):
     assert said in motion.notice
 
 
-@pytest.mark.parametrize(("rows_a_stamp", "step", "unit"), [(50, 1, "in seconds"), (5, 50, "milliseconds")])
-def test_repeated_stamps(moved, rows_a_stamp, step, unit):
+@pytest.mark.parametrize(("rows_a_stamp", "step", "last"), [(50, 1, 6), (50, 1000, 6), (5, 50, 3)])
+def test_repeated_stamps(moved, rows_a_stamp, step, last):
     stamps = [(row + 3) // rows_a_stamp * step for row in range(300)]
-    assert unit in moved(table("time,a", stamps, noise(300))).notice
+    assert moved(table("time,a", stamps, noise(300))).times[-1] == last
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".jsonl"])
+@pytest.mark.parametrize(
+    ("step", "settings", "outcome"),
+    [
+        (1, {}, "s"),
+        (1, {"segment_length": "5s"}, "ms"),
+        (1, {"rate": 1000}, "ms"),
+        (1, {"rate": 50}, "unknown"),
+        (2, {"segment_length": "2m"}, "s"),
+        (60, {"segment_length": "1h"}, "s"),
+        (20, {"segment_length": "80s"}, "ms"),
+        (500, {"segment_length": "1m"}, "ms"),
+        (1000, {"rate": 1}, "ms"),
+        (1000, {}, "'ts' count up by 1000, .* milliseconds or microseconds; give --rate 1 or --rate 1000"),
+        (10, {"segment_length": "10m"}, "'ts' .* seconds or milliseconds; give --rate 0.1 or --rate 100"),
+        (60, {}, "'ts' .* longer --segment-length, or if they are milliseconds"),
+    ],
+)
+def test_the_settings_tell_the_unit_of_a_slow_sensor(read, suffix, step, settings, outcome):
+    stamps = range(0, 40 * step, step)
+    lines = (f'{{"ts": {stamp}, "a": {value}}}' for stamp, value in zip(stamps, noise(40), strict=True))
+    text = table("ts,a", stamps, noise(40)) if suffix == ".csv" else "\n".join(lines)
+    frames = [item.message for item in read(text, suffix) if isinstance(item, Entry)]
+    segmenter = Segmenter(Settings(**settings))
+    with pytest.raises(SettingsError, match=outcome) if " " in outcome else nullcontext():
+        segmenter.update_many(frames)
+        assert segmenter.time_unit == outcome
 
 
 @pytest.mark.parametrize(
@@ -117,9 +153,16 @@ def test_written_times(moved, stamps):
     assert moved(table("time,a", stamps, noise(3))).times == TIMES
 
 
-def test_time_that_steps_by_one_is_a_counter(moved):
-    motion = moved(table("time,a", range(20), noise(20)))
-    assert (motion.names, set(motion.times)) == (["a"], {None})
+def test_time_that_steps_by_one_is_a_counter_beside_a_rate_or_a_clock(moved):
+    assert moved("# Sample rate: 50 Hz\n" + table("time,a", range(3), noise(3))).times == TIMES
+    assert moved(table("time,timestamp,a", range(3), TIMES, noise(3))).times == TIMES
+
+
+@pytest.mark.parametrize("wild", ["2026-03-03T10:00:02", "2026-03-02T02:00:02", "2026-03-02T19:00:02"])
+@pytest.mark.parametrize("part", [slice(None), slice(11, None)], ids=["dated", "time of day"])
+def test_a_wild_written_time_turns_no_day(moved, wild, part):
+    stamps = [wild if second == 2 else f"2026-03-02T10:00:0{second}" for second in range(5)]
+    assert moved(table("time,a", [stamp[part] for stamp in stamps], noise(5))).times[3:] == [3, 4]
 
 
 def test_row_without_a_time_has_none(moved):

@@ -54,13 +54,14 @@ def scheduled(items: Iterable[Item], settings: Settings) -> Iterator[tuple[Item,
 
 
 class _RecordingClock:
-    """A recording's first items wait with its records, until those show their time unit."""
+    """Items wait with their records, for as long as the engine would hold those."""
 
     def __init__(self, settings: Settings, start: float) -> None:
         self._settings, self._start, self._position = settings, start, Position(settings)
         self._times, self._feeds = Times(), Feeds(lambda _: None)
         # Each with the number of its records.
         self._waiting: list[tuple[Item, int]] = []
+        self._ready: list[Utterance | Frame] = []
 
     @property
     def seconds(self) -> float:
@@ -68,22 +69,19 @@ class _RecordingClock:
 
     def take(self, item: Item) -> list[tuple[Item, float]]:
         try:
-            ready = self._times.take(records := self._records_in(item), self._settings)
+            self._ready += self._times.take(records := self._records_in(item), self._settings)
         except StreamsegError:
-            records = ready = []
+            records = []
         self._waiting.append((item, len(records)))
-        return [] if self._times.held else self._release(ready)
+        return [] if self._times.held else self.flush()
 
     def flush(self) -> list[tuple[Item, float]]:
-        return self._release(self._times.flush(self._settings))
-
-    def _release(self, ready: Sequence[Utterance | Frame]) -> list[tuple[Item, float]]:
-        records, timed = iter(ready), []
+        records, timed = iter(self._ready + self._times.flush(self._settings)), []
         for item, count in self._waiting:
             for record in islice(records, count):
                 self._position.advance(record)
             timed.append((item, self.seconds))
-        self._waiting = []
+        self._waiting, self._ready = [], []
         return timed
 
     def _records_in(self, item: Item) -> list[Utterance | Frame]:

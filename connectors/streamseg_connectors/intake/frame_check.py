@@ -10,9 +10,8 @@ from streamseg.features.motion.body import Body
 from streamseg.features.motion.channels import Channels
 from streamseg.features.motion.clock import ASSUMED_RATE
 from streamseg.features.motion.repertoire import Repertoire
-from streamseg.features.time_units import SLOW_STEP
 from streamseg.settings import MOTION_SECONDS
-from streamseg.units import PER_SECOND
+from streamseg.units import PER_SECOND, SLOW_STEP
 from streamseg_connectors.intake.naming import few
 
 FRAMES = 20
@@ -93,6 +92,7 @@ class FrameCheck:
         elif (
             steps
             and settings.rate
+            and median(steps) != 1  # a counter
             and not any(0.8 < pace * settings.rate / per_second < 1.25 for per_second in PER_SECOND.values())
         ):
             self._notify("the frames have times of their own, so --rate is not used")

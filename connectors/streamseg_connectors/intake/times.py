@@ -10,6 +10,7 @@ from streamseg.errors import RecordError
 _NUMBER = re.compile(r"([-+]?(?:\d{1,19}(?:[.,]\d{0,20})?|[.,]\d{1,20})(?:e[-+]?\d\d?)?) ?(ms|s|sec|)")
 _CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]?\d(?:[.,]\d{1,9})?)\s?(?:([ap])\.?m\.?)?")
 _DATE_AND_TIME = re.compile(r"\d{4}-\d\d-\d\d[t ]\d")
+_LEAP = 3_600
 _HALF_DAY = 12 * 3600
 
 
@@ -34,6 +35,8 @@ class Clock:
 
     origin: float | None = None
     latest: float = 0.0
+    # The origin and the latest time before the last leap, and how many times have been read since.
+    left: tuple[float, float, int] | None = None
 
     def seconds(self, written: str, *, per_second: float = 1, of_day: bool = False) -> float:
         """Read a time. A bare number is in units of which there are `per_second` in a second.
@@ -67,7 +70,15 @@ class Clock:
     def _since_first(self, moment: float) -> float:
         if self.origin is None:
             self.origin = moment
+        if self.left:
+            # A record's times were wild if the clock goes on as before them, and then no day has passed.
+            origin, latest, since = self.left
+            self.left = (origin, latest, since + 1) if since < 2 else None
+            if abs(moment - origin - latest) < _LEAP:
+                self.origin, self.latest, self.left = origin, latest, None
         elapsed = moment - self.origin
+        if abs(elapsed - self.latest) > _LEAP and not self.left:
+            self.left = self.origin, self.latest, 1
         # A step back of many hours is the clock passing midnight, or one o'clock on a 12-hour dial.
         if _HALF_DAY / 2 < (step_back := self.latest - elapsed) <= 2 * _HALF_DAY:
             turn = round(step_back / _HALF_DAY) * _HALF_DAY

@@ -6,10 +6,10 @@ as the next checkpoint, so a replay of the journal adds just what came after eit
 
 import json
 import logging
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
+from itertools import islice
 
 import zstandard
 
@@ -44,15 +44,14 @@ def restore_live(onlooker: Onlooker, database: Database, number: int, session: S
         if story:
             onlooker.restore(story, segmenter)
             return
-    if (times := copy(segmenter._times)).held:
+    if (times := copy(segmenter._times)).held and not times.unit:
         return  # They are shown once their unit is known.
-    records, wanted = deque[Utterance | Frame](), min(segmenter.seen, MOST_RECORDS)
-    for _, record in zip(range(wanted), _latest_first(database, number), strict=False):
-        records.appendleft(times.pass_on(record) or record)
+    latest = [*islice(_latest_first(database, number), min(segmenter.seen, MOST_RECORDS))]
+    # Those that the segmenter holds are shown when it uses them.
+    used, times.held, times.recent = latest[len(times.held) :][::-1], [], None
+    records = times.take(used, segmenter.settings) + times.flush(segmenter.settings)
     events = [*summary.segments, *summary.open, *filter(None, [summary.current])]
-    onlooker.on_resume(
-        segmenter, list(records), [each for each in events if each["seq"] < segmenter._progress[0]]
-    )
+    onlooker.on_resume(segmenter, records, [each for each in events if each["seq"] < segmenter._progress[0]])
 
 
 @contextmanager

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median
 
+from streamseg.units import step_of
 from streamseg_connectors.intake.detection.column_roles import Role, per_second, spoken
-from streamseg_connectors.intake.tables.timing import epoch_unit, numbers_in, step_of
+from streamseg_connectors.intake.tables.timing import epoch_unit, numbers_in
 
 # A slow movement rises too, so a column with no telling name is watched for this long.
 RISING_ROWS = 64

@@ -7,6 +7,7 @@ from typing import Any
 
 from streamseg import Frame, RecordError
 from streamseg.records import MAX_SECONDS, MAX_STAMP, MAX_USED, Ref, as_record
+from streamseg.units import SLOW_STEP
 from streamseg_connectors.intake.detection.headers import check_repeated
 from streamseg_connectors.intake.detection.lines import is_header, names_in
 from streamseg_connectors.intake.detection.messages import unrecognised
@@ -18,6 +19,7 @@ from streamseg_connectors.intake.devices.opening import Held, Opening, storable
 from streamseg_connectors.intake.devices.saving import restored_reader, saved_reader
 from streamseg_connectors.intake.payloads import Item
 from streamseg_connectors.intake.tables.cells import is_missing
+from streamseg_connectors.intake.tables.clocks import Scaled
 from streamseg_connectors.intake.tables.columns import RowReader
 from streamseg_connectors.intake.tables.json_rows import lower_keys
 from streamseg_connectors.intake.tables.pivot import Pivot
@@ -25,6 +27,7 @@ from streamseg_connectors.intake.tables.timing import NO_TIMES
 
 HEADERS_REMEMBERED = 8
 DOUBTFUL_LAG = 100
+_AS_WRITTEN = Scaled()
 
 
 def seq_of(item: Item) -> object:
@@ -43,8 +46,8 @@ class DeviceFrames:
     >>> [frames.decode({"ts": ts, "flex": [46, 9]}, None) for ts in (81200, 81220)]
     [[], []]
     >>> frames.flush()[-1]
-    JSON: 2 channels (flex_1, flex_2); time from 'ts' in milliseconds (inferred)
-    Frame(values={'flex_1': 46.0, 'flex_2': 9.0}, time=81.22, ref=None)
+    JSON: 2 channels (flex_1, flex_2); time from 'ts'
+    Frame(values={'flex_1': 46.0, 'flex_2': 9.0}, time=81220.0, ref=None)
     """
 
     def __init__(self, layout: Layout, notify: Callable[[str], None], max_channels: int = MAX_USED) -> None:
@@ -112,7 +115,7 @@ class DeviceFrames:
                 frames += self._frames(form, reader, *row)
             except RecordError as error:
                 self._notify(f"left out frame {number:,}, which had been held back: {error}")
-        self._compare_pace(frames, opening.rows)
+        self._compare_pace(frames, opening.rows, reader)
         return _with_unit(frames, form, reader)
 
     def saved(self) -> dict[str, Any]:
@@ -179,16 +182,17 @@ class DeviceFrames:
             reader.timing = reader.timing._replace(description="no clock, so timed by arrival")
         self._notify(f"{'lines' if form.is_text else 'JSON'}: {reader.describe()}")
 
-    def _compare_pace(self, frames: list[Frame], rows: list[Held]) -> None:
+    def _compare_pace(self, frames: list[Frame], rows: list[Held], reader: RowReader) -> None:
         """A slow device's milliseconds look like microseconds. Arrivals may tell, but must not decide."""
         times = [frame.time for frame in frames if frame.time is not None]
         arrivals = [row.arrival for row in rows if row.arrival is not None]
         if len(times) > 1 and arrivals and not self._layout.time_unit:
             counted, waited = max(times) - min(times), arrivals[-1] - arrivals[0]
-            if waited > max(1, DOUBTFUL_LAG * counted):
+            is_open = bool(reader.timing.open_column)
+            if waited > max(1, SLOW_STEP * (len(rows) - 1) if is_open else DOUBTFUL_LAG * counted):
                 self._notify(
-                    f"the clock counted {counted:.3g} s while the first frames took {waited:.3g} s to come; "
-                    "if its unit is wrong, set time_unit"
+                    f"the clock counted {counted:.3g}{'' if is_open else ' s'} while the first frames took "
+                    f"{waited:.3g} s to come; if its unit is wrong, set time_unit"
                 )
 
     def _frames(
@@ -203,8 +207,8 @@ class DeviceFrames:
         values = reader.values(cells)
         if late and isinstance(values, dict):
             values |= {name: float(value) for name, value in late.items()}
-        is_open = form.table.leaves_unit_open(form.hint, reader.timing)
-        time = _time(reader, cells, MAX_STAMP if is_open else MAX_SECONDS)
+        # The engine checks the times that are passed on as they were written.
+        time = _time(reader, cells, MAX_STAMP if reader.timing.seconds == _AS_WRITTEN else MAX_SECONDS)
         if self._first_arrival is None and not form.table.beside:
             self._first_arrival = arrival
         if time is not None and reader.timing.watch and reader.timing.watch.keeps_falling(time):
@@ -224,7 +228,9 @@ class DeviceFrames:
 def _with_unit(frames: list[Frame], form: Form, reader: RowReader) -> list[Frame]:
     """The first frame with a time tells the engine that it is in seconds, if we have made sure of that."""
     first = next((place for place, frame in enumerate(frames) if frame.time is not None), None)
-    if first is not None and not form.table.leaves_unit_open(form.hint, reader.timing):
+    if first is not None and reader.timing.open_column:
+        frames[first] = replace(frames[first], time_column=reader.timing.open_column)
+    elif first is not None and not form.table.leaves_unit_open(form.hint, reader.timing):
         frames[first] = replace(frames[first], time_unit="s")
     return frames
 

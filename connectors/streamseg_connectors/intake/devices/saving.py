@@ -12,7 +12,7 @@ _KINDS = {clock: kind for kind, clock in _CLOCKS.items()}
 
 
 def saved_reader(reader: RowReader) -> dict[str, Any]:
-    _, column, seconds, watch = reader.timing
+    _, column, seconds, watch, _ = reader.timing
     return {
         "columns": list(map(list, reader.columns)),
         "decimal_comma": reader.decimal_comma,

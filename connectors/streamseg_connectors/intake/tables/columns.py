@@ -76,7 +76,7 @@ class RowReader:
 
     def time(self, cells: Sequence[Any]) -> float:
         """Seconds, or NaN for no time."""
-        _, column, seconds, _ = self.timing
+        _, column, seconds, _, _ = self.timing
         if not seconds:
             return math.nan
         if self._parts:

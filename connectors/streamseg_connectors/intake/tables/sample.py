@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, pairwise
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
+from streamseg.units import step_of
 from streamseg_connectors.intake.detection.clock_columns import (
     RISING_ROWS,
     clock_parts,
@@ -25,7 +26,7 @@ from streamseg_connectors.intake.tables.cells import (
 from streamseg_connectors.intake.tables.clocks import Scaled, Watch
 from streamseg_connectors.intake.tables.columns import SPEECH, WORDS, Column, with_fallback
 from streamseg_connectors.intake.tables.pivot import key_columns, names_source
-from streamseg_connectors.intake.tables.timing import Timing, numbers_in, step_of
+from streamseg_connectors.intake.tables.timing import Timing, numbers_in
 
 FIRST_ROWS = 8
 # Enough for stamps in whole seconds to change twice at 2 kHz.
@@ -160,8 +161,17 @@ def choose_timing(
 ) -> Timing:
     """`cells` are the first of each column."""
     candidates = sorted(_clocks(roles, hint), key=lambda index: -len(set(cells[index])))
-    clocks = (timing.by_clock(names[index], index, cells[index], hint.per_second) for index in candidates)
-    clock = next(filter(None, clocks), None)
+    clocks = (
+        timing.by_clock(names[index], index, cells[index], hint.per_second, rate) for index in candidates
+    )
+    found = [clock for clock in clocks if clock]
+    # Numbers with no unit that step by 1 are a counter, where a stated rate or another clock gives the time.
+    others = (
+        clock
+        for clock in found
+        if not (clock.open_column and step_of(numbers_in(cells[clock.column or 0])) == 1)
+    )
+    clock = next(others, found[0] if found and not rate else None)
     counters = (
         index
         for index, role in enumerate(roles)

@@ -3,23 +3,20 @@
 import math
 import re
 from collections.abc import Callable, Sequence
-from itertools import count, pairwise
+from itertools import count
 from reprlib import repr as short_repr
 from statistics import median
 from typing import Any, NamedTuple
 
 from streamseg.errors import RecordError
-from streamseg.units import PER_SECOND, SHEET_DAYS, UNIT_NAMES, UNIX_SECONDS, unix_unit
+from streamseg.units import PER_SECOND, SLOW_STEP, UNIT_NAMES, UNIX_SECONDS, evident_unit, step_of, unix_unit
 from streamseg_connectors.intake.detection.column_roles import per_second
 from streamseg_connectors.intake.tables.cells import CLOCK_TIME, is_missing, is_number, number
 from streamseg_connectors.intake.tables.clocks import LOCAL_DATE, Scaled, Unwrapped, Watch, Written
 
 XSENS_CLOCK = re.compile(r"sample.?time.?fine", re.IGNORECASE)
 
-_PER_DAY = PER_SECOND["d"]
 _UNITS = {PER_SECOND[unit]: name for unit, name in UNIT_NAMES.items()}
-# Sensors run at 5 Hz to 2 kHz, which is under three decades, so a step fits one unit only.
-_LONGEST_STEP = 0.4
 
 
 class Timing(NamedTuple):
@@ -29,6 +26,7 @@ class Timing(NamedTuple):
     column: int | None = None
     seconds: Callable[[Any], float] | None = None
     watch: Watch | None = None  # where the column's name does not say that it is a clock
+    open_column: str | None = None  # its name, where the engine is left to find the unit
 
 
 NO_TIMES = Timing("no times")
@@ -46,8 +44,10 @@ def by_counter(name: str, column: int, rate: float) -> Timing:
     return Timing(f"time from {name!r} at the stated {rate:.5g} Hz", column, Unwrapped(rate))
 
 
-def by_clock(name: str, column: int, sample: Sequence[str], unit: float | None = None) -> Timing | None:
-    """Read a column as times, if its first cells are times. A column that steps by 1 is only a counter."""
+def by_clock(
+    name: str, column: int, sample: Sequence[str], unit: float | None = None, rate: float | None = None
+) -> Timing | None:
+    """Read a column as times, if its first cells are times."""
     filled = [cell for cell in sample if not is_missing(cell)]
     written = [cell for cell in filled if CLOCK_TIME.fullmatch(cell)]
     if 2 * len(written) > len(filled):
@@ -61,8 +61,11 @@ def by_clock(name: str, column: int, sample: Sequence[str], unit: float | None =
         ticks = 1e4 if 0 < step <= 2500 else 1e6
         return Timing(f"time from {name!r} in ticks of {1e6 / ticks:g} µs", column, Unwrapped(ticks))
     stated = unit or per_second(name)
-    if not (scale := stated or _infer_unit(stamps, step)):
-        return None
+    scale = stated or PER_SECOND.get(evident_unit(median(stamps), step, rate) or "")
+    if not scale and step >= SLOW_STEP:
+        # The unit depends on the settings.
+        return Timing(f"time from {name!r}", column, Scaled(), open_column=name)
+    scale = scale or 1.0
     description = f"time from {name!r} in {_UNITS[scale]}{'' if stated else ' (inferred)'}"
     if stamps[0] / scale < UNIX_SECONDS[0]:
         return Timing(description, column, Scaled(scale))
@@ -73,38 +76,9 @@ def numbers_in(cells: Sequence[str]) -> list[float]:
     return [value for value in map(number, filter(is_number, cells)) if math.isfinite(value)]
 
 
-def step_of(stamps: Sequence[float]) -> float:
-    """The usual advance a row, even where several rows share a stamp. 0 if there is none."""
-    changes = [row for row in range(1, len(stamps)) if stamps[row] != stamps[row - 1]]
-    if len(changes) == 1:
-        return max(stamps[-1] - stamps[0], 0) / max(changes[0], len(stamps) - changes[0])
-    if changes[:2] == [1, 2]:
-        changes.insert(0, 0)  # Otherwise the first stamp may have been cut short.
-    steps = [(stamps[late] - stamps[early]) / (late - early) for early, late in pairwise(changes)]
-    return median([step for step in steps if step > 0] or [0])
-
-
 def epoch_unit(stamp: float) -> float | None:
     """How many make a second of the unit in which a stamp is a Unix time."""
     return PER_SECOND.get(unix_unit(stamp) or "")
-
-
-def _infer_unit(stamps: Sequence[float], step: float) -> float | None:
-    # A fast clock that counts from switching on reaches the size of a Unix time too.
-    if (scale := epoch_unit(stamps[0])) and step / scale <= 2:
-        return scale
-    if (
-        SHEET_DAYS[0] < stamps[0] < SHEET_DAYS[1]
-        and step
-        and max(stamps) - stamps[0] < len(stamps) * _PER_DAY
-    ):
-        return _PER_DAY
-    if all(stamp.is_integer() for stamp in stamps):
-        if step == 1:
-            return None
-    elif step < 2:
-        return 1
-    return next((scale for scale in (1, 1e3, 1e6) if step / scale < _LONGEST_STEP), 1e9)
 
 
 def _by_written_time(name: str, column: int, first: str) -> Timing | None:

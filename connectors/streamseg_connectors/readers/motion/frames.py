@@ -31,7 +31,7 @@ class Frames(RowReader):
         super().__init__(columns, timing, named=named, order=order)
         self._format, self._line = format, line
         # What a recording's first frame, and its first with a time, tell the engine.
-        self.has_every_channel, self.is_in_seconds = named and not self.keys, True
+        self.has_every_channel, self.tells_of_unit = named and not self.keys, True
         self._is_first = self._is_first_time = True
         self._pivot, self._episode = Pivot(), ""
         if speech := [column.name for column in columns if column.left_out == SPEECH]:
@@ -104,9 +104,11 @@ class Frames(RowReader):
             values, self._is_first = EveryChannel(values) if self.has_every_channel else values, False
         if time is None:
             return Entry(line, {"values": values})
-        if self._is_first_time and self.is_in_seconds:
+        if self._is_first_time and self.tells_of_unit:
             self._is_first_time = False
-            return Entry(line, {"values": values, "time": time, "time_unit": "s"})
+            column = self.timing.open_column
+            told = {"time_column": column} if column else {"time_unit": "s"}
+            return Entry(line, {"values": values, "time": time, **told})
         return Entry(line, {"values": values, "time": time})
 
     def wrong_width(self, line: int, width: int) -> Problem:

@@ -54,7 +54,7 @@ def read(lines: Lines) -> Iterator[Item]:
         *table.settle(sample, form.hint),
         named=table.keyed,
     )
-    frames.has_every_channel, frames.is_in_seconds = (
+    frames.has_every_channel, frames.tells_of_unit = (
         False,
         not table.leaves_unit_open(form.hint, frames.timing),
     )
