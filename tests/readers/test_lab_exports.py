@@ -89,6 +89,12 @@ def test_qualisys_hidden_markers(hidden):
     ]
 
 
+def test_one_bad_cell_is_no_trajectory_type(read):
+    _, bad, *good = read(qualisys().replace(str(ROWS[0][4]), "#DIV/0!", 1))
+    assert (bad.line, len(good)) == (11, 9)
+    assert "L Hand.y is not a number" in bad.cause
+
+
 def test_qualisys_rigid_bodies():
     head = "NO_OF_FRAMES\t1\nFREQUENCY\t100\nDATA_INCLUDED\t6D\nBODY_NAMES\tcup\tlid\n"
     names = "".join(f"{body} X\tY\tZ\tRoll\tPitch\tYaw\tResidual\tRot[0]\t\t" for body in ("cup", "lid"))

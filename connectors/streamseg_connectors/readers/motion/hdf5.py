@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any, BinaryIO
 
 import h5py
@@ -17,6 +18,7 @@ from streamseg_connectors.readers.motion.array_layout import (
     check_count,
     in_memory,
     records,
+    text,
 )
 from streamseg_connectors.readers.motion.arrays import read_arrays
 from streamseg_connectors.readers.motion.decoded import check_size, opened
@@ -24,6 +26,7 @@ from streamseg_connectors.readers.motion.decoded import check_size, opened
 FORMAT = "an HDF5 file"
 
 # As in the settings that robomimic keeps as JSON.
+_SETTINGS = re.compile("args|config|info|meta|settings")
 _STATED_RATE = re.compile(r'"(\w{0,20}(?:freq|fps|rate|hz)\w{0,20})": ?(\d{1,9}(?:\.\d+)?)[,}\s]')
 
 
@@ -78,12 +81,17 @@ def _walk(node: Any, path: str, seen: set[object]) -> Iterator[tuple[str, Array]
 
 
 def _attributes(node: Any, path: str) -> Iterator[tuple[str, Array]]:
-    """Those that may be a rate or the names of channels."""
+    """Those that may be a rate or the names of channels. They are read only when asked for."""
     for name in node.attrs:
-        with suppress(OSError, TypeError):  # a type that NumPy lacks
-            value = np.asarray(node.attrs[name])
-            if value.dtype.kind in "SU" and value.size == 1:
-                for key, number in _STATED_RATE.findall(str(value.item())):
+        with suppress(OSError, TypeError):  # a type that NumPy lacks, or no value
+            attribute = node.attrs.get_id(name)
+            shape, dtype = tuple(attribute.shape), attribute.dtype
+            if dtype.kind in "SO" and not shape and _SETTINGS.search(name):
+                for key, number in _STATED_RATE.findall(text(node.attrs[name])):
                     yield f"{path}/{key}", in_memory(np.array(float(number)))
-            elif value.dtype.kind in "SUO" or value.size == 1:
-                yield f"{path}/{name}", in_memory(value)
+            elif dtype.kind in "SO" or math.prod(shape) == 1:
+                yield f"{path}/{name}", Array(shape, dtype, partial(_attribute, node, name))
+
+
+def _attribute(node: Any, name: str, slices: tuple[slice, ...]) -> Any:
+    return np.asarray(node.attrs[name])[slices]

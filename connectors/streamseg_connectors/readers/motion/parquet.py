@@ -33,7 +33,7 @@ def read(stream: BinaryIO, select: str | None) -> Iterator[Item]:
         fields = [field.name for field in source.schema_arrow if _is_readable(field.type)]
         lists = {field.name for field in source.schema_arrow if pa.types.is_nested(field.type)}
         fields, remark = _chosen(fields, lists, select)
-        _check_sizes(source.metadata, fields)
+        _check_sizes(source, fields)
         batches = source.iter_batches(BATCH_ROWS, columns=fields, use_threads=False)
         if (first := next(batches, None)) is None:
             return
@@ -76,13 +76,18 @@ def _chosen(fields: list[str], lists: set[str], select: str | None) -> tuple[lis
     return [name for name in fields if name not in unused], choice.remark(used, candidates)
 
 
-def _check_sizes(metadata: pq.FileMetaData, fields: list[str]) -> None:
+def _check_sizes(source: pq.ParquetFile, fields: list[str]) -> None:
     """A batch is unpacked whole, and a few bytes can stand for a list of any length."""
-    for group in map(metadata.row_group, range(metadata.num_row_groups)):
-        for column in map(group.column, range(group.num_columns)):
-            if any(f"{column.path_in_schema}.".startswith(f"{field}.") for field in fields):
-                check_width(column.num_values // max(group.num_rows, 1), 0)
-                check_size("a column of a row group", column.total_uncompressed_size)
+    starts = tuple(f"{field}." for field in fields)
+    used = [index for index, column in enumerate(source.schema) if f"{column.path}.".startswith(starts)]
+    check_width(len(used), 0)
+    # Arrow ends the process if it is asked about a damaged column, where a scan of it raises an error.
+    if used:
+        source.reader.scan_contents(used)
+    for group in map(source.metadata.row_group, range(source.num_row_groups)):
+        for column in map(group.column, used):
+            check_width(column.num_values // max(group.num_rows, 1), 0)
+            check_size("a column of a row group", column.total_uncompressed_size)
 
 
 def _check_not_speech(columns: dict[str, NDArray[Any]]) -> None:

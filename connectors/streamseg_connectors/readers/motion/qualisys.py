@@ -26,7 +26,7 @@ MAX_HEADER_ROWS = 100_000
 FIRST_ROWS = 8
 
 _MEASURE = re.compile(r"(?:(.*?) +)?(?:pos +)?(q?[xyz]|qw|roll|pitch|yaw)", re.IGNORECASE)
-_SETTING = re.compile(r"(?!null$|nan$|frame$|time$)[a-z][a-z_\d]+", re.IGNORECASE)
+_SETTING = re.compile(r"(?!(?:null|nan?|inf|infinity|frame|time)$)[a-z][a-z_\d]+", re.IGNORECASE)
 _TURNS = {"roll": "rx", "pitch": "ry", "yaw": "rz"}
 _LEADING = [Column("Frame", Role.COUNTER.value), Column("Time", Role.TIME.value)]
 
@@ -74,7 +74,7 @@ def _named_columns(cells: list[str]) -> Iterator[Column]:
 
 def _marker_columns(markers: list[str], rows: list[list[str]], line: int) -> list[Column]:
     """With no row of names, the first rows show whether frame, time and trajectory types were exported."""
-    has_types = any(is_word(cell.strip()) and ":" not in cell for row in rows for cell in row)
+    has_types = 2 * sum(any(is_word(cell.strip()) for cell in row[3:]) for row in rows) > len(rows)
     columns = [
         column
         for name in markers
