@@ -9,10 +9,11 @@ from typing import Any
 
 from streamseg.errors import SettingsError
 
-MAX_ITEMS = 100
+# The filter keeps a number for each pair of items.
+MAX_ITEMS = 200
 OFF_AGENDA = 0
 # Characters: of a title, of one item's notes, and of all of them together.
-MAX_TITLE, MAX_NOTES, MAX_SIZE = 300, 5_000, 50_000
+MAX_TITLE, MAX_NOTES, MAX_SIZE = 2_000, 100_000, 250_000
 MAX_MINUTES = 1_440
 
 

@@ -283,9 +283,9 @@ def test_layouts(text, expected):
         ("- title: Roof\n  minutes: 10\n- title: Fees", "line 1: this looks like YAML"),
         ('{"colour": "red"}', "no agenda in this"),
         ("{\\rtf1 Roof}", "line 1: this is not plain text"),
-        pytest.param("- Roof\n" * 101, "line 101: an agenda may have 100 items", id="items"),
-        pytest.param("- Fees\n- " + "roof " * 70, "line 2: the title may have 300", id="title"),
-        pytest.param("roof\n" * 30_000, "more than 100,000 characters", id="size"),
+        pytest.param("- Roof\n" * 201, "line 201: an agenda may have 200 items", id="items"),
+        pytest.param("- Fees\n- " + "roof " * 500, "line 2: the title may have 2,000", id="title"),
+        pytest.param("roof\n" * 110_000, "more than 500,000 characters", id="size"),
     ],
 )
 def test_what_is_unclear_is_refused_with_its_line(text, message):
@@ -298,7 +298,7 @@ def test_what_is_unclear_is_refused_with_its_line(text, message):
     [
         ("Roof", "Agenda.parse"),
         ({"Roof", "Fees"}, "a list of items"),
-        (["Roof"] * 101, "more than 100 items"),
+        (["Roof"] * 201, "more than 200 items"),
         (["Roof", 5], "item 2: expected a title"),
         ([" "], "item 1: the title is empty"),
         ([{"owner": "Bosun"}], 'no "title"'),
@@ -308,7 +308,7 @@ def test_what_is_unclear_is_refused_with_its_line(text, message):
             ([{"title": "Roof", "minutes": each}], "minutes must be")
             for each in (-1, True, float("nan"), 10**400)
         ),
-        ([AgendaItem("Roof", "x" * 5_000)] * 10, "more than 50,000 characters"),
+        ([AgendaItem("Roof", "x" * 50_000)] * 5, "more than 250,000 characters"),
     ],
 )
 def test_bad_items_are_refused(items, message):
@@ -347,3 +347,10 @@ def test_the_largest_text_gives_an_agenda_or_a_settings_error(piece):
     line = "a" + (piece * 5_000)[: 900 if "\n" in piece else 4_900] + "a\n"
     with suppress(SettingsError):
         assert all(item.title.strip() for item in Agenda.parse(line * (5 if "\n" in piece else 20)).items)
+
+
+def test_a_council_agenda_fits():
+    title, notes = "Resolution on the harbour wall, " * 20 + "and its cost", "The tiles are off. " * 1000
+    text = f"1. {title} (10 min)\n   {notes}\n" + "".join(f"{number}. Permit\n" for number in range(2, 201))
+    first, *others = Agenda.parse(text).items
+    assert (first, len(others)) == (AgendaItem(title, notes.strip(), 10), 199)

@@ -12,6 +12,8 @@ from streamseg.agenda_text.timing import has_several_durations, timing_of
 
 # Characters. No editor wraps a line that is shorter.
 _WRAPPED = 55
+# Lines that together are longer are a title and its notes.
+_MAX_WRAPPED = 300
 _DANGLING = re.compile(r"(?:,|\s(?:and|or|of|the|for|to|with|in|on|a|an|&))$")
 _RUN_TOGETHER = re.compile(r"\s2[.)]\s|\\n|\s[•*]\s|[,;，；、].*[,;，；、]")
 
@@ -56,7 +58,7 @@ def _rejoined(lines: list[Line]) -> list[Line]:
 
 
 def _wraps(above: Line, line: Line) -> bool:
-    if line.after_blank or above.heading or len(above.text) + len(line.text) >= MAX_TITLE:
+    if line.after_blank or above.heading or len(above.text) + len(line.text) >= _MAX_WRAPPED:
         return False
     is_lower = line.text.partition(" ")[0].islower()
     if above.is_plain and not (is_lower and above.text[:1].isupper()) and line.indent <= above.indent:

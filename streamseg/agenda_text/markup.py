@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from streamseg.agenda import MAX_NOTES
 from streamseg.agenda_text.lines import Line, LineError
 
-MAX_LINES = 2_000
+MAX_LINES = 10_000
 # A line that is all bold is a heading below the six real levels.
 BOLD = 7
 

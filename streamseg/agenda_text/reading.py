@@ -20,7 +20,7 @@ from streamseg.agenda_text.table import Table, drafts_in, table_in
 from streamseg.agenda_text.timing import minutes_between
 from streamseg.errors import SettingsError
 
-MAX_TEXT = 100_000
+MAX_TEXT = 500_000
 
 # Not "[ ] Roof", "[10 min] Roof" or "{Bosun} Roof".
 _JSON = re.compile(r"""\{\s*["'}]|\[\s*["'{]|\[\s*\]$""")
