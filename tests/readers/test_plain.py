@@ -129,6 +129,13 @@ LAYOUTS = {
     "both times": "Club Chair\n4 seconds\n0:04\n{0}\nManager, Site\n1 minute 12 seconds\n1:12\n{1}",
     "in German": "Club Chair\n0 Minuten 4 Sekunden0:04\n{0}\nManager, Site\n1 Minute 12 Sekunden1:12\n{1}",
     "name above time": "Club Chair\n0:04\n{0}\nManager, Site\n00:01:12\n{1}",
+    "name below time": "0:04\nClub Chair\n{0}\n\n1:12\nManager, Site\n{1}",
+    "title with a colon": "Club: repairs\nMon, Mar 2 7:00 PM\n2m 3s\n"
+    "Club Chair 0:04\n{0}\nManager, Site 1:12\n{1}",
+    "facts in Markdown": "# Club\n**Host:** Bosun\n**Boat:** Heron\n\n**Attendees:**\n- Bosun\n\n"
+    "**Club Chair** (0:04): {0}\n**Manager, Site** (1:12): {1}",
+    "sections with times": "## 0:04 Repairs\nClub Chair: {0}\n## [1:12] Costs\nManager, Site: {1}",
+    "name and time": "Club Chair - 00:04: {0}\nManager, Site: 01:12 {1}",
     "Teams document": "Club: repairs-20260302_190000-Meeting Recording\nMarch 2, 2026, 7:00PM\n1h 2m 3s\n\n"
     "Bosun started transcription\n\nClub Chair   0:04\n{0}\n\nManager, Site   1:12\n{1}\n\n"
     "Bosun stopped transcription",
@@ -244,3 +251,26 @@ def test_word_above_a_time_is_no_speaker_in_other_layouts(said):
 
 def test_untimed_speech_above_a_time_is_kept(said):
     assert [text for *_, text in said("Hello.\nwell then\n0:05\nHi.")] == ["Hello.", "well then", "Hi."]
+
+
+def test_any_name_may_stand_above_a_time_in_words(said):
+    text = (
+        "bosun\n0 minutes 4 seconds\nyes\nGuest 2\n1 minute\nno\nroom 4 (north wing)\n1 hour 3 seconds\nwell"
+    )
+    assert said(text) == [
+        ("bosun", 4, None, "yes"),
+        ("Guest 2", 60, None, "no"),
+        ("room 4 (north wing)", 3603, None, "well"),
+    ]
+
+
+def test_what_would_be_markup_in_markdown_is_speech_elsewhere(said):
+    assert said("[0:04] Chair: Call `__init__` *now*.") == [("Chair", 4, None, "Call `__init__` *now*.")]
+
+
+@pytest.mark.parametrize(
+    "title", ["# Club", "Club-20260302_190000", "This editable transcript was computer generated."]
+)
+def test_transcript_on_one_line_is_not_lost_with_its_title(said, title):
+    line = title + " The mast is bent." * 100
+    assert said(line) == [(None, None, None, line)]

@@ -88,7 +88,12 @@ def test_milliseconds_with_a_comma_are_refused(read):
 
 @pytest.mark.parametrize(
     ("units", "row"),
-    [("s,s,,", "61.5,64"), ("[ms],[ms],-,-", "61500,64000"), ("hh:mm:ss,hh:mm:ss,name,text", "1:01.5,1:04")],
+    [
+        ("s,s,,", "61.5,64"),
+        ("-,-,,", "61.5,64"),
+        ("[ms],[ms],-,-", "61500,64000"),
+        ("hh:mm:ss,hh:mm:ss,name,text", "1:01.5,1:04"),
+    ],
 )
 @pytest.mark.parametrize("suffix", [".csv", ""])
 def test_row_of_units_under_the_header(said, units, row, suffix):

@@ -6,17 +6,17 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
+from streamseg_connectors.intake.feeds.sentences import PAUSE_SECONDS, ends_sentence, sentences
 from streamseg_connectors.intake.feeds.steps import Piece
-from streamseg_connectors.intake.feeds.words import gap
 from streamseg_connectors.readers.cues import Cue, cues_in, plain
 from streamseg_connectors.readers.entries import Entry, Problem, utterance
 from streamseg_connectors.readers.lines import Line
 from streamseg_connectors.readers.showings import shown_once, without_rolled_rows
-from streamseg_connectors.readers.speakers import Speakers, ends_sentence
+from streamseg_connectors.readers.speakers import Speakers
 
 MAX_JOINED_CHARACTERS = 10_000
-# Words with no full stop are cut at a pause, or at this length.
-PAUSE_SECONDS, MAX_JOINED_WORDS = 1.5, 60
+# Of one-word cues with no full stop or pause among them.
+MAX_HELD_WORDS = 200
 # Fewer one-word cues in a row may be as many remarks.
 RUN_OF_WORDS = 3
 
@@ -91,7 +91,8 @@ def _join_words(sayings: Iterable[_Said | Problem]) -> Iterator[_Said | Problem]
             yield each
             continue
         run.append(word)
-        if ends_sentence(word.text):
+        # After "p.m." or "...", only the next word tells, so assume that the sentence goes on.
+        if ends_sentence(word.text, following="and"):
             yield from _joined(run)
             run = []
     yield from _joined(run)
@@ -99,16 +100,18 @@ def _join_words(sayings: Iterable[_Said | Problem]) -> Iterator[_Said | Problem]
 
 def _continues(run: list[_Said], word: _Said) -> bool:
     is_prompt = word.cue.start - run[-1].cue.end < PAUSE_SECONDS
-    return is_prompt and word.speaker in (None, run[0].speaker) and len(run) < MAX_JOINED_WORDS
+    return is_prompt and word.speaker in (None, run[0].speaker) and len(run) < MAX_HELD_WORDS
 
 
 def _joined(run: list[_Said]) -> list[_Said]:
     if len(run) < RUN_OF_WORDS and not (run and ends_sentence(run[-1].text)):
         return run
     are_tokens = any(word.cue.is_indented for word in run)
-    text = ""
-    for word in run:
-        is_attached = not word.cue.is_indented if are_tokens else word.text[:1] in ",.?!:;"
-        text += gap(text, Piece(word.text, attached=is_attached)) + word.text
-    first = run[0]
-    return [_Said(Cue(first.cue.line, first.cue.start, run[-1].cue.end, []), first.speaker, text.strip())]
+    words = [
+        Piece(text, run[0].speaker, cue.start, cue.end, attached=are_tokens and not cue.is_indented)
+        for cue, _, text in run
+    ]
+    return [
+        _Said(Cue(run[0].cue.line, each.start or 0.0, each.end or 0.0, []), each.speaker, each.text)
+        for each in sentences(words)
+    ]

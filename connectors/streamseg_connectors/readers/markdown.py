@@ -15,7 +15,7 @@ RULE = re.compile(r"([-=_*])(?: ?\1){2,200}|(?:```|~~~)\w{0,20}|<!--.{0,1000}-->
 
 _FENCES = ("---", "+++")
 _KEY = re.compile(r"(?:[a-z_][\w-]{0,40}|Title|Date) ?[:=]")
-_HEADING = re.compile(r"#{1,6}\s+")
+_HEADING = re.compile(r"#{1,6}\s{1,8}(?=.{0,500}$)")
 _BULLET = re.compile(r"(?:(?:[-*+•>]|\d{1,4}\.(?= (?:\*\*|\[)))\s{1,8}){1,4}")
 _BOLD_OPENING = re.compile(
     r"(?P<before>(?:[\[(][\d:., –>-]{4,40}[\])]|[\d:.]{4,12}) (?:[-–—|] )?)?"
@@ -36,7 +36,8 @@ _LINKS = [
 _EMPHASIS = re.compile(
     r"(?<![\w*])(\*{1,3}|_{1,3})([^\s*_](?:[^*_]|(?<=[^\W_])_(?=[^\W_])){0,300})(?<!\s)\1(?![\w*])"
 )
-_MARKUP = re.compile(r"[\\`*_]|\]\(|\{#|^[-+•>#]")
+_MARKUP = re.compile(r"[\\`*_]|\]\(|\{#")
+_MARKED_OPENING = re.compile(r"[-+*•>#_`\\!]|\d{1,4}\. |.{0,100}?(?:\*\*|\]\()")
 
 
 class Unmarked(NamedTuple):
@@ -47,12 +48,15 @@ class Unmarked(NamedTuple):
     name: str | None = None
 
 
-def unmarked(line: str) -> Unmarked:
-    """
+def unmarked(line: str, is_markdown: bool = False) -> Unmarked:
+    """Unless the text is known for Markdown, only a line that begins with markup is taken for it.
+
     >>> unmarked("- **Chair** [00:01:02](https://example.org/v#t=62): *Good* morning.")
     Unmarked(text='Chair\\t[00:01:02]: Good morning.', is_heading=False, name='Chair')
     """
-    if len(line) > _MARKED_CHARACTERS or not _MARKUP.search(line):
+    if len(line) > _MARKED_CHARACTERS or not (
+        _MARKED_OPENING.match(line) or (is_markdown and _MARKUP.search(line))
+    ):
         return Unmarked(line)
     heading = _HEADING.match(line)
     if marker := heading or _BULLET.match(line):

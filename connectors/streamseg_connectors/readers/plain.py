@@ -9,7 +9,14 @@ from streamseg_connectors.intake.times import Clock
 from streamseg_connectors.readers.entries import Entry, Item, Problem, utterance
 from streamseg_connectors.readers.lines import Line
 from streamseg_connectors.readers.markdown import RULE, Unmarked, unmarked, without_front_matter
-from streamseg_connectors.readers.speakers import Speakers, ends_sentence, is_name, is_numbered
+from streamseg_connectors.readers.speakers import (
+    Speakers,
+    begins_with_speaker,
+    ends_sentence,
+    is_name,
+    is_numbered,
+    reads_as_speech,
+)
 from streamseg_connectors.readers.stamps import SPOKEN_TIME, Stamp, heading_in, stamp_in
 from streamseg_connectors.readers.titles import Opening, is_notice
 
@@ -39,39 +46,42 @@ def read(lines: Iterable[Line], is_document: bool = False) -> Iterator[Item]:
 
 
 class _Turns:
-    """Who is speaking and since when, as the lines so far have said."""
+    """Who is speaking and since when, as the lines so far have said.
+
+    A name may have a line of its own, above or below its time. The first turn shows whether names do.
+    """
 
     def __init__(self, is_markdown: bool, opens_with_time: bool) -> None:
         self._clock, self._speakers = Clock(), Speakers()
         self._is_markdown = is_markdown
+        self._is_above_first_turn = self._has_names_above = self._has_names_below = opens_with_time
+        self._has_times_in_words = self._is_stamped = self._has_spoken = False
         self._times: dict[str, float] = {}
         self._speaker: str | None = None
         self._is_sure = False  # of the speaker, so that words before a colon are speech
-        self._is_stamped = False
         self._awaits_speech = False
-        # Lines that are speech unless a heading, or a rule in Markdown, comes next.
+        # Lines that are speech unless the next shows them to be a name, initials or an underlined heading.
         self._held: list[Line] = []
-        self._is_title = opens_with_time
-        self._has_names_above = opens_with_time
 
     def take(self, number: int, typed: str) -> Iterator[Entry]:
-        line = unmarked(typed)
+        line = unmarked(typed, self._is_markdown)
         if RULE.fullmatch(typed):
             if self._held and self._held[-1][0] == number - 1:
                 self._held.pop()
         elif is_notice(line.text, self._speakers, bool(self._times)):
-            if self._held and line.text[0].islower():
+            if self._held and line.text.startswith(("started", "stopped")):
                 self._held.pop()
-        elif heading := self._heading(line):
-            yield from self._begin_turn(heading, line)
+        elif heading := self._heading(line.text):
+            yield from self._begin_turn(heading, line.is_heading)
         elif line.is_heading and not (ends_sentence(line.text) and line.text[0].islower()):
-            yield from self.release()
-            self._is_markdown = True
-            self._speaker = self._speaker if self._is_sure else None
-        elif line.text == line.name or is_numbered(line.text):
+            yield from self._begin_section(line.text)
+        elif line.text == line.name or (is_numbered(line.text) and not self._has_names_above):
             yield from self.release()
             self._speaker, self._is_sure = line.text if is_name(line.text) else None, False
-            self._awaits_speech, self._is_markdown = True, True
+            self._awaits_speech = True
+        elif self._is_below_name(line.text):
+            self._speaker, self._is_sure = self._held.pop()[1], True
+            yield from self._said(number, line, typed)
         elif self._may_be_no_speech(line.text):
             yield from self.release(keep=1)
             self._held.append((number, line.text))
@@ -82,47 +92,64 @@ class _Turns:
     def release(self, keep: int = 0) -> Iterator[Entry]:
         while len(self._held) > keep:
             number, text = self._held.pop(0)
-            if not self._is_title:
+            if not self._is_above_first_turn:
                 yield from self._said(number, Unmarked(text), text)
 
-    def _heading(self, line: Unmarked) -> Stamp | None:
-        heading = heading_in(line.text, self._speakers)
-        if heading and heading.is_doubtful and not (self._held and self._has_names_above):
-            return None
+    def _heading(self, text: str) -> Stamp | None:
+        heading = heading_in(text, self._speakers)
+        if heading and heading.is_doubtful:
+            name = self._held[-1][1] if self._held and self._has_names_above else ""
+            return heading if is_name(name) or self._speakers.knows(name) else None
         return heading
 
-    def _may_be_no_speech(self, text: str) -> bool:
-        if self._awaits_speech and not self._speakers.knows(text):
-            return False
-        if self._has_names_above or self._is_sure:
-            return (self._has_names_above and (is_name(text) or self._speakers.knows(text))) or _are_initials(
-                text
-            )
-        return self._is_markdown and is_name(text)
+    def _is_below_name(self, text: str) -> bool:
+        is_under_time = self._has_names_below and self._awaits_speech and not self._speaker
+        return is_under_time and bool(self._held) and (self._has_spoken or not begins_with_speaker(text))
 
-    def _begin_turn(self, heading: Stamp, line: Unmarked) -> Iterator[Entry]:
+    def _may_be_no_speech(self, text: str) -> bool:
+        if self._is_above_first_turn:
+            return not stamp_in(text, self._speakers)
+        if self._awaits_speech:
+            is_nameless = self._has_names_below and not self._speaker
+            return self._speakers.knows(text) or (is_nameless and is_name(text))
+        if self._has_names_above:
+            is_short = self._has_times_in_words and not reads_as_speech(text)
+            return is_short or is_name(text) or self._speakers.knows(text)
+        return _are_initials(text) if self._is_sure else self._is_markdown and is_name(text)
+
+    def _begin_section(self, text: str) -> Iterator[Entry]:
+        yield from self.release()
+        self._is_markdown = True
+        self._speaker = self._speaker if self._is_sure else None
+        if stamp := stamp_in(text, self._speakers):
+            self._times, self._is_above_first_turn = stamp.seconds(self._clock), False
+            self._has_names_above = self._has_names_below = False
+
+    def _begin_turn(self, heading: Stamp, is_section: bool) -> Iterator[Entry]:
         times = heading.seconds(self._clock)
-        name, is_sure = heading.name, not line.is_heading
+        name, is_sure = heading.name, not is_section
         if not name and self._held and self._has_names_above:
             # Above the first time, it may be a title.
-            name, is_sure = self._held.pop()[1], not self._is_title
-        elif not name and self._awaits_speech:
+            name, is_sure = self._held.pop()[1], heading.is_in_words or not self._is_above_first_turn
+        elif not name and self._awaits_speech and not self._held:
             name, is_sure = self._speaker, self._is_sure
-        elif self._is_title:
+        elif self._is_above_first_turn and not heading.is_in_words:
             self._has_names_above = False
         if name and self._held and _are_initials(self._held[-1][1]) and self._held[-1][1][0] in name.upper():
             self._held.pop()
         yield from self.release()
-        if name and not line.is_heading:
+        if name and not is_section:
             self._speakers.expect(name)
         self._speaker, self._is_sure, self._times = name, is_sure and bool(name), times
-        self._awaits_speech, self._is_title = True, False
+        self._has_times_in_words |= heading.is_in_words
+        self._awaits_speech, self._is_above_first_turn = True, False
 
     def _said(self, number: int, line: Unmarked, typed: str) -> Iterator[Entry]:
         text = line.text
         stamp = None if not self._is_stamped and SPOKEN_TIME.match(text) else stamp_in(text, self._speakers)
         if line.name and is_name(line.name) and (stamp or self._times):
             self._speakers.expect(line.name)
+        self._has_names_below &= bool(self._speaker)
         speaker, times = self._speaker, self._times
         if stamp:
             times, text = stamp.seconds(self._clock), text[stamp.length :].strip()
@@ -137,12 +164,11 @@ class _Turns:
             goes_on = self._is_sure or self._is_markdown or bool(line.name) or not text
             self._speaker = speaker if goes_on else None
         self._has_names_above &= not stamp
-        self._is_title, self._awaits_speech = False, not text
+        self._is_above_first_turn, self._awaits_speech = False, not text
         if text:
-            is_bare = text == line.text and not self._is_markdown
-            yield utterance(
-                number, typed if is_bare else text, speaker=speaker, **times, time_unit="s" if times else None
-            )
+            self._has_spoken = True
+            speech = typed if text == line.text and not self._is_markdown else text
+            yield utterance(number, speech, speaker=speaker, **times, time_unit="s" if times else None)
 
 
 def _are_initials(text: str) -> bool:

@@ -38,11 +38,15 @@ _STAMPS = [
     re.compile(rf"(?P<doubtful>{_NAME}) [\[(]{_SPAN}[\])]{_AFTER}"),
     re.compile(rf"(?P<doubtful>{_NAME}):? \[{_SPAN}\]"),
     re.compile(rf"(?P<doubtful>{_NAME}): \({_SPAN}\)"),
+    re.compile(rf"(?P<doubtful>{_NAME}): (?=0\d:\d\d |\d\d?:\d\d:){_SPAN}\s"),
+    re.compile(rf"(?P<doubtful>{_NAME}) (?:[-–—|] )?{_SPAN}:\s"),
 ]
 # "10:30 works for me" has no stamp, unless other lines have.
 SPOKEN_TIME = re.compile(r"[1-9]\d?:\d\d(?: ?[AP]M)? [a-z]")
 # "January 1, 2026, 10:00AM" is no speaker and time.
-_DATE = re.compile(r".*\b(?:19|20)\d\d\b|.*\b\d\d?,$")
+_DATE = re.compile(
+    r".*\b(?:(?:19|20)\d\d\b|\d\d?,$|(?:Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.? \d\d?$)"
+)
 
 
 class Stamp(NamedTuple):
@@ -52,7 +56,8 @@ class Stamp(NamedTuple):
     times: dict[str, str]
     length: int
     of_day: bool = False
-    is_doubtful: bool = False  # "5 minutes" may be speech.
+    is_in_words: bool = False
+    is_doubtful: bool = False  # "5 minutes" alone may be speech.
 
     def seconds(self, clock: Clock) -> dict[str, float]:
         return {field: clock.seconds(time, of_day=self.of_day) for field, time in self.times.items()}
@@ -79,18 +84,21 @@ def _in_words(line: str, speakers: Speakers) -> Stamp | None:
     if not any(units) or (name and not speakers.knows(name) and not (is_full and is_name(name))):
         return None
     seconds = sum(int(unit or 0) * length for unit, length in zip(units, (3600, 60, 1), strict=True))
-    return Stamp(name, {"start": str(seconds)}, len(line), is_doubtful=not (name or match["start"]))
+    return Stamp(
+        name, {"start": str(seconds)}, len(line), is_in_words=True, is_doubtful=not (name or is_full)
+    )
 
 
 def _first_sure(matches: Iterator[re.Match[str] | None], speakers: Speakers) -> Stamp | None:
     for match in filter(None, matches):
         found = match.groupdict()
         name = found.get("name") or ""
-        if (
-            "doubtful" not in found
-            or speakers.knows(name)
-            or (looks_like_name(name) and not _DATE.match(name))
-        ):
+        if "doubtful" not in found or speakers.knows(name) or _could_head_a_turn(name):
             times = {field: found[field] for field in ("start", "end") if found.get(field)}
             return Stamp(name or None, times, match.end(), "of_day" in found)
     return None
+
+
+def _could_head_a_turn(name: str) -> bool:
+    is_capitalised = all(word[0].isupper() for word in name.split())
+    return (looks_like_name(name) or (is_capitalised and is_name(name))) and not _DATE.match(name)

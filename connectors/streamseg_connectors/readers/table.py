@@ -16,9 +16,9 @@ from streamseg_connectors.readers.lines import Line, Lines
 
 MAX_TITLE_ROWS, MAX_ROW_LINES = 30, 200
 
-_RULE = re.compile(r"\|[-:| ]+")
+_RULE = re.compile(r"\|[-:| ]+|```")  # Markdown's
 _TIME_FORM = re.compile(r"[hms]{1,2}(?:[:.][hmsf]{1,3}){1,3}|mins?|minutes|secs", re.IGNORECASE)
-_NO_TIME = {"", "n/a", "na", "nan", "none", "null"}
+_NO_TIME = {"", "-", "n/a", "na", "nan", "none", "null"}
 _TIME = re.compile(r'"?\d[\d:.,]*"?')
 
 
@@ -30,7 +30,7 @@ def read(lines: Lines) -> Iterator[Entry | Problem]:
     for number, line in lines:
         try:
             cells = [cell.strip() for cell in _cells((number, line), lines, header)]
-            if any(cells) and cells != header.names:
+            if any(cells) and cells != header.names and not _RULE.fullmatch(line.strip()):
                 yield _entry(number, cells, header, times)
         except RecordError as error:
             yield Problem(number, str(error))
@@ -58,16 +58,14 @@ def _find_header(lines: Lines) -> Header | None:
 
 
 def _take_units(lines: Lines, header: Header) -> None:
-    """The row under the header may be Markdown's rule, or give the units of the times."""
-    row = next((row for row in lines if not is_blank(row[1])), None)
-    if not row or _RULE.fullmatch(row[1].strip()):
+    """The row under the header may give the units of the times, or a dash for each column that has none."""
+    if not (row := next((row for row in lines if not is_blank(row[1])), None)):
         return
     cells = [cell.strip('" ') for cell in row[1].split(header.separator)] + [""] * len(header.names)
     units = {field: cells[header.columns[field]] for field in ("start", "end") if field in header.columns}
-    is_bare = not any(character.isdigit() for character in row[1]) and not is_speech(
-        cells[header.columns["text"]]
-    )
-    if not (is_bare and any(unit.strip("-") and _is_unit(unit) for unit in units.values())):
+    text = cells[header.columns["text"]]
+    has_units = any(_is_unit(unit) for unit in units.values() if unit.strip("-") or not text.strip("-"))
+    if not has_units or is_speech(text) or any(map(str.isdigit, row[1])):
         lines.put_back([row])
         return
     for field, unit in units.items():
