@@ -146,7 +146,7 @@ def test_what_is_no_transcript_is_refused(read, data, advice, suffix):
         read(data, suffix)
 
 
-@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_TAGS"])
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_TAGS", "MAX_BLOCKS"])
 def test_document_that_unpacks_past_a_limit_is_refused(read, monkeypatch, limit):
     monkeypatch.setattr(word, limit, 1000)
     with pytest.raises(UnreadableError, match="may unpack to"):

@@ -21,6 +21,7 @@ from streamseg_connectors.readers.speakers import is_name
 
 # Of the unpacked text with its markup. Pictures are never unpacked.
 MAX_BYTES, MAX_TAGS = 100_000_000, 3_000_000
+MAX_BLOCKS = 200_000
 # Enough to tell the layout.
 OPENING_LINES = 40
 
@@ -66,7 +67,12 @@ def blocks_of(stream: BinaryIO) -> list[Block]:
     """The body, without what is deleted, drawn, or at the head and foot of its pages."""
     try:
         if (body := parse_xml(_body_of(stream)).find(qn("w:body"))) is not None:
-            return list(_blocks(body))
+            blocks = list(islice(_blocks(body), MAX_BLOCKS + 1))
+            if len(blocks) > MAX_BLOCKS:
+                raise UnreadableError(
+                    f"a Word document may unpack to {MAX_BLOCKS:,} paragraphs; save it as .txt"
+                )
+            return blocks
     except UnreadableError:
         raise
     except Exception:  # zipfile, zlib and lxml have no error in common.
