@@ -34,7 +34,7 @@ _TRUE_OF_A_GUESS = {"partial", "interim", "provisional", "tentative"}
 _KIND_KEYS = ("type", "kind", "event", "status", "state")
 _KINDS_OF_GUESS = {*_TRUE_OF_A_GUESS, "delta", "recognizing", "preflight", "nonfinal"}
 _WORD_OF_A_NAME = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_OWN_KEYS = frozenset({"text", "speaker", "start", "end", "ref", "seq", "time_unit"})
+OWN_KEYS = frozenset({"text", "speaker", "start", "end", "ref", "seq", "time_unit"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -180,7 +180,7 @@ def is_guess(message: Mapping[str, Any]) -> bool:
     >>> [is_guess(each) for each in ({"isFinal": False}, {"type": "text.delta"}, {"partial": False})]
     [True, True, False]
     """
-    return not _OWN_KEYS.issuperset(message) and any(
+    return not OWN_KEYS.issuperset(message) and any(
         _marks_guess(str(key).lower().replace("_", "").replace("-", "").removeprefix("is"), value)
         for key, value in message.items()
     )

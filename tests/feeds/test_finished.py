@@ -136,6 +136,11 @@ def test_marks_of_whisper_cpp_and_sounds_of_elevenlabs_are_no_speech():
     assert python([webhook])[0] == [forms.whole(FIRST)]
 
 
+def test_time_that_is_nan_is_missing_and_spaces_count_once():
+    words = [{"word": " Tea ", "start": float("nan"), "end": 1}, {"word": " time. ", "start": 1, "end": 2}]
+    assert python([{"words": words}])[0] == [("Tea time.", None, 1, 2)]
+
+
 def test_last_chunk_may_have_no_end():
     result = {"text": "", "chunks": [{"timestamp": (3.0, None), "text": " Tea is up."}]}
     assert python([result])[0] == [("Tea is up.", None, 3, None)]

@@ -10,8 +10,9 @@ from feeds.forms import sentence
 from feeds.ways import WAYS, broker, pipe, python
 from streamseg import RecordError, Segmenter, Settings
 from streamseg_connectors.feeds import Feed
+from streamseg_connectors.intake.detection.messages import RUN_OF_FRAMES
 from streamseg_connectors.intake.feeds import Feeds, is_feed_message
-from streamseg_connectors.intake.intake import Intake
+from streamseg_connectors.intake.intake import MAX_STATUSES, Intake
 
 SAID = [sentence("Tea is up.", "A", 1), sentence("Who has the cups?", "B", 3)]
 TEXTS = ["Tea is up.", "Who has the cups?"]
@@ -122,6 +123,33 @@ def test_frames_with_such_fields_stay_frames(extra):
 def test_speech_in_an_unknown_form_is_not_taken_for_a_status(way):
     with pytest.raises(RecordError):
         way([*forms.aws_live(SAID), {"data": {"utterance": {"text": "Sugar?"}}}])
+
+
+@pytest.mark.parametrize("way", [python, broker, pipe])
+@pytest.mark.parametrize("place", [0, 2])
+def test_status_that_looks_like_a_frame_is_none(way, place):
+    messages = list(forms.aws_live(SAID))
+    messages[place:place] = [{"level": 0.25, "peak": 0.5}] * 3
+    assert texts(way(messages)[0]) == TEXTS
+
+
+def test_sensor_after_a_recogniser_is_not_passed_over_for_ever():
+    messages = [*forms.aws_live(SAID), *[{"level": 0.25}] * (MAX_STATUSES + 1)]
+    assert texts(pipe(messages)[0]) == texts(broker(messages[:-1])[0]) == TEXTS
+    with pytest.raises(RecordError):
+        broker(messages)
+
+
+def test_run_of_frames_is_not_given_up_for_a_recognisers_message():
+    with pytest.raises(RecordError, match="in a recording of frames"):
+        broker([*({"thumb": at} for at in range(RUN_OF_FRAMES)), *forms.aws_live(SAID)])
+
+
+@pytest.mark.parametrize("place", ["segment", "message"])
+def test_speechmatics_segment_may_come_alone(heard, place):
+    times, segment = {"start_time": 1, "end_time": 2}, {"transcript": "Tea.", "speaker": "S1"}
+    fields = {"segment": segment | times} if place == "segment" else {"segment": segment, "metadata": times}
+    assert heard([{"message": "AddSegment"} | fields]) == [("Tea.", "S1", 1, 2)]
 
 
 def test_speechmatics_words_and_segments_count_once(heard):

@@ -25,7 +25,7 @@ from streamseg.records import MAX_VALUES, as_record
 from streamseg.units import UNIT_NAMES
 from streamseg_connectors.intake.agendas import Agendas
 from streamseg_connectors.intake.controls import changes_in, control_of, is_control
-from streamseg_connectors.intake.detection.messages import kind_of
+from streamseg_connectors.intake.detection.messages import RUN_OF_FRAMES, kind_of
 from streamseg_connectors.intake.devices import DeviceFrames, Layout, seq_of
 from streamseg_connectors.intake.feeds import Feeds, error_in, is_feed_message, is_plainly_status
 from streamseg_connectors.intake.frame_check import FrameCheck
@@ -34,6 +34,8 @@ from streamseg_connectors.intake.payloads import Item, items_in
 from streamseg_connectors.intake.redeliveries import Numbered, Redeliveries
 from streamseg_connectors.intake.remarks import Remark
 from streamseg_connectors.intake.repeats import stamp_of
+
+MAX_STATUSES = 50
 
 
 class OtherKindError(SettingsError):
@@ -232,7 +234,7 @@ class Intake:
             return message, lambda: self._control(message)
         if is_object and is_feed_message(message):
             return message, lambda: self._hear(message)
-        if is_object and (error_in(message) or self._is_status(message)):
+        if is_object and (error_in(message) or self._is_status(message, arrival)):
             return message, lambda: self._pass_over(message)
         if arrival is not None and not (is_object and ("text" in message or self._kind == "text")):
             return message, lambda: self._watch(message, arrival)
@@ -241,18 +243,21 @@ class Intake:
             return record, lambda: self._use([record], "motion")
         return record, lambda: self._hear(message, record)
 
-    def _is_status(self, message: Mapping[str, Any]) -> bool:
+    def _is_status(self, message: Mapping[str, Any], arrival: float | None) -> bool:
         """Until speech has begun, what could be a frame may be one."""
         if self._kind is None:
             return (self._feeds.is_status(message) or is_plainly_status(message)) and not kind_of(message)
-        return self._kind == "text" and self._feeds.is_status(message)
+        # A sensor that takes over a recogniser's topic must not be passed over for ever.
+        is_sensor = arrival is not None and self._feeds.statuses_in_a_row >= MAX_STATUSES and kind_of(message)
+        return self._kind == "text" and not is_sensor and self._feeds.is_status(message)
 
     def _pass_over(self, message: Mapping[str, Any]) -> list[Event]:
         self._feeds.pass_over(message)
         return []
 
     def _hear(self, message: Mapping[str, Any], *plain: Utterance) -> list[Event]:
-        if self._kind == "motion" and not plain and not self.segmenter.seen:
+        is_opening = self._kind == "motion" and not (plain or self.segmenter.seen)
+        if is_opening and len(self._devices.saved()["held"]) < RUN_OF_FRAMES:
             # What is held as the first frames was a recogniser's status messages.
             self._devices, self._kind = self._new_devices(), None
         self._expect("text")

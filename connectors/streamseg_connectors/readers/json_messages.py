@@ -4,13 +4,14 @@ import json
 from reprlib import repr as short_repr
 
 from streamseg.errors import RecordError
+from streamseg.records import OWN_KEYS
 from streamseg_connectors.intake.controls import has_control
 from streamseg_connectors.intake.feeds import error_in, is_feed_message
 from streamseg_connectors.intake.feeds.fields import first_of
 from streamseg_connectors.intake.times import Clock, has_unit
 from streamseg_connectors.readers.entries import Entry, Problem
 
-FIELDS = frozenset({"text", "speaker", "start", "end", "ref", "seq", "control", "time_unit"})
+FIELDS = OWN_KEYS | {"control"}
 
 
 def as_entry(line: int, value: object, clock: Clock) -> Entry | Problem:

@@ -35,6 +35,7 @@ class Feeds:
         self._lone = LoneRecord()
         self._spans: dict[object, Span] = {}
         self._recogniser: str | None = None
+        self.statuses_in_a_row = 0
 
     @property
     def holds_fragments(self) -> bool:
@@ -48,6 +49,7 @@ class Feeds:
         if (recogniser := recogniser_of(message)) is None:
             return self._decode_other(message)
         steps = _checked_steps(recogniser, message)
+        self.statuses_in_a_row = 0
         if recogniser is not marked or self._recogniser is None:
             self._recogniser = recogniser.NAME
         return self._lone.before([each for step in steps for each in self._apply(step, recogniser.NAME)])
@@ -60,6 +62,7 @@ class Feeds:
 
     def pass_over(self, message: Message) -> None:
         """Take a status message or a bare error."""
+        self.statuses_in_a_row += 1
         if cause := cause_in(message):
             self._report(self._recogniser or "the sender", cause)
 
@@ -80,6 +83,7 @@ class Feeds:
             "lone": self._lone.saved(),
             "spans": [list(each) for each in self._spans.values()],
             "recogniser": self._recogniser,
+            "statuses": self.statuses_in_a_row,
         }
 
     def restore(self, saved: Mapping[str, Any]) -> None:
@@ -93,7 +97,7 @@ class Feeds:
         self._tokens.restore(saved["tokens"])
         self._lone.restore(saved["lone"])
         self._spans = {each[0]: Span(*each) for each in saved["spans"]}
-        self._recogniser = saved["recogniser"]
+        self._recogniser, self.statuses_in_a_row = saved["recogniser"], saved.get("statuses", 0)
 
     def _decode_other(self, message: Message) -> list[Utterance] | None:
         if "values" in message and "text" not in message:

@@ -1,5 +1,6 @@
 """Checked access to a vendor's JSON, however its SDK spells the keys."""
 
+import math
 from collections.abc import Mapping
 from contextlib import suppress
 from reprlib import repr as short_repr
@@ -73,7 +74,7 @@ class Fields:
     def number(self, key: str, per_unit: float = 1, suffix: str = "") -> float | None:
         """A number, which may be written as a string that ends in `suffix`."""
         value = self.get(key)
-        if value is None:
+        if value is None or (isinstance(value, float) and math.isnan(value)):
             return None
         if isinstance(value, str | int | float) and not isinstance(value, bool):
             with suppress(ValueError, OverflowError):

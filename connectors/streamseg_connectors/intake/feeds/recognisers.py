@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+from streamseg.records import OWN_KEYS
 from streamseg_connectors.intake.controls import has_control
 from streamseg_connectors.intake.feeds import (
     assemblyai,
@@ -88,7 +89,7 @@ def recogniser_of(message: Message) -> Recogniser | None:
     # Frames come by the thousand, so they leave early.
     if "values" in message or (_NUMBERS.issuperset(map(type, message.values())) and "Offset" not in message):
         return None
-    if has_control(message):
+    if OWN_KEYS.issuperset(message) or has_control(message):
         return None
     if marked.is_guessed_speech(message):
         return marked

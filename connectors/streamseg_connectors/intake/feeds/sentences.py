@@ -134,7 +134,9 @@ def _whole_words(tokens: Sequence[Piece]) -> list[Piece]:
             after_space |= bool(token.text)
             continue
         if after_space:
-            token, after_space = token._replace(text=f" {token.text.lstrip()}", attached=True), False
+            token = token._replace(text=f" {token.text.lstrip()}", attached=True)
+        if after_space := token.text[-1].isspace():
+            token = token._replace(text=token.text.rstrip())
         if words and _is_part_of(last := words[-1], token):
             end = last.end if token.end is None else token.end
             words[-1] = last._replace(text=last.text + token.text, end=end, closes=token.closes)

@@ -69,7 +69,8 @@ def _fragment(message: Fields) -> list[Step]:
 
 
 def _segment(segment: Fields, message: Fields) -> Final:
-    times = (segment if "metadata" in segment else message).child("metadata")
+    places = (segment, segment.child("metadata"), message.child("metadata"))
+    times = next((each for each in places if "start_time" in each), segment)
     speaker = segment.label("speaker_id", ("UU",)) or segment.label("speaker", ("UU",))
     text = segment.text("text") or segment.text("transcript")
     whole = Piece(text, speaker, times.number("start_time"), times.number("end_time"))

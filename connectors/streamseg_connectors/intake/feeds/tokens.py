@@ -23,8 +23,8 @@ class Tokens:
         self._are_parts |= any(" " in each.text or not letters_of(each.text) for each in final.pieces)
         groups = grouped([each._replace(attached=self._are_parts) for each in tokens])
         self._held = groups.pop() if groups and not (final.closes or _is_complete(groups[-1][-1])) else []
-        if self._held and tokens[-1].text.isspace():
-            self._held.append(tokens[-1])
+        if self._held and tokens[-1].text[-1].isspace():
+            self._held.append(Piece(" "))
         return [whole for whole in map(as_one, groups) if letters_of(whole.text)]
 
     def release(self) -> list[Piece]:
