@@ -37,8 +37,8 @@ def sent(message: Message) -> bool:
         return has_any(next(iter(results.values()), None), *_OF_A_FILE)
     if not isinstance(results, list) or has_any(first_of(results), "type", "start_time"):
         return False
-    # Like a guess, a finished result has no "isFinal". Unlike one, it has a confidence, words, a bill or others
-    # beside it, yet no stability.
+    # Like a guess, a finished result has no "isFinal". Unlike one, it has a confidence, words, a bill
+    # or others beside it, and never a stability.
     is_sure = has_any(message, *_OF_A_BILL) or has_any(message.get("metadata"), *_OF_A_BILL)
     return (
         any(has_any(each, "alternatives") for each in results)
