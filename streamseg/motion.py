@@ -15,7 +15,7 @@ from streamseg.evidence.recurrence import RecurrenceEvidence
 from streamseg.evidence.reversals import ReversalEvidence
 from streamseg.evidence.tokens import TokenEvidence
 from streamseg.features.motion import activity
-from streamseg.features.motion.blocks import BLOCK, Blocks
+from streamseg.features.motion.blocks import BLOCK, TICKS, Blocks
 from streamseg.features.motion.body import Body, Features
 from streamseg.features.motion.channels import Channels, Frames
 from streamseg.features.motion.clock import Clock
@@ -150,9 +150,9 @@ class MotionStream:
         self.tracker.add_statistics(self.moments, rows)
         return places
 
-    def settle(self) -> bool:
-        """Replace provisional features, once there are blocks to judge by. Returns whether it did so now."""
-        if not (self.features.are_provisional and len(ticks := self.blocks.complete)):
+    def settle(self, final: bool) -> bool:
+        """Replace provisional features, once there is a block to judge by. Returns whether it did so now."""
+        if not self.features.are_provisional or len(ticks := self.blocks.ticks) < (1 if final else TICKS):
             return False
         old, self.body = self.body, self.body.settled(ticks)
         if self.features[:2] != old.chosen[:2]:
@@ -229,7 +229,7 @@ class MotionStream:
 
     def flush(self, final: bool) -> tuple[Floats, Floats]:
         """As `Blocks.flush`, in the features that are to stay."""
-        self.settle()
+        self.settle(final)
         self.reversals.folded = self.body.flags(self.faults.folded if final else self._folded)
         return self.blocks.flush()
 

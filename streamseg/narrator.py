@@ -58,9 +58,9 @@ class Narrator:
         self.ledger.revise(self._agenda, agenda, lambda begin, end: self.follower.name(begin, end).item)
         self._agenda = agenda
 
-    def settle(self) -> Body | None:
+    def settle(self, final: bool) -> Body | None:
         """Have motion choose its features before its first step. Returns them if it did so now."""
-        if not (isinstance(stream := self.stream, MotionStream) and stream.settle()):
+        if not (isinstance(stream := self.stream, MotionStream) and stream.settle(final)):
             return None
         self.earlier = EarlierSegments(stream.signature_shape, stream.likeness, stream.alike)
         self.follow(self._agenda)

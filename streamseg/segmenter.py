@@ -148,7 +148,7 @@ class Segmenter:
         _expect(str, reason)
         events = self._use_held() + self._empty_lobby()
         narrator, self._times = self._narrator, Times()
-        self._settle()
+        self._settle(final=True)
         events += narrator.step(self.name, self.trace, final=True)
         events.append(narrator.end(self.name, reason))
         self._begin(narrator.stream.successor() if keep_topics else self._new_text())
@@ -374,8 +374,8 @@ class Segmenter:
             else []
         )
 
-    def _settle(self) -> None:
-        if (body := self._narrator.settle()) and self._on_body:
+    def _settle(self, final: bool = False) -> None:
+        if (body := self._narrator.settle(final)) and self._on_body:
             self._on_body(body)
 
     def _take(self, stream: MotionStream, frames: Frames) -> list[Event]:

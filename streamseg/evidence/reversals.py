@@ -75,19 +75,37 @@ def _score(
         newborn = particles - blocks + row
         last, best, found = starts[newborn] - first, clarity, -1
         for turn in range(max(last + 1 - _LATEST, _BEFORE), last + 2 - _SOONEST):
-            for feature in range(len(folded)):
-                fall = values[turn - 1, LEVEL, feature] - values[turn - _BEFORE, LEVEL, feature]
-                rise = values[last, LEVEL, feature] - values[turn, LEVEL, feature]
-                early = values[turn - _BEFORE // 2, LEVEL, feature] - values[turn - _BEFORE, LEVEL, feature]
-                # This rules out nearly all. A trend must stand out from the movement within a block.
-                is_steady = (abs(2 * early - fall) < abs(fall) / 2) & (fall**2 > 4 * spreads[turn, feature])
-                if is_steady & (fall * rise < 0) and not folded[feature]:
+            early, middle, late = (
+                values[turn - _BEFORE, LEVEL],
+                values[turn - _BEFORE // 2, LEVEL],
+                values[turn - 1, LEVEL],
+            )
+            after, now, spread = values[turn, LEVEL], values[last, LEVEL], spreads[turn]
+            # A first pass with no branch is vectorised, and nearly always finds none.
+            count = 0
+            for at in range(len(folded)):
+                count += _may_turn(early[at], middle[at], late[at], now[at] - after[at], spread[at])
+            for at in range(len(folded) if count else 0):
+                if not folded[at] and _may_turn(
+                    early[at], middle[at], late[at], now[at] - after[at], spread[at]
+                ):
                     span = slice(turn - _BEFORE, last + 1)
-                    clear = _clarity(values[span, LEVEL, feature], spreads[span, feature], straightness)
+                    clear = _clarity(values[span, LEVEL, at], spreads[span, at], straightness)
                     if clear > best:
                         best, found = clear, first + turn
         for particle in range(newborn + 1 if found >= 0 else 0):
             log_likelihoods[row, particle] += weight * max(1 - abs(starts[particle] - found) / 3, 0.0)
+
+
+@kernel
+def _may_turn(early: float, middle: float, late: float, since: float, spread: float) -> bool:
+    """Whether three levels lie about in line, stand out from the spread, and have `since` gone back."""
+    change = late - early
+    return (
+        (abs(2 * middle - early - late) < abs(change) / 2)
+        & (change * change > 4 * spread)
+        & (change * since < 0)
+    )
 
 
 @kernel

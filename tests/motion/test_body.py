@@ -171,6 +171,11 @@ def test_worn_sensors_are_used_as_they_are(values):
     assert segment(values, names=WORN) == segment(values, names=WORN, absolute=True)
 
 
+def test_two_axes_of_worn_sensors_are_no_image():
+    values, options = SENSORS["tilted and at rest"], {"names": WORN, "channels": "!*_z"}
+    assert segment(values, **options) == segment(values, **options, absolute=True)
+
+
 def test_markers_that_lie_a_metre_from_the_origin():
     cluster = np.array([[1000, 0, 0], [990, 150, 0], [990, 0, 150], [980, 150, 150]])
     points = cluster + 40 * swing(5, channels=3)[:, None] + swing(5, channels=12).reshape(-1, 4, 3)
@@ -210,7 +215,7 @@ def test_the_choice_is_the_same_across_saves_and_stays_with_what_is_learned(valu
 
 
 @BOTH_KINDS
-@pytest.mark.parametrize("count", [50, 200])
+@pytest.mark.parametrize("count", [15, 50, 200])
 def test_the_notice_says_what_was_chosen(values, are_markers, count):
     notices = []
     intake = Intake("body", Settings(rate=RATE), notices.append)

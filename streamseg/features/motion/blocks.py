@@ -76,9 +76,9 @@ class Blocks:
         self.waiting = inserted(self.waiting, places, np.nan)
 
     @property
-    def complete(self) -> Floats:
-        """The ticks that `flush` would hand over."""
-        return self.waiting[: self.state["ticks"].item() // TICKS * TICKS]
+    def ticks(self) -> Floats:
+        """Those that wait, as tick x feature."""
+        return self.waiting[: self.state["ticks"].item()]
 
     def convert(self, features_of: Callable[[Floats], Floats]) -> None:
         """Put other features, made row by row from the present ones, in all that waits."""

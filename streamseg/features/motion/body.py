@@ -133,6 +133,8 @@ class Body:
 
     def flags(self, of_channels: Flags) -> Flags:
         """Each feature's, of which a distance has none."""
+        if not self._changes:
+            return of_channels
         flags = np.zeros(self.width, np.bool_)
         flags[: len(self._kept)] = of_channels[self._kept]
         return flags

@@ -11,7 +11,7 @@ from streamseg.arrays import Floats
 # In g, m/s², ft/s², thousandths of g or cm/s², and the counts of digital sensors.
 _GRAVITY = np.array([1.0, 9.81, 32.2, 990.0, *(2.0**bits for bits in range(8, 15))])
 # Shares of gravity: how far a sensor at rest is off, and one that moves.
-_BIAS, _MOST_OFF = 0.05, 0.2
+_BIAS, _MOST_OFF = 0.05, 0.3
 # Shares of a distance: how much it varies if it is kept, and from tick to tick if it is noise.
 _KEPT, _ROUGH = 0.1, 0.03
 _FEWEST_TICKS = 4
@@ -39,6 +39,9 @@ def are_markers(points: Floats) -> bool:
     move_as_one = are_near and 4 * np.median(varying * usual) < moving
     if points.shape[2] == 3 and not move_as_one and _feel_gravity(points, size, moving, is_rough):
         return False
+    # Two axes of an accelerometer show only a part of gravity. Places in an image are not negative.
+    if points.shape[2] == 2 and places.min() < -size / 10 and _lengths(places).max() < 9.81 * (1 + _MOST_OFF):
+        return bool(move_as_one)
     if _lengths(centre) < _lengths(places - centre).mean():
         return bool(np.median(varying) < _KEPT and not is_rough)
     offsets = np.nanmedian(between, axis=0)
@@ -52,7 +55,7 @@ def _feel_gravity(points: Floats, size: float, moving: float, is_rough: bool) ->
     # A sensor that turns keeps the length of its reading, and one that shakes keeps the mean.
     for radii in (np.nanmedian(_lengths(points), axis=0), _lengths(means)):
         gravity = _GRAVITY[abs(radii.mean() / _GRAVITY - 1).argmin()]
-        is_near = abs(radii / gravity - 1).max() < min(_BIAS + moving / gravity, _MOST_OFF)
+        is_near = abs(radii / gravity - 1).max() < min(_BIAS + 2 * moving / gravity, _MOST_OFF)
         # A cloud of markers has depth.
         if is_near and (np.ptp(radii) < size / 3 or is_rough):
             return True
