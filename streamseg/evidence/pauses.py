@@ -8,6 +8,8 @@ from streamseg.features.turns import REACH, TurnRows, Turns
 PAUSE_FEATURES = ("this pause", "pauses before", "pauses after")
 # Beyond this many seconds a pause says nothing more.
 _LONGEST = 10.0
+# A shorter gap is only the rounding of a time.
+_SHORTEST = 0.05
 # Features are measured from these usual seconds, so that a turn with no times scores like a usual one.
 _USUAL_PAUSE, _USUAL_SILENCE = 0.4, 2.5
 
@@ -20,10 +22,18 @@ def pause_features(turns: Turns, begin: int, end: int) -> Floats:
 
 
 @kernel
+def _is_gapless(turns: TurnRows, last: int) -> bool:
+    """Captions that each end where the next begins have no pauses to tell of."""
+    while last >= 0 and turns[last]["pause"] <= _SHORTEST:
+        last -= 1
+    return last < 0
+
+
+@kernel
 def _fill_features(turns: TurnRows, begin: int, features: Floats) -> None:
     for row in range(len(features)):
         turn = turns[begin + row]
-        if turn["pause"] < 0:
+        if turn["pause"] < 0 or _is_gapless(turns, begin + row):
             continue
         features[row, 0] = np.log1p(min(turn["pause"], _LONGEST)) - np.log1p(_USUAL_PAUSE)
         for column, step in ((1, -1), (2, 1)):

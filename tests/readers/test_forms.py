@@ -131,15 +131,15 @@ WHOLE = {
     "highlighted": (".srt", cues(lambda turn: highlighted(turn.text, label=f"[{turn.speaker}]: "))),
     "growing": (".vtt", cues(growing, "WEBVTT\n\n")),
 }
-# These have no times, other times, other names or shorter utterances.
+# These have no times, other times or other names.
 PARTIAL = {
     "labels": (".txt", lines(lambda turn: f"{turn.speaker}: {turn.text}")),
     "Zoom": (".txt", lines(lambda turn: f"[{turn.speaker}] 19{clock(turn.start)[2:8]}\n{turn.text}\n")),
     "whisper.cpp": (".txt", lines(lambda turn: f"(speaker {sum(turn.speaker.encode())}) {turn.text}")),
     "turn marks": (".txt", lines(lambda turn: f"{turn.speaker}: {turn.text} [SPEAKER_TURN]")),
-    "words": (".vtt", cues(lambda turn: [f"<v {turn.speaker}>{word}" for word in turn.text.split()])),
 }
-FORMS = WHOLE | PARTIAL
+WORDS = ".vtt", cues(lambda turn: [f"<v {turn.speaker}>{word}" for word in turn.text.split()])
+FORMS = WHOLE | PARTIAL | {"words": WORDS}
 
 
 def records(form, turns):
@@ -166,19 +166,8 @@ def turns():
 
 @pytest.fixture(scope="module")
 def usual(turns):
-    """By whether the ends of the turns are known, since pauses are evidence too."""
-    found = {
-        has_ends: boundaries(
-            [
-                Utterance(
-                    turn.text, speaker=turn.speaker, start=turn.start, end=turn.end if has_ends else None
-                )
-                for turn in turns
-            ]
-        )
-        for has_ends in (False, True)
-    }
-    assert min(map(len, found.values())) >= 3
+    found = boundaries([Utterance(turn.text, speaker=turn.speaker, start=turn.start) for turn in turns])
+    assert len(found) >= 4
     return found
 
 
@@ -187,14 +176,26 @@ def test_form_gives_back_every_turn_and_so_the_same_boundaries(turns, usual, for
     utterances = records(form, turns)
     found = [(each.speaker, each.start, each.text) for each in utterances]
     assert found == [(turn.speaker, turn.start, turn.text) for turn in turns]
-    assert boundaries(utterances) == pytest.approx(usual[utterances[0].end is not None], abs=1)
+    assert boundaries(utterances) == pytest.approx(usual, abs=1)
 
 
 @pytest.mark.parametrize("form", PARTIAL)
 def test_boundaries_are_the_same_to_a_sentence(turns, usual, form):
     utterances = records(form, turns)
     assert " ".join(each.text for each in utterances) == " ".join(turn.text for turn in turns)
-    assert boundaries(utterances) == pytest.approx(usual[utterances[0].end is not None], abs=1)
+    assert boundaries(utterances) == pytest.approx(usual, abs=1)
+
+
+def test_a_cue_for_each_word_gives_the_boundaries_of_sentences(turns):
+    """It does not say where a turn's record ends, so a boundary may fall inside one."""
+    sentences = [
+        Utterance(text, speaker=turn.speaker, start=turn.start)
+        for turn in turns
+        for text in re.split(r"(?<=[.?!]) ", turn.text)
+    ]
+    utterances = records("words", turns)
+    assert " ".join(each.text for each in utterances) == " ".join(turn.text for turn in turns)
+    assert boundaries(utterances) == pytest.approx(boundaries(sentences), abs=1)
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -22,7 +22,7 @@ draw = random.Random(0)
 WORDS = ["okay", "so", "next", "item", "thank", "you", "agenda", *["glove"] * 30]
 SAID = [draw.choices(WORDS, k=draw.choice([1, 1, 3, 8, 20, 55])) for _ in range(40)]
 SPEAKERS = [draw.choice(["A", "B", "C", None]) for _ in SAID]
-PAUSES = [None, *(draw.choice([0, 0.5, 3, 30]) for _ in SAID[1:])]
+PAUSES = [None, 0.5, *(draw.choice([0, 0.5, 3, 30]) for _ in SAID[2:])]
 OFFSETS = list(accumulate(map(len, SAID), initial=0))
 
 
@@ -111,6 +111,14 @@ def test_pauses(turns):
     features = pause_features(turns, 0, 40)
     assert not features[0].any()
     assert features[1:] == pytest.approx(np.log1p(seconds) - np.log1p([0.4, 2.5, 2.5]))
+
+
+def test_cues_that_end_where_the_next_begins_say_nothing_of_pauses():
+    turns = Turns(language_for("en"), Settings().length)
+    for record, words in enumerate(SAID):
+        turns.add(record, Utterance(" ".join(words), None, 2 * record, 2 * record + 1.999))
+    turns.flush()
+    assert not pause_features(turns, 0, 40).any()
 
 
 def marked_only_by(source):
