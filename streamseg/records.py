@@ -18,7 +18,7 @@ MAX_SECONDS = 1e11
 MAX_STAMP = 1e19
 MAX_VALUES = 10_000
 # Of those, the most that are used.
-MAX_USED = 1_000
+MAX_USED = 2_000
 
 Ref: TypeAlias = str | int | float | None
 

@@ -145,7 +145,7 @@ STRAYS = [
     {"imu": [{"t": 1, "a": 2}, {"t": 2, "a": 3}]},
     {"result": {"best": {"transcript": "Hi", "score": 1}}},
     {"n" * 300: 1},
-    [0] * 1001,
+    [0] * 2001,
     ["a", "b"],
     "hello, world",
     "Time synced",

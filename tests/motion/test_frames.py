@@ -108,7 +108,7 @@ def test_a_bad_frame_changes_nothing(record, cause):
 @pytest.mark.parametrize(
     ("values", "times", "cause"),
     [
-        (np.zeros((5, 1001)), None, "pick at most 1,000"),
+        (np.zeros((5, 2001)), None, "pick at most 2,000"),
         (np.zeros((5, 10_001)), None, "1 to 10,000"),
         (np.zeros((5, 0)), None, "1 to 10,000"),
         (np.zeros((5, 2, 3)), None, "frame x channel"),

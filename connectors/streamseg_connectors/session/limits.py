@@ -14,7 +14,7 @@ REFUSAL_SHOWN = 60.0
 class Limits:
     """Sizes are bytes, and `retain` is seconds."""
 
-    max_message: int = MB
+    max_message: int = 16 * MB
     max_streams: int = 1_000
     max_backlog: int = 128 * MB
     max_disk: int = 10 * GB
