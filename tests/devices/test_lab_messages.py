@@ -6,7 +6,9 @@ import math
 
 import pytest
 
-from streamseg import Settings
+from streamseg import RecordError, Settings
+from streamseg_connectors.feeds import Feed
+from streamseg_connectors.files import recordings_in
 from streamseg_connectors.intake.intake import Intake
 from streamseg_connectors.readers import Notice, UnreadableError, read_recording
 
@@ -46,6 +48,21 @@ class Taken:
                 self.intake = self._new()
                 self.intake.restore(json.loads(saved), segmenter)
 
+    def from_python(self, lines):
+        feed = Feed()
+        for line in [*lines, None]:
+            try:
+                frames = feed.decode(line) if line else feed.flush()
+            except RecordError as error:
+                if "another episode" not in str(error):
+                    raise
+                self.events += self._use(feed.flush()) + self.intake.end("end")
+                frames = feed.decode(line)
+            self.events += self._use(frames)
+
+    def _use(self, frames):
+        return self.intake._use(frames, "motion")
+
     @property
     def rows(self):
         return [
@@ -62,7 +79,7 @@ class Taken:
         return [each.time - self.frames[0].time for each in self.frames]
 
 
-@pytest.fixture(params=["from_file", "from_messages"])
+@pytest.fixture(params=["from_file", "from_messages", "from_python"])
 def taken(request):
     def taken(lines):
         result = Taken()
@@ -247,6 +264,14 @@ def test_a_second_hand_comes_and_goes(taken):
     assert len(result.frames) == len(FRAMES)
 
 
+def test_python_reads_a_files_recordings_and_names_a_bad_line(tmp_path):
+    (path := tmp_path / "arm.csv").write_text("episode,a\n0,1.5\n0,2.5\n1,0.5\n")
+    assert [[each.values["a"] for each in take] for take in recordings_in(path)] == [[1.5, 2.5], [0.5]]
+    path.write_text("a,b\n1.5,2\n2.5,3\n4\n")
+    with pytest.raises(RecordError, match=r"arm\.csv:4: a frame has 2 columns"):
+        list(recordings_in(path))
+
+
 def read(text, suffix=""):
     return list(read_recording(io.BytesIO(text.encode()), suffix))
 
@@ -300,6 +325,12 @@ def test_a_list_for_each_channel(taken):
     result = taken([{"time": [at / 50 for at in FRAMES]} | columns])
     assert (result.rows, result.seconds) == ([waves(at, 2) for at in FRAMES], timed_at(50))
     assert len(read(json.dumps(columns))) == 1 + len(FRAMES)
+
+
+def test_a_document_of_frames():
+    frames = [{"frame": at, "landmarks": [{"x": wave(at, 0)}, {"x": wave(at, 1)}]} for at in FRAMES]
+    _, *entries = read(json.dumps({"video": "a.mp4", "frames": frames}, indent=1), ".json")
+    assert [list(each.message["values"].values()) for each in entries] == [waves(at, 2) for at in FRAMES]
 
 
 def test_timed_words_are_no_motion():

@@ -98,9 +98,7 @@ def test_bare_error_is_a_warning(way, place, error):
     messages.insert(place, error)
     heard, told = way(messages)
     assert texts(heard) == TEXTS
-    # Above a file's first result it is counted among the status messages.
-    if place or way in (python, broker):
-        assert [each.partition(" reports: ")[2] for each in told] == ["no credit"]
+    assert [each.partition(" reports: ")[2] for each in told] == ["no credit"]
 
 
 @pytest.mark.parametrize(

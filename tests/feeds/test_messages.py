@@ -200,7 +200,7 @@ def test_record_with_extra_fields_is_no_feeds(record):
         (deepgram("hi", 1e12), "number of seconds below"),
         ({"Transcript": {"Results": [{"IsPartial": False}]}}, 'lacks "ResultId" and "Alternatives"'),
         (b"\xff{", "not valid JSON"),
-        ("[1]", "expected one message"),
+        ("[{}]", "expected one message"),
         ({"txt": "Hi."}, 'needs a "text"'),
     ],
 )

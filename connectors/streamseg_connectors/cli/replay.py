@@ -18,7 +18,7 @@ from streamseg_connectors.cli.options import chosen_in, hints_from
 from streamseg_connectors.cli.playing import Player
 from streamseg_connectors.intake.agendas import as_control
 from streamseg_connectors.intake.controls import control_of, ends_recording, is_control
-from streamseg_connectors.intake.feeds import is_feed_message
+from streamseg_connectors.intake.feeds import Feeds
 from streamseg_connectors.intake.redeliveries import Numbered, Redeliveries
 from streamseg_connectors.intake.remarks import Remark
 from streamseg_connectors.intake.repeats import stamp_of
@@ -70,6 +70,7 @@ class _Relay:
     ) -> None:
         self._sender, self._kind, self._bar = sender, settings.kind, bar
         self._redeliveries = Redeliveries(remark, lambda numbered: self._pass_on(numbered.message))
+        self._feeds = Feeds(lambda _: None)
         self.records = self._seq = 0
         # The `ref` makes this differ from an earlier replay's first message, so that it counts as a restart.
         self._opening = {"control": "begin", "ref": secrets.token_hex(4), **chosen}
@@ -77,7 +78,7 @@ class _Relay:
 
     def take(self, message: Mapping[str, Any]) -> list[Event]:
         self._bar.update()
-        if not (is_control(message) or is_feed_message(message)):
+        if not is_control(message) and self._feeds.decode(message) is None:
             as_record(message, self._kind)
         if stamp := stamp_of(message.get("seq"), message):
             return self._redeliveries.take(Numbered(stamp, message, None), lambda: self._pass_on(message))

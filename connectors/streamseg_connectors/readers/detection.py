@@ -40,6 +40,8 @@ from streamseg_connectors.readers.lines import Line, Lines
 from streamseg_connectors.readers.other_files import DOCUMENT_ADVICE
 
 MAX_LINES = 500
+# A JSON document is held whole.
+MAX_HELD_LINES = 2_000_000
 MAX_TITLE_LINES = 12
 # Enough of a line to tell its format.
 OPENING_CHARACTERS = 10_000
@@ -85,7 +87,7 @@ def _by_lines(lines: Lines, is_table: bool, kind: str, is_finished: bool) -> For
 
 
 def _noted(lines: Lines, seen: list[Line]) -> Iterator[Line]:
-    for line in islice(lines, 100 * MAX_LINES):
+    for line in islice(lines, MAX_HELD_LINES):
         seen.append(line)
         yield line
 
@@ -104,7 +106,8 @@ def _by_opening(lines: Iterator[Line], is_table: bool, kind: str, is_finished: b
         frame = None if kind == "text" else named_values(line)
         if frame and frame.keys() == (named_values(above[1]) or {}).keys():
             return JSON_FRAMES, above[0]
-        if not frame and (found := _by_signature(above, (number, line), kind, is_table)):
+        # A serial monitor's stamp and arrow look like a cue's timing.
+        if not (frame and "->" in line) and (found := _by_signature(above, (number, line), kind, is_table)):
             return found
         above = number, line
         is_table |= bool(_TABLE_PREAMBLE.match(line))
@@ -267,8 +270,8 @@ def _by_messages(lines: Lines, kind: str) -> Generator[Notice, None, Format]:
         return JSON
     seen: list[Line] = []
     found, strays = first_records(_valid_values(_noted(lines, seen)))
-    # In an array, a line may hold other records too.
-    if strays and next(text for _, text in seen if text.strip()).lstrip().startswith("{"):
+    # Only in JSON Lines is a message a line.
+    if strays and next(text for _, text in seen if text.strip()).lstrip().startswith('{"'):
         seen = [line for line in seen if line[0] not in strays]
         yield Notice(min(strays), f"left out {len(strays):,} status message{'s' * (len(strays) > 1)}")
     lines.put_back(seen)

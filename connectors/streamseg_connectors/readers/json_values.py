@@ -48,6 +48,9 @@ def _values(lines: Iterator[Line]) -> Iterator[tuple[int, Any] | Problem]:
     if _ARRAY.match(first[1]):
         yield from _items(chain([(first[0], first[1].lstrip()[1:])], filled))
         return
+    if first[1].strip() == "{":
+        yield from _indented(chain([first], filled))
+        return
     for number, line in chain([first], filled):
         try:
             yield number, _decoder.decode(line)
@@ -56,6 +59,25 @@ def _values(lines: Iterator[Line]) -> Iterator[tuple[int, Any] | Problem]:
             yield (
                 (number, frame) if frame else Problem(number, f"{why_invalid(error)}; write one frame a line")
             )
+
+
+def _indented(lines: Iterator[Line]) -> Iterator[tuple[int, Any]]:
+    """Objects that are spread over lines, each up to a brace at the margin."""
+    parts: list[str] = []
+    size = start = 0
+    for number, line in lines:
+        start = start if parts else number
+        parts.append(line)
+        if (size := size + len(line)) > MAX_CHARACTERS:
+            raise UnreadableError("a JSON object is too long; write one frame a line", start)
+        if line.rstrip() == "}":
+            try:
+                yield start, _decoder.decode("\n".join(parts))
+            except (ValueError, RecursionError) as error:
+                raise UnreadableError(f"{why_invalid(error)}; write one frame a line", start) from None
+            parts, size = [], 0
+    if parts:
+        raise UnreadableError("the JSON object is cut short; copy or export it again", start)
 
 
 def _items(lines: Iterator[Line]) -> Iterator[tuple[int, Any]]:

@@ -1,15 +1,15 @@
 """Recordings with reference boundaries: each has a NAME.ref.json beside it."""
 
 import json
+from itertools import chain
 from pathlib import Path
 from reprlib import repr as short_repr
 
-from streamseg.errors import RecordError, StreamsegError
+from streamseg.errors import StreamsegError
 from streamseg.evaluation.report import Labelled
-from streamseg.records import Frame, Utterance, as_record
-from streamseg_connectors.intake.controls import is_control
-from streamseg_connectors.intake.feeds import Feeds
-from streamseg_connectors.readers import Entry, Problem, UnreadableError, find_recordings, read_recording
+from streamseg.records import Frame, Utterance
+from streamseg_connectors.files import recordings_in
+from streamseg_connectors.readers import find_recordings
 from streamseg_connectors.readers.entries import located
 from streamseg_connectors.readers.json_messages import why_invalid
 from streamseg_connectors.readers.reading import NO_HINTS, Hints
@@ -26,34 +26,17 @@ def read_labelled(
     for recording in found.recordings:
         path = recording.path or folder
         try:
-            records = _read_records(path, kind, hints)
+            takes = recordings_in(path, kind=kind, encoding=hints.encoding, select=hints.select)
+            records = list(chain.from_iterable(takes))
             utterances = [record for record in records if isinstance(record, Utterance)]
             frames = [record for record in records if isinstance(record, Frame)]
             boundaries, labels = read_reference(path.with_suffix(".ref.json"), len(records), level)
             recordings.append(Labelled(recording.name, utterances, boundaries, frames, labels))
-        except UnreadableError as error:
-            errors.append(located(path, error.line, str(error)))
         except StreamsegError as error:
             errors.append(str(error))
         except OSError as error:
             errors.append(f"{error.filename}: {error.strerror}")
     return recordings, errors
-
-
-def _read_records(path: Path, kind: str, hints: Hints) -> list[Utterance | Frame]:
-    records: list[Utterance | Frame] = []
-    feeds = Feeds(lambda _: None)
-    with path.open("rb") as file:
-        for item in read_recording(file, path.suffix, kind, hints):
-            if isinstance(item, Problem):
-                raise UnreadableError(item.cause, item.line)
-            try:
-                if isinstance(item, Entry) and not is_control(item.message):
-                    heard = feeds.decode(item.message)
-                    records += [as_record(item.message, kind)] if heard is None else heard
-            except RecordError as error:
-                raise UnreadableError(str(error), item.line) from None
-    return records + feeds.flush()
 
 
 def read_reference(path: Path, records: int, level: str | None) -> tuple[list[int], list[object]]:

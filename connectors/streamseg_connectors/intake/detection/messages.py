@@ -9,7 +9,7 @@ from streamseg import RecordError
 from streamseg_connectors.intake.controls import has_control
 from streamseg_connectors.intake.detection.column_roles import Role, column_roles, per_second, spoken
 from streamseg_connectors.intake.envelopes import BATCH_KEYS
-from streamseg_connectors.intake.feeds import is_feed_message
+from streamseg_connectors.intake.feeds import error_in, is_feed_message
 from streamseg_connectors.intake.tables.cells import is_number, is_speech, is_time
 from streamseg_connectors.intake.tables.json_rows import MAX_DEPTH, flattened, lower_keys
 
@@ -57,15 +57,19 @@ def first_records(values: Iterable[tuple[int, object]]) -> tuple[Kind | None, se
     A status message can look like a frame, so flat objects prove motion only as a run that shares channels.
     """
     statuses: set[int] = set()
+    # Above speech these stay, to be told with their cause.
+    errors: set[int] = set()
     frames: list[tuple[int, set[str]]] = []
     for number, value in values:
         kind = kind_of(value)
         if kind == "text" or isinstance(value, str):
             is_feed = isinstance(value, dict) and is_feed_message(value)
-            return "text", statuses.union(number for number, _ in frames) if is_feed else set()
+            return "text", statuses.union(number for number, _ in frames) - errors if is_feed else set()
         # A lone whole number may be what is left of a line that was joined halfway.
         if kind == "control" or type(value) is int:
             continue
+        if isinstance(value, dict) and error_in(value):
+            errors.add(number)
         if kind is None:
             statuses.add(number)
             continue
