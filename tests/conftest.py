@@ -7,6 +7,14 @@ from contextlib import ExitStack
 import pytest
 
 import rig
+from streamseg_connectors.cli.warm_up import warm_up_for
+from streamseg_connectors.session.profile import Profile
+
+
+@pytest.fixture(scope="session")
+def compiled():
+    """Puts a service's kernels into the cache, or each process that a test starts might compile them."""
+    warm_up_for([Profile()], print)
 
 
 @pytest.fixture

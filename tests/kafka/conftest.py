@@ -4,7 +4,7 @@ import kafka_rig
 
 
 @pytest.fixture
-def kafka(stack, tmp_path):
+def kafka(stack, tmp_path, compiled):
     return stack.enter_context(kafka_rig.Kafka(tmp_path))
 
 

@@ -19,7 +19,7 @@ PASSWORD = "hunter2:%s #1"
 
 
 @pytest.fixture
-def guarded(stack, tmp_path, certificates):
+def guarded(stack, tmp_path, certificates, compiled):
     """A broker that wants TLS and a client certificate, and the properties that it takes."""
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=tmp_path / "client.pem")
     context.load_cert_chain(tmp_path / "broker.pem", tmp_path / "broker.key")
