@@ -1,5 +1,6 @@
 """Real brokers, services and clients on 127.0.0.1, for the service's benchmarks and tests."""
 
+import io
 import json
 import os
 import secrets
@@ -13,7 +14,7 @@ import urllib.error
 import urllib.request
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 from threading import Event
 from typing import Any, Self, TypeVar
@@ -21,6 +22,8 @@ from typing import Any, Self, TypeVar
 from paho.mqtt.client import Client, ConnectFlags, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 from prometheus_client.parser import text_string_to_metric_families
+
+from streamseg_connectors.cli.main import main
 
 HOST = "127.0.0.1"
 MOSQUITTO = shutil.which("mosquitto", path=f"{os.environ.get('PATH', '')}{os.pathsep}/usr/sbin")
@@ -254,11 +257,25 @@ class PlainSender:
         self.acknowledged += 1
 
 
+def in_process(*words: object) -> subprocess.CompletedProcess[str]:
+    """A command of ours, without the seconds that a new process takes to load the engine."""
+    arguments = [str(word) for word in words]
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        with redirect_stdout(io.StringIO()) as output, redirect_stderr(io.StringIO()) as told:
+            code = main(arguments)
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    return subprocess.CompletedProcess(arguments, code, output.getvalue(), told.getvalue())
+
+
 def unbroken_run(folder: Path, streams: dict[str, list[Any]], *flags: str) -> dict[str, list[dict[str, Any]]]:
     """What `streamseg run` makes of the same messages."""
     paths = [folder / f"{name}.jsonl" for name in streams]
     for path, messages in zip(paths, streams.values(), strict=True):
         path.write_text("".join(json.dumps(message) + "\n" for message in messages))
-    output = subprocess.run([STREAMSEG, "run", *paths, *flags], capture_output=True, check=True).stdout
-    events = [json.loads(line) for line in output.splitlines()]
+    if (done := in_process("run", *paths, *flags)).returncode:
+        raise RuntimeError(done.stderr)
+    events = [json.loads(line) for line in done.stdout.splitlines()]
     return {name: [event for event in events if event["stream"] == name] for name in streams}

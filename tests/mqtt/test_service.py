@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import rig
-from rig import STREAMSEG, unbroken_run, until
+from rig import STREAMSEG, in_process, unbroken_run, until
 from streamseg.evaluation import glove
 from talk import talk
 
@@ -148,16 +148,16 @@ def test_replay_watch_list_export_run_again_and_forget(site, tmp_path):
     assert confirmed(events) == 2 * confirmed(expected)
     assert [json.loads(line) for line in watch.log.read_text().splitlines() if line[0] == "{"] == events
 
-    (listed,) = (each for each in lines(streamseg("streams", *state).stdout) if each["stream"] == name)
+    (listed,) = (each for each in lines(in_process("streams", *state).stdout) if each["stream"] == name)
     assert (listed["events"], listed["live"]) == (len(events), False)
-    exported = streamseg("export", name, *state)
+    exported = in_process("export", name, *state)
     assert (lines(exported.stdout), "500w" in exported.stderr) == (2 * [*MEETING, END], True)
-    assert lines(streamseg("run", name, *state).stdout) == events
-    assert confirmed(lines(streamseg("run", name, *state, "--segment-length", "9000w").stdout)) == []
+    assert lines(in_process("run", name, *state).stdout) == events
+    assert confirmed(lines(in_process("run", name, *state, "--segment-length", "9000w").stdout)) == []
 
     assert streamseg("forget", name, *state).returncode == 0
     until(lambda: peer.of(name, "state")[-1] == b"")
-    assert "has no stream" in streamseg("export", name, *state).stderr
+    assert "has no stream" in in_process("export", name, *state).stderr
 
 
 def test_replay_sends_a_files_second_take_and_not_its_repeats(site, tmp_path):
