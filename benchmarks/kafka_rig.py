@@ -7,7 +7,7 @@ import json
 import signal
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import count, islice, takewhile
 from pathlib import Path
@@ -131,6 +131,7 @@ class Feed:
     def __init__(self, client: Client, sources: Mapping[str, tuple[Iterator[dict[str, Any]], float]]) -> None:
         self._client, self._sources, self._done = client, sources, Event()
         self.sent: dict[str, list[Any]] = {name: [] for name in sources}
+        self._began = time.monotonic()
         self._sending = Thread(target=self._send)
         self._sending.start()
 
@@ -144,11 +145,14 @@ class Feed:
             self._add(name, [*islice(source, 2), {"control": "end"}])
         self._client.producer.flush()
 
+    def skip(self, seconds: float) -> None:
+        """Sends at once what these seconds would bring."""
+        self._began -= seconds
+
     def _send(self) -> None:
-        began = time.monotonic()
         while not self._done.wait(0.05):
             for name, (source, rate) in self._sources.items():
-                due = int((time.monotonic() - began) * rate) + 1
+                due = int((time.monotonic() - self._began) * rate) + 1
                 self._add(name, list(islice(source, due - len(self.sent[name]))))
 
     def _add(self, name: str, messages: Sequence[object]) -> None:
@@ -156,14 +160,22 @@ class Feed:
         self.sent[name] += messages
 
 
-def upset(client: Client, first: Monitored, second: Monitored, pause: float) -> list[tuple[float, float]]:
+def upset(
+    client: Client,
+    first: Monitored,
+    second: Monitored,
+    pause: float,
+    before: Callable[[], None] = lambda: None,
+) -> list[tuple[float, float]]:
     """Kills `first` and adds it again, then stops `second` in good order and adds it again.
 
-    For each, gives the seconds until every partition answered, and until what had piled up by then was used.
+    Each comes `pause` seconds after a call of `before`. For each, gives the seconds until every partition
+    answered, and until what had piled up by then was used.
     """
     waits = []
     for leaver, stayer, number in ((first, second, signal.SIGKILL), (second, first, signal.SIGTERM)):
         until(lambda: all(shares(first, second)))
+        before()
         time.sleep(pause)
         began = time.monotonic()
         if leaver.stop(number) not in (0, -signal.SIGKILL):

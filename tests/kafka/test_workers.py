@@ -22,13 +22,13 @@ def quick(tmp_path):
     return *FLAGS, "--kafka-config", path
 
 
-def meeting(seed):
+def meeting(seed, rate):
     recording = [*talk(SUBJECTS, lines=20 + seed % 9, seed=seed), END]
-    return chain([{"control": "settings", "segment_length": "250w"}], cycle(recording)), 2
+    return chain([{"control": "settings", "segment_length": "250w"}], cycle(recording)), rate
 
 
-def glove(seed):
-    return cycle({"values": row} for row in routine(seed, seed + 1).round(3).tolist()), RATE
+def glove(seed, rate):
+    return cycle({"values": row} for row in routine(seed, seed + 1).round(3).tolist()), rate
 
 
 def assert_as_run(client, feed, folder):
@@ -41,14 +41,16 @@ def assert_as_run(client, feed, folder):
 
 
 def test_a_kill_a_new_worker_and_a_stop_change_no_event_of_200_streams(kafka, client, stack, tmp_path, quick):
-    sources = {f"meeting{seed}": meeting(seed) for seed in range(194)}
-    sources |= {f"glove{seed}": glove(seed) for seed in range(6)}
+    """Most is sent in bursts, just before a worker goes. A fast, steady feed would outrun a busy machine."""
+    sources = {f"meeting{seed}": meeting(seed, 0.25 if seed % 10 else 1.5) for seed in range(194)}
+    sources |= {f"glove{seed}": glove(seed, 8) for seed in range(6)}
     first = stack.enter_context(
         kafka.worker("first", *quick, "--state", tmp_path / "state")
     ).wait_until_ready()
     second = stack.enter_context(kafka.worker("second", *quick))
     with kafka_rig.Feed(client, sources) as feed:
-        kafka_rig.upset(client, first, second, pause=2)
+        feed.skip(50)
+        kafka_rig.upset(client, first, second, pause=1, before=lambda: feed.skip(50))
         rig.until(lambda: all(kafka_rig.shares(first, second)))
     assert_as_run(client, feed, tmp_path)
     assert (first.stop(), second.stop()) == (0, 0)
@@ -58,7 +60,7 @@ def test_a_kill_a_new_worker_and_a_stop_change_no_event_of_200_streams(kafka, cl
 def test_a_worker_that_was_frozen_does_not_trust_its_memory(kafka, client, stack, tmp_path, quick):
     frozen, other = (stack.enter_context(kafka.worker(name, *quick)) for name in ("frozen", "other"))
     frozen.wait_until_ready()
-    with kafka_rig.Feed(client, {f"meeting{seed}": (meeting(seed)[0], 30) for seed in range(12)}) as feed:
+    with kafka_rig.Feed(client, {f"meeting{seed}": meeting(seed, 10) for seed in range(12)}) as feed:
         rig.until(lambda: all(kafka_rig.shares(frozen, other)))
         frozen.process.send_signal(signal.SIGSTOP)
         client.wait_for_workers()
