@@ -1,7 +1,10 @@
 import json
+import os
 import resource
+import shutil
 import signal
 import time
+from datetime import datetime
 
 import pytest
 
@@ -93,15 +96,21 @@ def test_sigterm_drains_and_saves_and_downtime_is_not_idleness(serve, broker, pe
     assert peer.of("glove", "events") == expected["glove"][: len(peer.of("glove", "events"))] != []
 
     time.sleep(3)
-    service.start()
-    assert service.wait_until_ready().metrics()["records_total"] == 0
     with Peer(broker.port, "streamseg/+/state") as late:
         assert until(lambda: late.of("glove", "state"))[0]["live"]
+    service.start()
+    assert service.wait_until_ready().metrics()["records_total"] == 0
     assert peer.events("glove") == [*expected["glove"][:-1], expected["glove"][-1] | {"reason": "idle"}]
+    # Silence counts from the connection, so on a busy machine the stream may rightly end before `ready`.
+    *_, online = (json.loads(line) for line in service.log.read_text().splitlines() if '"online"' in line)
+    assert time.time() - datetime.fromisoformat(online["time"]).timestamp() > 2
 
 
 def test_keep_alive_goes_on_while_the_engine_compiles_and_works(serve, peer, tmp_path, monkeypatch):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "empty"))
+    """Its cache lacks the two files of kernels that take longest to compile."""
+    left_out = shutil.ignore_patterns("measures.*", "labelled.*", "*.tmp.*", "*.lock")
+    cache = shutil.copytree(os.environ["NUMBA_CACHE_DIR"], tmp_path / "kernels", ignore=left_out)
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(cache))
     service = serve("--keepalive", "2s", "--sweeps", "100", "--topics", "100", "--period", "0.1")
     peer.send("club", [*MEETING, END])
     assert peer.events("club")[-1]["seen"] == len(MEETING)
