@@ -1,6 +1,8 @@
 """Hands over to a subcommand, whose code is loaded only then, and turns its outcome into an exit code."""
 
 import argparse
+import atexit
+import gc
 import io
 import math
 import signal
@@ -23,6 +25,9 @@ BAD_INPUT, BAD_USAGE, INTERRUPTED = 1, 2, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:
+        # Python's last collection would spend a fifth of a second on numba's objects.
+        atexit.register(gc.freeze)
     options = make_parser().parse_args(with_web_address(sys.argv[1:] if arguments is None else arguments))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
