@@ -101,7 +101,7 @@ class Client:
         name = f"probe{next(self._probes)}"
         for number in range(PARTITIONS):
             self.producer.produce("streamseg.in", b"", f"{name}\n{number}", number)
-        until(lambda: all(self.heard[f"{name}_{number}", "errors"] for number in range(PARTITIONS)))
+        until(lambda: all(self.heard[f"{name}_{number}", "errors"] for number in range(PARTITIONS)), 300)
         return time.monotonic()
 
     def distinct(self, stream: str) -> list[dict[str, Any]]:
