@@ -20,7 +20,7 @@ _SENTENCES_PER_LENGTH, _LEAST_WORDS = 15, 20
 def text_tiling(folder: Path) -> Floats | None:
     """None outside English, since it drops all but Latin letters."""
     settings = settings_of(folder)
-    if settings.language != "en":
+    if settings.language not in ("auto", "en"):
         return None
     width = max(round(settings.length.words / _SENTENCES_PER_LENGTH), _LEAST_WORDS)
     tokenizer = TextTilingTokenizer(w=width, k=10, stopwords=wordfreq.top_n_list("en", 150))

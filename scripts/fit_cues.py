@@ -15,6 +15,7 @@ from statistics import median
 
 import numpy as np
 from scipy import optimize, sparse
+from wordfreq import get_frequency_dict
 
 from streamseg.arrays import Floats
 from streamseg.evaluation.report import Labelled
@@ -49,7 +50,9 @@ def common_words(corpora: Sequence[Corpus]) -> list[str]:
     texts = [" ".join(said.text for meeting in corpus for said in meeting.utterances) for corpus in corpora]
     counts = [Counter(tokenize(text, "en")) for text in texts]
     totals = [count.total() for count in counts]
-    general = [word for word, frequency in ENGLISH.form_frequencies.items() if frequency >= COMMON_FREQUENCY]
+    general = [
+        word for word, frequency in get_frequency_dict("en", "small").items() if frequency >= COMMON_FREQUENCY
+    ]
     shares = {
         word: median(count[word] / total for count, total in zip(counts, totals, strict=True))
         for word in [*general, *sorted(FILLERS)]
@@ -60,9 +63,9 @@ def common_words(corpora: Sequence[Corpus]) -> list[str]:
 
 def examples(meeting: Labelled, lexicon: Lexicon) -> tuple[sparse.csr_array, Floats]:
     """Features as turn x feature, and each turn's credit for each boundary as boundary x turn."""
-    turns = Turns(ENGLISH, Settings().length)
+    turns = Turns(Settings().length)
     for record, utterance in enumerate(meeting.utterances):
-        turns.add(record, utterance)
+        turns.add(record, utterance, *ENGLISH.read(utterance.text))
     rows, _ = turns.flush()
     kinds = pause_features, mark_features, handover_features, partial(cue_features, lexicon=lexicon)
     features = np.hstack([kind(turns, 0, len(rows)) for kind in kinds])

@@ -10,7 +10,7 @@ from streamseg.agenda import OFF_AGENDA, Agenda
 from streamseg.arrays import Floats, Ints
 from streamseg.evidence.known_topics import KnownTopicEvidence, Table
 from streamseg.evidence.seeds import SeedEvidence
-from streamseg.features.language import language_for
+from streamseg.features.detection import Detector
 from streamseg.features.motion.repertoire import Repertoire
 from streamseg.features.vocabulary import Vocabulary
 from streamseg.inference.alerts import AlertRule
@@ -46,7 +46,9 @@ class Course(NamedTuple):
     rule: AlertRule
 
 
-def agenda_course(agenda: Agenda, settings: Settings, vocabulary: Vocabulary, tuning: AgendaTuning) -> Course:
+def agenda_course(
+    agenda: Agenda, settings: Settings, detector: Detector, vocabulary: Vocabulary, tuning: AgendaTuning
+) -> Course:
     """Before the items come two labels that are off the agenda: any other subject, and the opening."""
     items, length = agenda.items, settings.length
 
@@ -64,7 +66,7 @@ def agenda_course(agenda: Agenda, settings: Settings, vocabulary: Vocabulary, tu
         reticence=by_label(1.0, 1.0, tuning.reticence),
     )
     texts = [("", ""), ("", ""), *((item.title, item.notes) for item in items)]
-    source = SeedEvidence(texts, language_for(settings.language), vocabulary, tuning.seeding)
+    source = SeedEvidence(texts, detector, vocabulary, tuning.seeding)
     names = Name(OFF_AGENDA), *(Name(number, title=item.title) for number, item in enumerate(items, 1))
     return Course(ordering, source, names, np.append(0, np.arange(len(names))), tuning.rule)
 

@@ -14,7 +14,7 @@ from streamseg.features.language import language_for
 from streamseg.features.motion.repertoire import Repertoire
 from streamseg.features.words import WORD, Words, form_of
 from streamseg.order import Order
-from streamseg.settings import Settings
+from streamseg.settings import AUTO, Settings
 
 FORMAT = 3
 _FORM = state.Form(
@@ -84,11 +84,13 @@ class Model:
         return analyse(self.symbols, self.counts, self.settings.absolute)
 
     def suit(self, settings: Settings) -> Settings:
-        """`settings`, with the model's sizes in place of the default ones; or an error if they conflict."""
+        """`settings`, with the model's sizes and language for the defaults; or an error if they conflict."""
         own, is_text = self.settings, self.kind == "text"
         if settings.kind not in ("auto", self.kind):
             raise SettingsError(f"the model is of {self.kind}, and the kind is set to {settings.kind}")
-        if is_text and language_for(settings.language).code != language_for(own.language).code:
+        if is_text and language_for(settings.language).code == AUTO:
+            settings = settings.changed({"language": own.language})
+        if is_text and set(language_for(settings.language).codes) != set(language_for(own.language).codes):
             raise SettingsError(
                 f'the model is of language "{own.language}", and the language is set to "{settings.language}"'
             )

@@ -303,13 +303,19 @@ class Segmenter:
                 events = [] if can_wait else self._empty_lobby()
         else:
             assert isinstance(stream, TextStream)
-            stream.turns.add(narrator.seen, record)
+            lines = stream.add(narrator.seen, record)
             narrator.count(1, record.start, record.start if record.end is None else record.end)
-            is_due = stream.now >= narrator.alerts.next_review or stream.has_backlog
-            events = narrator.step(self.name, self.trace) if is_due else []
+            events = [] if lines else self._step_if_due(stream)
+            for line in lines:
+                stream.add_lines([line])
+                events += self._step_if_due(stream)
         if self._on_record:
             self._on_record(record)
         return events
+
+    def _step_if_due(self, stream: TextStream) -> list[Event]:
+        is_due = stream.now >= self._narrator.alerts.next_review or stream.has_backlog
+        return self._narrator.step(self.name, self.trace) if is_due else []
 
     def _expect_text(self) -> None:
         if not self.seen:

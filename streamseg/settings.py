@@ -11,6 +11,7 @@ from streamseg.errors import SettingsError
 from streamseg.records import MAX_NAME_CHARACTERS
 
 SOURCES = ("topics", "repetition", "speakers", "cues", "pauses", "posture", "energy", "rhythm")
+AUTO = "auto"
 KINDS = ("auto", "text", "motion")
 METHODS = (
     *("full", "mallows", "mallows-constrained", "mallows-uniform"),
@@ -73,7 +74,8 @@ class Settings:
     segment_length
         A rough typical length, L: "1500w", "7m", "90s" or "1h". In place of words, motion takes 10 s.
     language
-        A code such as "en", "de" or "zh".
+        A code such as "en", "de" or "zh", or several as in "de+en". By default it follows from the text,
+        or is the model's.
     seed
         The same records, settings and seed give the same events.
     without
@@ -105,7 +107,7 @@ class Settings:
     """
 
     segment_length: str = "1500w"
-    language: str = "en"
+    language: str = AUTO
     seed: int = 0
     without: Collection[str] = ()
     plain: bool = False

@@ -20,7 +20,7 @@ from numpy.lib.format import descr_to_dtype, dtype_to_descr
 from streamseg.arrays import Series
 from streamseg.errors import StateError
 
-FORMAT = 7
+FORMAT = 8
 
 Fields = dict[str, Any]
 
@@ -76,9 +76,21 @@ def _before_late_channels(fields: Fields) -> Fields:
     }
 
 
-def _before_wild_times(fields: Fields) -> Fields:
-    """A file of format 7 may lack this, and then believes the next time that it is given."""
-    return {"times.recent": fields.get("times.recent")}
+def _before_detection(fields: Fields) -> Fields:
+    """Format 7 always names its language, has seen no loop, and may lack the recent times."""
+    return {
+        "times.recent": fields.get("times.recent"),
+        "stream.detector.credits": {},
+        "stream.detector.sample": [],
+        "stream.loops.recent": [],
+        "stream.loops.new_lines": 0,
+        "stream.loops.repeated_lines": 0,
+        "stream.loops.repeated_words": 0,
+        "stream.opening.is_over": False,
+        "stream.opening.first_loop": [],
+        "stream.opening.keeps_loops": False,
+        "stream.opening.held": [],
+    }
 
 
 # Format 2 differs from the next only in having a file per array.
@@ -92,7 +104,7 @@ _SEGMENTER = Form(
         _before_agendas,
         _before_calibration,
         _before_late_channels,
-        _before_wild_times,
+        _before_detection,
     ),
 )
 

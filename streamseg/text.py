@@ -1,6 +1,7 @@
 """One recording of text: turns utterances into units, and lists the evidence that the tracker weighs."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,17 +11,18 @@ from streamseg.arrays import Floats, Ints
 from streamseg.course import Course, agenda_course, model_course
 from streamseg.events import Description, Origin
 from streamseg.evidence.cohesion import LEAST_WORDS, Cohesion
-from streamseg.evidence.cues import cue_features
+from streamseg.evidence.cues import cue_features, english_shares
 from streamseg.evidence.handovers import handover_features
 from streamseg.evidence.marks import mark_features
 from streamseg.evidence.pauses import pause_features
 from streamseg.evidence.speakers import SpeakerEvidence
 from streamseg.evidence.tokens import TokenEvidence
-from streamseg.features.language import language_for
+from streamseg.features.detection import Detector, main_language
+from streamseg.features.loops import REPEATED_IN_LINE, Line, LineLoops, Opening, may_hold_loop, without_loops
 from streamseg.features.summary import SIGNATURE_SHAPE, Summary, likeness, quote
 from streamseg.features.turns import REACH, TurnRows, Turns
 from streamseg.features.vocabulary import Vocabulary
-from streamseg.features.words import WORD
+from streamseg.features.words import WORD, spelling_bytes
 from streamseg.inference.alerts import Demands
 from streamseg.inference.credence import Credence
 from streamseg.inference.gibbs import Symbols
@@ -28,6 +30,7 @@ from streamseg.inference.prior import SwitchPrior
 from streamseg.inference.topics import PLAIN_ALPHA, TopicModel
 from streamseg.inference.tracker import Tracker
 from streamseg.model import Model
+from streamseg.records import Utterance
 from streamseg.settings import Settings
 from streamseg.tuning import Tuning
 
@@ -51,10 +54,27 @@ def make_vocabulary(settings: Settings, tuning: Tuning) -> Vocabulary:
     )
 
 
+def as_learned(settings: Settings, streams: Sequence["TextStream"]) -> Settings:
+    """The settings for a model of these streams, which has the language that it was learned in."""
+    if streams[0].detector.is_given:
+        return settings
+    return settings.changed({"language": main_language(stream.detector for stream in streams)})
+
+
 class TextStream:
     """Keeps the turns that may still become a boundary, and a summary of the open segment before them."""
 
-    SAVED = ("turns", "vocabulary", "speakers", "cohesion", "tracker", "summary")
+    SAVED = (
+        "detector",
+        "loops",
+        "opening",
+        "turns",
+        "vocabulary",
+        "speakers",
+        "cohesion",
+        "tracker",
+        "summary",
+    )
     signature_shape = SIGNATURE_SHAPE
     likeness = staticmethod(likeness)
 
@@ -73,12 +93,12 @@ class TextStream:
         self._order_tuning, self._agenda_tuning = tuning.order, tuning.agenda
         # How many content words must follow a turn's start before it is filtered.
         self._tokens_ahead = 0
-        self._language = language = language_for(settings.language)
         self._cues, self._cue_weight = tuning.cues, tuning.cue_weight
         self._uses = {source for source in ("cues", "pauses", "speakers") if settings.uses(source)}
         self._describes_topics = settings.uses("topics")
 
-        self.turns = Turns(language, settings.length)
+        self.detector, self.loops, self.opening = Detector(settings.language), LineLoops(), Opening()
+        self.turns = Turns(settings.length)
         self.vocabulary = kept or make_vocabulary(settings, tuning)
         if model and not kept and isinstance(model.symbols, np.ndarray):
             self.vocabulary.inherit(model.symbols, model.counts * min(_MOST_INHERITED / known_words, 1.0))
@@ -122,14 +142,16 @@ class TextStream:
         )
 
     def successor(self) -> "TextStream":
-        """A new recording that starts from this one's vocabulary and topics."""
+        """A new recording that starts from this one's languages, vocabulary and topics."""
         self.vocabulary.topics.start_afresh()
-        return TextStream(self._settings, self._tuning, self._model, self.vocabulary)
+        successor = TextStream(self._settings, self._tuning, self._model, self.vocabulary)
+        successor.detector = self.detector
+        return successor
 
     def to_model(self) -> Model:
         counts = self.vocabulary.topics.counts.values
         used = counts.any(axis=1)
-        return Model(self._settings, counts[used], self.vocabulary.words.values[used])
+        return Model(as_learned(self._settings, [self]), counts[used], self.vocabulary.words.values[used])
 
     def take_course(self, agenda: Agenda | None) -> Course | None:
         """What there is to follow. An agenda goes before a model's order."""
@@ -139,7 +161,7 @@ class TextStream:
             self.tracker.prior.maturing = tuning.maturing_on_course if is_guided else tuning.maturing
         self._tokens_ahead = int(self._agenda_tuning.seeding.ahead) if agenda else 0
         if agenda:
-            return agenda_course(agenda, self._settings, vocabulary, self._agenda_tuning)
+            return agenda_course(agenda, self._settings, self.detector, vocabulary, self._agenda_tuning)
         if not (model and model.order):
             return None
 
@@ -153,8 +175,31 @@ class TextStream:
     def words_before(self, unit: int) -> int:
         return self.turns.word_count if unit >= self.end else int(self.turns.row(unit)["first_word"])
 
+    def add(self, record: int, utterance: Utterance) -> Sequence[Line]:
+        """Returns any lines that are still to go to `add_lines`, so that steps can come between them."""
+        packed, length = self.detector.language.read(utterance.text)
+        spellings = spelling_bytes(packed)
+        looped = self.loops.looped_lines(spellings) if packed else 0
+        if not self.opening.is_over:
+            return self.opening.pass_on((record, utterance, looped), self.loops)
+        if looped:
+            return [(record, utterance, looped)]
+        self._add_turn(record, utterance, packed, length, spellings)
+        return ()
+
+    def add_lines(self, lines: Sequence[Line]) -> None:
+        for record, utterance, looped in lines:
+            if looped:
+                self.turns.take_back(looped - 1)
+                self.turns.skip(utterance)
+            else:
+                packed, length = self.detector.language.read(utterance.text)
+                self._add_turn(record, utterance, packed, length, spelling_bytes(packed))
+
     def step(self, final: bool, pace: float = 1.0) -> None:
         """Observe the new turns, and filter those whose cues are complete, at `pace` times the usual rate."""
+        if final:
+            self.add_lines(self.opening.flush())
         rows, words = self.turns.flush()
         self.vocabulary.observe(rows, words)
         self.speakers.observe(rows)
@@ -180,7 +225,7 @@ class TextStream:
         """What the turns from `begin` to `end` are about, and their signature."""
         earlier = self.summary if begin < self.turns.rows.first else Summary()
         summary = earlier.plus(*self.turns.stretch(begin, end))
-        description, signature = summary.describe(self.vocabulary, self._language)
+        description, signature = summary.describe(self.vocabulary, self.detector.language)
         return description._replace(topics=self.mixture(begin, end)), signature
 
     def mixture(self, begin: int, end: int) -> tuple[float, ...]:
@@ -202,14 +247,36 @@ class TextStream:
         table, turns, scores = self._cues, self.turns, np.zeros(end - begin)
         if "cues" in self._uses:
             scores += mark_features(turns, begin, end) @ table.marks
-            if self._language.code == "en":
-                scores += cue_features(turns, begin, end, table.lexicon) @ table.words - table.usual_words
+            if "en" in (language := self.detector.language).codes:
+                words = cue_features(turns, begin, end, table.lexicon) @ table.words - table.usual_words
+                scores += (
+                    words if language.code == "en" else words * english_shares(turns, begin, end, language)
+                )
         if "speakers" in self._uses:
             handovers = handover_features(turns, begin, end)
             scores += handovers @ table.handovers - table.usual_handover * handovers.any(axis=1)
         if "pauses" in self._uses:
             scores += pause_features(turns, begin, end) @ table.pauses
         return self._cue_weight * scores
+
+    def _add_turn(self, record: int, said: Utterance, packed: bytes, length: float, spellings: bytes) -> None:
+        detector = self.detector
+        if packed and detector.hear(said.text, packed):
+            self._change_language()
+            packed, length = detector.language.read(said.text)
+            spellings = spelling_bytes(packed)
+        if len(spellings) > REPEATED_IN_LINE and may_hold_loop(spellings):
+            said = replace(said, text=without_loops(said.text))
+            packed, length = detector.language.read(said.text)
+        self.turns.add(record, said, packed, length)
+
+    def _change_language(self) -> None:
+        """It is too late to read the filtered turns again, but their function words must name nothing."""
+        language = self.detector.language
+        self.turns.read_again(language)
+        for words in (self.turns.words.values, self.vocabulary.words.values):
+            words["can_be_keyword"] &= ~language.function_words_in(words).any(axis=0)
+        self.summary.words = self.summary.words[~language.function_words_in(self.summary.words).any(axis=0)]
 
     def _filter(self, turns: TurnRows, pace: float) -> None:
         tracker, positions = self.tracker, turns["position"]

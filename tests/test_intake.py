@@ -178,7 +178,8 @@ def test_wrong_language_is_pointed_out_once(text, language, advice, lines):
 
 
 @pytest.mark.parametrize(
-    ("text", "language"), [(ENGLISH, "en"), (GERMAN, "de"), (CHINESE, "zh"), (ENGLISH, "et")]
+    ("text", "language"),
+    [(ENGLISH, "en"), (GERMAN, "de"), (CHINESE, "zh"), (GERMAN, "auto"), (GERMAN, "en+de")],
 )
-def test_right_or_unknowable_language_gets_no_notice(text, language):
+def test_the_right_language_or_none_gets_no_notice(text, language):
     assert feed([{"text": text}] * 100, language=language)[1] == []

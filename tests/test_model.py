@@ -97,7 +97,7 @@ def test_a_huge_model_is_scaled_down_so_that_a_stream_can_shift_it():
 def test_a_word_that_the_model_lacks_is_not_taken_for_very_rare():
     text = fixture("text")
     segmenter = Segmenter(model=Model(text.settings, text.counts * 100, text.symbols))
-    segmenter.update_many(["the spinnaker"] * 70)
+    segmenter.update_many([f"the spinnaker {number % 9}" for number in range(70)])
     topics = segmenter._narrator.stream.vocabulary.topics
     *known, new = topics.prior.values / topics.totals.mean()
     assert max(known) < 1e-4 < new

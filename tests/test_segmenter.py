@@ -72,7 +72,8 @@ def test_open_segment_and_boundary_probability_at_any_moment():
 
 
 def test_segment_far_longer_than_the_window_remembers_its_beginning():
-    records = [{"text": "the trellis", "speaker": "Early"}] * 200 + talk(["garden"], lines=600)
+    records = [{"text": f"trellis {number % 9}", "speaker": "Early"} for number in range(200)]
+    records += talk(["garden"], lines=600)
     settings = Settings(segment_length="100w", without=["topics", "repetition", "cues"])
     segment, _ = run(Segmenter(settings), records)
     assert (segment.keywords[0], segment.speakers) == ("trellis", ("Early",))

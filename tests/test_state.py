@@ -31,6 +31,7 @@ def test_every_released_format_opens_whole(monkeypatch, version, method_changed)
         monkeypatch.setattr("streamseg.segmenter.METHOD", -1)
     segmenter = Segmenter.from_bytes((FIXTURES / f"format-{version}.state").read_bytes())
     assert (segmenter.name, segmenter.seen, segmenter.settings.segment_length) == ("club", 85, "600w")
+    assert segmenter.settings.language == ("en" if version < 8 else "auto")
     assert any("compost" in topic for topic in segmenter.topics(50))
     assert segmenter.open_segment().start == pytest.approx(60, abs=2)
 

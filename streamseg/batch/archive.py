@@ -41,7 +41,7 @@ class _Open:
 
     def use(self, record: Utterance | Frame) -> None:
         if isinstance(record, Utterance) and isinstance(self.stream, Transcript):
-            self.stream.turns.add(self.records, record)
+            self.stream.add_lines(self.stream.add(self.records, record))
             self.count(1, record.start, record.start if record.end is None else record.end)
         elif isinstance(record, Frame) and isinstance(self.stream, Take):
             can_wait = self.lobby.add(self.stream.channels.read_one(record), record.time, record.ref)
@@ -109,6 +109,8 @@ class Archive:
         ended.empty_lobby()
         if isinstance(stream := ended.stream, Take):
             stream.step(final=True)
+        elif stream:
+            stream.add_lines(stream.opening.flush())
         if stream is None or not stream.end:
             raise RecordError(
                 "it has too few frames with a value" if isinstance(stream, Take) else "it has no words"
@@ -135,6 +137,8 @@ class Archive:
         """A stream that the next record must suit."""
         stream = self._open.stream
         units, size = (stream.end, _size(stream)) if stream else (0, 0)
+        if isinstance(stream, Transcript):
+            units = self._open.records  # Looped lines are no units, and may never end.
         like = stream or next((kept.stream for kept in self.recordings.values()), None)
         limit, what = (MAX_VALUES, "values of blocks") if isinstance(like, Take) else (MAX_WORDS, "words")
         if self._units + units >= MAX_UNITS or self._size + size >= limit:

@@ -146,6 +146,9 @@ class Fitting:
         """Settings count where they differ from the defaults, so that a new setting leaves it alone."""
         usual, corpus = vars(Settings()), self._material.corpus
         chosen = {name: value for name, value in vars(self._archive.settings).items() if value != usual[name]}
+        # English was once the default. The corpus tells the language anyway.
+        if chosen.get("language") == "en":
+            del chosen["language"]
         digest = hashlib.sha256(json.dumps(chosen | vars(self._plan), sort_keys=True).encode())
         for array in (corpus.symbols, corpus.offsets, corpus.firsts):
             digest.update(array.tobytes())

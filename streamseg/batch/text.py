@@ -14,7 +14,7 @@ from streamseg.features.words import WORD, Words
 from streamseg.inference.prior import SwitchPrior, odds_in_hindsight
 from streamseg.model import Model
 from streamseg.settings import Settings
-from streamseg.text import TextStream, make_vocabulary
+from streamseg.text import TextStream, as_learned, make_vocabulary
 from streamseg.tuning import Tuning
 
 # Every live stream copies its model's words, and rarer ones than these say little of a topic.
@@ -33,7 +33,7 @@ class Transcript(TextStream):
         """The kappa that a live stream finds for its beginning."""
         live = TextStream(self._settings.changed({"topics": 1, "sweeps": 0}), tuning)
         for record, utterance in enumerate(self.turns.utterances[:_SAMPLED_TURNS]):
-            live.turns.add(record, utterance)
+            live.add_lines(live.add(record, utterance))
             if len(live.turns.waiting_words) >= _SAMPLED_STEP * WORD.itemsize:
                 live.step(final=False)
         return live.cohesion.concentration
@@ -79,7 +79,7 @@ class TextCorpus:
 
     def model(self, settings: Settings, counts: Floats, changes_within_segments: float | None) -> Model:
         kept = most_used(counts, MODEL_WORDS)
-        return Model(settings, counts[kept], self.words[kept])
+        return Model(as_learned(settings, self._streams), counts[kept], self.words[kept])
 
     def _vocabulary(self, settings: Settings) -> Vocabulary:
         vocabulary = make_vocabulary(settings, self._tuning)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from streamseg.arrays import Floats, Ints, kernel
 from streamseg.evidence import cue_weights
 from streamseg.evidence.cue_phrases import PHRASES
+from streamseg.features.language import Language
 from streamseg.features.turns import REACH, TurnRows, Turns
 from streamseg.features.words import Words, name_hash
 
@@ -77,6 +78,17 @@ def cue_features(turns: Turns, begin: int, end: int, lexicon: Lexicon) -> Floats
     features = np.zeros((end - begin, 2 * lexicon.cues))
     _fill_cues(turns.rows.between(begin, end), turns.words.values, turns.words.first, *lexicon[:3], features)
     return features
+
+
+def english_shares(turns: Turns, begin: int, end: int, language: Language) -> Floats:
+    """For each turn, how many of the function words around its start are English, as a share."""
+    starts = turns.rows.between(begin, end)["first_word"] - turns.words.first
+    low = max(starts[0] - REACH, 0)
+    found = language.function_words_in(turns.words.values[low : starts[-1] + REACH])
+    sums = np.pad([found[language.codes.index("en")], found.any(axis=0)], ((0, 0), (1, 0))).cumsum(axis=1)
+    before, after = ((starts - low + reach).clip(0, found.shape[1]) for reach in (-REACH, REACH))
+    english, every = sums[:, after] - sums[:, before]
+    return np.asarray(english / np.maximum(every, 1))
 
 
 @kernel

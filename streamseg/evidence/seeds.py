@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamseg.arrays import Floats, Ints, kernel
+from streamseg.features.detection import Detector
 from streamseg.features.language import Language
 from streamseg.features.vocabulary import Vocabulary
 from streamseg.features.words import unpack_words
@@ -45,13 +46,18 @@ class Seeding(NamedTuple):
 
 
 class SeedEvidence:
-    """`texts` has a title and notes for each label."""
+    """`texts` has a title and notes for each label. They are read in the stream's language."""
 
     def __init__(
-        self, texts: Sequence[tuple[str, str]], language: Language, vocabulary: Vocabulary, seeding: Seeding
+        self, texts: Sequence[tuple[str, str]], detector: Detector, vocabulary: Vocabulary, seeding: Seeding
     ) -> None:
         self._vocabulary, self._seeding = vocabulary, seeding
-        stems = [[_stems(language, text) for text in pair] for pair in texts]
+        self._texts, self._detector = texts, detector
+        self._read_texts()
+
+    def _read_texts(self) -> None:
+        self._language, texts = self._detector.language, self._texts
+        stems = [[_stems(self._language, text) for text in pair] for pair in texts]
         # The 0 of the words without content keeps the table from being empty.
         self._stems = np.unique(np.concatenate([[0], *(part for pair in stems for part in pair)]))
         self._seeds = np.zeros((len(self._stems), len(texts)))
@@ -60,6 +66,8 @@ class SeedEvidence:
             self._seeds[self._stems.searchsorted(notes), label] += 1 / max(len(notes), _FULL_NOTES)
 
     def score(self, begin: int, end: int) -> tuple[Floats, Floats]:
+        if self._language is not self._detector.language:
+            self._read_texts()
         topics, seeding = self._vocabulary.topics, self._seeding
         offsets = topics.offsets.between(begin, end + 1) - topics.symbols.first
         first, last = max(offsets[0] - int(seeding.behind), 0), offsets[-1] + int(seeding.ahead)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from streamseg.arrays import Floats, Ints
-from streamseg.features.language import UNSPACED, Language
+from streamseg.features.language import UNSPACED, Language, is_unspaced
 from streamseg.features.phrases import best_phrases, mentions_in, merits_of
 from streamseg.features.words import WORD, form_of, unpack_words
 
@@ -24,15 +24,17 @@ def title_of(text: str, stems: Ints, salience: Floats, language: Language) -> st
     words = unpack_words(b"".join(packed))
     if not (len(stems) and words["can_be_keyword"].any()):
         return None
-    found = mentions_in(words, language.code)
-    merits = merits_of(found, words, stems, salience, language.code)
+    code = language.leading(words)
+    found = mentions_in(words, code)
+    merits = merits_of(found, words, stems, salience, code)
     ends = np.fromiter(map(len, packed), np.int64).cumsum() // WORD.itemsize
 
     def as_said(first: int, last: int) -> str:
-        if language.code in UNSPACED:
-            return "".join(map(form_of, words[first : last + 1]))
         begin, end = ends.searchsorted([first, last], "right")
-        return " ".join(chunks[begin : end + 1]).strip("'’‘-_")
+        said = " ".join(chunks[begin : end + 1])
+        if code in UNSPACED or (len(language.codes) > 1 and is_unspaced(said)):
+            return "".join(map(form_of, words[first : last + 1]))
+        return said.strip("'’‘-_")
 
     def usual(phrase: int) -> str:
         (places,) = (found.phrases == phrase).nonzero()
@@ -41,5 +43,5 @@ def title_of(text: str, stems: Ints, salience: Floats, language: Language) -> st
         return max(spellings, key=lambda each: (spellings.count(each), each))
 
     parts = [usual(phrase) for phrase in best_phrases(found, words, merits)]
-    title = _AND.get(language.code, ", ").join(parts)
+    title = _AND.get(code, ", ").join(parts)
     return title if len(title) <= MOST_CHARACTERS else parts[0][:MOST_CHARACTERS]

@@ -37,9 +37,8 @@ class Turns:
 
     SAVED = ("pace", "rows", "words", "utterances", "waiting_rows", "waiting_words")
 
-    def __init__(self, language: Language, length: Length) -> None:
-        self._language = language
-        self.pace = Pace(length)
+    def __init__(self, length: Length) -> None:
+        self.pace, self._goes_by_time = Pace(length), length.seconds is not None
         self.rows: Series[np.void] = Series(TURN)
         self.words: Series[np.void] = Series(WORD)
         # One for each row, and then one for each waiting row.
@@ -59,8 +58,8 @@ class Turns:
     def word_count(self) -> int:
         return self.words.end + len(self.waiting_words) // WORD.itemsize
 
-    def add(self, record: int, utterance: Utterance) -> None:
-        packed, length = self._language.read(utterance.text)
+    def add(self, record: int, utterance: Utterance, packed: bytes, length: float) -> None:
+        """With its words and its length, as a `Language` reads them."""
         pace, speaker = self.pace, utterance.speaker
         before = pace.now
         pause = pace.advance(utterance, length)
@@ -80,6 +79,32 @@ class Turns:
             )
             self.waiting_words += packed
             self.utterances.append(utterance)
+
+    def skip(self, utterance: Utterance) -> None:
+        """Let an utterance's time pass, as neither talk nor a pause."""
+        self.pace.advance(utterance, 0)
+        self.pace.last_end = None if utterance.start is None or utterance.end is None else self.pace.latest
+
+    def take_back(self, count: int) -> None:
+        """Drop those of the last turns that still wait. Their words no longer count, but their time does."""
+        for _ in range(min(count, len(self.waiting_rows))):
+            _, _, words, _, position, *_ = self.waiting_rows.pop()
+            del self.waiting_words[-int(words) * WORD.itemsize :]
+            if self.utterances.pop().start is None or not self._goes_by_time:
+                self.pace.position = self.pace.now = position
+
+    def read_again(self, language: Language) -> None:
+        """Read the waiting turns in another language. One in which it finds no word stays as it was."""
+        rows, earlier = self.waiting_rows, bytes(self.waiting_words)
+        self.waiting_rows, self.waiting_words = [], bytearray()
+        for (record, first, count, *rest), said in zip(
+            rows, self.utterances[len(self.rows.values) :], strict=True
+        ):
+            begin = int(first - self.words.end) * WORD.itemsize
+            packed = language.read(said.text)[0][: MAX_WORDS_PER_TURN * WORD.itemsize]
+            packed = packed or earlier[begin : begin + int(count) * WORD.itemsize]
+            self.waiting_rows.append((record, self.word_count, len(packed) // WORD.itemsize, *rest))
+            self.waiting_words += packed
 
     def flush(self) -> tuple[TurnRows, Words]:
         """Move the waiting turns into the arrays, and return them and their words."""

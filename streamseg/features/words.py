@@ -22,6 +22,8 @@ WORD = np.dtype(
     ]
 )
 Words: TypeAlias = NDArray[np.void]
+_ROW_BYTES = WORD.itemsize
+_SPELLING_OFFSET, _KEYWORD_OFFSET = (WORD.fields[name][1] for name in ("spelling", "can_be_keyword"))  # type: ignore[index]
 
 
 def pack_word(form: str, stem: str = "", frequency: float = 0.0, can_be_keyword: bool = False) -> bytes:
@@ -34,6 +36,20 @@ def pack_word(form: str, stem: str = "", frequency: float = 0.0, can_be_keyword:
 
 def unpack_words(packed: bytes) -> Words:
     return np.frombuffer(packed, WORD)
+
+
+def content_flags(packed: bytes) -> bytes:
+    """A byte of each word's stem: 0 if it has no content, and for one in 256 of the others."""
+    return packed[::_ROW_BYTES]
+
+
+def count_keywords(packed: bytes) -> int:
+    return packed[_KEYWORD_OFFSET::_ROW_BYTES].count(1)
+
+
+def spelling_bytes(packed: bytes) -> bytes:
+    """A byte of each word's spelling."""
+    return packed[_SPELLING_OFFSET::_ROW_BYTES]
 
 
 def form_of(word: np.void) -> str:

@@ -28,10 +28,11 @@ OFFSETS = list(accumulate(map(len, SAID), initial=0))
 
 @pytest.fixture
 def turns():
-    turns, clock = Turns(language_for("en"), Settings().length), 0.0
+    turns, clock = Turns(Settings().length), 0.0
     for record, (words, speaker, pause) in enumerate(zip(SAID, SPEAKERS, PAUSES, strict=True)):
         clock += (pause or 0) + 2
-        turns.add(record, Utterance(" ".join(words), speaker, clock - 2, clock))
+        text = " ".join(words)
+        turns.add(record, Utterance(text, speaker, clock - 2, clock), *language_for("en").read(text))
     turns.flush()
     return turns
 
@@ -94,9 +95,9 @@ def test_handovers(turns):
 
 
 def test_marks():
-    turns = Turns(language_for("en"), Settings().length)
+    turns = Turns(Settings().length)
     for record, text in enumerate(["Shall we? ", "Yes.", "and then", "好吗？", "well"]):
-        turns.add(record, Utterance(text))
+        turns.add(record, Utterance(text), *language_for("en").read(text))
     turns.flush()
     expected = [[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 0, 0], [0, 1, 0]]
     assert mark_features(turns, 0, 5).tolist() == expected

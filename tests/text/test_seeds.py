@@ -8,7 +8,7 @@ import pytest
 from streamseg import Segmenter, Settings
 from streamseg.evidence.known_topics import KnownTopicEvidence, Table
 from streamseg.evidence.seeds import SeedEvidence, Seeding
-from streamseg.features.language import language_for
+from streamseg.features.detection import Detector
 from streamseg.features.words import form_of
 from talk import talk
 
@@ -51,7 +51,7 @@ def test_fits_and_heralds_are_sums_over_the_mentions(vocabulary):
             nearness = np.interp(lead, [-3, 0, 7], [0, 1, 0])
             expected[1, unit, label] += 0.7 * nearness * math.log(1 + 0.1 * seed / stale)
 
-    found = SeedEvidence(TEXTS, language_for("en"), vocabulary, SEEDING).score(begin, end)
+    found = SeedEvidence(TEXTS, Detector("en"), vocabulary, SEEDING).score(begin, end)
     assert (expected[1].max(axis=0)[1:] > 0.1).all()
     assert np.array(found) == pytest.approx(expected, abs=1e-6)
 

@@ -48,7 +48,7 @@ def add_settings(parser: argparse.ArgumentParser, from_file: bool = True) -> Non
     motion.add_argument("--absolute", action="store_true", help="let a body's place and heading count")
     for group, name, metavar, meaning in (
         (usual, "sensitivity", "X", "0.01 to 100; higher gives more alerts, sooner and less sure"),
-        (usual, "language", "CODE", "such as de, fr, ja or zh"),
+        (usual, "language", "CODE", "such as de, zh or de+en; auto tells it from the text"),
         (usual, "seed", "N", "the same input, settings and seed give the same events"),
         (model, "topics", "N", "how many topics to learn"),
         (model, "codes", "N", "the size of motion's codebook"),

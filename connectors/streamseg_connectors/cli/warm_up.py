@@ -65,8 +65,8 @@ def warm_up(settings: Settings, is_motion: bool, with_model: bool = False, in_or
 
 
 def _fed(segmenter: Segmenter, is_motion: bool) -> Segmenter:
+    # The lines differ, or they would be dropped as a loop.
+    lines = [f"warm {number % 8}" for number in range(64)]
     for _ in range(2):
-        segmenter.update_many(
-            np.repeat([0.0, 1.0], 40) + np.sin(np.arange(80)) / 9 if is_motion else ["warm"] * 64
-        )
+        segmenter.update_many(np.repeat([0.0, 1.0], 40) + np.sin(np.arange(80)) / 9 if is_motion else lines)
     return segmenter

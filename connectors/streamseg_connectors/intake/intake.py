@@ -372,14 +372,11 @@ class Intake:
     def _new_devices(self) -> DeviceFrames:
         return DeviceFrames(self._layout, self._note, MAX_VALUES)
 
-    def _doubt_language(self, code: str, likelier: str | None) -> None:
-        if not self.segmenter.model:
-            advice = f"try --language {likelier}" if likelier else "check --language"
-            self._warn(f'this does not look like language "{code}"; {advice}')
-        elif likelier:
+    def _doubt_language(self, code: str, likelier: str) -> None:
+        if self.segmenter.model:
             self._on_other_language(f'the model is of language "{code}", and this looks like "{likelier}"')
         else:
-            self._warn(f'this does not look like language "{code}", which the model is of')
+            self._warn(f'this does not look like language "{code}"; try --language {likelier}')
 
     def _note(self, text: str) -> None:
         self._remark(Remark("note", text))
