@@ -17,7 +17,7 @@ pytestmark = pytest.mark.mosquitto
 
 def test_clients_notice_nothing_though_the_bridge_is_killed(kafka, broker, peer, stack, tmp_path):
     worker = stack.enter_context(kafka.worker("worker", *ROUTE))
-    bridge = stack.enter_context(kafka.bridge(broker.url, *ROUTE)).wait_until_ready()
+    bridge = stack.enter_context(kafka.bridge(broker.url, *ROUTE, "--max-message", "1MB")).wait_until_ready()
     said = talk(["garden", "budget", "engine", "recipe"] * 3)
     for record in said[:300]:
         peer.publish("rooms/club", record)

@@ -125,7 +125,7 @@ def test_a_long_take_keeps_every_extreme_in_bounded_room(monkeypatch):
 
 
 def test_a_browser_gets_only_what_it_lacks(board, feed):
-    feed("hand", "10s")([{"values": [index], "time": float(index)} for index in range(50)])
+    feed("hand", "10s")([{"values": [index], "time": index, "time_unit": "s"} for index in range(50)])
     log = board.since(board.headings()[0]["id"], {"samples": 48})["logs"]["samples"]
     assert np.frombuffer(b64decode(log["items"]), np.float32).tolist() == [48, 48, 49, 49]
 

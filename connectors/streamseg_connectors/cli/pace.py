@@ -36,9 +36,9 @@ def wait_until(moment: float, stop: Stop) -> None:
 def scheduled(items: Iterable[Item], settings: Settings) -> Iterator[tuple[Item, float]]:
     """Each item, and the seconds from the start until it is due. An utterance is due when it has been said.
 
-    >>> messages = [{"text": "Yes.", "start": start} for start in (590, 596, 1)] + [{"text": "a b c d e"}]
+    >>> messages = [{"text": "Yes.", "start": start} for start in (590, 596, 1, 7)] + [{"text": "a b c d e"}]
     >>> [seconds for _, seconds in scheduled([Entry(1, each) for each in messages], Settings())]
-    [0.0, 6.0, 6.0, 8.0]
+    [0.0, 6.0, 6.0, 12.0, 14.0]
     """
     clock = _RecordingClock(settings, 0.0)
     try:
