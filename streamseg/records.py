@@ -158,7 +158,7 @@ def as_utterance(record: Record, limit: float = MAX_SECONDS) -> Utterance:
             raise RecordError(
                 f'a record needs a "text" or a "values" field; this one has {short_repr(list(record))}'
             )
-        if is_guess(record):
+        if not OWN_KEYS.issuperset(record) and is_guess(record):
             raise RecordError(
                 "this is marked as a recogniser's guess, which a final result will replace; leave it out, "
                 "or pass every message through streamseg_connectors.feeds.Feed"
@@ -208,13 +208,15 @@ def _checked(
             f'"text" has {len(text):,} characters and the limit is {MAX_TEXT_CHARACTERS:,}; '
             "split it into sentences or turns"
         )
-    name = _identifier("speaker", speaker)
+    # The usual values are tested here, since a call for each would cost more than the tests.
+    if not (speaker is None or (type(speaker) is str and len(speaker) <= MAX_NAME_CHARACTERS)):
+        speaker = _identifier("speaker", speaker)
     return Utterance(
         text,
-        None if name is None else str(name).strip() or None,
-        _seconds("start", start, limit),
-        _seconds("end", end, limit),
-        _identifier("ref", ref),
+        None if speaker is None else str(speaker).strip() or None,
+        start if type(start) is float and -limit < start < limit else _seconds("start", start, limit),
+        end if type(end) is float and -limit < end < limit else _seconds("end", end, limit),
+        None if ref is None else _identifier("ref", ref),
         time_unit=None if unit is None else as_unit(unit),
     )
 

@@ -38,7 +38,7 @@ class Pace:
 
         # An end that no speaker could need is a slip, and must not stop the clock until it is reached.
         longest = _RESTART_SECONDS + 4 * words / WORDS_PER_SECOND
-        until = start if end is None else min(max(end, start), start + longest)
+        until = start if end is None or end < start else end if end < start + longest else start + longest
         stuck = until == self.latest and start + self.shift <= self.position * (seconds or 0.0) + 1e-6
         self._follow_clock(start, until, words)
         if seconds and stuck and until > start:

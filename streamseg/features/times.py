@@ -54,12 +54,24 @@ class Times:
         if self.held:
             return None
         recent = self.recent
-        if recent and self.unit == "s" and isinstance(record, Frame) and (time := record.time) is not None:
-            # The usual frame, with `is_near` and `after` written out, since a call costs more than they do.
-            last, _, reach = recent
-            if last - reach <= time <= last + reach and -MAX_SECONDS < time < MAX_SECONDS:
-                reach = STEPS * abs(time - last)
-                self.recent = time, time, reach if reach > FRAME_REACH else FRAME_REACH
+        # The usual record, with `is_near` written out, since a call costs more than it does.
+        if recent and self.unit == "s":
+            last, until, reach = recent
+            if isinstance(record, Frame):
+                if (
+                    (time := record.time) is not None
+                    and last - reach <= time <= last + reach < MAX_SECONDS
+                    and time > -MAX_SECONDS
+                ):
+                    reach = STEPS * abs(time - last)
+                    self.recent = time, time, reach if reach > FRAME_REACH else FRAME_REACH
+                    return record
+            elif (
+                (time := record.start) is not None
+                and last - reach <= time <= until + reach
+                and abs(time) < MAX_SECONDS > abs(record.end or 0.0)
+            ):
+                self.recent = wild_times.after_utterance(last, time, record)
                 return record
         if self.unit is None:
             if _stamps(record):

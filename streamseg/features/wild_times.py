@@ -29,13 +29,17 @@ def after(recent: Recent | None, record: Utterance | Frame) -> Recent | None:
     """What is recent once the record's time is believed."""
     if (time := time_of(record)) is None:
         return recent
-    reach = STEPS * abs(time - recent[0]) if recent else 0.0
+    last = recent[0] if recent else time
     if isinstance(record, Frame):
-        return time, time, max(reach, FRAME_REACH)
-    spoken = len(record.text) / _CHARACTERS_PER_SECOND
-    if record.end is not None and 0 <= record.end - time < _SPEECH_REACH + 4 * spoken:
-        spoken = record.end - time
-    return time, time + spoken, max(reach, _SPEECH_REACH)
+        return time, time, max(STEPS * abs(time - last), FRAME_REACH)
+    return after_utterance(last, time, record)
+
+
+def after_utterance(last: float, start: float, utterance: Utterance) -> Recent:
+    spoken, reach = len(utterance.text) / _CHARACTERS_PER_SECOND, STEPS * abs(start - last)
+    if utterance.end is not None and 0 <= utterance.end - start < _SPEECH_REACH + 4 * spoken:
+        spoken = utterance.end - start
+    return start, start + spoken, reach if reach > _SPEECH_REACH else _SPEECH_REACH
 
 
 def is_near(recent: Recent | None, time: float | None, reaches: int = 1) -> bool:

@@ -32,7 +32,7 @@ class Wave:
         self._due = max(self._due + self._step, at)
         row = np.empty(self._bin.shape[1], np.float32)
         with np.errstate(over="ignore"):
-            row[0], row[1:] = at, self._channels.read_one(frame).take(self._shown)
+            row[0], row[1:] = at, np.frombuffer(self._channels.read_one(frame)).take(self._shown)
         self.samples.append(row.tobytes())
         np.fmin(self._bin[0], row, out=self._bin[0])
         np.fmax(self._bin[1], row, out=self._bin[1])

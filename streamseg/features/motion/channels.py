@@ -1,5 +1,6 @@
 """Which channels a stream has and which are used, and the check of each frame's values against them."""
 
+import struct
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from copy import copy
@@ -161,12 +162,18 @@ class Channels:
             runs[-1][1].append(frame)
         return [(channels, channels.read(run)) for channels, run in runs if run]
 
-    def read_one(self, frame: Frame) -> Floats:
-        """The used channels' values."""
+    def read_one(self, frame: Frame) -> bytes:
+        """The used channels' values as float64, which is quicker to make and to join than an array."""
+        row = self._row(frame.values)
+        try:
+            if type(row) is list and self._places is None:
+                return struct.pack(f"{len(row)}d", *row)
+        except (struct.error, TypeError, OverflowError):
+            pass  # A value is missing, or quoted.
         with suppress(ValueError, TypeError, OverflowError):
-            if (row := np.array(self._row(frame.values), np.float64)).ndim == 1:
-                return row if self._places is None else row.take(self._places)
-        return np.asarray(self.read([frame]).values[0])
+            if (values := np.array(row, np.float64)).ndim == 1:
+                return (values if self._places is None else values.take(self._places)).tobytes()
+        return bytes(self.read([frame]).values[0].tobytes())
 
     def read_array(self, values: Any, times: Any) -> Frames:
         """`values` is frame x channel. It is copied, because faults are mended in place."""

@@ -6,7 +6,6 @@ frame, and the usual step grows to at most the longest such time.
 
 import numpy as np
 
-from streamseg.arrays import Floats
 from streamseg.features.motion.channels import Frames
 from streamseg.records import Ref
 
@@ -18,23 +17,26 @@ class Lobby:
 
     def __init__(self, length: float = 1.0, room: float = 0.0, step: float = 0.0, last: float = 0.0) -> None:
         self._length, self._room, self._step, self._last = length, room, step, last
-        self._rows: list[Floats] = []
+        self._rows: list[bytes] = []
         self._times: list[float | None] = []
         self._refs: list[Ref] = []
 
     def __len__(self) -> int:
         return len(self._rows)
 
-    def add(self, row: Floats, time: float | None, ref: Ref) -> bool:
+    def add(self, row: bytes, time: float | None, ref: Ref) -> bool:
         """Whether the frames may go on waiting."""
         self._rows.append(row)
         self._times.append(time)
         self._refs.append(ref)
         if time is not None:
-            self._step, self._last = max(self._step, (time - self._last) / self._length), time
+            if (step := (time - self._last) / self._length) > self._step:
+                self._step = step
+            self._last = time
         self._room -= self._step
         return self._room > 0 and len(self._rows) < MAX_FRAMES
 
     def frames(self) -> Frames:
         refs = self._refs if self._refs.count(None) < len(self._refs) else None
-        return Frames(np.array(self._rows), np.array(self._times, np.float64), refs)
+        values = np.frombuffer(bytearray().join(self._rows)).reshape(len(self._rows), -1)
+        return Frames(values, np.array(self._times, np.float64), refs)
