@@ -99,6 +99,7 @@ def timed_at(rate, frames=FRAMES):
 PLOTTER_LINES = [
     "thumb:{},index:{}",
     "thumb:{} index:{}",
+    "{{'thumb': {}, 'index': {}}}",
     "thumb = {} | index = {}",
     "thumb: {} mV,\tindex: {} mV,",
 ]
@@ -114,6 +115,17 @@ def test_a_serial_plotters_lines(taken, form):
 def test_a_serial_monitors_stamps(taken, form):
     result = taken(f"10:02:{7 + frame / 50:06.3f} -> {form.format(*waves(frame))}" for frame in FRAMES)
     assert (result.rows, result.seconds) == ([waves(frame, 2) for frame in FRAMES], timed_at(50))
+
+
+def test_printed_tuples_and_log_lines(taken):
+    assert taken(str(tuple(waves(frame))) for frame in FRAMES).rows == [waves(frame) for frame in FRAMES]
+    result = taken("I ({}) imu: a={} b={}".format(300 + 20 * frame, *waves(frame)) for frame in FRAMES)
+    assert (result.rows, result.seconds) == ([waves(frame, 2) for frame in FRAMES], timed_at(50))
+
+
+def test_an_id_or_an_error_that_varies_by_fractions_is_a_channel(taken):
+    rows = (row(frame / 50, *waves(frame), 7) for frame in FRAMES)
+    assert taken(["time,id,error,iq,device_id", *rows]).names == ["id", "error", "iq"]
 
 
 def joint_state(frame, first=1_700_000_000, keys=("sec", "nanosec")):
@@ -291,7 +303,7 @@ def test_status_messages_above_a_files_frames_are_left_out():
         "header:\n  stamp:\n    sec: #\n---",
         "2026-01-02 10:00:0# INFO the server has started",
         "0x1F# 0xA0 0x3C",
-        "(#, 2, 3)",
+        "<#, 2, 3>",
         'xmin = #\nxmax = 9\ntext = "the roof leaks"',
     ],
 )
@@ -331,6 +343,11 @@ def test_a_document_of_frames():
     frames = [{"frame": at, "landmarks": [{"x": wave(at, 0)}, {"x": wave(at, 1)}]} for at in FRAMES]
     _, *entries = read(json.dumps({"video": "a.mp4", "frames": frames}, indent=1), ".json")
     assert [list(each.message["values"].values()) for each in entries] == [waves(at, 2) for at in FRAMES]
+
+
+def test_a_sound_check_is_speech():
+    lines = ["1, 2, 3", "1 2", "10 9 8", *["So the roof leaks, and we need a ladder."] * 9]
+    assert [each.message["text"] for each in read("\n".join(lines))] == lines
 
 
 def test_timed_words_are_no_motion():

@@ -14,11 +14,12 @@ _ENVELOPE_KEYS = BATCH_KEYS.union(_NAME_LISTS, ["msg"])
 _TIME_KEYS = frozenset({"t", "ts", "time", "times", "timestamp", "timestamps"})
 _NUMBER = r"[-+]?(?:\d{1,40}(?:\.\d{0,40})?|\.\d{1,40})(?:[eE][-+]?\d{1,3})?|nan|inf|ovf"
 _PAIR = re.compile(
-    rf"([^\W\d][\w.()\[\]/%°-]{{0,63}}(?: [^\W\d][\w()/%°]{{0,30}})?) ?[:=] {{0,12}}({_NUMBER})"
+    rf"'?([^\W\d][\w.()\[\]/%°-]{{0,63}}(?: [^\W\d][\w()/%°]{{0,30}})?)'? ?[:=] {{0,12}}({_NUMBER})"
     r"(?: ?(?:[%°]\w?|[^\W\d][\w/^]{0,5})(?= *(?:[,;|\t]|$)))?(?:[\s,;|]+|$)"
 )
-# The Arduino IDE's serial monitor puts this before each line.
-_MONITOR_STAMP = re.compile(r"(\d\d:\d\d:\d\d\.\d{3}) -> ")
+# The Arduino IDE's serial monitor puts the time before each line, and ESP-IDF's log the milliseconds.
+_STAMP = re.compile(r"(?P<time>\d\d:\d\d:\d\d\.\d{3}) -> |[IDV] \((?P<millis>\d{1,12})\) \w{1,32}: ")
+_MARK = re.compile("[:=(]")
 _ROW = re.compile(rf"(?:{_NUMBER})(?:[\s,;]+(?:{_NUMBER}))*[\s,;]*")
 
 
@@ -28,12 +29,16 @@ def named_values(line: str) -> dict[str, Any] | None:
     >>> named_values("thumb:500, index = 5.5"), named_values("Chair: 5 more minutes.")
     ({'thumb': 500.0, 'index': 5.5}, None)
     """
-    if (":" not in line and "=" not in line) or len(line := line.strip()) > MAX_LINE_CHARACTERS:
+    if not _MARK.search(line) or len(line := line.strip()) > MAX_LINE_CHARACTERS:
         return None
-    stamp = _MONITOR_STAMP.match(line)
-    frame: dict[str, Any] = {"time": stamp[1]} if stamp else {}
+    # Python prints a tuple or a dict.
+    is_tuple = line[0] + line[-1] == "()"
+    if is_tuple or (line[:2], line[-1]) == ("{'", "}"):
+        line = line[1:-1]
+    stamp = _STAMP.match(line)
+    frame: dict[str, Any] = {stamp.lastgroup or "": stamp[stamp.lastgroup or 0]} if stamp else {}
     position = stamp.end() if stamp else 0
-    if stamp and _ROW.fullmatch(line, position):
+    if (stamp or is_tuple) and _ROW.fullmatch(line, position):
         return frame | {"value": [_reading(number) for number in re.findall(_NUMBER, line[position:])]}
     while (pair := _PAIR.match(line, position)) and pair[1] not in frame:
         frame[pair[1]], position = _reading(pair[2]), pair.end()

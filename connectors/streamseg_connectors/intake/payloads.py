@@ -51,7 +51,7 @@ def items_in(payload: bytes) -> list[Item]:
     try:
         value = _parsed(text)
     except RecordError:
-        if not _is_json_lines(lines := _lines(text)):
+        if not (_is_json_lines(lines := _lines(text)) or named_values(lines[0])):
             raise
         return _in_lines(lines)
     return _in_json(value)

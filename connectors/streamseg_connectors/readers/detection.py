@@ -37,7 +37,7 @@ from streamseg_connectors.readers.formats import (
 )
 from streamseg_connectors.readers.json_values import json_values
 from streamseg_connectors.readers.lines import Line, Lines
-from streamseg_connectors.readers.other_files import DOCUMENT_ADVICE
+from streamseg_connectors.readers.other_files import advice_for_opening
 
 MAX_LINES = 500
 # A JSON document is held whole.
@@ -51,7 +51,6 @@ RUN_OF_ROWS = 16
 CHECKED_LINES = 40
 
 _SIGNED = [(re.compile(each.signature), each) for each in FORMATS if each.signature]
-_DOCUMENT = re.compile(r"%PDF-|\{\\rtf|<\?xml|<!doctype|<html", re.IGNORECASE)
 _VALUE = re.compile(r"[-+−]?[.,]?\d[-+\d.,e]*|nan", re.IGNORECASE)
 # Frames, or a transcript's table with no header.
 _LEADING_NUMBERS = re.compile(r"(?!\d+(?:,\d+)+[ .?!](?!\d))(?:-?\d[\d.]*[,;\t]+){2}|(?:-?\d+\.\d+,? +){2}")
@@ -101,11 +100,15 @@ def _by_opening(lines: Iterator[Line], is_table: bool, kind: str, is_finished: b
     may_be_text = kind != "motion"
     for number, whole in islice(filled, MAX_LINES):
         line = whole.strip()
-        if _DOCUMENT.match(line):
-            raise UnreadableError(DOCUMENT_ADVICE, number)
+        if advice := advice_for_opening(line):
+            raise UnreadableError(advice, number)
         frame = None if kind == "text" else named_values(line)
         if frame and frame.keys() == (named_values(above[1]) or {}).keys():
-            return JSON_FRAMES, above[0]
+            return (
+                (PLAIN, 0)
+                if may_be_text and _is_speech_below(filled, is_finished)
+                else (JSON_FRAMES, above[0])
+            )
         # A serial monitor's stamp and arrow look like a cue's timing.
         if not (frame and "->" in line) and (found := _by_signature(above, (number, line), kind, is_table)):
             return found
@@ -122,7 +125,8 @@ def _by_opening(lines: Iterator[Line], is_table: bool, kind: str, is_finished: b
         previous, row = row, shape_of(whole)
         if kind != "text" and _is_row(row, is_table or not may_be_text):
             if previous and _is_row(previous, is_table or not may_be_text) and previous[0] == row[0]:
-                return TABLE_OF_FRAMES, 0
+                is_spoken = may_be_text and not is_table and _is_speech_below(filled, is_finished)
+                return PLAIN if is_spoken else TABLE_OF_FRAMES, 0
         elif may_be_text and not is_table:
             titles.append(above)
             if kind != "text" and _LEADING_NUMBERS.match(line) and any(map(cells.is_speech, row.cells)):
@@ -174,6 +178,15 @@ def _is_speech(line: str) -> bool:
 def _are_many_words(titles: list[Line], kind: str) -> bool:
     """Too many to be a title, as the lines of a recogniser that does not punctuate are."""
     return len(titles) > MAX_TITLE_LINES and (kind == "text" or are_words(text for _, text in titles))
+
+
+def _is_speech_below(lines: Iterator[Line], is_finished: bool) -> bool:
+    """Whether two rows were only numbers said aloud. A pipe waits no longer than a table would."""
+    below = [
+        line for _, line in islice(lines, CHECKED_LINES + RUN_OF_ROWS if is_finished else RUN_OF_FRAMES - 2)
+    ]
+    spoken = [line for line in below if not COMMENT.match(line) and lead_of_words(line) > 2]
+    return 2 * len(spoken) > len(below) > 3 and not any(shape_of(line).could_be_frame for line in spoken)
 
 
 def _frames_below(lines: Iterator[Line]) -> tuple[Format, int] | None:

@@ -1,5 +1,6 @@
 """What people bring in place of a recording, and what to tell them."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +14,7 @@ DOCUMENT_ADVICE = (
     "streamseg does not read PDF or other formatted documents; "
     "export the transcript as WebVTT (.vtt), Word (.docx) or plain text (.txt)"
 )
+PROGRAM_ADVICE = "this is a program, and no recording"
 
 _SUFFIXES = {
     MEDIA_ADVICE: ".aac .aif .aiff .amr .avi .flac .m4a .m4v .mkv .mov .mp3 .mp4 .mpeg .mpg .oga .ogg .opus "
@@ -24,6 +26,8 @@ _SUFFIXES = {
     "streamseg does not read ROS 1 bags; convert it with `rosbags-convert --src FILE --dst FOLDER`": ".bag",
     "streamseg does not read Arrow files; save the table as Parquet or CSV": ".arrow .feather",
     "streamseg opens no pickle, since one can run code; save the motion as .npz or CSV": ".pickle .pkl",
+    PROGRAM_ADVICE: ".c .cpp .ino .js .m .py .r .sh",
+    "an RTTM file says who speaks when, and has no words; give the recogniser's transcript": ".rttm",
     "this file is compressed; unpack it first, with `zstd -d`": ".zst .zstd",
     "this file is compressed; unpack it first, with `gzip -dc FILE > NAME.xdf`": ".xdfz",
 }
@@ -35,6 +39,13 @@ _ADVICE = {suffix: advice for advice, suffixes in _SUFFIXES.items() for suffix i
 def advice_for(suffix: str) -> str | None:
     """Why files with this suffix are not read and what to do, if they are a known kind."""
     return _ADVICE.get(suffix.lower())
+
+
+def advice_for_opening(line: str) -> str | None:
+    """The same by one of its first lines."""
+    if line.startswith("version https://git-lfs."):
+        return "this is only Git LFS's pointer to the file; fetch that with `git lfs pull`"
+    return DOCUMENT_ADVICE if re.match(r"(?i)%PDF-|\{\\rtf|<\?xml|<!doctype|<html", line) else None
 
 
 def is_own_output(path: Path) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from tempfile import TemporaryFile
 from typing import BinaryIO
 
-from streamseg_connectors.readers.entries import Item, Problem, UnreadableError
+from streamseg_connectors.readers.entries import Item, Notice, Problem, UnreadableError
 from streamseg_connectors.readers.formats import Format
 from streamseg_connectors.readers.lines import Lines
 from streamseg_connectors.readers.other_files import advice_for
@@ -45,6 +45,8 @@ def read_recording(
     if format := detection.binary_format(opening, suffix.lower(), kind):
         yield from _read_binary(format, stream, hints)
         return
+    if hints.select:
+        yield Notice(0, "--select is for lab files with several arrays; choose columns with --channels")
     lines = Lines(stream, hints.encoding)
     # Whatever else goes wrong once the lines have been cut short is only a symptom.
     try:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from streamseg_connectors.exports.formats import CLIPS_ENDING
 from streamseg_connectors.readers.formats import SUFFIXES
-from streamseg_connectors.readers.other_files import MEDIA_ADVICE, advice_for, is_own_output
+from streamseg_connectors.readers.other_files import MEDIA_ADVICE, PROGRAM_ADVICE, advice_for, is_own_output
 
 STDIN = "stdin"
 
@@ -79,7 +79,7 @@ def _recordings_under(folder: Path, found: Found) -> list[Path]:
                 found.passed_over.append(note)
         elif _ZOOM_CHAT.fullmatch(path.name):
             found.passed_over.append(f"{path}: passed over (a chat log)")
-        elif advice_for(path.suffix):
+        elif advice_for(path.suffix) not in (None, PROGRAM_ADVICE):
             others.append(path)
         elif path.suffix.lower() in SUFFIXES and is_own_output(path):
             found.passed_over.append(f"{path}: passed over (streamseg's own output)")

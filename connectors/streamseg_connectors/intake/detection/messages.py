@@ -117,6 +117,8 @@ def _has_readings(message: dict[str, Any]) -> bool:
         return fields.get("values") is not None
     if any(_STATUS_EVENT.search(spoken(str(fields[key])[:100])) for key in _EVENT_KEYS if key in fields):
         return False
+    if "level" in fields and any(isinstance(fields.get(key), str) for key in ("msg", "message")):
+        return False  # A program's log.
     flat = flattened(message)
     if _wraps_records(message, flat) or any(
         isinstance(value, dict | list) or is_speech(str(value)) for value in flat.values()
