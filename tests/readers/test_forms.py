@@ -96,6 +96,18 @@ MEET = lines(
     "Club - Transcript\n",
     "Transcription ended after 00:45:03\n",
 )
+
+
+def filled(layout, top=""):
+    def turn_as(turn):
+        start, end = clock(turn.start), clock(turn.end)
+        times = {"short": short(turn.start), "from": start[:8], "to": end[:8], "day": f"19{start[2:8]}"}
+        return layout.format(**turn._asdict(), **times)
+
+    return lines(turn_as, top)
+
+
+ASS = "[Script Info]\n\n[Events]\nFormat: Layer, Start, End, Style, Name, Effect, Text\n"
 # Each of these gives back every turn whole.
 WHOLE = {
     "stamps": (".txt", lines(lambda turn: f"[{short(turn.start)}] {turn.speaker}: {turn.text}")),
@@ -124,6 +136,13 @@ WHOLE = {
             "---\ntitle: Club\ndate: 2026-03-02\n---\n\n# Club\n\n## Transcript\n\n",
         ),
     ),
+    "Fathom": (".txt", filled("{short} - {speaker}\n  {text}\n")),
+    "Premiere": (".txt", filled("{from}:00 - {to}:00\n{speaker}\n{text}\n")),
+    "Tencent": (".txt", filled("{speaker}({from}): {text}\n")),
+    "IRC": (".txt", filled("[{from}] <{speaker}> {text}")),
+    "STM": (".stm", filled("club 1 {speaker} {start}.00 {end}.00 <o,f0,male> {text}")),
+    "Webex": (".vtt", filled('{start} "{speaker}" (77)\n{from}.000 --> {to}.000\n{text}\n', "WEBVTT\n\n")),
+    "ASS": (".ass", filled("Dialogue: 0,{from}.00,{to}.00,Default,{speaker},,{{\\i1}}{text}", ASS)),
     "CSV": (".csv", table(",")),
     "TSV": (".tsv", table("\t")),
     "SRT": (".srt", cues(lambda turn: [f"{turn.speaker}: {turn.text}"])),
@@ -134,6 +153,14 @@ WHOLE = {
 # These have no times, other times or other names.
 PARTIAL = {
     "labels": (".txt", lines(lambda turn: f"{turn.speaker}: {turn.text}")),
+    "name above": (".txt", filled("{speaker}\n{text}\n")),
+    "brackets": (".txt", filled("[{speaker}] {text}")),
+    "dash": (".txt", filled("{speaker} - {text}")),
+    "tab": (".docx", as_word(filled("{speaker}\t{text}"))),
+    "WhatsApp": (".txt", filled("02/03/2026, {day} - {speaker}: {text}")),
+    "WhatsApp on iOS": (".txt", filled("[02.03.26, {day}] {speaker}: {text}")),
+    "line numbers": (".txt", filled("{start:4}   {speaker}: {text}")),
+    "f4": (".txt", filled("{speaker}: {text} #{to}-0#\n")),
     "Zoom": (".txt", lines(lambda turn: f"[{turn.speaker}] 19{clock(turn.start)[2:8]}\n{turn.text}\n")),
     "whisper.cpp": (".txt", lines(lambda turn: f"(speaker {sum(turn.speaker.encode())}) {turn.text}")),
     "turn marks": (".txt", lines(lambda turn: f"{turn.speaker}: {turn.text} [SPEAKER_TURN]")),

@@ -25,6 +25,8 @@ _DIRECTION_MARK = re.compile("[\u200e\u200f\u202a-\u202e]")
 _TIMING = re.compile(r"(\d+:[\d:.,]+)\s*[-–—]+ ?>\s*(\S*)")
 _BROKEN_TIMING = re.compile(r"\d+:\d\d[:.,]\d|.*-->")
 _CUE_ID = re.compile(r"\d+|(?P<turn>[\w-]+/\d+)-\d+")
+# Webex: 1 "Chair" (123456)
+_NAMED_ID = re.compile(r'\d+ "([^<>]{1,200})"(?: \(\d+\))?')
 _HEADER = re.compile(r"WEBVTT", re.IGNORECASE)
 _NOT_A_CUE = re.compile(r"(?i:WEBVTT)|NOTE\b|(?:STYLE|REGION)\b|(?:Kind|Language|Region):|X-TIMESTAMP-MAP")
 _UNPADDED_TIME = re.compile(r"(?:(?:0|[1-9]\d?)[:.]){3}\d+")
@@ -192,4 +194,6 @@ class _Timings:
         if not (self.has_header or cue_id) and len(text) > 1 and is_name(text[0]):
             text[0] = f"<v {text[0]}>"
         is_indented = bool(text) and block[timed + 1][1].startswith(" ")
+        if text and timed and (named := _NAMED_ID.fullmatch(rows[timed - 1])):
+            text[0] = f"<v {named[1]}>{text[0]}"
         return Cue(block[0][0], start, end, text, cue_id and cue_id["turn"], is_indented)

@@ -26,8 +26,11 @@ class Format(NamedTuple):
         return import_module(f"{__package__}.{self.module}")
 
 
-# Not "[laughter]", "{cough}" or "[00:01]".
-_JSON = r"""\{\s*(?:["'}]|$)|\[(?!\[\d+:)\s*(?:["{\[\]]|$|-?[\d.]+,[\s-]|-?\d+\.\d+,)|\[-?\d[-+\d.,eE]*\]$"""
+# Not "[laughter]", "{cough}", "[00:01]" or "[02.03.26, 10:00]".
+_JSON = (
+    r"""\{\s*(?:["'}]|$)|\[(?!\[\d+:|\d+\.\d+\.\d)\s*(?:["{\[\]]|$|-?[\d.]+,[\s-]|-?\d+\.\d+,)"""
+    r"|\[-?\d[-+\d.,eE]*\]$"
+)
 # With speech after it, a timing is the time stamp of a plain-text line.
 _CUE = r"(?i:WEBVTT)|\d+:[\d:.,]+[ \t]*[-–—]+ ?>[ \t]*\S*(?:[ \t]+[^\s:]*:\S*)*$"
 _AMC = r"#!OML|:(?:FULLY-SPECIFIED|DEGREES|RADIANS)\b|\d+\nroot(?: +\S+){6}$"

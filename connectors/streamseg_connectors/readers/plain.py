@@ -7,6 +7,7 @@ from itertools import chain
 from streamseg.errors import RecordError
 from streamseg_connectors.intake.times import Clock
 from streamseg_connectors.readers.entries import Entry, Item, Problem, utterance
+from streamseg_connectors.readers.labels import Label, Layout, with_layout
 from streamseg_connectors.readers.lines import Line
 from streamseg_connectors.readers.markdown import RULE, Unmarked, unmarked, without_front_matter
 from streamseg_connectors.readers.speakers import (
@@ -17,7 +18,14 @@ from streamseg_connectors.readers.speakers import (
     is_numbered,
     reads_as_speech,
 )
-from streamseg_connectors.readers.stamps import SPOKEN_TIME, Stamp, heading_in, stamp_in
+from streamseg_connectors.readers.stamps import (
+    SPOKEN_TIME,
+    Figures,
+    Stamp,
+    heading_in,
+    stamp_in,
+    without_closing_time,
+)
 from streamseg_connectors.readers.titles import Opening, is_notice
 
 # Teams shows them in place of a photo.
@@ -37,9 +45,9 @@ def read(lines: Iterable[Line], is_document: bool = False) -> Iterator[Item]:
     if opening.notice:
         yield opening.notice
     turns = _Turns(opening.is_markdown, opening.is_timed)
-    for number, line in chain(first, rest):
+    for (number, line), layout in with_layout(chain(first, rest)):
         try:
-            yield from turns.take(number, line)
+            yield from turns.take(number, line, layout)
         except RecordError as error:
             yield Problem(number, str(error))
     yield from turns.release()
@@ -53,6 +61,8 @@ class _Turns:
 
     def __init__(self, is_markdown: bool, opens_with_time: bool) -> None:
         self._clock, self._speakers = Clock(), Speakers()
+        self._figures = Figures(self._clock)
+        self._last_end = 0.0
         self._is_markdown = is_markdown
         self._is_above_first_turn = self._has_names_above = self._has_names_below = opens_with_time
         self._has_times_in_words = self._is_stamped = self._has_spoken = False
@@ -63,9 +73,11 @@ class _Turns:
         # Lines that are speech unless the next shows them to be a name, initials or an underlined heading.
         self._held: list[Line] = []
 
-    def take(self, number: int, typed: str) -> Iterator[Entry]:
+    def take(self, number: int, typed: str, layout: Layout | None) -> Iterator[Entry]:
         line = unmarked(typed, self._is_markdown)
-        if RULE.fullmatch(typed):
+        if layout and (label := layout.label_in(typed, self._awaits_speech)):
+            yield from self._labelled(number, label)
+        elif RULE.fullmatch(typed):
             if self._held and self._held[-1][0] == number - 1:
                 self._held.pop()
         elif is_notice(line.text, self._speakers, bool(self._times)):
@@ -94,6 +106,20 @@ class _Turns:
             number, text = self._held.pop(0)
             if not self._is_above_first_turn:
                 yield from self._said(number, Unmarked(text), text)
+
+    def _labelled(self, number: int, label: Label) -> Iterator[Entry]:
+        yield from self.release()
+        self._is_above_first_turn = self._has_names_above = self._has_names_below = False
+        times = self._figures.seconds(label.figures)
+        name, speech = (label.name, label.speech) if label.name else self._speakers.split(label.speech)
+        if name:
+            self._speakers.expect(name)
+        # A line with only its number goes on with the turn.
+        if name or times:
+            self._speaker, self._is_sure = name, bool(name)
+        self._times, self._awaits_speech = times or self._times, not speech
+        if speech:
+            yield self._utterance(number, speech, self._speaker, self._times)
 
     def _heading(self, text: str) -> Stamp | None:
         heading = heading_in(text, self._speakers)
@@ -166,9 +192,17 @@ class _Turns:
         self._has_names_above &= not stamp
         self._is_above_first_turn, self._awaits_speech = False, not text
         if text:
-            self._has_spoken = True
             speech = typed if text == line.text and not self._is_markdown else text
-            yield utterance(number, speech, speaker=speaker, **times, time_unit="s" if times else None)
+            yield self._utterance(number, speech, speaker, times)
+
+    def _utterance(self, number: int, speech: str, speaker: str | None, times: dict[str, float]) -> Entry:
+        self._has_spoken = True
+        if not times:
+            speech, closing = without_closing_time(speech)
+            if closing:
+                end = self._clock.seconds(closing)
+                times, self._last_end = {"start": min(self._last_end, end), "end": end}, end
+        return utterance(number, speech, speaker=speaker, **times, time_unit="s" if times else None)
 
 
 def _are_initials(text: str) -> bool:

@@ -28,6 +28,12 @@ _SPEECH_WORD = re.compile(
     |second|so|that|then|third|this|three|to|today|todo|tomorrow|two|until|was|we|well|yeah|yes|you""",
     re.IGNORECASE | re.VERBOSE,
 )
+_REMARK = re.compile(
+    r"""[aeou]+h+|[hm]{2,}|[ue]+r?m+|er|huh|oops|wow|yep|yup|nope|alright|sure|good|great|fine|cool|exactly
+    |thanks|sorry|hello|hi|bye|please|true|maybe|anyway|because|the|if|or|what|i|i'm|that's|they|there
+    |applause|laugh\w*|music|noise|silence|cough\w*|inaudible|crosstalk|pause|blank_audio""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 def ends_sentence(line: str) -> bool:
@@ -42,6 +48,12 @@ def reads_as_speech(line: str) -> bool:
 def is_numbered(label: str) -> bool:
     """Whether this is a recogniser's name for a voice, such as "Speaker 1"."""
     return bool(_NUMBERED.fullmatch(label))
+
+
+def is_remark(label: str) -> bool:
+    """Whether this is only a filler, a short reply or a sound, which recur as names do."""
+    are_initials = len(label) == 2 and label.isupper()
+    return not are_initials and any(map(str.isalpha, label)) and all(map(_REMARK.fullmatch, _words(label)))
 
 
 def is_name(line: str) -> bool:

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
 from typing import NamedTuple
 
 from streamseg_connectors.intake.times import Clock
 from streamseg_connectors.readers.speakers import Speakers, is_name, looks_like_name
 
-_CLOCK = r"\d{1,3}:\d\d(?::\d\d)?(?:[.,]\d{1,9})?(?: ?[AaPp][Mm]\b)?"
-_TIME = rf"(?:\d{{4}}-\d\d-\d\d[T ])?{_CLOCK}Z?"
+CLOCK = r"\d{1,3}:\d\d(?::\d\d(?:[:;]\d\d)?)?(?:[.,]\d{1,9})?(?:\s?[AaPp](?:[Mm]\b|\.[Mm]\.))?"
+DATE = r"\d{1,4}[-./]\d\d?[-./]\d{1,4}T?"
+_TIME = rf"(?:\d{{4}}-\d\d-\d\d[T ])?{CLOCK}Z?"
 _SPAN = rf"(?P<start>{_TIME})(?: ?(?:-->|->|-|–|,) ?(?P<end>{_TIME}))?"
 _SECONDS = r"(?P<start>\d{1,6}\.\d{1,6})s?(?: ?(?:-->|->|-) ?(?P<end>\d{1,6}\.\d{1,6})s?)?"
 _NAME = r"(?P<name>[^\W\d_][^:\[\]\t]{0,63}?)"
@@ -19,12 +22,12 @@ _IN_WORDS = re.compile(
     r"(?:(?P<hours>\d{1,3}) (?:hours?|Stunden?|heures?|horas?|or[ae]|uur),? ?)?"
     r"(?:(?P<minutes>\d{1,3}) (?i:minu[a-z]{1,4}),? ?)?"
     r"(?:(?P<seconds>\d\d?) (?i:se[ckg][ou]nd[a-z]{0,2}) ?)?"
-    rf"(?<=[a-z ])(?P<start>{_CLOCK})?"
+    rf"(?<=[a-z ])(?P<start>{CLOCK})?"
 )
 
 _HEADINGS = [
     re.compile(rf"[\[(]?{_SPAN}[\])]?"),  # Google Meet
-    re.compile(rf"\[(?P<name>[^\[\]]{{1,128}})\]\s+(?P<start>(?P<of_day>{_CLOCK}))"),  # Zoom
+    re.compile(rf"\[(?P<name>[^\[\]]{{1,128}})\]\s+(?P<start>(?P<of_day>{CLOCK}))"),  # Zoom
     re.compile(
         rf"(?P<name>[^\W\d_][^:\t]{{0,127}}?)(?:\t| \s)\s{{0,40}}[\[(]?{_SPAN}[\])]?:?"
     ),  # Otter, Teams
@@ -41,6 +44,10 @@ _STAMPS = [
     re.compile(rf"(?P<doubtful>{_NAME}): (?=0\d:\d\d |\d\d?:\d\d:){_SPAN}\s"),
     re.compile(rf"(?P<doubtful>{_NAME}) (?:[-–—|] )?{_SPAN}:\s"),
 ]
+# A video's frames, whose rate is not stated.
+_FRAMES = re.compile(r"(?<=\d:\d\d:\d\d)[:;]\d\d$")
+# f4 and its like end a turn with the time at which it ended.
+_CLOSING = re.compile(r"\s[#\[(](\d\d?:\d\d:\d\d)(?:[-.,](\d{1,3}))?[#\])]$")
 # "10:30 works for me" has no stamp, unless other lines have.
 SPOKEN_TIME = re.compile(r"[1-9]\d?:\d\d(?: ?[AP]M)? [a-z]")
 # "January 1, 2026, 10:00AM" is no speaker and time.
@@ -60,7 +67,57 @@ class Stamp(NamedTuple):
     is_doubtful: bool = False  # "5 minutes" alone may be speech.
 
     def seconds(self, clock: Clock) -> dict[str, float]:
-        return {field: clock.seconds(time, of_day=self.of_day) for field, time in self.times.items()}
+        return {
+            field: clock.seconds(_FRAMES.sub("", time), of_day=self.of_day)
+            for field, time in self.times.items()
+        }
+
+
+class Figures:
+    """Reads the times among the figures around one stream's labels. With dates, they count from the first."""
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._date = ""
+        self._days = 0
+        self._origin: float | None = None
+
+    def seconds(self, figures: str) -> dict[str, float]:
+        dated = re.search(DATE, figures)
+        figures = re.sub(DATE, " ", figures)
+        times = re.findall(CLOCK, figures) or re.findall(r"(?<![\w.])\d+\.\d+", figures)[-2:]
+        if not (dated and times and ":" in times[0]):
+            return Stamp(None, dict(zip(("start", "end"), times, strict=False)), 0).seconds(self._clock)
+        self._days += _days_between(self._date or dated[0], dated[0])
+        self._date = dated[0]
+        moment = 86_400 * self._days + Clock(origin=0).seconds(times[0], of_day=True)
+        self._origin = moment if self._origin is None else self._origin
+        return {"start": moment - self._origin}
+
+
+def _days_between(earlier: str, later: str) -> int:
+    """Day and month are in the order that makes the step shortest.
+
+    >>> _days_between("02/03/2026", "04/03/2026"), _days_between("2/28/26", "3/1/26")
+    (2, 1)
+    """
+    steps = []
+    fields = [[int(field) for field in re.findall(r"\d+", each)] for each in (earlier, later)]
+    for year, month, day in ((2, 1, 0), (2, 0, 1), (0, 1, 2)):
+        with suppress(ValueError):
+            first, second = (date(each[year], each[month], each[day]) for each in fields)
+            steps.append((second - first).days)
+    return min((step for step in steps if step >= 0), default=0)
+
+
+def without_closing_time(speech: str) -> tuple[str, str | None]:
+    """
+    >>> without_closing_time("Good morning. #00:00:05-3#")
+    ('Good morning.', '00:00:05.3')
+    """
+    if not (match := _CLOSING.search(speech, max(len(speech) - 20, 0))):
+        return speech, None
+    return speech[: match.start()].rstrip(), f"{match[1]}.{match[2] or 0}"
 
 
 def heading_in(line: str, speakers: Speakers) -> Stamp | None:

@@ -11,6 +11,7 @@ from streamseg_connectors.intake.detection.transcript_headers import Header, par
 from streamseg_connectors.intake.tables.cells import could_be_grouped, is_blank, is_speech
 from streamseg_connectors.intake.tables.units import are_units
 from streamseg_connectors.intake.times import Clock, has_unit, whole_number
+from streamseg_connectors.readers.cues import plain
 from streamseg_connectors.readers.entries import Entry, Problem, UnreadableError, utterance
 from streamseg_connectors.readers.lines import Line, Lines
 
@@ -79,6 +80,10 @@ def _is_unit(cell: str) -> bool:
 def _cells(first: Line, lines: Lines, header: Header) -> list[str]:
     """Split a row, taking further lines only while a quote is open."""
     line = first[1]
+    if header.names[0].startswith("Format:"):
+        # SubStation Alpha quotes nothing: its last column is the rest of the line.
+        *cells, text = line.split(",", len(header.names) - 1)
+        return [*cells, plain(text)] if line.startswith("Dialogue:") else []
     if '"' not in line:
         return line.split(header.separator)
     taken: list[Line] = []
