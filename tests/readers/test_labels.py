@@ -71,6 +71,10 @@ def test_wrapped_lines_lose_their_numbers(said):
     assert turns(said, text) == expected
 
 
+def test_frames_are_a_fraction_of_a_second(said):
+    assert said("00:01:02:12 - 00:01:04;59\nChair\nIt is bent.") == [("Chair", 62.4, 64.966, "It is bent.")]
+
+
 def test_question_and_answer(said):
     assert turns(said, written("{at}  {name} {text}", ["Q.", "A."])) == list(zip(cycle(["Q.", "A."]), SPEECH))
 

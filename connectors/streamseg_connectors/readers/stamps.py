@@ -44,8 +44,9 @@ _STAMPS = [
     re.compile(rf"(?P<doubtful>{_NAME}): (?=0\d:\d\d |\d\d?:\d\d:){_SPAN}\s"),
     re.compile(rf"(?P<doubtful>{_NAME}) (?:[-–—|] )?{_SPAN}:\s"),
 ]
-# A video's frames, whose rate is not stated.
-_FRAMES = re.compile(r"(?<=\d:\d\d:\d\d)[:;]\d\d$")
+# A video's frames. Their rate is not stated; at any usual one, this errs by half a second at most.
+_FRAME_RATE = 30
+_FRAMES = re.compile(r"(?<=\d:\d\d:\d\d)[:;](\d\d)$")
 # f4 and its like end a turn with the time at which it ended.
 _CLOSING = re.compile(r"\s[#\[(](\d\d?:\d\d:\d\d)(?:[-.,](\d{1,3}))?[#\])]$")
 # "10:30 works for me" has no stamp, unless other lines have.
@@ -68,7 +69,7 @@ class Stamp(NamedTuple):
 
     def seconds(self, clock: Clock) -> dict[str, float]:
         return {
-            field: clock.seconds(_FRAMES.sub("", time), of_day=self.of_day)
+            field: clock.seconds(_FRAMES.sub(_as_fraction, time), of_day=self.of_day)
             for field, time in self.times.items()
         }
 
@@ -93,6 +94,10 @@ class Figures:
         moment = 86_400 * self._days + Clock(origin=0).seconds(times[0], of_day=True)
         self._origin = moment if self._origin is None else self._origin
         return {"start": moment - self._origin}
+
+
+def _as_fraction(frames: re.Match[str]) -> str:
+    return f".{1000 * min(int(frames[1]), _FRAME_RATE - 1) // _FRAME_RATE:03}"
 
 
 def _days_between(earlier: str, later: str) -> int:
