@@ -28,7 +28,9 @@ _NAME = re.compile(
 _SENSOR = re.compile(r".*[\d_].*|\w{0,4}[xyz]|.*\W[xyz]|.*(?:thumb|index|middle|ring|pinky|little)", re.I)
 
 # Times, labels before a colon and a transcriber's tags say nothing either way.
-_NEUTRAL = re.compile(r"[{(\[][^{}()\[\]]{1,40}[})\]]|<\w{1,40}>|\d+:\d\d[\d:.,]*|--?>|^[^:]{1,64}:(?=\s|$)")
+_NEUTRAL = re.compile(
+    r"[{(\[][^{}()\[\]]{1,40}[})\]]|<\w{1,40}>|#?\d+:\d\d[\d:.,]*(?:-\d#)?|--?>|^[^:]{1,64}:(?=\s|$)"
+)
 _TOKEN_GAP = re.compile(r"[\s;|]+|,(?!\d{3}\b)")
 _CODE = re.compile(r"[\d_=<>{}\\@#$^]")
 _LETTER = re.compile(r"[^\W\d_]")
