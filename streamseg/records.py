@@ -29,11 +29,12 @@ _VALUES = _ROWS + MAPPINGS
 _NUMBERS: tuple[type[Any], ...] = (float, int, Real)
 
 # How a sender marks a guess. Keys are in lower case, without "_", "-" and a leading "is".
-_FALSE_OF_A_GUESS = {"final", "finalized", "completed", "stable", "definite", "committed"}
-_TRUE_OF_A_GUESS = {"partial", "interim", "provisional", "tentative"}
-_KIND_KEYS = ("type", "kind", "event", "status", "state")
-_KINDS_OF_GUESS = {*_TRUE_OF_A_GUESS, "delta", "recognizing", "preflight", "nonfinal"}
-_WORD_OF_A_NAME = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_FLAGS_OF_A_GUESS = {"final": False, "definite": False, "partial": True, "interim": True}
+_KIND_KEY = re.compile(r"(?:message|msg|event|result|transcript)?type|event")
+_KIND_OF_GUESS = re.compile(
+    r"(?:^|[\W_]|(?<=[a-z])(?=[A-Z]))(?i:(?:partial|interim|delta|recognizing|preflight|non_?final)"
+    r"(?:[\W_]?(?:transcript(?:ion)?|results?|text|speech))?)$"
+)
 OWN_KEYS = frozenset({"text", "speaker", "start", "end", "ref", "seq", "time_unit"})
 
 
@@ -156,7 +157,8 @@ def as_utterance(record: Record, limit: float = MAX_SECONDS) -> Utterance:
     if isinstance(record, MAPPINGS):
         if "text" not in record:
             raise RecordError(
-                f'a record needs a "text" or a "values" field; this one has {short_repr(list(record))}'
+                f'a record needs a "text" or a "values" field; this one has {short_repr(list(record))}; '
+                'write each utterance as {"text": ...}, or export the transcript as WebVTT, SRT or CSV'
             )
         if not OWN_KEYS.issuperset(record) and is_guess(record):
             raise RecordError(
@@ -180,22 +182,27 @@ def is_guess(message: Mapping[str, Any]) -> bool:
     >>> [is_guess(each) for each in ({"isFinal": False}, {"type": "text.delta"}, {"partial": False})]
     [True, True, False]
     """
-    return not OWN_KEYS.issuperset(message) and any(
-        _marks_guess(str(key).lower().replace("_", "").replace("-", "").removeprefix("is"), value)
-        for key, value in message.items()
-    )
+    return not OWN_KEYS.issuperset(message) and mark_of_guess(message) is not None
+
+
+def mark_of_guess(message: Mapping[str, Any]) -> str | None:
+    """The key that makes a message a guess."""
+    return next((key for key, value in message.items() if _marks_guess(str(key), value)), None)
 
 
 def _marks_guess(key: str, value: object) -> bool:
-    if key in _FALSE_OF_A_GUESS or key in _TRUE_OF_A_GUESS:
-        flag = key in _TRUE_OF_A_GUESS
+    key = key.lower().replace("_", "").replace("-", "").removeprefix("is")
+    if (flag := _FLAGS_OF_A_GUESS.get(key)) is not None:
         if isinstance(value, str):
             return value.lower() == str(flag).lower()
         # A data frame's flags are NumPy's, which have no dimension.
         return (isinstance(value, int) or getattr(value, "ndim", 1) == 0) and bool(value == flag)
-    if key.endswith(_KIND_KEYS) and isinstance(value, str) and " " not in value:
-        return any(word.lower() in _KINDS_OF_GUESS for word in _WORD_OF_A_NAME.findall(value))
-    return False
+    if not isinstance(value, str) or " " in value:
+        return False
+    # A "status" of "partial" may as well be that of a review or an upload.
+    if key == "status":
+        return value.lower() in ("interim", "recognizing")
+    return bool(_KIND_KEY.fullmatch(key) and _KIND_OF_GUESS.search(value))
 
 
 def _checked(

@@ -59,7 +59,11 @@ def test_segmenter_refuses_a_guess_and_gives_it_no_index(mark):
 
 @pytest.mark.parametrize(
     "mark",
-    [{"final": True}, {"final": None}, {"partial": False}, {"type": "impartial"}, {"speech_final": False}],
+    [
+        *({"final": True}, {"final": None}, {"partial": False}, {"speech_final": False}),
+        *({"completed": False}, {"stable": False}, {"tentative": True}, {"review_status": "partial"}),
+        *({"type": "impartial"}, {"type": "partial_agreement"}, {"status": "partial"}, {"state": "Delta"}),
+    ],
 )
 def test_other_marks_leave_a_record_as_it_is(mark):
     segmenter = Segmenter()

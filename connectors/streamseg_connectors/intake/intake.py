@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from reprlib import repr as short_repr
 from typing import Any
 
@@ -158,6 +158,7 @@ class Intake:
     def end(self, reason: str) -> list[Event]:
         """End the recording, unless nothing has come since the last end. After `idle` it may resume."""
         events = self.settle_repeats() + self._use_held()
+        self._feeds.settle_guesses()
         if not self._ended:
             self._ended = self._redeliveries.repeats.has_ended = True
             self._language_check.end(self.segmenter.settings.language)
@@ -265,6 +266,11 @@ class Intake:
             self.segmenter.settings.length.check_for_text()
         # Some recognisers' results look like plain records, and only their decoders can tell.
         heard = self._feeds.decode(message)
+        if heard and plain and plain[0].start is None and heard[-1].start is not None:
+            # A synonym's times that the engine cannot make out must not cost the record.
+            with suppress(RecordError):
+                return self._use(heard, "text")
+            heard = [replace(heard[-1], start=None, end=None)]
         return self._use(plain if heard is None else heard, "text")
 
     def _watch(self, item: Item, arrival: float) -> list[Event]:

@@ -60,8 +60,9 @@ def read(lines: Iterable[Line]) -> Iterator[Entry | Problem]:
     if (items := utterances_in(document)) is None:
         if not _is_one_message(document):
             raise UnreadableError(
-                f'the JSON document is no transcript that streamseg knows: it has no "segments" list and no '
-                f'"text", only {short_repr(list(document))}; give the recogniser\'s whole result, '
+                f'the JSON document is no transcript that streamseg knows: it has no "segments" list, no '
+                f'"text" and no single list of speech, only {short_repr(list(document))}; '
+                "give the recogniser's whole result, "
                 "or export WebVTT or SRT",
                 first_line,
             )

@@ -21,7 +21,10 @@ def as_entry(line: int, value: object, clock: Clock) -> Entry | Problem:
     if not value.keys() <= FIELDS:
         if is_feed_message(value) or error_in(value):
             return Entry(line, value)
-        value = {key.strip().lower(): field for key, field in value.items()}
+        fields = {key.strip().lower(): field for key, field in value.items()}
+        if fields.keys().isdisjoint(("text", "values", "control", "segments")):
+            return Entry(line, value)  # Its refusal shows the keys as they are spelled.
+        value = fields
         if first_of(value.get("segments")) is not None and not (has_control(value) or is_feed_message(value)):
             return Problem(line, 'a document with "segments" must be alone; give it a file of its own')
     for key in ("start", "end"):

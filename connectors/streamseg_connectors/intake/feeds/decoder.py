@@ -1,20 +1,24 @@
 """One stream's state: applies the steps of each message."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict
 from typing import Any
 
 from streamseg import RecordError, Utterance
-from streamseg.records import as_utterance
-from streamseg_connectors.intake.feeds import marked, vosk
+from streamseg.records import MAX_STAMP, as_utterance
+from streamseg_connectors.intake.feeds import marked, nested, vosk
 from streamseg_connectors.intake.feeds.drafts import Drafts
-from streamseg_connectors.intake.feeds.fields import Fields, Message
+from streamseg_connectors.intake.feeds.fields import Fields, Message, tag
 from streamseg_connectors.intake.feeds.fragments import Fragments
+from streamseg_connectors.intake.feeds.guesses import Guesses
 from streamseg_connectors.intake.feeds.lone_record import LoneRecord
 from streamseg_connectors.intake.feeds.memory import REMEMBERED, Memory
-from streamseg_connectors.intake.feeds.recognisers import Recogniser, recogniser_of
+from streamseg_connectors.intake.feeds.recognisers import Recogniser, has_other_speech, recogniser_of
 from streamseg_connectors.intake.feeds.statuses import cause_in, could_hold_speech, error_in, holds_speech
-from streamseg_connectors.intake.feeds.steps import Begin, Final, Pause, Piece, Span, Step, Trouble
+from streamseg_connectors.intake.feeds.steps import Begin, Final, Guess, Pause, Piece, Span, Step, Trouble
+from streamseg_connectors.intake.feeds.synonyms import with_own_keys
 from streamseg_connectors.intake.feeds.tokens import Tokens
+from streamseg_connectors.intake.times import Clock
 
 # With more, a message could push its own first results out of the memory.
 MAX_RESULTS = REMEMBERED // 2
@@ -32,7 +36,7 @@ class Feeds:
         self._notify, self._only_speech = notify, only_speech
         self._memory = Memory()
         self._fragments, self._tokens, self._drafts = Fragments(), Tokens(), Drafts()
-        self._lone = LoneRecord()
+        self._lone, self._guesses, self._clock = LoneRecord(), Guesses(), Clock()
         self._spans: dict[object, Span] = {}
         self._recogniser: str | None = None
         self.statuses_in_a_row = 0
@@ -50,7 +54,7 @@ class Feeds:
             return self._decode_other(message)
         steps = _checked_steps(recogniser, message)
         self.statuses_in_a_row = 0
-        if recogniser is not marked or self._recogniser is None:
+        if recogniser not in (marked, nested) or self._recogniser is None:
             self._recogniser = recogniser.NAME
         return self._lone.before([each for step in steps for each in self._apply(step, recogniser.NAME)])
 
@@ -68,7 +72,14 @@ class Feeds:
 
     def flush(self) -> list[Utterance]:
         """All that is held. What has been used is still remembered."""
+        self.settle_guesses()
+        self._clock = Clock()
         return self._lone.before(self._release()) + self._lone.end()
+
+    def settle_guesses(self) -> None:
+        """No final will come for those that wait."""
+        self._guesses.end(self._notify)
+        self._guesses = Guesses()
 
     def end_recording(self) -> None:
         self._memory.has_ended = True
@@ -84,6 +95,8 @@ class Feeds:
             "spans": [list(each) for each in self._spans.values()],
             "recogniser": self._recogniser,
             "statuses": self.statuses_in_a_row,
+            "guesses": vars(self._guesses) | {"waiting": [*self._guesses.waiting]},
+            "clock": asdict(self._clock) | {"left": self._clock.left and [*self._clock.left]},
         }
 
     def restore(self, saved: Mapping[str, Any]) -> None:
@@ -94,6 +107,7 @@ class Feeds:
             self._recogniser = vosk.NAME if saved["is_vosk"] else None
             self._lone = LoneRecord(is_first=self._memory.has_ended)
             return
+        self._guesses, self._clock = Guesses(**saved.get("guesses", {})), Clock(**saved.get("clock", {}))
         self._tokens.restore(saved["tokens"])
         self._lone.restore(saved["lone"])
         self._spans = {each[0]: Span(*each) for each in saved["spans"]}
@@ -102,18 +116,28 @@ class Feeds:
     def _decode_other(self, message: Message) -> list[Utterance] | None:
         if "values" in message and "text" not in message:
             return None
-        if "text" in message:
-            return (
-                [] if self._recogniser == vosk.NAME and vosk.is_silence(message) else self._lone.take(message)
-            )
+        if "text" in message or has_other_speech(message):
+            return [] if self._recogniser == vosk.NAME and vosk.is_silence(message) else self._record(message)
         if not (error_in(message) or self.is_status(message)):
             return None
         self.pass_over(message)
         return []
 
+    def _record(self, message: Message) -> list[Utterance] | None:
+        heard = self._lone.take(record := with_own_keys(message, self._clock))
+        if heard is None and record is not message:
+            heard = [as_utterance(record, MAX_STAMP)]
+        if self._guesses.waiting:
+            self._guesses.hear(tag(record, "text"))
+        return heard
+
     def _apply(self, step: Step, name: str) -> list[Utterance]:
         match step:
+            case Guess():
+                self._guesses.add(step, self._notify)
             case Final():
+                if self._guesses.waiting:
+                    self._guesses.hear("".join(piece.text for piece in step.pieces))
                 is_new = not (identity := step.identity) or self._memory.admit(identity)
                 finals = self._drafts.choose(step, is_new or self._fragments.lacks(step))
                 return [utterance for final in finals for utterance in self._use(final)]
@@ -158,7 +182,7 @@ def _utterances(pieces: Iterable[Piece]) -> list[Utterance]:
 def _checked_steps(recogniser: Recogniser, message: Message) -> list[Step]:
     try:
         steps = recogniser.steps(Fields(message))
-        if len(steps) > MAX_RESULTS:
+        if len(steps) > MAX_RESULTS and not isinstance(steps[0], Guess):
             raise RecordError(f"it has {len(steps):,} results and the limit is {MAX_RESULTS:,}")
         for step in steps:
             if isinstance(step, Span):

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from streamseg.records import OWN_KEYS
+from streamseg.records import OWN_KEYS, is_guess
 from streamseg_connectors.intake.controls import has_control
 from streamseg_connectors.intake.feeds import (
     assemblyai,
@@ -13,6 +13,7 @@ from streamseg_connectors.intake.feeds import (
     google,
     livekit,
     marked,
+    nested,
     openai,
     soniox,
     speechmatics,
@@ -36,6 +37,7 @@ from streamseg_connectors.intake.feeds.finished import (
 )
 from streamseg_connectors.intake.feeds.lone_record import is_overlong
 from streamseg_connectors.intake.feeds.steps import Step
+from streamseg_connectors.intake.feeds.synonyms import speech_in
 
 
 class Recogniser(Protocol):
@@ -86,11 +88,17 @@ _NUMBERS = frozenset({int, float})
 
 
 def recogniser_of(message: Message) -> Recogniser | None:
+    return None if _is_plain(message) else _chosen(message)
+
+
+def _is_plain(message: Message) -> bool:
     # Frames come by the thousand, so they leave early.
     if "values" in message or (_NUMBERS.issuperset(map(type, message.values())) and "Offset" not in message):
-        return None
-    if OWN_KEYS.issuperset(message) or has_control(message):
-        return None
+        return True
+    return OWN_KEYS.issuperset(message) or has_control(message)
+
+
+def _chosen(message: Message) -> Recogniser | None:
     if marked.is_guessed_speech(message):
         return marked
     candidates = RECOGNISERS
@@ -98,18 +106,29 @@ def recogniser_of(message: Message) -> Recogniser | None:
         if len(message) == 1 or has_any(message, *_BESIDE_OUR_TEXT):
             return openai if openai.sent(message) else None
         candidates = [assemblyai] if assemblyai.is_v2(message) else _WITH_TEXT
-    return next((each for each in candidates if each.sent(message)), None)
+    if known := next((each for each in candidates if each.sent(message)), None):
+        return known
+    if speech_in(message) is not None:
+        return marked if is_guess(message) else None
+    return nested if candidates is RECOGNISERS and nested.sent(message) else None
 
 
 def is_feed_message(message: Message) -> bool:
-    """Whether a message is a recogniser's, by its own look, or a transcript too long to be a record.
+    """Whether a message is a recogniser's, by its own look, or speech that is no record as it stands.
 
     >>> is_feed_message({"partial": "good mor"}), is_feed_message({"text": "Hello.", "partial": "no"})
     (True, False)
     """
-    return recogniser_of(message) is not None or is_overlong(message)
+    if _is_plain(message):
+        return is_overlong(message)
+    return _chosen(message) is not None or is_overlong(message) or has_other_speech(message)
+
+
+def has_other_speech(message: Message) -> bool:
+    """Whether it is a flat record with a synonym of "text"."""
+    return speech_in(message) is not None and not any(str(key).strip().lower() == "text" for key in message)
 
 
 def is_list_of_records(message: Message) -> bool:
     """Whether each of its "segments" is a record of ours, to which a reader can give its own line."""
-    return recogniser_of(message) in (whisper, None)
+    return recogniser_of(message) in (whisper, nested, None)

@@ -1,4 +1,4 @@
-"""What a message can mean, in terms that all recognisers share. A guess or a status means no step."""
+"""What a message can mean, in terms that all recognisers share. A status means no step."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias
@@ -66,10 +66,17 @@ class Span(NamedTuple):
     end: float | None
 
 
+class Guess(NamedTuple):
+    """Speech that is passed over on the word of the key `mark`, in the hope of a final result."""
+
+    text: str
+    mark: str
+
+
 class Trouble(NamedTuple):
     """The recogniser's own error or warning."""
 
     text: str
 
 
-Step: TypeAlias = Final | Pause | Begin | Span | Trouble
+Step: TypeAlias = Final | Pause | Begin | Span | Guess | Trouble

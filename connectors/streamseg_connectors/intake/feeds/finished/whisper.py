@@ -1,9 +1,9 @@
 """A list of "segments" that are records of ours: Whisper, and OpenAI's verbose_json and diarized_json."""
 
-from streamseg.records import is_guess
+from streamseg.records import is_guess, mark_of_guess
 from streamseg_connectors.intake.feeds.fields import Fields, Message, first_of, has_any
 from streamseg_connectors.intake.feeds.finished.transcript import from_segments
-from streamseg_connectors.intake.feeds.steps import Final, Piece, Step
+from streamseg_connectors.intake.feeds.steps import Final, Guess, Piece, Step
 
 NAME = "Whisper"
 
@@ -25,5 +25,8 @@ def steps(message: Fields) -> list[Step]:
         for each in message.children("segments")
         if not is_guess(each.raw)
     ]
+    guesses: list[Step] = [
+        Guess(it.text("text"), mark) for it in message.children("segments") if (mark := mark_of_guess(it.raw))
+    ]
     # Each keeps its index, even if it is empty.
-    return from_segments(pieces) if len(pieces) == 1 else [Final(pieces, unit="utterance")]
+    return guesses + (from_segments(pieces) if len(pieces) == 1 else [Final(pieces, unit="utterance")])
