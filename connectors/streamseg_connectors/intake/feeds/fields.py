@@ -21,7 +21,7 @@ def tag(message: Message, key: str) -> str:
 
 
 def has_any(value: object, *keys: str) -> bool:
-    return value is not None and isinstance(value, MAPPINGS) and any(map(value.__contains__, keys))
+    return value is not None and isinstance(value, MAPPINGS) and not value.keys().isdisjoint(keys)
 
 
 def has_only(message: Message, *keys: str) -> bool:

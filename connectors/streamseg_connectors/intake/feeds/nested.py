@@ -5,7 +5,7 @@ from typing import Any
 
 from streamseg import RecordError
 from streamseg.records import is_guess, mark_of_guess
-from streamseg_connectors.intake.feeds.fields import Fields, Message, tag
+from streamseg_connectors.intake.feeds.fields import Fields, Message, has_any, tag
 from streamseg_connectors.intake.feeds.finished.transcript import from_segments, from_words, in_seconds
 from streamseg_connectors.intake.feeds.sentences import with_own_spaces, words_of
 from streamseg_connectors.intake.feeds.steps import Final, Guess, Piece, Step
@@ -51,19 +51,24 @@ def _holders(message: Message, depth: int = _MAX_DEPTH) -> list[tuple[Message, l
         return []
     found: list[tuple[Message, list[Message]]] = []
     # An event of a live feed may only sum up or translate what was said, unless it is marked as a result.
-    kind = tag(message, "type") or tag(message, "event")
+    kind, is_marked = tag(message, "type") or tag(message, "event"), has_any(message, *_FINAL)
     for value in message.values():
         if type(value) is dict:
-            if any(map(message.__contains__, _FINAL)) and speech_in(value):
+            if is_marked and speech_in(value):
                 found.append((message, [value]))
             elif inner := _holders(value, depth - 1):
-                found += [each for each in inner if not kind or any(map(each[0].__contains__, _FINAL))]
-        elif type(value) is list and value and type(value[0]) is dict:
+                found += [each for each in inner if not kind or has_any(each[0], *_FINAL)]
+        elif type(value) is list and value and type(value[0]) is dict and not _are_numbers(value[0]):
             is_result = not kind or kind == "final" or is_guess(message)
             has_speech = speech_in(value[0]) is not None or _words_in(value[0]) or _are_words(value)
             if is_result and has_speech and all(type(each) is dict for each in value):
                 found.append((message, value))
     return found
+
+
+def _are_numbers(record: Message) -> bool:
+    """As a frame's markers are, which come by the thousand."""
+    return {int, float}.issuperset(map(type, record.values()))
 
 
 def _words_in(record: Message) -> list[Message] | None:

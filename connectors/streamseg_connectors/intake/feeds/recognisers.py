@@ -106,11 +106,14 @@ def _chosen(message: Message) -> Recogniser | None:
         if len(message) == 1 or has_any(message, *_BESIDE_OUR_TEXT):
             return openai if openai.sent(message) else None
         candidates = [assemblyai] if assemblyai.is_v2(message) else _WITH_TEXT
-    if known := next((each for each in candidates if each.sent(message)), None):
-        return known
+    for each in candidates:
+        if each.sent(message):
+            return each
+    if candidates is not RECOGNISERS:
+        return None
     if speech_in(message) is not None:
         return marked if is_guess(message) else None
-    return nested if candidates is RECOGNISERS and nested.sent(message) else None
+    return nested if nested.sent(message) else None
 
 
 def is_feed_message(message: Message) -> bool:
@@ -126,7 +129,9 @@ def is_feed_message(message: Message) -> bool:
 
 def has_other_speech(message: Message) -> bool:
     """Whether it is a flat record with a synonym of "text"."""
-    return speech_in(message) is not None and not any(str(key).strip().lower() == "text" for key in message)
+    if "text" in message or speech_in(message) is None:
+        return False
+    return not any(str(key).strip().lower() == "text" for key in message)
 
 
 def is_list_of_records(message: Message) -> bool:
