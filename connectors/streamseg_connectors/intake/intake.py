@@ -80,6 +80,7 @@ class Intake:
         self._defaults, self._default_layout = settings, Layout()
         self._changes: dict[str, Any] = {}
         self._kind: str | None = None
+        self._frame_keys: set[str] | None = None
         self._ended = False
         self._redeliveries = Redeliveries(remark, self._use_numbered)
         self._feeds = Feeds(self._warn)
@@ -233,7 +234,8 @@ class Intake:
         is_object = arrival is None or isinstance(message, dict)
         if is_object and is_control(message):
             return message, lambda: self._control(message)
-        if is_object and is_feed_message(message):
+        # Asking every recogniser is slow, and needless for what has the keys of the last frame.
+        if is_object and message.keys() != self._frame_keys and is_feed_message(message):
             return message, lambda: self._hear(message)
         if is_object and (error_in(message) or self._is_status(message, arrival)):
             return message, lambda: self._pass_over(message)
@@ -280,6 +282,8 @@ class Intake:
             self._devices.headers = headers
             return events + self._watch(item, arrival)
         frames = self._devices.decode(item, None if self.segmenter.settings.rate else arrival)
+        if frames and self.segmenter.seen and isinstance(item, dict):
+            self._frame_keys = set(item)
         try:
             return self._use(frames, "motion")
         except StreamsegError as error:
@@ -347,6 +351,7 @@ class Intake:
         self._layout = self._default_layout
         self._devices = self._new_devices()
         self._frame_check = FrameCheck(self._note, self._warn)
+        self._frame_keys = None
 
     def _control(self, message: Mapping[str, Any]) -> list[Event]:
         match control_of(message):
