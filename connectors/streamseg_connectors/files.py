@@ -23,11 +23,12 @@ def recordings_in(
     kind: str = "auto",
     encoding: str | None = None,
     select: str | None = None,
-    notify: Callable[[str], None] = _log.info,
+    notify: Callable[[str], None] = _log.warning,
 ) -> Iterator[list[Utterance | Frame]]:
     """Each recording of a file in any format. Most files hold one; an episode or an `end` begins another.
 
-    `notify` hears which channels are used, and a recogniser's errors. A bad record or file raises
+    `notify` hears which channels are used, and a recogniser's errors; by default they are logged.
+    A bad record or file raises
     `RecordError` with the path and the line. Controls for settings and agendas are passed over.
     """
     records: list[Utterance | Frame] = []
