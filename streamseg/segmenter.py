@@ -307,6 +307,8 @@ class Segmenter:
             narrator.count(1, record.start, record.start if record.end is None else record.end)
             events = [] if lines else self._step_if_due(stream)
             for line in lines:
+                # Events among lines that were held get the `seen` that they would have had. This one is last.
+                narrator.seen = line[0] + 1
                 stream.add_lines([line])
                 events += self._step_if_due(stream)
         if self._on_record:

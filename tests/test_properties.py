@@ -10,12 +10,14 @@ from hypothesis import strategies as st
 
 from streamseg import Agenda, Segmenter, Settings
 from streamseg.features import vocabulary
+from streamseg.features.loops import without_loops
 from streamseg.inference import tracker
 from streamseg.settings import SOURCES, Length
 from talk import SUBJECTS, check_contract, indices, run, talk
 
+LONG_TURNS = [" ".join(each["text"] for each in talk(["budget"], lines, seed=lines)) for lines in (40, 400)]
 odd_records = st.fixed_dictionaries(
-    {"text": st.text(max_size=30) | st.sampled_from(["", "okay", "word " * 400, "budget " * 4000])},
+    {"text": st.text(max_size=30) | st.sampled_from(["", "okay", "word " * 400, *LONG_TURNS])},
     optional={"speaker": st.text(max_size=3), "start": st.floats(-1e4, 1e4), "end": st.floats(-1e4, 1e4)},
 )
 
@@ -59,8 +61,9 @@ def test_causal(records, other_future, chosen, data):
 def test_deterministic_whatever_the_name_batching_questions_or_saves(records, chosen, data):
     single, expected = Segmenter(chosen, name="one"), []
     for seen, record in enumerate(records, 1):
-        # At first, and after a leap of the clock, records wait for more times.
-        waited = len(single._times.held)
+        # Records wait for more times at first and after a leap, and for talk after an opening loop.
+        opening = getattr(single._narrator.stream, "opening", None)
+        waited = len(single._times.held) + len(opening.held if opening else ())
         events = single.update(record)
         assert all(seen - waited <= event.seen <= seen for event in events)
         expected += events
@@ -103,7 +106,7 @@ def test_agendas_at_any_moment_keep_the_contract_and_survive_saves(records, chos
 @given(streams(), any_settings)
 def test_events_keep_their_order_and_settle_within_two_lengths(records, chosen):
     stories = check_contract(run(Segmenter(chosen), records), records)
-    words = list(accumulate((len(record["text"].split()) for record in records), initial=0))
+    words = list(accumulate((len(without_loops(record["text"]).split()) for record in records), initial=0))
     for story in stories.values() if not chosen.length.seconds else []:
         # The record that passes the limit is the first chance to speak.
         assert (
