@@ -54,14 +54,21 @@ def test_motion(name, seconds, floor):
 def test_design_meetings_offline_and_then_live_in_other_meetings():
     meetings, _ = read_labelled(DATA / "ami")
     archive, later = meetings[:64], meetings[64:]
-    result = fit({meeting.name: meeting.utterances for meeting in archive}, iterations=4, chains=1)
-    counted = [result.recordings[each.name].boundaries(segments=len(each.boundaries) + 1) for each in archive]
-    assert score([each.reference(Settings()) for each in archive], counted).f1 > 0.48
-
-    def live(model):
-        return report(later, [segment(Segmenter(model=model), each) for each in later]).alerts
-
-    assert live(result.model).f1 > live(None).f1
+    gains = []
+    # A model gains 0.02 of F1 on average, which is also how much one seed's gain varies.
+    for settings in (Settings(seed=seed) for seed in range(4)):
+        result = fit({each.name: each.utterances for each in archive}, settings, iterations=4, chains=1)
+        primed, cold = (
+            report(later, [segment(Segmenter(settings, model=model), each) for each in later]).alerts.f1
+            for model in (result.model, None)
+        )
+        gains.append(primed - cold)
+        if not settings.seed:
+            counted = [
+                result.recordings[each.name].boundaries(segments=len(each.boundaries) + 1) for each in archive
+            ]
+            assert score([each.reference(settings) for each in archive], counted).f1 > 0.48
+    assert sum(gains) > 0
 
 
 def test_a_model_of_other_hands_betters_a_cold_start():

@@ -27,9 +27,8 @@ def recordings_in(
 ) -> Iterator[list[Utterance | Frame]]:
     """Each recording of a file in any format. Most files hold one; an episode or an `end` begins another.
 
-    `notify` hears which channels are used, and a recogniser's errors; by default they are logged.
-    A bad record or file raises
-    `RecordError` with the path and the line. Controls for settings and agendas are passed over.
+    `notify` hears which channels are used, and a recogniser's errors; by default they are logged. Bad input
+    raises `RecordError` with the path and the line. Controls for settings and agendas are passed over.
     """
     records: list[Utterance | Frame] = []
     feeds, line = Feeds(notify), 0

@@ -115,9 +115,10 @@ def test_pauses(turns):
 
 
 def test_cues_that_end_where_the_next_begins_say_nothing_of_pauses():
-    turns = Turns(language_for("en"), Settings().length)
+    turns = Turns(Settings().length)
     for record, words in enumerate(SAID):
-        turns.add(record, Utterance(" ".join(words), None, 2 * record, 2 * record + 1.999))
+        said = Utterance(" ".join(words), None, 2 * record, 2 * record + 1.999)
+        turns.add(record, said, *language_for("en").read(said.text))
     turns.flush()
     assert not pause_features(turns, 0, 40).any()
 
