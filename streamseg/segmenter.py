@@ -97,7 +97,7 @@ class Segmenter:
     @property
     def seen(self) -> int:
         """How many records of the current recording have been taken."""
-        return self._narrator.seen + len(self._lobby) + len(self._times.held)
+        return self._narrator.seen + len(self._lobby.rows) + len(self._times.held)
 
     @property
     def time_unit(self) -> str | None:

@@ -234,8 +234,10 @@ class Intake:
         is_object = arrival is None or isinstance(message, dict)
         if is_object and is_control(message):
             return message, lambda: self._control(message)
-        # Asking every recogniser is slow, and needless for what has the keys of the last frame.
-        if is_object and message.keys() != self._frame_keys and is_feed_message(message):
+        # The other questions are slow, and needless for what has the keys of the last frame.
+        if is_object and arrival is not None and message.keys() == self._frame_keys:
+            return message, lambda: self._watch(message, arrival)
+        if is_object and is_feed_message(message):
             return message, lambda: self._hear(message)
         if is_object and (error_in(message) or self._is_status(message, arrival)):
             return message, lambda: self._pass_over(message)
@@ -276,13 +278,14 @@ class Intake:
         return self._use(plain if heard is None else heard, "text")
 
     def _watch(self, item: Item, arrival: float) -> list[Event]:
-        self._expect("motion")
+        if self._kind != "motion":
+            self._expect("motion")
         if self._devices.is_next_episode(item):
             headers, events = self._devices.headers, self.end("end")
             self._devices.headers = headers
             return events + self._watch(item, arrival)
         frames = self._devices.decode(item, None if self.segmenter.settings.rate else arrival)
-        if frames and self.segmenter.seen and isinstance(item, dict):
+        if frames and isinstance(item, dict) and item.keys() != self._frame_keys and self.segmenter.seen:
             self._frame_keys = set(item)
         try:
             return self._use(frames, "motion")
@@ -307,7 +310,8 @@ class Intake:
             raise OtherKindError(f"the model is of {model.kind}, and this is {kind}")
 
     def _use(self, records: Iterable[Utterance | Frame], kind: str) -> list[Event]:
-        self._expect(kind)
+        if kind != self._kind:
+            self._expect(kind)
         events, self.segmenter._on_record = [], self._in_seconds
         self.segmenter._on_body = self._frame_check.tell_of_body
         for record in records:

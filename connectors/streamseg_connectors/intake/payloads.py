@@ -12,7 +12,7 @@ from streamseg import RecordError
 from streamseg_connectors.intake.detection.lines import could_be_row, is_header
 from streamseg_connectors.intake.envelopes import named_values, unwrapped
 from streamseg_connectors.intake.feeds import is_feed_message
-from streamseg_connectors.intake.tables.json_rows import MAX_DEPTH, lower_keys
+from streamseg_connectors.intake.tables.json_rows import MAX_DEPTH, OWN_FRAME_KEYS, lower_keys
 from streamseg_connectors.intake.times import Clock
 
 __all__ = ["MAX_DEPTH", "MAX_DIGITS", "MAX_ITEMS", "Item", "items_in"]
@@ -39,7 +39,7 @@ def items_in(payload: bytes) -> list[Item]:
     ['t,f1', '20,45']
     """
     if (usual := _usual_object(payload)) is not None:
-        return _in_json(usual)
+        return [usual] if OWN_FRAME_KEYS.issuperset(usual) else _in_json(usual)
     try:
         text = payload.decode("utf-8-sig").strip("\0\r\n ")
     except UnicodeDecodeError as error:

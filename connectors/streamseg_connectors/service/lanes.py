@@ -76,25 +76,26 @@ class Lanes:
     def work(self, seconds: float, on_worked: Callable[[Lane, float], None]) -> None:
         """Serve the streams in turn. `on_worked` hears what each turn would cost to replay."""
         now = time.perf_counter()
-        until = now + seconds
+        # Time on the processor, since waiting for other threads says nothing of a replay.
+        until, began = now + seconds, time.thread_time()
         while self._turns and now < until:
             lane = self._turns.popleft()
             waiting = lane.backlog_bytes
             for coming in islice(self._turns, 2) if self._recovering else ():
                 coming.read_ahead(self._reader)
-            stream = lane.load().stream
-            lane.timers.note(stream.waits, self.clock)
-            # Time on the processor, since waiting for other threads says nothing of a replay.
-            began = time.thread_time()
+            if not lane.timers.has_waits:
+                lane.timers.note(lane.load().stream.waits, self.clock)
+                began = time.thread_time()
             if lane in self._recovering:
                 lane.work(now + REPLAY_TURN, through=self._recovering[lane])
                 if lane.position >= self._recovering[lane]:
                     del self._recovering[lane]
             else:
                 lane.work(now + TURN)
-            on_worked(lane, time.thread_time() - began)
+            before, began = began, time.thread_time()
+            on_worked(lane, began - before)
             self.backlog_bytes -= waiting - lane.backlog_bytes
-            lane.timers.note(stream.waits, self.clock)
+            lane.timers.note(lane.load().stream.waits, self.clock)
             if lane.takes_slot:
                 self.with_slots.add(lane)
             else:

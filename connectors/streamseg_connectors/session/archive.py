@@ -11,6 +11,8 @@ from streamseg_connectors.intake.agendas import as_control
 from streamseg_connectors.session.profile import digest_of
 from streamseg_connectors.session.summary import compact
 
+_FIELDS = {kind: (*kind.__slots__, "time_unit") for kind in (Utterance, Frame)}
+
 
 class Lot:
     """The lines since a stream's last checkpoint. Settings and agenda head each lot, as others may go."""
@@ -37,8 +39,10 @@ class Lot:
             self._add({"control": "settings", **vars(settings), **named}, time)
         if segmenter.agenda is not self._agenda:
             self.change_agenda(segmenter.agenda, time)
-        names = (*record.__slots__, "time_unit")
-        fields = {name: value for name in names if (value := getattr(record, name)) is not None}
+        fields = {}
+        for name in _FIELDS[type(record)]:
+            if (value := getattr(record, name)) is not None:
+                fields[name] = value
         self._add(fields, time)
         self.records += 1
 

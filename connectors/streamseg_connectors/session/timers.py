@@ -22,6 +22,10 @@ class Timers:
         self._waits: Waits | None = None
         self.heard = self._gap_ends = now
 
+    @property
+    def has_waits(self) -> bool:
+        return self._waits is not None
+
     def note(self, waits: Waits, now: float) -> None:
         """Call this when the stream is loaded, and after it has worked."""
         before, self._waits = self._waits or waits, waits

@@ -17,16 +17,16 @@ class Lobby:
 
     def __init__(self, length: float = 1.0, room: float = 0.0, step: float = 0.0, last: float = 0.0) -> None:
         self._length, self._room, self._step, self._last = length, room, step, last
-        self._rows: list[bytes] = []
+        self.rows: list[bytes] = []
         self._times: list[float | None] = []
         self._refs: list[Ref] = []
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self.rows)
 
     def add(self, row: bytes, time: float | None, ref: Ref) -> bool:
         """Whether the frames may go on waiting."""
-        self._rows.append(row)
+        self.rows.append(row)
         self._times.append(time)
         self._refs.append(ref)
         if time is not None:
@@ -34,9 +34,9 @@ class Lobby:
                 self._step = step
             self._last = time
         self._room -= self._step
-        return self._room > 0 and len(self._rows) < MAX_FRAMES
+        return self._room > 0 and len(self.rows) < MAX_FRAMES
 
     def frames(self) -> Frames:
         refs = self._refs if self._refs.count(None) < len(self._refs) else None
-        values = np.frombuffer(bytearray().join(self._rows)).reshape(len(self._rows), -1)
+        values = np.frombuffer(bytearray().join(self.rows)).reshape(len(self.rows), -1)
         return Frames(values, np.array(self._times, np.float64), refs)

@@ -21,20 +21,23 @@ from streamseg_connectors.intake.payloads import Item
 from streamseg_connectors.intake.tables.cells import is_missing
 from streamseg_connectors.intake.tables.clocks import Scaled
 from streamseg_connectors.intake.tables.columns import RowReader
-from streamseg_connectors.intake.tables.json_rows import lower_keys
+from streamseg_connectors.intake.tables.json_rows import OWN_FRAME_KEYS, lower_keys
 from streamseg_connectors.intake.tables.pivot import Pivot
 from streamseg_connectors.intake.tables.timing import NO_TIMES
 
 HEADERS_REMEMBERED = 8
 DOUBTFUL_LAG = 100
 _AS_WRITTEN = Scaled()
+_FLOAT = frozenset({float})
 
 
 def seq_of(item: Item) -> object:
     """The item's own "seq", in any letter case."""
-    if isinstance(item, dict) and "seq" in "".join(item).lower():
-        return lower_keys(item).get("seq")
-    return None
+    if not isinstance(item, dict):
+        return None
+    if "seq" in item:
+        return item["seq"]
+    return lower_keys(item).get("seq") if "seq" in "".join(item).lower() else None
 
 
 class DeviceFrames:
@@ -55,6 +58,7 @@ class DeviceFrames:
         self.headers: list[str] = []
         self._opening: Opening | None = None
         self._settled: tuple[Form, RowReader] | None = None
+        self._own_names: list[str] | None = None
         self._first_arrival: float | None = None
         self._late: dict[str, None] = {}
         self._pivot = Pivot()
@@ -76,6 +80,8 @@ class DeviceFrames:
 
     def decode(self, item: Item, arrival: float | None) -> list[Frame]:
         """`arrival` is in Unix seconds. It times the frames of a device that has no clock."""
+        if self._own_names is not None and (frame := self._as_it_stands(item)):
+            return [frame]
         if isinstance(item, str) and is_header(item):
             self._take_header(item)
             return []
@@ -143,11 +149,35 @@ class DeviceFrames:
             return
         form = Form.restored(saved["form"])
         if saved["reader"]:
-            self._settled = form, restored_reader(saved["reader"], form.is_named)
+            self._use_reader(form, restored_reader(saved["reader"], form.is_named))
         else:
             first, *later = (Held(*row) for row in saved["held"])
             self._opening = Opening(form, first, self._max_channels)
             self._opening.rows += later
+
+    def _as_it_stands(self, item: Item) -> Frame | None:
+        """A shortcut for our own form, with just the first frame's channels and a plain time."""
+        if type(item) is not dict or not OWN_FRAME_KEYS.issuperset(item) or "ref" in item:
+            return None
+        values, time, names = item.get("values"), item.get("time"), self._own_names or []
+        if type(time) is not float or not -MAX_STAMP < time < MAX_STAMP:
+            return None
+        if names[0] and type(values) is dict and list(values) == names:
+            return Frame(dict(values), time) if _FLOAT.issuperset(map(type, values.values())) else None
+        if not names[0] and type(values) is list and len(values) == len(names):
+            return Frame(list(values), time) if _FLOAT.issuperset(map(type, values)) else None
+        return None
+
+    def _use_reader(self, form: Form, reader: RowReader) -> None:
+        self._settled, table = (form, reader), form.table
+        is_plain = (
+            table.is_own_form
+            and reader.timing.seconds == _AS_WRITTEN
+            and len(reader.used) == len(table.names)
+        )
+        self._own_names = (
+            table.names if is_plain and table.keyed == any(table.names) == all(table.names) else None
+        )
 
     def _form(self) -> Form | None:
         return self._settled[0] if self._settled else self._opening.form if self._opening else None
@@ -177,7 +207,7 @@ class DeviceFrames:
         return _with_unit(frames, form, opening.first_look)
 
     def _settle(self, form: Form, reader: RowReader, arrival: float | None) -> None:
-        self._settled = form, reader
+        self._use_reader(form, reader)
         if not (reader.timing.seconds or form.table.beside or arrival is None):
             reader.timing = reader.timing._replace(description="no clock, so timed by arrival")
         self._notify(f"{'lines' if form.is_text else 'JSON'}: {reader.describe()}")

@@ -16,6 +16,7 @@ from streamseg_connectors.intake.tables.columns import Column
 from streamseg_connectors.intake.tables.sample import NO_HINT, ClockHint, Sample, choose_timing, settle
 
 MAX_DEPTH = 32
+OWN_FRAME_KEYS = frozenset({"values", "time", "ref", "seq"})
 
 _AS_WRITTEN = Scaled()
 _NESTED = frozenset({dict, list})
