@@ -326,6 +326,11 @@ def test_banners_above_a_plotters_lines_are_no_speech():
     assert [each.message["values"] for each in entries] == [{"a": at, "b": 2.5} for at in waves(0, 20)]
 
 
+def test_a_plotters_bad_line_is_named_and_an_empty_row_is_passed_over():
+    *_, problem = read("a:1,b:2\na:2,b:1\n,\na:3,b:lost\n")
+    assert (problem.line, problem.cause.split(";")[0]) == (4, "'a:3,b:lost' is no frame")
+
+
 def test_settings_above_a_table_are_no_frames():
     settings = [row(f"GAIN_{name}", 2) for name in "ABCDEFGHIJKL"]
     _, *entries = read("\n".join([*settings, *(row(*waves(at)) for at in FRAMES)]))

@@ -4,9 +4,11 @@ import json
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
+from reprlib import repr as short_repr
 from typing import Any
 
 from streamseg_connectors.intake.envelopes import named_values, rows_of, unwrapped
+from streamseg_connectors.intake.tables.cells import is_blank
 from streamseg_connectors.readers.entries import Problem, UnreadableError
 from streamseg_connectors.readers.json_messages import why_invalid
 from streamseg_connectors.readers.lines import MAX_CHARACTERS, Line
@@ -51,14 +53,19 @@ def _values(lines: Iterator[Line]) -> Iterator[tuple[int, Any] | Problem]:
     if first[1].strip() == "{":
         yield from _indented(chain([first], filled))
         return
+    is_named = bool(named_values(first[1]))
     for number, line in chain([first], filled):
         try:
             yield number, _decoder.decode(line)
         except (ValueError, RecursionError) as error:
-            frame = named_values(line)
-            yield (
-                (number, frame) if frame else Problem(number, f"{why_invalid(error)}; write one frame a line")
-            )
+            if frame := named_values(line):
+                yield number, frame
+            elif not is_named:
+                yield Problem(number, f"{why_invalid(error)}; write one frame a line")
+            elif not is_blank(line):
+                yield Problem(
+                    number, f"{short_repr(line)} is no frame; write names and numbers, as thumb:45,index:12"
+                )
 
 
 def _indented(lines: Iterator[Line]) -> Iterator[tuple[int, Any]]:
