@@ -26,7 +26,9 @@ def read_labelled(
     for recording in found.recordings:
         path = recording.path or folder
         try:
-            takes = recordings_in(path, kind=kind, encoding=hints.encoding, select=hints.select)
+            takes = recordings_in(
+                path, kind=kind, encoding=hints.encoding, select=hints.select, notify=lambda _: None
+            )
             records = list(chain.from_iterable(takes))
             utterances = [record for record in records if isinstance(record, Utterance)]
             frames = [record for record in records if isinstance(record, Frame)]
