@@ -4,10 +4,10 @@ import re
 from typing import Any
 
 from streamseg_connectors.intake.detection.column_roles import Role, column_roles
+from streamseg_connectors.intake.detection.lines import MAX_LINE_CHARACTERS
 from streamseg_connectors.intake.tables.pivot import Pivot
 
 BATCH_KEYS = frozenset({"batch", "data", "frames", "payload", "readings", "records", "rows", "samples"})
-MAX_LINE_CHARACTERS = 200_000
 
 _NAME_LISTS = ("name", "names", "joint_names")
 _ENVELOPE_KEYS = BATCH_KEYS.union(_NAME_LISTS, ["msg"])

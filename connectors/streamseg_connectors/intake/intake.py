@@ -262,7 +262,7 @@ class Intake:
 
     def _hear(self, message: Mapping[str, Any], *plain: Utterance) -> list[Event]:
         is_opening = self._kind == "motion" and not (plain or self.segmenter.seen)
-        if is_opening and len(self._devices.saved()["held"]) < RUN_OF_FRAMES:
+        if is_opening and self._devices.opening_rows < RUN_OF_FRAMES:
             # What is held as the first frames was a recogniser's status messages.
             self._devices, self._kind = self._new_devices(), None
         self._expect("text")

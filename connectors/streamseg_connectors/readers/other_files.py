@@ -14,13 +14,14 @@ DOCUMENT_ADVICE = (
     "streamseg does not read PDF or other formatted documents; "
     "export the transcript as WebVTT (.vtt), Word (.docx) or plain text (.txt)"
 )
+WORKBOOK_ADVICE = 'streamseg does not read workbooks; export the sheet as "CSV UTF-8"'
 PROGRAM_ADVICE = "this is a program, and no recording"
 
 _SUFFIXES = {
     MEDIA_ADVICE: ".aac .aif .aiff .amr .avi .flac .m4a .m4v .mkv .mov .mp3 .mp4 .mpeg .mpg .oga .ogg .opus "
     ".wav .webm .wma .wmv .zoom",
     DOCUMENT_ADVICE: ".doc .gdoc .odt .pages .pdf .rtf",
-    'streamseg does not read workbooks; export the sheet as "CSV UTF-8"': ".numbers .ods .xls .xlsx",
+    WORKBOOK_ADVICE: ".numbers .ods .xls .xlsx",
     "streamseg does not read this motion format; export it as C3D, BVH or CSV": ".fbx .mtb .mvn .mvnx .tak",
     "streamseg does not read QTM's own files; export the capture as TSV, MAT or C3D": ".qtm",
     "streamseg does not read ROS 1 bags; convert it with `rosbags-convert --src FILE --dst FOLDER`": ".bag",

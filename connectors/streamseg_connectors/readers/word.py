@@ -16,6 +16,7 @@ from streamseg_connectors.readers import captions, plain, table
 from streamseg_connectors.readers.entries import Item, Notice, UnreadableError
 from streamseg_connectors.readers.formats import BY_SUFFIX
 from streamseg_connectors.readers.lines import Lines
+from streamseg_connectors.readers.other_files import WORKBOOK_ADVICE
 from streamseg_connectors.readers.reading import seekable
 from streamseg_connectors.readers.speakers import is_name
 
@@ -92,7 +93,7 @@ def _body_of(stream: BinaryIO) -> bytes:
             if not member or member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
                 is_workbook = "xl/workbook.xml" in archive.namelist()
                 raise UnreadableError(
-                    'streamseg does not read workbooks; export the sheet as "CSV UTF-8"'
+                    WORKBOOK_ADVICE
                     if is_workbook
                     else "this zip archive is not a Word document; unpack it, or export its text as .txt"
                 )

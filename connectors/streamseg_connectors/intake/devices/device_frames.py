@@ -68,6 +68,11 @@ class DeviceFrames:
     def holds_frames(self) -> bool:
         return self._opening is not None or bool(self._pivot.values)
 
+    @property
+    def opening_rows(self) -> int:
+        """Those that are held until the form is settled."""
+        return len(self._opening.rows) if self._opening else 0
+
     def is_next_episode(self, item: Item) -> bool:
         """Whether it belongs to another recording, by its own word. It must then go to a new decoder."""
         reader = self._settled[1] if self._settled else self._opening.first_look if self._opening else None
