@@ -19,15 +19,15 @@ import numpy as np
 
 from streamseg import Settings, fit
 from streamseg.arrays import Ints
-from streamseg.batch.archive import Archive
-from streamseg.batch.chain import Chain
-from streamseg.batch.corpus import Corpus
-from streamseg.batch.hmm import HmmSampler
-from streamseg.batch.methods import SAMPLED
-from streamseg.batch.outcome import Fit
 from streamseg.evaluation.alignment import alignment
 from streamseg.evaluation.report import Labelled
 from streamseg.evaluation.scores import score
+from streamseg.offline.archive import Archive
+from streamseg.offline.chain import Chain
+from streamseg.offline.corpus import Corpus
+from streamseg.offline.hmm import HmmSampler
+from streamseg.offline.methods import SAMPLED
+from streamseg.offline.outcome import Fit
 from streamseg_connectors.cli.options import folder_options, settings_from
 from streamseg_connectors.readers.labelled import read_labelled
 from tables import print_table

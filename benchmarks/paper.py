@@ -18,8 +18,8 @@ import numpy as np
 
 from paper_meetings import Fitter, meetings
 from streamseg import Settings, fit
-from streamseg.batch.outcome import Fit
 from streamseg.evaluation.bars import BARS, recovered_bars, simulate_bars
+from streamseg.offline.outcome import Fit
 from streamseg.records import Record
 from streamseg_connectors.readers.labelled import read_labelled
 from tables import print_table

@@ -8,14 +8,14 @@ import numpy as np
 
 from streamseg import Settings
 from streamseg.arrays import Floats
-from streamseg.batch.archive import Archive
-from streamseg.batch.outcome import Fit
-from streamseg.batch.text import TextCorpus
 from streamseg.evaluation.coherence import coherence
 from streamseg.evaluation.report import Labelled
 from streamseg.evaluation.roc import chance_by_offset, roc
 from streamseg.evaluation.scores import MATCH_WITHIN, Reference, Scores, evenly_spaced, score
-from streamseg.features.words import form_of
+from streamseg.offline.archive import Archive
+from streamseg.offline.outcome import Fit
+from streamseg.offline.text import TextCorpus
+from streamseg.text.words import form_of
 from streamseg_connectors.readers.labelled import read_labelled
 from tables import print_table
 

@@ -13,9 +13,9 @@ from pathlib import Path
 from statistics import fmean
 
 from streamseg import Model, Segmenter, fit
-from streamseg.batch.outcome import Fit
 from streamseg.evaluation.report import Labelled, report, segment
 from streamseg.evaluation.scores import Scores, score
+from streamseg.offline.outcome import Fit
 from streamseg_connectors.cli.options import folder_options, settings_from
 from streamseg_connectors.readers.labelled import read_labelled
 from tables import print_table

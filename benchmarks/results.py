@@ -20,7 +20,7 @@ import no_change
 import text_peers
 from streamseg.arrays import Floats
 from streamseg.evaluation.scores import evenly_spaced
-from streamseg.evidence.cohesion import Calibration
+from streamseg.text.cohesion import Calibration
 from streamseg.tuning import DEFAULT_TUNING
 from tables import table_lines
 from tallies import Statistic, change, count_ratio, covering, mean_f1, pk, pooled_f1, tally_of, with_interval

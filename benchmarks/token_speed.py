@@ -14,9 +14,9 @@ import numpy as np
 import tomotopy
 
 from streamseg import Settings
-from streamseg.batch.archive import Archive
-from streamseg.batch.corpus import Corpus
-from streamseg.batch.switching import SwitchingSampler, even_switches
+from streamseg.offline.archive import Archive
+from streamseg.offline.corpus import Corpus
+from streamseg.offline.switching import SwitchingSampler, even_switches
 from streamseg_connectors.readers.labelled import read_labelled
 
 ALPHA, BETA = 0.1, 0.01

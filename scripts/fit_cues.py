@@ -1,4 +1,4 @@
-"""Fits the cue table, `streamseg/evidence/cue_weights.py`.
+"""Fits the cue table, `streamseg/text/cue_weights.py`.
 
     uv run --group research python scripts/fit_cues.py DATA/ami DATA/icsi DATA/committee
 
@@ -19,16 +19,16 @@ from wordfreq import get_frequency_dict
 
 from streamseg.arrays import Floats
 from streamseg.evaluation.report import Labelled
-from streamseg.evidence import cue_weights
-from streamseg.evidence.cue_phrases import PHRASES
-from streamseg.evidence.cues import CueTable, Lexicon, cue_features, make_lexicon
-from streamseg.evidence.handovers import HANDOVER_FEATURES, handover_features
-from streamseg.evidence.marks import MARK_FEATURES, mark_features
-from streamseg.evidence.pauses import PAUSE_FEATURES, pause_features
-from streamseg.features.english import FILLERS
-from streamseg.features.language import language_for, tokenize
-from streamseg.features.turns import Turns
 from streamseg.settings import Settings
+from streamseg.text import cue_weights
+from streamseg.text.cue_phrases import PHRASES
+from streamseg.text.cues import CueTable, Lexicon, cue_features, make_lexicon
+from streamseg.text.english import FILLERS
+from streamseg.text.handovers import HANDOVER_FEATURES, handover_features
+from streamseg.text.language import language_for, tokenize
+from streamseg.text.marks import MARK_FEATURES, mark_features
+from streamseg.text.pauses import PAUSE_FEATURES, pause_features
+from streamseg.text.turns import Turns
 from streamseg_connectors.readers.labelled import read_labelled
 
 WORDS = 200

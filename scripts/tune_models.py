@@ -19,12 +19,12 @@ from typing import TypeVar
 from tune_text import CLEAR_GAIN, F1_WORTH, FOLDS, corpus, folds, table_without
 
 from streamseg import Model, Segmenter
-from streamseg.batch.archive import Archive
-from streamseg.batch.fitting import Fitting, Plan
-from streamseg.batch.outcome import Fit
 from streamseg.evaluation.report import Labelled, report, segment
 from streamseg.evaluation.scores import Scores, score
-from streamseg.evidence.cues import CueTable
+from streamseg.offline.archive import Archive
+from streamseg.offline.fitting import Fitting, Plan
+from streamseg.offline.outcome import Fit
+from streamseg.text.cues import CueTable
 from streamseg.tuning import DEFAULT_TUNING, Offline, Tuning
 from streamseg_connectors.cli.options import folder_options, settings_from
 

@@ -23,8 +23,8 @@ from streamseg import Boundary, Event, Segmenter
 from streamseg.arrays import Floats
 from streamseg.evaluation.report import Labelled, Report, report, segment
 from streamseg.evaluation.scores import is_right
-from streamseg.evidence.cues import CueTable
 from streamseg.inference.credence import Credence
+from streamseg.text.cues import CueTable
 from streamseg.tuning import DEFAULT_TUNING, Tuning
 from streamseg_connectors.cli.options import folder_options, settings_from
 from streamseg_connectors.readers.labelled import read_labelled

@@ -6,7 +6,7 @@ The names below are the public surface.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from streamseg.agenda import Agenda, AgendaItem
+from streamseg.agenda.items import Agenda, AgendaItem
 from streamseg.errors import RecordError, SettingsError, StateError, StreamsegError
 from streamseg.events import Boundary, Current, End, Event, ItemReport, OpenSegment, Segment, TracePoint
 from streamseg.records import Frame, Utterance
@@ -14,8 +14,8 @@ from streamseg.rows import segment_rows
 from streamseg.settings import Settings
 
 if TYPE_CHECKING:
-    from streamseg.batch.fitting import fit
     from streamseg.model import Model
+    from streamseg.offline.fitting import fit
     from streamseg.segmenter import Segmenter
 
 __all__ = [
@@ -43,7 +43,7 @@ __all__ = [
 ]
 
 # Importing numba takes longer than all of `streamseg --help` may.
-_LOADED_LATE = {"Model": "model", "Segmenter": "segmenter", "fit": "batch.fitting"}
+_LOADED_LATE = {"Model": "model", "Segmenter": "segmenter", "fit": "offline.fitting"}
 
 
 def __getattr__(name: str) -> object:

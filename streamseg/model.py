@@ -8,13 +8,13 @@ import numpy as np
 
 from streamseg import state
 from streamseg.arrays import Floats, Ints
-from streamseg.controllers import Controllers, analyse
 from streamseg.errors import SettingsError
-from streamseg.features.language import language_for
-from streamseg.features.motion.repertoire import Repertoire
-from streamseg.features.words import WORD, Words, form_of
+from streamseg.motion.controllers import Controllers, analyse
+from streamseg.motion.repertoire import Repertoire
 from streamseg.order import Order
 from streamseg.settings import AUTO, Settings
+from streamseg.text.language import language_for
+from streamseg.text.words import WORD, Words, form_of
 
 FORMAT = 3
 _FORM = state.Form(

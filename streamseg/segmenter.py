@@ -9,21 +9,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from streamseg import state
-from streamseg.agenda import Agenda
+from streamseg.agenda.items import Agenda
 from streamseg.errors import RecordError, SettingsError, StateError
 from streamseg.events import Event, OpenSegment, TracePoint
-from streamseg.features.language import language_for
-from streamseg.features.motion.body import Body, Features
-from streamseg.features.motion.channels import Channels, Frames
-from streamseg.features.motion.lobby import Lobby
-from streamseg.features.motion.repertoire import Repertoire
-from streamseg.features.times import Times
 from streamseg.model import Model
-from streamseg.motion import MotionStream
-from streamseg.narrator import Narrator
+from streamseg.motion.body import Body, Features
+from streamseg.motion.buffer import Lobby
+from streamseg.motion.channels import Channels, Frames
+from streamseg.motion.repertoire import Repertoire
+from streamseg.motion.stream import MotionStream
+from streamseg.recording import Narrator
 from streamseg.records import Frame, Record, Utterance, as_record, as_table, check_batch
 from streamseg.settings import Settings
-from streamseg.text import TextStream
+from streamseg.text.language import language_for
+from streamseg.text.stream import TextStream
+from streamseg.times.converter import Times
 from streamseg.tuning import DEFAULT_TUNING, Tuning
 
 # Raise this when saved particles would no longer mean the same. They are then rebuilt from the window.
@@ -52,7 +52,7 @@ class Segmenter:
         agenda: Agenda | None = None,
         trace: Callable[[TracePoint], object] | None = None,
         _tuning: Tuning = DEFAULT_TUNING,
-        _counters: tuple[int, int] = (0, 0),
+        counters: tuple[int, int] = (0, 0),
     ) -> None:
         self.name = _expect(str, name)
         self.trace = trace
@@ -61,12 +61,12 @@ class Segmenter:
         usual = model.settings if model else Settings()
         self._settings = _suited(usual if settings is None else settings, model)
         self._tuning = _tuning
-        self._narrator = Narrator(self._new_text(), *_counters, self._agenda)
-        self._lobby, self._times = Lobby(), Times()
+        self._narrator = Narrator(self._new_text(), *counters, self._agenda)
+        self._lobby, self.times = Lobby(), Times()
         # Hears of each record once it is used, with its times in seconds; not of the rows of an array.
-        self._on_record: Callable[[Utterance | Frame], None] | None = None
+        self.on_record: Callable[[Utterance | Frame], None] | None = None
         # Hears what has become of channels whose names alone did not tell if they are markers.
-        self._on_body: Callable[[Body], None] | None = None
+        self.on_body: Callable[[Body], None] | None = None
 
     @property
     def settings(self) -> Settings:
@@ -75,7 +75,7 @@ class Segmenter:
 
     @settings.setter
     def settings(self, settings: Settings) -> None:
-        self._configure(settings, self._model)
+        self.configure(settings, self._model)
 
     @property
     def model(self) -> Model | None:
@@ -97,12 +97,12 @@ class Segmenter:
     @property
     def seen(self) -> int:
         """How many records of the current recording have been taken."""
-        return self._narrator.seen + len(self._lobby.rows) + len(self._times.held)
+        return self._narrator.seen + len(self._lobby.rows) + len(self.times.held)
 
     @property
     def time_unit(self) -> str | None:
         """The unit of this recording's times, such as "ms", once it is known. Events always have seconds."""
-        return self._times.unit
+        return self.times.unit
 
     @property
     def boundary_probability(self) -> float:
@@ -115,12 +115,12 @@ class Segmenter:
         goes_on = self._narrator.seen and (type(checked) is Frame) is (
             type(self._narrator.stream) is MotionStream
         )
-        recent = self._times.recent
-        if goes_on and (ready := self._times.pass_on(checked)):
+        recent = self.times.recent
+        if goes_on and (ready := self.times.pass_on(checked)):
             try:
                 return self._use(ready)
             except RecordError:
-                self._times.recent = recent
+                self.times.recent = recent
                 raise
         return self._admit([checked])
 
@@ -147,7 +147,7 @@ class Segmenter:
         """
         _expect(str, reason)
         events = self._use_held() + self._empty_lobby()
-        narrator, self._times = self._narrator, Times()
+        narrator, self.times = self._narrator, Times()
         self._settle(final=True)
         events += narrator.step(self.name, self.trace, final=True)
         events.append(narrator.end(self.name, reason))
@@ -156,7 +156,7 @@ class Segmenter:
 
     def open_segment(self) -> OpenSegment:
         """What the stream has been about since the latest boundary that stands."""
-        return (self._caught_up() if self._times.held else self)._narrator.open_segment()
+        return (self._caught_up() if self.times.held else self)._narrator.open_segment()
 
     def topics(self, words: int = 10) -> list[dict[str, float]]:
         """Each topic's likeliest words and their shares, in the order of the `topics` in events."""
@@ -187,7 +187,7 @@ class Segmenter:
         return state.pack(
             {"name": self.name, "settings": vars(self._settings), "method": METHOD}
             | motion
-            | state.collect(self._times, Times.SAVED, "times.")
+            | state.collect(self.times, Times.SAVED, "times.")
             | {"model": model, "agenda": self._agenda and self._agenda.items}
             | state.collect(narrator, narrator.SAVED)
             | state.collect(tracker, tracker.REBUILDABLE, "particles."),
@@ -208,7 +208,7 @@ class Segmenter:
                 segmenter._begin_motion(
                     channels, Features.saved(fields["features"], used, segmenter.settings.absolute)
                 )
-            state.restore(segmenter._times, Times.SAVED, fields, "times.")
+            state.restore(segmenter.times, Times.SAVED, fields, "times.")
             narrator = segmenter._narrator
             state.restore(narrator, narrator.SAVED, fields)
             tracker = narrator.stream.tracker
@@ -222,16 +222,16 @@ class Segmenter:
         return self.from_bytes, (self.to_bytes(),)
 
     @property
-    def _counters(self) -> tuple[int, int]:
+    def counters(self) -> tuple[int, int]:
         """The next `seq` and `id`."""
         return self._narrator.seq, self._narrator.alerts.next_id
 
     @property
-    def _progress(self) -> tuple[int, float]:
+    def progress(self) -> tuple[int, float]:
         """The next `seq`, and a mark that changes whenever the engine has caught up with its input."""
         return self._narrator.seq, self._narrator.alerts.next_review
 
-    def _unsettled_trace(self, least: float) -> list[tuple[int, float]]:
+    def unsettled_trace(self, least: float) -> list[tuple[int, float]]:
         """The indices and probabilities, from `least` up, that `trace` has yet to be given, as they stand."""
         stream, trace = self._narrator.stream, self._narrator.trace
         places = np.flatnonzero(trace.probabilities >= least).tolist()
@@ -245,7 +245,7 @@ class Segmenter:
         other._use_held()
         return other
 
-    def _configure(self, settings: Settings, model: Model | None) -> None:
+    def configure(self, settings: Settings, model: Model | None) -> None:
         if (settings := _suited(settings, model), model) == (self._settings, self._model):
             return
         if self.seen:
@@ -265,7 +265,7 @@ class Segmenter:
         return TextStream(self._settings, self._tuning, self._model)
 
     def _begin(self, stream: TextStream | MotionStream) -> None:
-        self._narrator = Narrator(stream, *self._counters, self._agenda)
+        self._narrator = Narrator(stream, *self.counters, self._agenda)
         self._lobby = Lobby()
 
     def _begin_motion(self, channels: Channels, features: Features | None = None) -> None:
@@ -275,21 +275,21 @@ class Segmenter:
         """Take all of these records, which are of one kind, or none."""
         if isinstance(records[0], Utterance):
             self._expect_text()
-            ready = self._times.take(records, self._settings)
+            ready = self.times.take(records, self._settings)
             if not isinstance(self._narrator.stream, TextStream):
                 self._begin(self._new_text())
             return [event for utterance in ready for event in self._use(utterance)]
         channels = self._channels_for(records[0].values)
         runs = channels.read_runs(records)
-        ready = self._times.take(records, self._settings)
+        ready = self.times.take(records, self._settings)
         self._expect_channels(channels)
-        if self._on_record:
+        if self.on_record:
             return [event for frame in ready for event in self._use(frame)]
         are_as_given = len(ready) == len(records) and all(map(is_, ready, records))
         return self._watch_runs(runs if are_as_given else channels.read_runs(ready))
 
     def _use_held(self) -> list[Event]:
-        return [event for record in self._times.flush(self._settings) for event in self._use(record)]
+        return [event for record in self.times.flush(self._settings) for event in self._use(record)]
 
     def _use(self, record: Utterance | Frame) -> list[Event]:
         """One record of the recording under way, in seconds."""
@@ -311,8 +311,8 @@ class Segmenter:
                 narrator.seen = line[0] + 1
                 stream.add_lines([line])
                 events += self._step_if_due(stream)
-        if self._on_record:
-            self._on_record(record)
+        if self.on_record:
+            self.on_record(record)
         return events
 
     def _step_if_due(self, stream: TextStream) -> list[Event]:
@@ -348,14 +348,14 @@ class Segmenter:
 
     def _watch_array(self, table: Any, times: ArrayLike | None) -> list[Event]:
         channels = self._channels_for(table[0])
-        frames, clock = channels.read_array(table, times), copy(self._times)
+        frames, clock = channels.read_array(table, times), copy(self.times)
         unit = "s" if times is not None and np.asarray(times).dtype.kind in "mM" else None
         try:
             ready, seconds = clock.take_rows(table, frames.times, unit, self._settings)
         finally:
-            self._times.has_refused = clock.has_refused
+            self.times.has_refused = clock.has_refused
         rest = Frames(frames.values[: len(seconds)], seconds)
-        self._times = clock
+        self.times = clock
         self._expect_channels(channels)
         runs = channels.read_runs(ready)
         if runs and runs[-1][0] is not channels:
@@ -383,8 +383,8 @@ class Segmenter:
         )
 
     def _settle(self, final: bool = False) -> None:
-        if (body := self._narrator.settle(final)) and self._on_body:
-            self._on_body(body)
+        if (body := self._narrator.settle(final)) and self.on_body:
+            self.on_body(body)
 
     def _take(self, stream: MotionStream, frames: Frames) -> list[Event]:
         narrator, events, self._lobby = self._narrator, [], Lobby()

@@ -8,15 +8,15 @@ start from a model, `tune_agenda.py` those for agendas, and `tune_motion.py` tho
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from streamseg.evidence.cohesion import Calibration
-from streamseg.evidence.cues import CueTable, shipped_table
-from streamseg.evidence.moments import Breadth, Expectation
-from streamseg.evidence.recurrence import Likeness
-from streamseg.evidence.reversals import Corner
-from streamseg.evidence.seeds import Seeding
-from streamseg.features.motion.measures import Floors
 from streamseg.inference.alerts import AlertRule
 from streamseg.inference.credence import Credence
+from streamseg.labels.seeds import Seeding
+from streamseg.motion.measures import Floors
+from streamseg.motion.moments import Breadth, Expectation
+from streamseg.motion.recurrence import Likeness
+from streamseg.motion.reversals import Corner
+from streamseg.text.cohesion import Calibration
+from streamseg.text.cues import CueTable, shipped_table
 
 # Text's values hold at this L.
 REFERENCE_WORDS = 1500

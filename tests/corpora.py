@@ -6,8 +6,8 @@ from itertools import chain
 import numpy as np
 
 from streamseg import state
-from streamseg.batch.corpus import Corpus
 from streamseg.evaluation.bars import recovered_bars, simulate_bars
+from streamseg.offline.corpus import Corpus
 
 
 def corpus_of(*recordings, vocabulary_size=None, step=0.1):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from streamseg import Model, Segmenter, Settings
-from streamseg.features.motion.repertoire import Repertoire
+from streamseg.motion.repertoire import Repertoire
 
 RATE = 50
 

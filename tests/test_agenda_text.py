@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamseg import Agenda, AgendaItem, SettingsError
-from streamseg.agenda_text.reading import read
+from streamseg.agenda.parsing.reading import read
 
 THREE = "Roof | Budget | Regatta"
 TIMED = "Roof @10 | Budget @15 | Regatta @5"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from streamseg import Segmenter, Settings
-from streamseg.features.summary import SIGNATURE_SHAPE, likeness
+from streamseg.text.summary import SIGNATURE_SHAPE, likeness
 from talk import run, talk
 
 MEETING = talk(["garden", "budget", "engine", "budget", "recipe", "budget"], timed=True)

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamseg import Agenda, Segmenter, Settings
-from streamseg.features import vocabulary
-from streamseg.features.loops import without_loops
 from streamseg.inference import tracker
 from streamseg.settings import SOURCES, Length
+from streamseg.text import vocabulary
+from streamseg.text.loops import without_loops
 from talk import SUBJECTS, check_contract, indices, run, talk
 
 LONG_TURNS = [" ".join(each["text"] for each in talk(["budget"], lines, seed=lines)) for lines in (40, 400)]
@@ -156,8 +156,8 @@ def test_bounded(monkeypatch, record, length, agenda):
     monkeypatch.setattr(tracker, "MAX_WINDOW_TOKENS", 800)
     monkeypatch.setattr(tracker, "MAX_WINDOW_UNITS", 400)
     monkeypatch.setattr(tracker, "MAX_SMOOTHED_UNITS", 100)
-    monkeypatch.setattr("streamseg.ledger._MOST_STRETCHES", 20)
-    monkeypatch.setattr("streamseg.features.summary._KEPT_WORDS", 500)
+    monkeypatch.setattr("streamseg.agenda.report._MOST_STRETCHES", 20)
+    monkeypatch.setattr("streamseg.text.summary._KEPT_WORDS", 500)
     segmenter, numbers, draw = (
         Segmenter(Settings(segment_length=length), agenda=agenda),
         count(),

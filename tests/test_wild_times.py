@@ -104,7 +104,7 @@ def test_arrays_and_single_frames_agree_on_any_clock():
 
 def test_a_refused_frame_leaves_no_time_behind():
     (segmenter := Segmenter()).update_many(VALUES[:50], TIMES[:50])
-    before = segmenter._times.recent
+    before = segmenter.times.recent
     with pytest.raises(RecordError):
         segmenter.update(Frame([1.0], TIMES[50]))
-    assert segmenter._times.recent == before
+    assert segmenter.times.recent == before

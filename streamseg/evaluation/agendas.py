@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamseg.agenda import Agenda
+from streamseg.agenda.items import Agenda
 from streamseg.evaluation.report import Labelled, Report, report, segment
 from streamseg.evaluation.scores import Reference
 from streamseg.events import Current, End, Event, Segment

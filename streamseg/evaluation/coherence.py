@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from streamseg.arrays import Flags, Floats
-from streamseg.batch.corpus import Corpus
+from streamseg.offline.corpus import Corpus
 
 
 def coherence(corpus: Corpus, lists: Sequence[Sequence[int]], window: int = 10) -> Floats:

@@ -9,12 +9,12 @@ import numpy as np
 from streamseg.errors import RecordError
 from streamseg.evaluation.scores import Reference, Scores, evenly_spaced, median_delay, score
 from streamseg.events import Boundary, Event
-from streamseg.features.language import language_for
-from streamseg.features.motion.clock import Clock
-from streamseg.features.times import Times
+from streamseg.motion.clock import Clock
 from streamseg.records import Frame, Utterance
 from streamseg.segmenter import Segmenter
 from streamseg.settings import Settings
+from streamseg.text.language import language_for
+from streamseg.times.converter import Times
 
 
 @dataclass(frozen=True)

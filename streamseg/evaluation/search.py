@@ -12,10 +12,10 @@ import numpy as np
 from streamseg.errors import SettingsError
 from streamseg.evaluation.report import Labelled, Report, report, segment
 from streamseg.events import Boundary
-from streamseg.features.pace import Pace
 from streamseg.model import Model
 from streamseg.segmenter import Segmenter
 from streamseg.settings import Settings
+from streamseg.text.pace import Pace
 
 MOST_FOLDS = 5
 # Lengths are tried on a ladder of these steps, so that the folds share most of their trials.

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamseg.arrays import Floats, Series, kernel
-from streamseg.inference.filter import ParticleFilter
+from streamseg.inference.particles import ParticleFilter
 from streamseg.inference.smoothing import smooth_labels
 
 # One unit can speak against a label by no more than this in logarithms, so that no sum underflows.

@@ -10,7 +10,7 @@ from matplotlib.image import imread
 
 import hostile
 from streamseg import Model, Settings, fit
-from streamseg.controllers import STEPS, trajectories
+from streamseg.motion.controllers import STEPS, trajectories
 from streamseg_connectors.cli.main import main
 from talk import talk
 

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from streamseg import Frame, RecordError, SettingsError
-from streamseg.features.motion.channels import Channels
+from streamseg.motion.channels import Channels
 from streamseg.records import MAX_VALUES, as_record
 from streamseg_connectors.intake.devices import DeviceFrames, Layout, seq_of
 from streamseg_connectors.intake.payloads import items_in

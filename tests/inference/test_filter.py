@@ -9,11 +9,11 @@ import pytest
 
 import naive
 from streamseg import Settings
-from streamseg.evidence.tokens import TokenEvidence
-from streamseg.inference.prior import SwitchPrior
+from streamseg.inference.hazard import SwitchPrior
+from streamseg.inference.likelihood import TokenEvidence
 from streamseg.inference.resampling import resample
+from streamseg.inference.smc import Tracker
 from streamseg.inference.topics import TopicModel
-from streamseg.inference.tracker import Tracker
 
 ALPHA, MEMORY, MATURING = 0.3, 4.0, 20.0
 ONE_TOPIC = np.array([[0.4], [0.3], [0.2], [0.1]])

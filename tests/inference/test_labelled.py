@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import naive
-from streamseg.inference.filter import ParticleFilter
 from streamseg.inference.labelled import LabelledFilter, Ordering, next_in_order
+from streamseg.inference.particles import ParticleFilter
 from streamseg.order import RIGID
 
 UNITS, LABELS, GOES_ON = 6, 3, -1

@@ -3,7 +3,7 @@ import pytest
 
 from streamseg import Segmenter, Settings
 from streamseg.evaluation.bars import recovered_bars, simulate_bars
-from streamseg.inference.tracker import Tracker
+from streamseg.inference.smc import Tracker
 from talk import indices, run, talk
 
 MEETING = talk(["garden", "budget", "engine", "recipe"], lines=30)

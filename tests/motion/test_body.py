@@ -3,7 +3,7 @@ import pytest
 
 from moves import RATE, alerts, routine, segment, swing
 from streamseg import Frame, Model, Segmenter, Settings, StateError, fit, model, state
-from streamseg.features.motion.body import Body
+from streamseg.motion.body import Body
 from streamseg_connectors.intake.intake import Intake
 from talk import indices, run
 

@@ -7,18 +7,18 @@ import pytest
 
 import naive
 from streamseg import Settings
-from streamseg.evidence.moments import Breadth, MomentEvidence
-from streamseg.evidence.recurrence import RecurrenceEvidence
-from streamseg.features.motion import activity, codebook
-from streamseg.features.motion.blocks import BLOCK, TICKS, Blocks
-from streamseg.features.motion.channels import Frames
-from streamseg.features.motion.clock import Clock
-from streamseg.features.motion.codebook import Codebook
-from streamseg.features.motion.measures import HISTORY, LEVEL, SHAKE, SPEED, Measures
-from streamseg.features.motion.tempo import Tempo
-from streamseg.inference.prior import SwitchPrior
+from streamseg.inference.hazard import SwitchPrior
+from streamseg.inference.smc import Tracker
 from streamseg.inference.topics import TopicModel
-from streamseg.inference.tracker import Tracker
+from streamseg.motion import activity, codebook
+from streamseg.motion.blocks import BLOCK, TICKS, Blocks
+from streamseg.motion.channels import Frames
+from streamseg.motion.clock import Clock
+from streamseg.motion.codebook import Codebook
+from streamseg.motion.measures import HISTORY, LEVEL, SHAKE, SPEED, Measures
+from streamseg.motion.moments import Breadth, MomentEvidence
+from streamseg.motion.recurrence import RecurrenceEvidence
+from streamseg.motion.tempo import Tempo
 from streamseg.tuning import DEFAULT_TUNING
 
 TUNING = DEFAULT_TUNING.motion

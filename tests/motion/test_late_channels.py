@@ -5,7 +5,7 @@ import pytest
 
 from moves import RATE, routine, swing
 from streamseg import Frame, Model, RecordError, Segmenter, Settings, SettingsError, fit
-from streamseg.features.motion import channels
+from streamseg.motion import channels
 from streamseg.records import EveryChannel
 from talk import indices, run
 

@@ -5,7 +5,7 @@ import pytest
 
 from moves import RATE, alerts, routine, swing
 from streamseg import Frame, Segmenter, Settings, SettingsError
-from streamseg.features.motion.channels import Channels
+from streamseg.motion.channels import Channels
 from streamseg.records import EveryChannel
 
 NAMES = ["acc_x", "acc_z", "Board_Temp", "Hand.x", "Hand.y", "-g"]

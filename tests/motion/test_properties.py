@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from moves import routine
 from streamseg import Segmenter, Settings
-from streamseg.features.motion import codebook
+from streamseg.motion import codebook
 from talk import check_contract, run
 
 ODD_VALUES = [np.nan, np.inf, 0.0, 1e17, -1e-300, 179.9]
@@ -108,7 +108,7 @@ def test_events_keep_their_order_and_settle_within_two_lengths(records, chosen):
 def test_a_long_batch_is_taken_in_parts_with_the_same_events(monkeypatch):
     records = [{"values": row, "ref": index} for index, row in enumerate(routine(0, 1, 2).tolist())]
     expected = run(Segmenter(Settings(rate=50)), records)
-    monkeypatch.setattr("streamseg.motion._FRAMES_AT_ONCE", 37)
+    monkeypatch.setattr("streamseg.motion.stream._FRAMES_AT_ONCE", 37)
     assert run(Segmenter(Settings(rate=50)), records) == expected
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from moves import alerts, swing
 from streamseg import Segmenter, Settings, fit
-from streamseg.evidence import reversals
+from streamseg.motion import reversals
 from streamseg.tuning import DEFAULT_TUNING
 
 SECONDS = np.arange(2000) / 100

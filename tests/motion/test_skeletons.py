@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from moves import RATE, alerts, swing
-from streamseg.features.motion.body import Body
+from streamseg.motion.body import Body
 from streamseg_connectors.readers import read_recording
 from streamseg_connectors.readers.entries import Entry
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import pytest
 
 from streamseg import Settings
-from streamseg.features.times import Times
 from streamseg.records import as_record
+from streamseg.times.converter import Times
 from streamseg_connectors.readers import Entry, Notice, read_recording
 
 

@@ -25,7 +25,7 @@ class Bench:
 
     def _open(self):
         self.folder = Folder(self.path)
-        self.folder.onlooker = self.board = Board() if self.web else None
+        self.folder.observer = self.board = Board() if self.web else None
         self.service = Service(self.folder, self.limits)
 
     def close(self):

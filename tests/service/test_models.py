@@ -35,7 +35,7 @@ def expected(*recordings):
     """The library's events for pairs of a model and its records."""
     segmenter, events = Segmenter(SETTINGS, name="club"), []
     for model, records in recordings:
-        segmenter._configure(SETTINGS, model)
+        segmenter.configure(SETTINGS, model)
         events += [event.to_dict() for event in run(segmenter, records)]
     return events
 

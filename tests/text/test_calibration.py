@@ -8,8 +8,8 @@ import pytest
 
 from streamseg import Segmenter, Settings, SettingsError
 from streamseg.evaluation import glove
-from streamseg.evidence.cohesion import FACTORS, FIRST_EXCESS, SPAN_TOKENS, Calibration, Cohesion
 from streamseg.inference.topics import TopicModel
+from streamseg.text.cohesion import FACTORS, FIRST_EXCESS, SPAN_TOKENS, Calibration, Cohesion
 from streamseg_connectors.cli.demo import _meeting
 from talk import indices, run, talk
 

@@ -5,8 +5,8 @@ import random
 import pytest
 
 from streamseg import Agenda, Model, Segmenter, Settings, SettingsError, fit
-from streamseg.features import detection
-from streamseg.features.language import language_for
+from streamseg.text import detection
+from streamseg.text.language import language_for
 from talk import indices, run, talk
 
 # Sentences, and the nouns of two subjects.

@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 
 from streamseg import Segmenter, Settings, Utterance
-from streamseg.evidence.cue_phrases import PHRASES
-from streamseg.evidence.cues import cue_features, make_lexicon
-from streamseg.evidence.handovers import handover_features
-from streamseg.evidence.marks import mark_features
-from streamseg.evidence.pauses import pause_features
-from streamseg.evidence.speakers import SpeakerEvidence
-from streamseg.features.language import language_for
-from streamseg.features.turns import REACH, Turns
 from streamseg.settings import SOURCES
+from streamseg.text.cue_phrases import PHRASES
+from streamseg.text.cues import cue_features, make_lexicon
+from streamseg.text.handovers import handover_features
+from streamseg.text.language import language_for
+from streamseg.text.marks import mark_features
+from streamseg.text.pauses import pause_features
+from streamseg.text.speakers import SpeakerEvidence
+from streamseg.text.turns import REACH, Turns
 from talk import run, talk
 
 draw = random.Random(0)

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from streamseg import Segmenter, Settings, SettingsError
-from streamseg.features.language import language_codes, language_for
-from streamseg.features.words import form_of, unpack_words
+from streamseg.text.language import language_codes, language_for
+from streamseg.text.words import form_of, unpack_words
 from talk import indices, run
 
 SENTENCES = {

@@ -5,9 +5,9 @@ import random
 import pytest
 
 from streamseg import Segmenter, Settings
-from streamseg.features.language import language_for
-from streamseg.features.loops import may_hold_loop, without_loops
-from streamseg.features.words import spelling_bytes
+from streamseg.text.language import language_for
+from streamseg.text.loops import may_hold_loop, without_loops
+from streamseg.text.words import spelling_bytes
 from talk import check_contract, indices, run, talk
 
 MEETING = talk(["garden", "budget", "engine"])

@@ -1,7 +1,7 @@
 import pytest
 
 from streamseg import Settings, Utterance
-from streamseg.features.pace import UNKNOWN_PAUSE, Pace
+from streamseg.text.pace import UNKNOWN_PAUSE, Pace
 
 
 def seconds_and_pauses(*times):

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from streamseg.features.language import language_for
-from streamseg.features.phrases import best_phrases, mentions_in, merits_of
-from streamseg.features.words import unpack_words
+from streamseg.text.language import language_for
+from streamseg.text.phrases import best_phrases, mentions_in, merits_of
+from streamseg.text.words import unpack_words
 
 KEYWORDS = ["roof", "gutter", "tile", "painted", "hastily"]
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from streamseg import Segmenter, Settings
-from streamseg.evidence.known_topics import KnownTopicEvidence, Table
-from streamseg.evidence.seeds import SeedEvidence, Seeding
-from streamseg.features.detection import Detector
-from streamseg.features.words import form_of
+from streamseg.labels.known_topics import KnownTopicEvidence, Table
+from streamseg.labels.seeds import SeedEvidence, Seeding
+from streamseg.text.detection import Detector
+from streamseg.text.words import form_of
 from talk import talk
 
 SEEDING = Seeding(0.02, 0.4, 0.1, 0.7, 7.0, 3.0, 20.0, 50.0, habit_floor=0.001, habit_span=5.0)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from streamseg import Event, RecordError, Segmenter
-from streamseg.batch.archive import Archive
+from streamseg.interface.offline import Archive
 from streamseg.records import Record
 from streamseg_connectors.cli.playing import Player
 from streamseg_connectors.intake.intake import Intake

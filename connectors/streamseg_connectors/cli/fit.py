@@ -8,11 +8,8 @@ from typing import Any
 from tqdm import tqdm
 
 from streamseg import End, Settings, SettingsError, StateError, StreamsegError
-from streamseg.batch.fitting import Fitting, Plan, Progress
-from streamseg.batch.methods import SAMPLED
-from streamseg.batch.outcome import Convergence, Fit
-from streamseg.batch.segmentation import check_choice
-from streamseg.features.language import language_for
+from streamseg.interface import language_for
+from streamseg.interface.offline import SAMPLED, Convergence, Fit, Fitting, Plan, Progress, check_choice
 from streamseg_connectors.cli.collecting import Collecting
 from streamseg_connectors.cli.options import hints_from
 from streamseg_connectors.cli.topics import order_lines

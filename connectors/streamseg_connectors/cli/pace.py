@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from streamseg import Frame, Settings, StreamsegError, Utterance
-from streamseg.features.times import Times
+from streamseg.interface import Times
 from streamseg.records import as_record
 from streamseg_connectors.intake.controls import ends_recording, is_control
 from streamseg_connectors.intake.feeds import Feeds

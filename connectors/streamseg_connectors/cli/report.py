@@ -55,7 +55,7 @@ def _of_recording(
     reference = options.reference or (beside if beside.is_file() or options.level else None)
     board, scoring = Board(WHOLE, most_ended=None), reference and Scoring(reference, options.level)
     with running(options, stop, outputs) as run:
-        run.onlookers, run.is_quiet = [board, scoring] if scoring else [board], True
+        run.observers, run.is_quiet = [board, scoring] if scoring else [board], True
         is_good = run.read_all([options.path])
     if stop.requested and options.path != "-":
         raise KeyboardInterrupt

@@ -10,7 +10,7 @@ from streamseg_connectors.cli.playing import Player
 from streamseg_connectors.cli.warm_up import warm_up
 from streamseg_connectors.intake.controls import is_control
 from streamseg_connectors.intake.intake import Intake
-from streamseg_connectors.intake.onlooker import Onlooker
+from streamseg_connectors.intake.observer import Observer
 from streamseg_connectors.intake.remarks import Remark
 from streamseg_connectors.readers import Entry, Recording, UnreadableError
 from streamseg_connectors.readers.entries import Item
@@ -25,7 +25,7 @@ class Run(Player):
     trace: TraceWriter | None = None
     model: Model | None = None
     learned: Learned | None = None
-    onlookers: Sequence[Onlooker] = ()
+    observers: Sequence[Observer] = ()
     # Standard output is for something other than events.
     is_quiet: bool = False
     _unrepeated: Unrepeated = field(init=False, default_factory=Unrepeated)
@@ -37,7 +37,7 @@ class Run(Player):
         return super().is_input(recording) and not (self.trace and self.trace.is_at(recording.path))
 
     def taker(self, recording: Recording, remark: Callable[[Remark], None]) -> Intake:
-        tracers = [each.on_point for each in self.onlookers if each.wants_trace]
+        tracers = [each.on_point for each in self.observers if each.wants_trace]
         tracers += [self.trace.write] if self.trace else []
 
         def trace(point: TracePoint) -> None:
@@ -45,15 +45,15 @@ class Run(Player):
                 tracer(recording.name, point)
 
         def on_record(record: Utterance | Frame) -> None:
-            for onlooker in self.onlookers:
-                onlooker.on_record(record, intake.segmenter)
+            for observer in self.observers:
+                observer.on_record(record, intake.segmenter)
 
         self.intake = intake = Intake(
             recording.name,
             self.settings,
             remark,
             trace if tracers else None,
-            in_seconds=on_record if self.onlookers else None,
+            in_seconds=on_record if self.observers else None,
             model=self.model,
             agenda=self.given.agenda if self.given else None,
             before_end=self.learned.keep if self.learned else None,
@@ -71,14 +71,14 @@ class Run(Player):
         return is_good and not refusal
 
     def show(self, events: Sequence[Event]) -> None:
-        for onlooker in self.onlookers if events else ():
-            onlooker.on_events(events)
+        for observer in self.observers if events else ():
+            observer.on_events(events)
         if self.is_quiet:
             return
         try:
             write_events(events if self.as_json else self._unrepeated(events), self.as_json)
         except BrokenPipeError:
-            if not (self.learned or self.onlookers):
+            if not (self.learned or self.observers):
                 raise
             discard_output()  # The reader has had enough, but the model, page or exports are still wanted.
 

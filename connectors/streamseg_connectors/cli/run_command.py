@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
 from streamseg import SettingsError
-from streamseg.features.language import language_for
+from streamseg.interface import language_for
 from streamseg_connectors.cli.given_agenda import GivenAgenda
 from streamseg_connectors.cli.learned import Learned
 from streamseg_connectors.cli.options import hints_from, model_from, settings_from, wants_json
@@ -38,7 +38,7 @@ def run_command(options: argparse.Namespace, stop: Stop) -> bool:
         on_the_page(run, options.web),
     ):
         if exporter:
-            run.onlookers = [*run.onlookers, exporter]
+            run.observers = [*run.observers, exporter]
             run.is_quiet = options.out is None
         if options.state:
             from streamseg_connectors.cli.recordings import run_again
@@ -59,7 +59,7 @@ def on_the_page(run: Run, address: tuple[str, int] | None) -> Iterator[None]:
     if not address:
         yield
         return
-    run.onlookers = [board := Board()]
+    run.observers = [board := Board()]
     with showing(board, address) as url:
         tell(f"the page is at {url}")
         yield

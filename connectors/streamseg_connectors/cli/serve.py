@@ -57,7 +57,7 @@ def _serve_from(folder: Folder, configuration: Configuration, broker: Broker, is
     options, limits = configuration.options, configuration.limits
     stale_filters = _stale_filters(folder, configuration.routes)
     router = Router(configuration.topics, configuration.routes)
-    folder.onlooker = board = Board() if options.web else None
+    folder.observer = board = Board() if options.web else None
     worker = Worker(folder, limits, is_warm)
 
     def make_link() -> Link:

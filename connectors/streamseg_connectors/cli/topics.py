@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from streamseg import Model
-from streamseg.order import Order
+from streamseg.interface.offline import Order
 from streamseg_connectors.writers.terminal import printable
 
 

@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from streamseg import SettingsError, StreamsegError
 from streamseg.evaluation.search import Search, Tuned
-from streamseg.features.language import language_for
+from streamseg.interface import language_for
 from streamseg_connectors.cli.options import chosen_in, folder_options, hints_from, model_from, settings_from
 from streamseg_connectors.cli.warm_up import notice_of_compiling
 from streamseg_connectors.readers.labelled import read_labelled

@@ -10,7 +10,7 @@ from itertools import chain
 from pathlib import Path
 
 from streamseg import Frame, StreamsegError, Utterance
-from streamseg.features.motion.channels import Channels
+from streamseg.interface import Channels
 from streamseg_connectors.exports.chapters import Chapter
 from streamseg_connectors.exports.tables import as_csv
 from streamseg_connectors.writers.outputs import Earlier, Outputs, digest_of_clips

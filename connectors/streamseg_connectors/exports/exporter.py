@@ -8,7 +8,7 @@ from streamseg_connectors.exports.chapters import Chapter, Finished
 from streamseg_connectors.exports.destination import Destination
 from streamseg_connectors.exports.formats import CLIPS, COMBINED, FORMATS
 from streamseg_connectors.exports.tables import table_of
-from streamseg_connectors.intake.onlooker import Onlooker
+from streamseg_connectors.intake.observer import Observer
 from streamseg_connectors.writers.labels import Labels, label_of, letters
 from streamseg_connectors.writers.terminal import tell
 
@@ -43,7 +43,7 @@ class _Gathering:
         self.chapters.append(Chapter(segment, label, movement, said))
 
 
-class Exporter(Onlooker):
+class Exporter(Observer):
     """An export that fails is told of, and stops no other."""
 
     def __init__(self, destination: Destination) -> None:

@@ -5,8 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from streamseg import Agenda, Segmenter, SettingsError
-from streamseg.agenda_text.fields import content_of
-from streamseg.agenda_text.reading import read_content
+from streamseg.interface import content_of, read_content
 from streamseg_connectors.intake.remarks import Remark
 
 NOT_FOR_MOTION = "an agenda is for speech, so a recording of motion does without it"

@@ -5,11 +5,7 @@ from itertools import pairwise
 from statistics import median
 
 from streamseg import Frame, Model, Settings
-from streamseg.features.motion.blocks import LONGEST_STEP
-from streamseg.features.motion.body import Body
-from streamseg.features.motion.channels import Channels
-from streamseg.features.motion.clock import ASSUMED_RATE
-from streamseg.features.motion.repertoire import Repertoire
+from streamseg.interface import ASSUMED_RATE, LONGEST_STEP, Body, Channels, Repertoire
 from streamseg.settings import MOTION_SECONDS
 from streamseg.units import PER_SECOND, SLOW_STEP
 from streamseg_connectors.intake.naming import few

@@ -20,7 +20,7 @@ from streamseg import (
     Utterance,
     state,
 )
-from streamseg.features.language import language_for
+from streamseg.interface import language_for
 from streamseg.records import MAX_VALUES, as_record
 from streamseg.units import UNIT_NAMES
 from streamseg_connectors.intake.agendas import Agendas
@@ -70,7 +70,7 @@ class Intake:
         in_seconds: Callable[[Utterance | Frame], None] | None = None,
     ) -> None:
         self.segmenter = Segmenter(
-            settings, name=name, model=model, agenda=agenda, trace=trace, _counters=counters
+            settings, name=name, model=model, agenda=agenda, trace=trace, counters=counters
         )
         self.agendas = Agendas(agenda, remark)
         self.next_model = model
@@ -184,7 +184,7 @@ class Intake:
             model=old.model,
             agenda=old.agenda,
             trace=old.trace,
-            _counters=counters,
+            counters=counters,
         )
         self._kind, self._ended = None, True
         self._feeds.flush()
@@ -312,8 +312,8 @@ class Intake:
     def _use(self, records: Iterable[Utterance | Frame], kind: str) -> list[Event]:
         if kind != self._kind:
             self._expect(kind)
-        events, self.segmenter._on_record = [], self._in_seconds
-        self.segmenter._on_body = self._frame_check.tell_of_body
+        events, self.segmenter.on_record = [], self._in_seconds
+        self.segmenter.on_body = self._frame_check.tell_of_body
         for record in records:
             unit = self.segmenter.time_unit
             events += self.segmenter.update(record)
@@ -347,10 +347,10 @@ class Intake:
 
     def _await_recording(self) -> None:
         try:
-            self.segmenter._configure(self._defaults.changed(self._changes), self.next_model)
+            self.segmenter.configure(self._defaults.changed(self._changes), self.next_model)
         except SettingsError as error:
             self._warn(f"the sender's settings no longer suit the operator's, and are dropped: {error}")
-            self.segmenter._configure(self._defaults, self.next_model)
+            self.segmenter.configure(self._defaults, self.next_model)
             self._changes = {}
         self._layout = self._default_layout
         self._devices = self._new_devices()

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-from streamseg.features.detection import other_language
-from streamseg.features.language import language_for
+from streamseg.interface import language_for, other_language
 from streamseg.settings import AUTO
 
 SAMPLE_CHARACTERS = 2_000

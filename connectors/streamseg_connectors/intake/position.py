@@ -3,9 +3,7 @@
 import numpy as np
 
 from streamseg import Frame, Settings, Utterance
-from streamseg.features.language import language_for
-from streamseg.features.motion.clock import Clock
-from streamseg.features.pace import Pace
+from streamseg.interface import Clock, Pace, language_for
 from streamseg.settings import Length
 
 

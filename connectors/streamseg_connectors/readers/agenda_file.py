@@ -4,8 +4,7 @@ import io
 from pathlib import Path
 
 from streamseg import SettingsError, StreamsegError
-from streamseg.agenda_text.lines import LineError
-from streamseg.agenda_text.reading import MAX_TEXT, Reading, read
+from streamseg.interface import MAX_TEXT, LineError, Reading, read
 from streamseg_connectors.readers.entries import UnreadableError, located
 from streamseg_connectors.readers.lines import Lines
 from streamseg_connectors.readers.other_files import advice_for

@@ -8,9 +8,8 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import FigureBase
 
 from streamseg import Model
-from streamseg.arrays import Ints
-from streamseg.controllers import Controller, trajectories
-from streamseg.features.motion.repertoire import Repertoire
+from streamseg.interface import Ints, Repertoire
+from streamseg.interface.offline import Controller, trajectories
 from streamseg_connectors.reports import drawing
 from streamseg_connectors.reports.drawing import ACCENT, COLOURS, INK, RULE, shortened
 from streamseg_connectors.reports.sheets import picture, sheet, table

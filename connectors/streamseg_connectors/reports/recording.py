@@ -5,7 +5,7 @@ from pathlib import Path
 
 from streamseg import Event, Frame, Segmenter, StreamsegError, Utterance
 from streamseg.evaluation.report import Labelled, report
-from streamseg_connectors.intake.onlooker import Onlooker
+from streamseg_connectors.intake.observer import Observer
 from streamseg_connectors.readers.labelled import read_reference
 from streamseg_connectors.reports.sheets import sheet, table
 from streamseg_connectors.web.story import Story, Wire
@@ -17,7 +17,7 @@ _MEANING = (
 )
 
 
-class Scoring(Onlooker):
+class Scoring(Observer):
     """Keeps what it takes to score one recording."""
 
     def __init__(self, reference: Path, level: str | None) -> None:

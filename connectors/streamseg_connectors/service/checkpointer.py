@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
-from streamseg_connectors.intake.onlooker import Stories
+from streamseg_connectors.intake.observer import Stories
 from streamseg_connectors.service import checkpoint
 from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.lane import Lane
@@ -135,8 +135,8 @@ class Checkpointer:
         self._clear(lane)
         self._started = time.monotonic()
         lot, stream.lot = stream.lot or Lot(), Lot()
-        onlooker, since = self._folder.onlooker, 0.0 if self._retain is None else time.time() - self._retain
-        story, ended = onlooker.saved(lane.name, since) if onlooker else Stories()
+        observer, since = self._folder.observer, 0.0 if self._retain is None else time.time() - self._retain
+        story, ended = observer.saved(lane.name, since) if observer else Stories()
         path = self._folder.checkpoint_path(lane.number, lane.checkpoint + 1)
         snapshot = stream.checkpoint()._replace(story=story)
 

@@ -131,8 +131,8 @@ class Eraser:
     def _forget(self, name: str, why: str) -> None:
         folder, write = self._folder, self._database.write
         lane = self._lanes.by_name.get(name) or self._lanes.stored(name)
-        if folder.onlooker:
-            folder.onlooker.on_forget(name)
+        if folder.observer:
+            folder.observer.on_forget(name)
         if lane:
             self._checkpointer.drop(lane)
             self._lanes.close(lane)

@@ -13,7 +13,7 @@ from typing import Self, TypeVar
 from filelock import FileLock, Timeout
 
 from streamseg import StateError, state
-from streamseg_connectors.intake.onlooker import Onlooker
+from streamseg_connectors.intake.observer import Observer
 from streamseg_connectors.service import checkpoint, watermarks
 from streamseg_connectors.service.database import FILE, Database, check_journal
 from streamseg_connectors.service.models import Models
@@ -57,7 +57,7 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.metrics = Metrics()
-        self.onlooker: Onlooker | None = None
+        self.observer: Observer | None = None
         self.impatient = Event()
         check_journal(path)
         self._lock = locked(path)

@@ -139,9 +139,9 @@ class Lane:
                 path.unlink(missing_ok=True)
                 self._start_over(session, str(error))
         session.stream.lot = Lot()
-        if folder.onlooker:
-            session.stream.show_to(folder.onlooker)
-            restore_live(folder.onlooker, folder.database, self.number, session, story)
+        if folder.observer:
+            session.stream.show_to(folder.observer)
+            restore_live(folder.observer, folder.database, self.number, session, story)
         return session
 
     def _start_over(self, session: Session, cause: str) -> None:

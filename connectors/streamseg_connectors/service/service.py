@@ -35,8 +35,8 @@ class Service:
         self.eraser = Eraser(folder, limits, self.lanes, self._checkpointer)
         self._limits = limits
         self._make_good_losses()
-        if folder.onlooker:
-            restore_ended(folder.onlooker, folder.database)
+        if folder.observer:
+            restore_ended(folder.observer, folder.database)
 
     @property
     def can_work(self) -> bool:

@@ -1,4 +1,4 @@
-"""Keeps what an onlooker shows through a restart.
+"""Keeps what an observer shows through a restart.
 
 A live recording's story is part of its stream's checkpoint. One that has ended is stored in the same commit
 as the next checkpoint, so a replay of the journal adds just what came after either.
@@ -15,7 +15,7 @@ import zstandard
 
 from streamseg import Frame, StateError, Utterance
 from streamseg.records import as_record
-from streamseg_connectors.intake.onlooker import MOST_ENDED, Onlooker
+from streamseg_connectors.intake.observer import MOST_ENDED, Observer
 from streamseg_connectors.service.database import Database
 from streamseg_connectors.session.session import Session
 
@@ -31,27 +31,27 @@ def store_ended(database: Database, number: int, began: float, story: bytes) -> 
     database.write("DELETE FROM stories WHERE id <= (SELECT max(id) FROM stories) - ?", MOST_ENDED)
 
 
-def restore_ended(onlooker: Onlooker, database: Database) -> None:
+def restore_ended(observer: Observer, database: Database) -> None:
     for (story,) in database.read("SELECT story FROM stories ORDER BY id"):
         with _logging_damage():
-            onlooker.restore(zstandard.decompress(story), None)
+            observer.restore(zstandard.decompress(story), None)
 
 
-def restore_live(onlooker: Onlooker, database: Database, number: int, session: Session, story: bytes) -> None:
+def restore_live(observer: Observer, database: Database, number: int, session: Session, story: bytes) -> None:
     """With no `story`, as when the page is new, the archive gives the latest records."""
     segmenter, summary = session.stream.intake.segmenter, session.summary
     with _logging_damage():
         if story:
-            onlooker.restore(story, segmenter)
+            observer.restore(story, segmenter)
             return
-    if (times := copy(segmenter._times)).held and not times.unit:
+    if (times := copy(segmenter.times)).held and not times.unit:
         return  # They are shown once their unit is known.
     latest = [*islice(_latest_first(database, number), min(segmenter.seen, MOST_RECORDS))]
     # Those that the segmenter holds are shown when it uses them.
     used, times.held, times.recent = latest[len(times.held) :][::-1], [], None
     records = times.take(used, segmenter.settings) + times.flush(segmenter.settings)
     events = [*summary.segments, *summary.open, *filter(None, [summary.current])]
-    onlooker.on_resume(segmenter, records, [each for each in events if each["seq"] < segmenter._progress[0]])
+    observer.on_resume(segmenter, records, [each for each in events if each["seq"] < segmenter.progress[0]])
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from typing import Any, Self
 
 from streamseg import Model, Settings
-from streamseg.features.language import language_for
+from streamseg.interface import language_for
 from streamseg_connectors.intake.devices import Layout
 from streamseg_connectors.session.limits import IDLE
 from streamseg_connectors.session.summary import compact

@@ -23,7 +23,7 @@ from streamseg_connectors.intake.agendas import as_control
 from streamseg_connectors.intake.controls import ends_recording
 from streamseg_connectors.intake.devices import seq_of
 from streamseg_connectors.intake.intake import Intake, OtherKindError
-from streamseg_connectors.intake.onlooker import Onlooker
+from streamseg_connectors.intake.observer import Observer
 from streamseg_connectors.intake.payloads import Item, items_in
 from streamseg_connectors.intake.remarks import Remark
 from streamseg_connectors.session.archive import Lot
@@ -83,7 +83,7 @@ class Stream:
         self._strays = StrayFilter(self)
         self._reordering = ReorderBuffer(self.intake, self._strays.take, self._strays.is_stray)
         self.lot: Lot | None = None
-        self._onlooker: Onlooker | None = None
+        self._observer: Observer | None = None
         self.steps = 0
         self.waits = Waits(-1, None)
         # The entry under way: what is left of it, and how many of its items are done.
@@ -108,10 +108,10 @@ class Stream:
         """Those of the recording under way, which its later lots will name, and of the next."""
         return {digest_of(model) for model in (self.intake.segmenter.model, self.intake.next_model) if model}
 
-    def show_to(self, onlooker: Onlooker) -> None:
+    def show_to(self, observer: Observer) -> None:
         """Call this after any `restore`."""
-        self._onlooker = onlooker
-        self.intake.segmenter.trace = partial(onlooker.on_point, self.name)
+        self._observer = observer
+        self.intake.segmenter.trace = partial(observer.on_point, self.name)
 
     def step(self, entry: Entry) -> bool:
         """Take the next item of `entry`, and say whether that was its last."""
@@ -146,7 +146,7 @@ class Stream:
             return False
         if self.lot and self.intake.segmenter.seen:
             self.lot.discard_recording(self._time)
-        self.intake.discard(self.intake.segmenter._counters)
+        self.intake.discard(self.intake.segmenter.counters)
         self.intake.forget_numbers()
         return True
 
@@ -157,7 +157,7 @@ class Stream:
         """The same between recordings, when a segmenter holds nothing but what it was made from."""
         segmenter = self.intake.segmenter
         makings = {"settings": vars(segmenter.settings), "agenda": as_control(segmenter.agenda)["items"]}
-        return Checkpoint(compact(self._document() | makings | {"counters": segmenter._counters}), b"")
+        return Checkpoint(compact(self._document() | makings | {"counters": segmenter.counters}), b"")
 
     def restore(self, document: dict[str, Any], segmenter: bytes) -> None:
         next_model = self._model_of(document["next_model"]) if "next_model" in document else None
@@ -181,7 +181,7 @@ class Stream:
     def _made_from(self, remains: dict[str, Any], model: Model | None) -> Segmenter:
         agenda = Agenda(remains["agenda"]) if remains["agenda"] else None
         settings, counters = Settings(**remains["settings"]), tuple(remains["counters"])
-        return Segmenter(settings, name=self.name, model=model, agenda=agenda, _counters=counters)
+        return Segmenter(settings, name=self.name, model=model, agenda=agenda, counters=counters)
 
     def _take(self, entry: Entry) -> None:
         match entry.kind:
@@ -215,7 +215,7 @@ class Stream:
     def _skip_to(self, seq: int, id: int, live: bool) -> None:
         """Events up to `seq` were published, and the messages that brought the last of them are lost."""
         segmenter = self.intake.segmenter
-        if segmenter._counters[0] >= seq:
+        if segmenter.counters[0] >= seq:
             return
         if ends := live or bool(segmenter.seen):
             self._tell([End(stream=self.name, seq=seq, seen=segmenter.seen, reason="error")])
@@ -274,8 +274,8 @@ class Stream:
             if self.lot and isinstance(event, End):
                 self.lot.end(self._time)
             self._listener.on_event(event)
-        if self._onlooker:
-            self._onlooker.on_events(events)
+        if self._observer:
+            self._observer.on_events(events)
 
     def _remark(self, remark: Remark) -> None:
         details = {"seen": self.intake.segmenter.seen}
@@ -289,10 +289,10 @@ class Stream:
             self.lot.add(record, segmenter, self._time)
 
     def _show(self, record: Utterance | Frame) -> None:
-        if self._onlooker:
+        if self._observer:
             if self.intake.segmenter.seen == 1 and self._idle_since is not None:
-                self._onlooker.on_break_over(self.name)
-            self._onlooker.on_record(record, self.intake.segmenter)
+                self._observer.on_break_over(self.name)
+            self._observer.on_record(record, self.intake.segmenter)
 
     def _keep_agenda(self) -> None:
         """One that comes before its meeting is archived with the first record."""

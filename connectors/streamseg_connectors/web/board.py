@@ -5,14 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from threading import Lock
 
 from streamseg import End, Event, Frame, Segmenter, TracePoint, Utterance
-from streamseg_connectors.intake.onlooker import MOST_ENDED, Onlooker, Stories
+from streamseg_connectors.intake.observer import MOST_ENDED, Observer, Stories
 from streamseg_connectors.web.story import LIVE, Room, Story, Wire, packed
 
 # Of each log in one answer, so that no copy keeps the engine waiting.
 _MOST_AT_ONCE = 4_000
 
 
-class Board(Onlooker):
+class Board(Observer):
     wants_trace = True
 
     def __init__(self, room: Room = LIVE, most_ended: int | None = MOST_ENDED) -> None:

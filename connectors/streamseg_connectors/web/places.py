@@ -5,7 +5,7 @@ from bisect import bisect_right
 
 import numpy as np
 
-from streamseg.arrays import Floats
+from streamseg.interface import Floats
 
 _MOST = 16_384
 

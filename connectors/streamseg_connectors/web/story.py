@@ -12,9 +12,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from streamseg import Agenda, Frame, Segmenter, Settings, TracePoint, Utterance, state
-from streamseg.features.motion.clock import ASSUMED_RATE
+from streamseg.interface import ASSUMED_RATE, DEFAULT_TUNING
 from streamseg.settings import WORDS_PER_SECOND
-from streamseg.tuning import DEFAULT_TUNING
 from streamseg_connectors.intake.position import Position
 from streamseg_connectors.web.log import Log
 from streamseg_connectors.web.places import Places
@@ -122,7 +121,7 @@ class Story:
 
     def look_at(self, segmenter: Segmenter) -> None:
         """Take what no event tells, whenever it may have changed."""
-        (seq, mark), is_new = segmenter._progress, segmenter.agenda is not self._agenda
+        (seq, mark), is_new = segmenter.progress, segmenter.agenda is not self._agenda
         if is_new and segmenter.agenda == self._agenda:  # A restored one is a copy.
             self._agenda, is_new = segmenter.agenda, False
         if self._agenda and not segmenter.agenda:
@@ -131,7 +130,7 @@ class Story:
         if progress != self._progress or seq != self._seq or is_new:
             is_due = is_new or seq != self._seq or self.seen >= self._next_description
             self._progress, self._seq, self._agenda = progress, seq, segmenter.agenda
-            self._unsettled = [self._placed(*point) for point in segmenter._unsettled_trace(_FAINT)]
+            self._unsettled = [self._placed(*point) for point in segmenter.unsettled_trace(_FAINT)]
             if is_due or self.wave:
                 stretch = asdict(segmenter.open_segment())
                 self._describe(stretch["start"], stretch["start_time"], stretch)

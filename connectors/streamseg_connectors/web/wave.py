@@ -3,7 +3,7 @@
 import numpy as np
 
 from streamseg import Frame, Settings
-from streamseg.features.motion.channels import Channels
+from streamseg.interface import Channels
 from streamseg_connectors.web.log import Log
 
 MOST_CHANNELS = 24

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from reprlib import repr as short_repr
 
-from streamseg.features.motion.marker_names import places_body
+from streamseg.interface import places_body
 from streamseg_connectors.intake.tables.cells import positive
 from streamseg_connectors.intake.tables.columns import Column
 from streamseg_connectors.intake.tables.sample import Sample

@@ -1,1 +1,0 @@
-"""Records to observations: words, their place on the stream, and what a stretch is about."""

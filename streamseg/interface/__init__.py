@@ -1,0 +1,46 @@
+"""What the connectors may use of the engine beyond its public names. Other programs cannot rely on it.
+
+They may also import `errors`, `events`, `records`, `settings` and `units`, which need no numba, and `state`
+and `evaluation`. CI checks that they import nothing else.
+"""
+
+from streamseg.agenda.parsing.fields import content_of
+from streamseg.agenda.parsing.lines import LineError
+from streamseg.agenda.parsing.reading import MAX_TEXT, Reading, read, read_content
+from streamseg.arrays import Floats, Ints
+from streamseg.motion.blocks import LONGEST_STEP
+from streamseg.motion.body import Body
+from streamseg.motion.channels import Channels
+from streamseg.motion.clock import ASSUMED_RATE, Clock
+from streamseg.motion.marker_names import places_body
+from streamseg.motion.repertoire import Repertoire
+from streamseg.rows import COLUMNS
+from streamseg.text.detection import other_language
+from streamseg.text.language import language_for
+from streamseg.text.pace import Pace
+from streamseg.times.converter import Times
+from streamseg.tuning import DEFAULT_TUNING
+
+__all__ = [
+    "ASSUMED_RATE",
+    "COLUMNS",
+    "DEFAULT_TUNING",
+    "LONGEST_STEP",
+    "MAX_TEXT",
+    "Body",
+    "Channels",
+    "Clock",
+    "Floats",
+    "Ints",
+    "LineError",
+    "Pace",
+    "Reading",
+    "Repertoire",
+    "Times",
+    "content_of",
+    "language_for",
+    "other_language",
+    "places_body",
+    "read",
+    "read_content",
+]

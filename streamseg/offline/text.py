@@ -1,0 +1,100 @@
+"""Whole recordings of text, as a corpus."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import geometric_mean
+
+import numpy as np
+
+from streamseg.arrays import Floats, Ints
+from streamseg.inference.hazard import SwitchPrior, odds_in_hindsight
+from streamseg.model import Model
+from streamseg.offline.corpus import Corpus, joined, most_used
+from streamseg.offline.full import Context, FullSampler
+from streamseg.settings import Settings
+from streamseg.text.stream import TextStream, as_learned, make_vocabulary
+from streamseg.text.vocabulary import Vocabulary
+from streamseg.text.words import WORD, Words
+from streamseg.tuning import Tuning
+
+# Every live stream copies its model's words, and rarer ones than these say little of a topic.
+MODEL_WORDS = 8_000
+# Kappa is fitted on so many turns of so many recordings, read so many words at a time.
+_SAMPLED_TURNS, _SAMPLED_RECORDINGS, _SAMPLED_STEP = 500, 12, 100
+
+
+class Transcript(TextStream):
+    """A stream that keeps all its turns, and filters none."""
+
+    def indices(self) -> Ints:
+        return self.turns.rows.values["record"]
+
+    def concentration(self, tuning: Tuning) -> float:
+        """The kappa that a live stream finds for its beginning."""
+        live = TextStream(self._settings.changed({"topics": 1, "sweeps": 0}), tuning)
+        for record, utterance in enumerate(self.turns.utterances[:_SAMPLED_TURNS]):
+            live.add_lines(live.add(record, utterance))
+            if len(live.turns.waiting_words) >= _SAMPLED_STEP * WORD.itemsize:
+                live.step(final=False)
+        return live.cohesion.concentration
+
+    def mixture(self, begin: int, end: int) -> tuple[float, ...]:
+        return ()
+
+
+class TextCorpus:
+    def __init__(self, streams: Sequence[Transcript], settings: Settings, tuning: Tuning) -> None:
+        self._streams, self._settings = streams, settings
+        self._tuning = tuning.at_length(settings.length.words)
+        if settings.uses("repetition"):
+            kappa = geometric_mean(each.concentration(tuning) for each in streams[:_SAMPLED_RECORDINGS])
+            weight = self._tuning.word_weight_at(kappa)
+            self._tuning = replace(self._tuning, concentration=kappa, word_weight=weight)
+        self.hindsight = tuning.hindsight
+        content, sizes = [], []
+        for stream in streams:
+            rows, words = stream.turns.flush()
+            stream.speakers.observe(rows)
+            content.append(words.compress(words["stem"] != 0))
+            sizes.append(np.add.reduceat(words["stem"] != 0, rows["first_word"], dtype=np.int64))
+        self.words, symbols = _numbered(np.concatenate(content))
+        positions = [stream.turns.rows.values["position"] for stream in streams]
+        self.corpus: Corpus = joined(symbols, len(self.words), sizes, positions)
+
+        # Keywords are the words that are rare in the whole corpus.
+        pooled = self._vocabulary(settings.changed({"topics": 1}))
+        pooled.topics.inherit(np.bincount(symbols)[:, None].astype(np.float64))
+        for stream in streams:
+            stream.vocabulary = pooled
+
+    def full_sampler(self, random: np.random.Generator) -> FullSampler:
+        tuning, topics = self._tuning, self._vocabulary(self._settings).topics
+        # The language alone gives jargon so little prior weight that it could never change its topic.
+        uses = np.bincount(self.corpus.symbols)
+        topics.prior.values[:] = (topics.prior.values + topics.hyper.prior_mass * uses / uses.sum()) / 2
+        contexts = [self._context(stream) for stream in self._streams]
+        return FullSampler(
+            self.corpus, contexts, topics, tuning.word_weight, tuning.doubt, self.hindsight, random
+        )
+
+    def model(self, settings: Settings, counts: Floats, changes_within_segments: float | None) -> Model:
+        kept = most_used(counts, MODEL_WORDS)
+        return Model(as_learned(settings, self._streams), counts[kept], self.words[kept])
+
+    def _vocabulary(self, settings: Settings) -> Vocabulary:
+        vocabulary = make_vocabulary(settings, self._tuning)
+        vocabulary.inherit(self.words, np.zeros((len(self.words), 1)))
+        return vocabulary
+
+    def _context(self, stream: Transcript) -> Context:
+        rows, tuning = stream.turns.rows.values, self._tuning
+        odds = odds_in_hindsight(rows["size"], stream.cue_scores(0, len(rows)), tuning.switches_per_length)
+        return Context(odds, SwitchPrior(tuning.switches_per_length, tuning.maturing), [stream.speakers])
+
+
+def _numbered(tokens: Words) -> tuple[Words, Ints]:
+    """A word for each stem, in its usual spelling, and each token's number among those."""
+    _, symbols = np.unique(tokens["stem"], return_inverse=True)
+    _, places, uses = np.unique(symbols << 32 | tokens["spelling"], return_index=True, return_counts=True)
+    places = places[np.argsort(-uses, kind="stable")]
+    return tokens[places[np.unique(symbols[places], return_index=True)[1]]], symbols

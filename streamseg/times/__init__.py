@@ -1,0 +1,1 @@
+"""A recording's times: their unit, and outliers among them."""
