@@ -1,7 +1,7 @@
 """What the connectors may use of the engine beyond its public names. Other programs cannot rely on it.
 
-They may also import `errors`, `events`, `records`, `settings` and `units`, which need no numba, and `state`
-and `evaluation`. CI checks that they import nothing else.
+They may also import `errors`, `events`, `records`, `rows`, `settings` and `units`, which need no numba, and
+`state` and `evaluation`. CI checks that they import nothing else.
 """
 
 from streamseg.agenda.parsing.fields import content_of
@@ -14,7 +14,6 @@ from streamseg.motion.channels import Channels
 from streamseg.motion.clock import ASSUMED_RATE, Clock
 from streamseg.motion.marker_names import places_body
 from streamseg.motion.repertoire import Repertoire
-from streamseg.rows import COLUMNS
 from streamseg.text.detection import other_language
 from streamseg.text.language import language_for
 from streamseg.text.pace import Pace
@@ -23,7 +22,6 @@ from streamseg.tuning import DEFAULT_TUNING
 
 __all__ = [
     "ASSUMED_RATE",
-    "COLUMNS",
     "DEFAULT_TUNING",
     "LONGEST_STEP",
     "MAX_TEXT",

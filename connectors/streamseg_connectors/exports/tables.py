@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable
 
 from streamseg import Event, segment_rows
-from streamseg.interface import COLUMNS
+from streamseg.rows import COLUMNS
 from streamseg_connectors.exports.chapters import Finished
 from streamseg_connectors.writers.terminal import printable
 
