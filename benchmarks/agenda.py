@@ -12,8 +12,8 @@ from statistics import fmean
 
 import numpy as np
 
+from agenda_scores import Followed, follow, reference_agendas, spoiled_agendas, titles_of
 from streamseg import Agenda, AgendaItem, Segmenter, Settings
-from streamseg.evaluation.agendas import Followed, follow, reference_agendas, spoiled_agendas, titles_of
 from streamseg.evaluation.report import Labelled, Report, report, segment
 from streamseg.settings import WORDS_PER_SECOND
 from streamseg.tuning import DEFAULT_TUNING, Tuning

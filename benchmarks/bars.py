@@ -3,13 +3,24 @@
 uv run python benchmarks/bars.py
 """
 
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from streamseg import Boundary, Segmenter, Settings
-from streamseg.evaluation.bars import BARS, recovered_bars, simulate_bars
+from streamseg.evaluation.bars import BARS, simulate_bars
 
 WORDS = 100_000
 SEEDS = range(10)
+
+
+def recovered_bars(topics: Sequence[Mapping[str, float]]) -> int:
+    """How many bars have a topic that puts at least 10% on each of their cells and 80% on all five."""
+
+    def shows(topic: Mapping[str, float], bar: Sequence[str]) -> bool:
+        shares = [topic.get(cell, 0.0) for cell in bar]
+        return min(shares) >= 0.1 and sum(shares) >= 0.8
+
+    return sum(any(shows(topic, bar) for topic in topics) for bar in BARS)
 
 
 def trial(seed: int, sweeps: int) -> tuple[int, float, float]:

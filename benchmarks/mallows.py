@@ -17,9 +17,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from alignment import alignment
 from streamseg import Settings, fit
 from streamseg.arrays import Ints
-from streamseg.evaluation.alignment import alignment
 from streamseg.evaluation.report import Labelled
 from streamseg.evaluation.scores import score
 from streamseg.offline.archive import Archive

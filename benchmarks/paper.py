@@ -16,9 +16,10 @@ from typing import Any
 
 import numpy as np
 
+from bars import recovered_bars
 from paper_meetings import Fitter, meetings
 from streamseg import Settings, fit
-from streamseg.evaluation.bars import BARS, recovered_bars, simulate_bars
+from streamseg.evaluation.bars import BARS, simulate_bars
 from streamseg.offline.outcome import Fit
 from streamseg.records import Record
 from streamseg_connectors.readers.labelled import read_labelled

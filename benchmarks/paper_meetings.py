@@ -6,11 +6,11 @@ from typing import TypeAlias
 
 import numpy as np
 
+from coherence import coherence
+from roc import chance_by_offset, roc
 from streamseg import Settings
 from streamseg.arrays import Floats
-from streamseg.evaluation.coherence import coherence
 from streamseg.evaluation.report import Labelled
-from streamseg.evaluation.roc import chance_by_offset, roc
 from streamseg.evaluation.scores import MATCH_WITHIN, Reference, Scores, evenly_spaced, score
 from streamseg.offline.archive import Archive
 from streamseg.offline.outcome import Fit

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from streamseg import Boundary, Segmenter, Settings
 from streamseg.arrays import Floats
 from streamseg.evaluation.report import Labelled, segment
-from streamseg.evaluation.scores import Reference, is_right, median_delay
+from streamseg.evaluation.scores import Reference, matches, median_delay
 from streamseg.tuning import DEFAULT_TUNING, Tuning
 from streamseg_connectors.cli.options import folder_options, settings_from
 from streamseg_connectors.readers.labelled import read_labelled
@@ -73,7 +73,7 @@ def trial(folder: Path, variant: Variant, seed: int = 0) -> Outcome:
         tally_of(truths, [[event.index for event in run] for run in confirmed]),
         median_delay(truths, [[(event.index, event.seen) for event in run] for run in alerts]),
         [
-            (event.probability, is_right(truth, event.index))
+            (event.probability, matches(truth, [event.index]) == 1)
             for truth, run in zip(truths, alerts, strict=True)
             for event in run
         ],

@@ -7,6 +7,7 @@ gains are taken.
 """
 
 import argparse
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -14,10 +15,12 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+sys.path.append(str(Path(__file__).parents[1] / "benchmarks"))
+
 from tune_models import Choices, search
 from tune_text import F1_WORTH, corpus
 
-from streamseg.evaluation.agendas import Followed, follow, reference_agendas, spoiled_agendas
+from agenda_scores import Followed, follow, reference_agendas, spoiled_agendas
 from streamseg.tuning import DEFAULT_TUNING, Tuning
 from streamseg_connectors.cli.options import folder_options, settings_from
 

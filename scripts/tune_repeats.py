@@ -12,10 +12,10 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from repeat_scores import score_repeats
 from simulated_motion import activities
 
 from streamseg import Frame, Segmenter, Settings
-from streamseg.evaluation.repeats import score_repeats
 from streamseg.evaluation.report import Labelled, segment
 from streamseg.tuning import DEFAULT_TUNING, Tuning
 from streamseg_connectors.readers.labelled import read_labelled

@@ -22,7 +22,7 @@ from fit_cues import fit
 from streamseg import Boundary, Event, Segmenter
 from streamseg.arrays import Floats
 from streamseg.evaluation.report import Labelled, Report, report, segment
-from streamseg.evaluation.scores import is_right
+from streamseg.evaluation.scores import matches
 from streamseg.inference.credence import Credence
 from streamseg.text.cues import CueTable
 from streamseg.tuning import DEFAULT_TUNING, Tuning
@@ -113,7 +113,7 @@ def tally_of_alerts(tables: Sequence[CueTable], values: dict[str, Any], folder: 
     events = held_out_events(folder, tables, values | {"credence": Credence()})
     references = [meeting.reference(settings) for meeting in corpus(folder)] * SEEDS
     pairs = [
-        (is_right(truth, event.index), event.probability)
+        (matches(truth, [event.index]) == 1, event.probability)
         for truth, run in zip(references, events, strict=True)
         for event in run
         if isinstance(event, Boundary) and event.type == "alert"

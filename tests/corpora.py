@@ -5,8 +5,9 @@ from itertools import chain
 
 import numpy as np
 
+from bars import recovered_bars
 from streamseg import state
-from streamseg.evaluation.bars import recovered_bars, simulate_bars
+from streamseg.evaluation.bars import simulate_bars
 from streamseg.offline.corpus import Corpus
 
 

@@ -5,10 +5,10 @@ import json
 import numpy as np
 import pytest
 
+from agenda_scores import follow, reference_agendas, spoiled_agendas
 from streamseg import Agenda, AgendaItem, Model, Segmenter, Settings, fit
 from streamseg.agenda.report import Ledger, Stretch
 from streamseg.evaluation import glove
-from streamseg.evaluation.agendas import follow, reference_agendas, spoiled_agendas
 from streamseg.evaluation.report import Labelled
 from streamseg.records import as_utterance
 from talk import SUBJECTS, check_contract, indices, run, talk

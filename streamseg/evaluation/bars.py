@@ -1,6 +1,5 @@
 """The switching-topic paper's simulation (section 3.1): topics are the rows and columns of a 5 x 5 grid."""
 
-from collections.abc import Mapping, Sequence
 from itertools import product
 
 import numpy as np
@@ -23,13 +22,3 @@ def simulate_bars(words: int, seed: int) -> tuple[list[str], list[int]]:
         cells = np.array(BARS)[random.choice(len(BARS), shape, p=mixture), random.integers(5, size=shape)]
         utterances += map(" ".join, cells)
     return utterances, list(range(SEGMENT_UTTERANCES, len(utterances), SEGMENT_UTTERANCES))
-
-
-def recovered_bars(topics: Sequence[Mapping[str, float]]) -> int:
-    """How many bars have a topic that puts at least 10% on each of their cells and 80% on all five."""
-
-    def shows(topic: Mapping[str, float], bar: Sequence[str]) -> bool:
-        shares = [topic.get(cell, 0.0) for cell in bar]
-        return min(shares) >= 0.1 and sum(shares) >= 0.8
-
-    return sum(any(shows(topic, bar) for topic in topics) for bar in BARS)

@@ -95,11 +95,6 @@ def matches(reference: Reference, found: Sequence[int]) -> int:
     return count
 
 
-def is_right(reference: Reference, index: int) -> bool:
-    """Whether a true boundary lies within `MATCH_WITHIN`."""
-    return matches(reference, [index]) == 1
-
-
 def median_delay(
     references: Sequence[Reference], alerts: Sequence[Sequence[tuple[int, int]]]
 ) -> float | None:

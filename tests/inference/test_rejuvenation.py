@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from bars import recovered_bars
 from streamseg import Segmenter, Settings
-from streamseg.evaluation.bars import recovered_bars, simulate_bars
+from streamseg.evaluation.bars import simulate_bars
 from streamseg.inference.smc import Tracker
 from talk import indices, run, talk
 

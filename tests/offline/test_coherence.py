@@ -6,8 +6,8 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from coherence import coherence
 from corpora import corpus_of
-from streamseg.evaluation.coherence import coherence
 
 
 def test_matches_listed_windows():

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import moves
+from bars import recovered_bars
 from streamseg import RecordError, Settings, SettingsError, StateError, fit
-from streamseg.evaluation.bars import recovered_bars, simulate_bars
+from streamseg.evaluation.bars import simulate_bars
 from streamseg.offline import archive, fitting
 from streamseg.offline.chain import split_r_hat
 from streamseg.offline.peaks import enough_peaks, find_peaks

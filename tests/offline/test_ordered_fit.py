@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import moves
+from alignment import alignment
 from streamseg import Model, Settings, fit
-from streamseg.evaluation.alignment import alignment
 from talk import SUBJECTS, talk
 
 USUAL = ["garden", "budget", "engine", "recipe"]

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from streamseg.evaluation.roc import chance_by_offset, roc
+from roc import chance_by_offset, roc
 from streamseg.evaluation.scores import Reference
 
 

@@ -14,11 +14,7 @@ class Alignment(NamedTuple):
 
 
 def alignment(headings: Iterable[Hashable], topics: Iterable[Hashable]) -> Alignment:
-    """Each gives one label a record, for all recordings end to end.
-
-    >>> alignment("aabb", [0, 0, 0, 0])[:2]
-    (1.0, 0.5)
-    """
+    """Each gives one label a record, for all recordings end to end."""
     together = Counter(zip(headings, topics, strict=True))
     by_heading: dict[Hashable, int] = {}
     by_topic: dict[Hashable, int] = {}
