@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamseg import Agenda, AgendaItem, SettingsError
-from streamseg.agenda.parsing.reading import read
+from streamseg.agenda.reading import read
 
 THREE = "Roof | Budget | Regatta"
 TIMED = "Roof @10 | Budget @15 | Regatta @5"
@@ -111,6 +111,9 @@ def test_markers_come_off_under_any_heading(markers):
         ("屋顶10分钟", "屋顶 @10"),
         ("**Roof** and [tiles](https://example.org/a) *(5 min)*", "Roof and tiles @5"),
         ("`roof_plan` &amp; _tiles_ <!-- ask -->", "roof_plan & tiles"),
+        ("**Roof: **tiles, <b>felt</b><br>and [[gutters]]", "Roof: tiles, felt and gutters"),
+        ("[Roof](https://example.org/Roof_(shed)) \\& `__init__`", "Roof & __init__"),
+        ("Roof 2*3*4 for <Bosun> and [Chair](absent)", "Roof 2*3*4 for <Bosun> and [Chair](absent)"),
     ],
 )
 def test_lengths_and_markup_leave_the_title(typed, expected):
@@ -231,6 +234,8 @@ def test_a_titles_own_numbers_and_words_stay(title):
             "1. Roof\n2. Fees\n\n   | Item | Cost |\n   | Rent | 9 |",
             "Roof | Fees {| Item | Cost |/| Rent | 9 |}",
         ),
+        ("Topic,Minutes\nC:\\roof\\,10\nFees,5", "C:\\roof\\ @10 | Fees @5"),
+        ("| Topic | Min |\n|-|-|\n| Roof \\| shed | 10 |", "Roof | shed @10"),
         ("1,Roof,10\n2,Budget,15\n3,Regatta,5", TIMED),
         ("Onderwerp;Tijd\nRoof;10\nBudget;15\nRegatta;5", TIMED),
         ('Title,Notes\n"Roof, shed","tiles\ngutters"\nBudget,', "Roof, shed {tiles gutters} | Budget"),
@@ -286,6 +291,7 @@ def test_layouts(text, expected):
         pytest.param("- Roof\n" * 201, "line 201: an agenda may have 200 items", id="items"),
         pytest.param("- Fees\n- " + "roof " * 500, "line 2: the title may have 2,000", id="title"),
         pytest.param("roof\n" * 110_000, "more than 500,000 characters", id="size"),
+        pytest.param("[" * 50_001, "more than 50,000 of", id="marks"),
     ],
 )
 def test_what_is_unclear_is_refused_with_its_line(text, message):
@@ -341,7 +347,8 @@ def test_any_text_gives_an_agenda_or_a_settings_error(pieces):
 
 
 @pytest.mark.parametrize(
-    "piece", ["[", "*a ", " ", "1", "1-", "(5m)", "9:30 ", '",', "a,\n", "1.1 a\n", "# a\nb\n"]
+    "piece",
+    ["[", "*a ", " ", "1", "1-", "(5m)", "9:30 ", '",', "a,\n", "Topic,1\n1,1\n2,2\n", "1.1 a\n", "# a\nb\n"],
 )
 def test_the_largest_text_gives_an_agenda_or_a_settings_error(piece):
     line = "a" + (piece * 5_000)[: 900 if "\n" in piece else 4_900] + "a\n"

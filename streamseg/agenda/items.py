@@ -1,42 +1,23 @@
-"""What a meeting means to take up, in order. `docs/agenda.md` says what may be typed."""
+"""A meeting's planned items, in order. `docs/agenda.md` says what may be typed."""
 
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from itertools import islice
-from numbers import Real
 from reprlib import repr as short_repr
 from typing import Any
 
+from streamseg.agenda.item import MAX_ITEMS, MAX_SIZE, AgendaItem
+from streamseg.agenda.parsing.fields import item_of
 from streamseg.errors import SettingsError
 
-# The filter keeps a number for each pair of items.
-MAX_ITEMS = 200
+__all__ = ["OFF_AGENDA", "Agenda", "AgendaItem"]
+
 OFF_AGENDA = 0
-# Characters: of a title, of one item's notes, and of all of them together.
-MAX_TITLE, MAX_NOTES, MAX_SIZE = 2_000, 100_000, 250_000
-MAX_MINUTES = 1_440
-
-
-@dataclass(frozen=True, slots=True)
-class AgendaItem:
-    """The words of `title` and `notes` say what to listen for. `minutes` is the plan, for the report."""
-
-    title: str
-    notes: str = ""
-    minutes: float | None = None
-
-    def __post_init__(self) -> None:
-        _check_text("the title", self.title, MAX_TITLE, "move the rest to the notes")
-        _check_text("the notes", self.notes, MAX_NOTES, "keep the most telling words")
-        if not self.title.strip():
-            raise SettingsError("the title is empty; name the item in a few words")
-        if self.minutes is not None:
-            object.__setattr__(self, "minutes", _checked_minutes(self.minutes))
 
 
 @dataclass(frozen=True, init=False)
 class Agenda:
-    """Events count its items from 1. A string is taken for a title as it stands.
+    """Events number its items from 1. A string item is a title, and is not parsed.
 
     >>> Agenda(["Roof", {"title": "Budget", "minutes": 10}]).items[1]
     AgendaItem(title='Budget', notes='', minutes=10.0)
@@ -65,9 +46,10 @@ class Agenda:
         >>> Agenda.parse("Agenda\\n1. Roof (10 min)\\n   - gutters, tiles\\n2. 2027 budget").items[0]
         AgendaItem(title='Roof', notes='gutters, tiles', minutes=10.0)
         """
-        from streamseg.agenda.parsing.reading import read
+        # Loading the parser would slow every start-up.
+        from streamseg.agenda.parsing.parser import parse
 
-        return read(text).agenda
+        return cls(parse(text).items)
 
 
 def _as_item(number: int, item: object) -> AgendaItem:
@@ -78,23 +60,7 @@ def _as_item(number: int, item: object) -> AgendaItem:
             case str():
                 return AgendaItem(item)
             case Mapping():
-                from streamseg.agenda.parsing.fields import item_of
-
                 return item_of(item)
         raise SettingsError(f'expected a title or {{"title": ...}}, not {short_repr(item)}')
     except SettingsError as error:
         raise SettingsError(f"item {number}: {error}") from None
-
-
-def _check_text(name: str, text: object, limit: int, advice: str) -> None:
-    if not isinstance(text, str):
-        raise SettingsError(f"{name} must be text, not {short_repr(text)}")
-    if len(text) > limit:
-        raise SettingsError(f"{name} may have {limit:,} characters, not {len(text):,}; {advice}")
-
-
-def _checked_minutes(minutes: Any) -> float:
-    is_number: bool = isinstance(minutes, Real) and not isinstance(minutes, bool)
-    if not (is_number and 0 <= minutes <= MAX_MINUTES):
-        raise SettingsError(f"minutes must be a number from 0 to {MAX_MINUTES:,}, not {short_repr(minutes)}")
-    return float(minutes)

@@ -4,9 +4,11 @@ They may also import `errors`, `events`, `records`, `rows`, `settings` and `unit
 `state` and `evaluation`. CI checks that they import nothing else.
 """
 
+from streamseg.agenda.item import MAX_TEXT
 from streamseg.agenda.parsing.fields import content_of
 from streamseg.agenda.parsing.lines import LineError
-from streamseg.agenda.parsing.reading import MAX_TEXT, Reading, read, read_content
+from streamseg.agenda.reading import Reading, read
+from streamseg.agenda.reading import read as read_content
 from streamseg.arrays import Floats, Ints
 from streamseg.motion.blocks import LONGEST_STEP
 from streamseg.motion.body import Body

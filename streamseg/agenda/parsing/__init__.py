@@ -1,6 +1,6 @@
-"""Reads an agenda as people type or paste it.
+"""Parses an agenda as people type or paste it. `parser` runs the stages, and knows nothing of `Agenda`.
 
-`markup` gives plain lines, `markers` takes off their bullets and numbers, and `heading` passes over what
-stands around the list. Then `table` or `outline` says which lines are items, and `timing` how long they are.
+`markup` gives plain lines, `markers` removes their bullets and numbers, and `preamble` drops what surrounds
+the list. Then `table`, or `outline` and `drafts`, find the items, and `timing` their lengths.
 Every pattern has bounded repeats or one way to match, so time is linear in the text.
 """

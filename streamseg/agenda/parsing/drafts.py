@@ -1,18 +1,18 @@
-"""An outline's lines to items: titles, notes and planned minutes."""
+"""Builds items from an outline's lines: titles, notes and planned minutes."""
 
 import re
 from itertools import pairwise
 
-from streamseg.agenda.items import MAX_TITLE
+from streamseg.agenda.item import MAX_TITLE
 from streamseg.agenda.parsing.lines import Draft, Line, LineError
 from streamseg.agenda.parsing.markers import CLOCK
 from streamseg.agenda.parsing.markup import BOLD
 from streamseg.agenda.parsing.outline import heads_of, is_timed
 from streamseg.agenda.parsing.timing import has_several_durations, timing_of
 
-# Characters. No editor wraps a line that is shorter.
+# In characters. No editor wraps a line that is shorter.
 _WRAPPED = 55
-# Lines that together are longer are a title and its notes.
+# Two lines that together are longer than this are a title and its notes.
 _MAX_WRAPPED = 300
 _DANGLING = re.compile(r"(?:,|\s(?:and|or|of|the|for|to|with|in|on|a|an|&))$")
 _RUN_TOGETHER = re.compile(r"\s2[.)]\s|\\n|\s[•*]\s|[,;，；、].*[,;，；、]")
@@ -39,7 +39,7 @@ def drafts_of(lines: list[Line]) -> tuple[list[Draft], list[Line]]:
 
 
 def _rejoined(lines: list[Line]) -> list[Line]:
-    """Mends lines that were wrapped, and markers or times that a paste has put on a line of their own."""
+    """Join wrapped lines, and markers or times that a paste has put on a line of their own."""
     times_lead = timing_of(lines[-1].text, True).title != ""
     joined = lines[:1]
     for line in lines[1:]:

@@ -1,10 +1,10 @@
-"""Items as objects, and agendas as messages, under the names that senders are likely to use."""
+"""Reads items and agendas from JSON objects, under the field names that senders are likely to use."""
 
 from collections.abc import Mapping
 from reprlib import repr as short_repr
 from typing import Any
 
-from streamseg.agenda.items import AgendaItem
+from streamseg.agenda.item import AgendaItem
 from streamseg.agenda.parsing.timing import minutes_in
 from streamseg.errors import SettingsError
 
@@ -18,8 +18,8 @@ _CONTENT = ("items", "text", "agenda", "topics", "list", "markdown", "content", 
 
 
 def item_of(given: Mapping[Any, Any]) -> AgendaItem:
-    """Other fields, such as an owner, are of no use here."""
-    fields = _known(given)
+    """Other fields, such as an owner, are ignored."""
+    fields = _normalised(given)
     if not (titles := [fields[name] for name in _TITLE if name in fields]):
         raise SettingsError(f'there is no "title" among {short_repr(list(given))}; give the item one')
     notes = next((fields[name] for name in _NOTES if name in fields), "")
@@ -34,17 +34,17 @@ def item_of(given: Mapping[Any, Any]) -> AgendaItem:
 
 
 def content_of(message: Mapping[Any, Any]) -> Any:
-    """The text or the list in a control, or in an object inside it. None if there is neither."""
+    """The text or the list in a message, or in an object inside it. None if there is neither."""
     content = _first_content(message)
     return _first_content(content) if isinstance(content, Mapping) else content
 
 
 def _first_content(message: Mapping[Any, Any]) -> Any:
     """A sender with a fixed form may leave the field that it does not use empty."""
-    fields = _known(message)
+    fields = _normalised(message)
     given = [fields[name] for name in _CONTENT if name in fields]
     return next(filter(None, given), given[0] if given else None)
 
 
-def _known(given: Mapping[Any, Any]) -> dict[str, Any]:
+def _normalised(given: Mapping[Any, Any]) -> dict[str, Any]:
     return {str(name).strip().lower(): value for name, value in given.items() if value is not None}

@@ -1,15 +1,15 @@
-"""What the stages hand on: lines, the drafts of items, and errors that name a line."""
+"""The data that the stages share: lines, draft items, and errors that name a line."""
 
 from dataclasses import dataclass, field
 
 from streamseg.errors import SettingsError
 
-# One character for one, so that a place in the narrow text is the same place in the text as typed.
+# One character for one, so that an index into the narrow text also fits the original.
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | str.maketrans("【】〜’′−‐‑", "[]~''---")
 
 
 def narrow(text: str) -> str:
-    """For matching only: full-width marks and digits as their ASCII twins."""
+    """For matching only: full-width marks and digits as ASCII."""
     return text.translate(_NARROW)
 
 
@@ -24,9 +24,10 @@ class LineError(SettingsError):
 
 @dataclass(eq=False)
 class Line:
-    """A line that is not blank. `typed` has lost its Markdown, and `text` its bullet or number too.
+    """A line that is not blank. `typed` is without Markdown, and `text` also without its bullet or number.
 
-    `style` is the same for all markers of one kind, such as "1." or "a)", and empty if there is none.
+    `style` names the kind of marker, such as "1." or "a)", and is empty if there is none. `ordinal` is its
+    number: (2, 1) for "2.1" or "2a". `heading` is the level of a heading, or 0.
     """
 
     number: int
@@ -51,7 +52,7 @@ class Line:
 
 @dataclass
 class Draft:
-    """An item. `start` is its time of day, in minutes."""
+    """An item under construction. `start` is its time of day, in minutes."""
 
     line: Line
     title: str

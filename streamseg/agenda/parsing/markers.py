@@ -1,4 +1,4 @@
-"""Takes bullets and numbers off lines.
+"""Removes the bullets and numbers from lines.
 
 "2." is always a marker. "2 ", "2.1 " and "B. " may begin a title, and count only as part of a sequence.
 """
@@ -13,6 +13,7 @@ from streamseg.agenda.parsing.lines import Line, narrow
 from streamseg.agenda.parsing.timing import opens_with_duration, timing_of
 
 BULLET, CLOCK = "bullet", "clock"
+Ordinal = tuple[int, ...]
 
 # Word's bullets arrive as private characters of the Symbol and Wingdings fonts.
 _BULLET = re.compile(
@@ -23,23 +24,20 @@ _TASK_BOX = re.compile(r"\[[ xX✓-]?\]\s*")
 _WORD = r"(?:agenda item|item|topic|top|punkt|point|punto|ponto|tema|пункт|议题|議題|议程|안건)"
 _HANZI = "一二三四五六七八九"
 _END = r"\s?[-–—:.)、]?(?:\s+|$)"
-# By style: the pattern, and whether it is a marker wherever it stands.
 _NUMBERS = {
-    "item 1": (
-        re.compile(rf"{_WORD} ?(?:no\. ?|#)?(\d{{1,3}})\s?(?:[:)、]|\.(?!\d)|[-–—](?!\d)|$)\s*", re.I),
-        True,
-    ),
-    "item 1 ": (re.compile(rf"{_WORD} ?#?(\d{{1,3}})\s+", re.I), False),
-    "1.1": (re.compile(rf"(\d{{1,2}}(?:\.\d{{1,2}}){{1,4}})(?:{_END}|(?=[\u3040-\u9fff]))"), False),
-    "1a": (re.compile(r"(\d{1,2}\.?[a-h]|\d{1,2} ?\([a-h](?=\)))[.)](?:\s+|$)"), True),
-    "1.": (re.compile(r"(\d{1,3})(?:\.?\)|、|\.(?!\d))(?:-\s)?\s*"), True),
-    "(1)": (re.compile(r"[(\[](\d{1,3})[)\]]\.?\s*"), True),
-    "1": (re.compile(r"[#§]?\s?(\d{1,3})(?:\s?[-–—:/,;]\s+|[-–—:/,;](?=[^\W\d])|\s+|$)"), False),
-    "①": (re.compile(r"([①-⒛❶-➓Ⅰ-Ⅻ]|\d(?=\ufe0f?\u20e3))[\ufe0f\u20e3]{0,2}[.、]?\s*"), True),
-    "一、": (re.compile(rf"第?([{_HANZI}十]{{1,3}})(?:[、.]|[项項][、:,]?)\s*"), True),
-    "(一)": (re.compile(rf"\(([{_HANZI}十]{{1,3}})\)、?\s*"), True),
-    "议题一": (re.compile(rf"{_WORD}([{_HANZI}十]{{1,3}})[、:\s]\s*"), True),
+    "item 1": rf"(?i){_WORD} ?(?:no\. ?|#)?(\d{{1,3}})\s?(?:[:)、]|\.(?!\d)|[-–—](?!\d)|$)\s*",
+    "item 1 ": rf"(?i){_WORD} ?#?(\d{{1,3}})\s+",
+    "1.1": rf"(\d{{1,2}}(?:\.\d{{1,2}}){{1,4}})(?:{_END}|(?=[\u3040-\u9fff]))",
+    "1a": r"(\d{1,2}\.?[a-h]|\d{1,2} ?\([a-h](?=\)))[.)](?:\s+|$)",
+    "1.": r"(\d{1,3})(?:\.?\)|、|\.(?!\d))(?:-\s)?\s*",
+    "(1)": r"[(\[](\d{1,3})[)\]]\.?\s*",
+    "1": r"[#§]?\s?(\d{1,3})(?:\s?[-–—:/,;]\s+|[-–—:/,;](?=[^\W\d])|\s+|$)",
+    "①": r"([①-⒛❶-➓Ⅰ-Ⅻ]|\d(?=\ufe0f?\u20e3))[\ufe0f\u20e3]{0,2}[.、]?\s*",
+    "一、": rf"第?([{_HANZI}十]{{1,3}})(?:[、.]|[项項][、:,]?)\s*",
+    "(一)": rf"\(([{_HANZI}十]{{1,3}})\)、?\s*",
+    "议题一": rf"{_WORD}([{_HANZI}十]{{1,3}})[、:\s]\s*",
 }
+_AMBIGUOUS_STYLES = ("item 1 ", "1.1", "1")
 _LETTERS = re.compile(r"(\(?)([^\W\d_]|[ivx]{2,6}|[IVX]{2,6})(\)\s*|\.(?:\s+|$))")
 _UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 _ROMAN = ["x" * tens + units for tens in range(4) for units in _UNITS]
@@ -48,7 +46,7 @@ _LARGEST_GAP = 3
 
 class _Marker(NamedTuple):
     style: str
-    ordinal: tuple[int, ...]
+    ordinal: Ordinal
     end: int
     is_sure: bool
 
@@ -60,10 +58,10 @@ def mark(lines: list[Line]) -> None:
     options = [[each for each in _markers(line) if each.is_sure or not line.bullet] for line in lines]
     if _are_times([each.ordinal for some in options for each in some if each.style == "1.1"], lines):
         options = [[each for each in some if each.style != "1.1"] for some in options]
-    offered = {(each.style, each.ordinal) for some in options for each in some}
-    latest: dict[str, tuple[int, ...]] = {}
+    seen = {(each.style, each.ordinal) for some in options for each in some}
+    latest: dict[str, Ordinal] = {}
     for line, some in zip(lines, options, strict=True):
-        if marker := _chosen(some, latest, offered):
+        if marker := _choose(some, latest, seen):
             latest[marker.style] = marker.ordinal
             line.style, line.ordinal, line.text = marker.style, marker.ordinal, line.text[marker.end :]
             _take_bullet(line)
@@ -83,8 +81,9 @@ def _take_bullet(line: Line) -> None:
 
 def _markers(line: Line) -> Iterator[_Marker]:
     text = narrow(line.text)
-    for style, (pattern, is_sure) in _NUMBERS.items():
-        if found := pattern.match(text):
+    for style, pattern in _NUMBERS.items():
+        if found := re.match(pattern, text):
+            is_sure = style not in _AMBIGUOUS_STYLES
             # "2 Minutes of the last meeting" is numbered, and "2 min Welcome" is not.
             if is_sure or not (opens_with_duration(text) and text[found.end() :][:1].islower()):
                 yield _Marker(style, _ordinal(found[1]), found.end(), is_sure)
@@ -102,7 +101,7 @@ def _markers(line: Line) -> Iterator[_Marker]:
             yield _Marker(opening + letter + closing[0], ordinal, found.end(), is_sure)
 
 
-def _ordinal(written: str) -> tuple[int, ...]:
+def _ordinal(written: str) -> Ordinal:
     """
     >>> [_ordinal(each) for each in ("2.10", "3b", "二十一", "十", "④")]
     [(2, 10), (3, 2), (21,), (10,), (4,)]
@@ -116,39 +115,38 @@ def _ordinal(written: str) -> tuple[int, ...]:
     return (10 * max(_HANZI.find(tens) + 1, 1) + (_HANZI.find(units) + 1 if units else 0),)
 
 
-def _are_times(dotted: list[tuple[int, ...]], lines: list[Line]) -> bool:
+def _are_times(dotted: list[Ordinal], lines: list[Line]) -> bool:
     """Whether "9.30" is a time here, and not the thirtieth part of item 9."""
     if any(re.match(r"\d{1,2}\.\d(?!\d)", line.text) for line in lines):
         return False
-    return not any(_follows(later, earlier) for earlier, later in pairwise(dotted))
+    return not any(follows(later, earlier) for earlier, later in pairwise(dotted))
 
 
-def _follows(later: tuple[int, ...], earlier: tuple[int, ...]) -> bool:
+def follows(later: Ordinal, earlier: Ordinal) -> bool:
     return later == (*earlier[:-1], earlier[-1] + 1)
 
 
-def _chosen(
-    options: list[_Marker], latest: dict[str, tuple[int, ...]], offered: set[tuple[str, tuple[int, ...]]]
+def _choose(
+    options: list[_Marker], latest: dict[str, Ordinal], seen: set[tuple[str, Ordinal]]
 ) -> _Marker | None:
-    """After "H.", an "I." is a letter."""
-    next_in_line = (each for each in options if _follows(each.ordinal, latest.get(each.style, (-2,))))
-    likely = (each for each in options if each.is_sure or _is_in_sequence(each, latest, offered))
+    """Prefer the reading that continues a sequence: after "H.", an "I." is a letter."""
+    next_in_line = (each for each in options if follows(each.ordinal, latest.get(each.style, (-2,))))
+    likely = (each for each in options if each.is_sure or _is_in_sequence(each, latest, seen))
     return next(next_in_line, None) or next(likely, None)
 
 
-def _is_in_sequence(
-    marker: _Marker, latest: dict[str, tuple[int, ...]], offered: set[tuple[str, tuple[int, ...]]]
-) -> bool:
+def _is_in_sequence(marker: _Marker, latest: dict[str, Ordinal], seen: set[tuple[str, Ordinal]]) -> bool:
+    """`latest` has each style's last number so far, and `seen` every possible marker in the text."""
     style, (*parent, last) = marker.style, marker.ordinal
-    if (style, (*parent, last + 1)) in offered and (last <= 1 or parent):
+    if (style, (*parent, last + 1)) in seen and (last <= 1 or parent):
         return True
     if parent:
         above = [each[0] for each in latest.values()]
-        begins = (style, (parent[0] + 1, last)) in offered and parent == [1]
+        begins = (style, (parent[0] + 1, last)) in seen and parent == [1]
         return last <= 1 and (begins or parent[0] in above or parent[0] - 1 in latest.get(style, ())[:1])
     if style in latest:
         return last == 1 or 0 < last - latest[style][0] <= _LARGEST_GAP
     # A number whose full stop was forgotten, or the only letter under an item.
     if style == "1":
-        return ("1.", (last,)) not in offered and latest.get("1.") == (last - 1,)
+        return ("1.", (last,)) not in seen and latest.get("1.") == (last - 1,)
     return last == 1 and style in ("a.", "i.")

@@ -1,13 +1,21 @@
-"""A text to its lines, without Markdown."""
+"""Splits a text into lines and removes their Markdown.
 
-import html
+A library parses the inline markup. Blocks are recognised line by line, since most agendas are not valid
+Markdown: CommonMark would join plain lines into a paragraph, and read an indented list as code.
+"""
+
 import re
 from collections.abc import Iterator
 
-from streamseg.agenda.items import MAX_NOTES
+from markdown_it import MarkdownIt
+
+from streamseg.agenda.item import MAX_NOTES
 from streamseg.agenda.parsing.lines import Line, LineError
+from streamseg.errors import SettingsError
 
 MAX_LINES = 10_000
+# Of brackets, stars and underscores, which are slow to parse.
+MAX_MARKS = 50_000
 # A line that is all bold is a heading below the six real levels.
 BOLD = 7
 
@@ -21,26 +29,23 @@ _NO_CONTENT = re.compile(r"[-=_*~#+—–─━\s,;\"]*|(?:```|~~~)[`~\w ]*|\[[^
 _HEADING = re.compile(r"(#{1,6})(?:\s+|(?=[^\W\d]))")
 _ALL_BOLD = re.compile(r"(\*\*|__)[^*_]{1,300}\1(?::| ?[-–—(\[] ?\d[^*_]{0,20})?")
 _STRUCK = re.compile(r"[^~]{0,12}~~[^~]+~~(?: ?\([^()]*\))?")
-_INLINE = [
-    (re.compile(pattern), kept)
-    for pattern, kept in [
-        (r"!?\[([^\[\]]{0,300})\]\([^()\s]{0,20}[/.#][^()]{0,500}\)", r"\1"),
-        (r"\[\[([^\[\]]{1,300})\]\]", r"\1"),
-        (r"\[([^\[\]]{2,300})\]\[[\w-]{0,40}\]", r"\1"),
-        (r"</?(?:b|i|u|em|strong|span|a|p|sub|sup)(?: [^<>]{0,500})?>", ""),
-        (r"<br ?/?>", " "),
-        (r"`([^`]{1,300})`", r"\1"),
-        (r"\*\*([^*]{1,300})\*\*", r"\1"),
-        (r"(?<![\w*\\])\*{1,3}([^\s*][^*]{0,300})(?<![\s\\])\*{1,3}(?![\w*])", r"\1"),
-        (r"(?<![\w\\])_{1,3}([^\s_][^_]{0,300})(?<![\s\\])_{1,3}(?!\w)", r"\1"),
-        (r"\\([-\\`*_{}\[\]()#+.!])", r"\1"),
-    ]
-]
-_ENTITY = re.compile(r"&#?\w{1,8};")
 _STRUCK_PART = re.compile(r"~~[^~]{1,300}~~ ?")
+# Markup that CommonMark does not accept: wiki links, undefined references, and "**Roof: **tiles".
+_LOOSE = re.compile(r"\[\[([^\[\]]{1,300})\]\]|\[([^\[\]]{2,300})\]\[[\w-]{0,40}\]|\*\*([^*]{1,300})\*\*")
+# Text that CommonMark would take for markup: the stars of "2*3*4", and a backslash before a separator.
+_LITERAL = re.compile(r"(?<=[^\W_])\*(?=[^\W_])|\\(?=[|,;\"])")
+_HTML_TAG = re.compile(r"</?(?:b|i|u|em|strong|span|a|p|sub|sup)[ >]|<(br)\b")
+_CSV_CELL = re.compile(r'"((?:[^"]|"")*)"[,;\t]*')
+
+_MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 5}).disable("autolink")
+# "[Bosun](10m)" is no link.
+_MARKDOWN.validateLink = lambda url: any(mark in url for mark in "/.#")  # type: ignore[method-assign]
 
 
 def lines_of(text: str) -> list[Line]:
+    """The lines that have content."""
+    if len(re.findall(r"\[|\*+|_+", text)) > MAX_MARKS:
+        raise SettingsError(f"the agenda has more than {MAX_MARKS:,} of [, * and _; give it as plain text")
     lines: list[Line] = []
     after_blank = False
     for number, whole in _content(_BREAK.split(text.translate(_SPACES))):
@@ -62,14 +67,14 @@ def lines_of(text: str) -> list[Line]:
 
 
 def _underline(lines: list[Line], rule: str) -> None:
-    """Under the last of several lines, or under a bullet, a rule only divides."""
+    """Make the last line a heading, unless it ends a paragraph or has a bullet."""
     line = lines[-1]
     if (len(lines) == 1 or line.after_blank) and not line.heading and line.text[:1].isalpha():
         line.heading = 1 if rule[0] == "=" else 2
 
 
 def _content(lines: list[str]) -> Iterator[tuple[int, str]]:
-    """Without front matter and comments."""
+    """Numbered lines, without front matter and comments. A line that is all comment is left out."""
     skipped, opened = _front_matter(lines), 0
     for number, line in enumerate(lines[skipped:], skipped + 1):
         kept = []
@@ -88,6 +93,7 @@ def _content(lines: list[str]) -> Iterator[tuple[int, str]]:
 
 
 def _front_matter(lines: list[str]) -> int:
+    """How many lines it has, fences included."""
     fence, rest = lines[0].strip(), [line.strip() for line in lines[1:]]
     is_there = fence in ("---", "+++") and fence in rest and _FRONT_MATTER.match(rest[0])
     # Rules above and below a whole list are no front matter.
@@ -103,7 +109,21 @@ def _line(number: int, whole: str, after_blank: bool) -> Line:
         text = text.rstrip("#").rstrip() if text.rstrip("#").endswith(" ") else text
     is_struck = bool(_STRUCK.fullmatch(text))
     text = text.replace("~~", "") if is_struck else _STRUCK_PART.sub("", text)
-    for pattern, kept in _INLINE:
-        text = pattern.sub(kept, text)
-    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]).strip() or " ", text)
-    return Line(number, margin + text, text, len(margin.expandtabs(4)), after_blank, heading, is_struck)
+    text = _without_markup(text)
+    line = Line(number, margin + text, text, len(margin.expandtabs(4)), after_blank, heading, is_struck)
+    if cell := _CSV_CELL.fullmatch(text):
+        line.text = cell[1].replace('""', '"')
+    return line
+
+
+def _without_markup(text: str) -> str:
+    text = _LITERAL.sub(r"\\\g<0>", _LOOSE.sub(r"\1\2\3", text))
+    parts = []
+    for token in _MARKDOWN.inline.parse(text, _MARKDOWN, {}, []):
+        if token.type == "html_inline" and (tag := _HTML_TAG.match(token.content)):
+            parts.append(" " if tag[1] else "")
+        elif token.type == "text_special" and token.content.isspace():
+            parts.append(" ")
+        else:
+            parts.append(token.content)
+    return "".join(parts)

@@ -1,21 +1,21 @@
-"""Says which lines of a list are its items. The first line decides, once it is known not to be a title."""
+"""Finds the heads of a list: the lines that begin items. They are of the same kind as its first line."""
 
 import re
 from itertools import pairwise, takewhile
 
 from streamseg.agenda.parsing.lines import Line, LineError
-from streamseg.agenda.parsing.markers import BULLET, CLOCK
+from streamseg.agenda.parsing.markers import BULLET, CLOCK, follows
 from streamseg.agenda.parsing.markup import BOLD
 from streamseg.agenda.parsing.timing import timing_of
 
-# Titles and sections within each other.
+# The most levels of titles and sections above the list.
 _DEEPEST = 12
-# Word's first level, and what stands below it where a paste has lost the indents.
+# Word's bullets of the first level and of lower ones, for a paste that has lost its indents.
 _HEAVY_BULLETS, _LIGHT_BULLETS = "•●\uf0b7", "o◦○▪■§-–\uf0a7"
 _NOTE_LABEL = re.compile(r"(?:notes?|details|background|owner|lead|presenter) ?:|\(|https?://", re.I)
 _FULL_STOPS = (".", "。")
 
-# The items, or else the lines to pass over before looking again.
+# The heads, or else the title lines to drop before trying again.
 _Found = tuple[list[Line], set[Line]]
 
 
@@ -34,7 +34,7 @@ def heads_of(lines: list[Line]) -> list[Line]:
 def _headings(lines: list[Line]) -> _Found:
     first = lines[0]
     peers = [line for line in lines if 0 < line.heading <= first.heading]
-    if len(peers) < len(lines) and (len(peers) == 1 or _only_group(peers, lines)):
+    if len(peers) < len(lines) and (len(peers) == 1 or _are_section_titles(peers, lines)):
         is_in_list = first.ordinal and any(
             line.style == first.style for line in lines[1:] if not line.heading
         )
@@ -42,8 +42,8 @@ def _headings(lines: list[Line]) -> _Found:
     return peers, set()
 
 
-def _only_group(heads: list[Line], lines: list[Line]) -> bool:
-    """As "Morning" and "Afternoon" do, over items that are numbered right through or have the times."""
+def _are_section_titles(heads: list[Line], lines: list[Line]) -> bool:
+    """Such as "Morning" and "Afternoon", over items that are numbered continuously or have the times."""
     if any(line.ordinal or is_timed(line) for line in heads) and not all(
         line.style[:1].isalpha() and not is_timed(line) for line in heads
     ):
@@ -54,9 +54,9 @@ def _only_group(heads: list[Line], lines: list[Line]) -> bool:
     if len(peers) < 2:
         return False
     ordinals = [line.ordinal for line in peers]
-    counts_on = all(len(each) == 1 for each in ordinals) and all(a < b for a, b in pairwise(ordinals))
-    spans_groups = any(peers[0].number < line.number < peers[-1].number for line in heads)
-    return spans_groups and (counts_on or 2 * sum(map(is_timed, peers)) > len(peers))
+    is_rising = all(len(each) == 1 for each in ordinals) and all(a < b for a, b in pairwise(ordinals))
+    spans_sections = any(peers[0].number < line.number < peers[-1].number for line in heads)
+    return spans_sections and (is_rising or 2 * sum(map(is_timed, peers)) > len(peers))
 
 
 def is_timed(line: Line) -> bool:
@@ -78,7 +78,7 @@ def _marked(lines: list[Line]) -> _Found:
         return [], {first}
     if len({(line.style, line.bullet) for line in margin}) > 3 or len(heads) == 1 < len(margin) == len(lines):
         heads = _mixed(heads, margin)
-    # A break is often slipped in without a marker.
+    # A timed line such as "Coffee (10 min)" is an item even without a marker.
     timed = [line for line in lines if line.is_plain and line.indent <= first.indent and _is_timed_item(line)]
     return sorted({*heads, *timed}, key=lambda line: line.number), set()
 
@@ -88,7 +88,7 @@ def _is_timed_item(line: Line) -> bool:
 
 
 def _mixed(heads: list[Line], margin: list[Line]) -> list[Line]:
-    """Markers of many kinds are one list, unless some of them clearly stand under others."""
+    """Markers of many kinds form one list, unless consecutive lines of one kind look like a sub-list."""
     others = sorted(set(margin) - set(heads), key=lambda line: line.number)
     if not any(a.level == b.level and a.bullet == b.bullet for a, b in pairwise(others)):
         return margin
@@ -117,19 +117,15 @@ def _numbered(lines: list[Line]) -> list[Line]:
                 line.number,
                 "the numbers start again here; indent these lines if they are notes, or else number on",
             )
-        goes_on_below = nested is not None and _is_next(line, nested) and line.level == nested.level
+        is_nested = nested and follows(line.ordinal, nested.ordinal) and line.level == nested.level
         # Numbers that are aligned on the right have no one indent.
-        is_next = _is_next(line, head) and line.style[0].isalpha() == head.style[0].isalpha()
-        if is_alike or len(line.ordinal) < len(head.ordinal) or (is_next and not goes_on_below):
+        is_next = follows(line.ordinal, head.ordinal) and line.style[0].isalpha() == head.style[0].isalpha()
+        if is_alike or len(line.ordinal) < len(head.ordinal) or (is_next and not is_nested):
             heads.append(line)
             nested = None
         else:
             nested = line
     return heads
-
-
-def _is_next(line: Line, earlier: Line) -> bool:
-    return line.ordinal == (*earlier.ordinal[:-1], earlier.ordinal[-1] + 1)
 
 
 def _unmarked(lines: list[Line]) -> _Found:
@@ -139,23 +135,23 @@ def _unmarked(lines: list[Line]) -> _Found:
     margin = min(line.indent for line in opening)
     plain = [line for line in lines if line.is_plain and line.indent <= margin]
     if sum(0 < line.heading < BOLD for line in lines) < 2 and _are_above_notes(plain, lines, len(opening)):
-        return [line for line in plain if line is plain[0] or not _reads_as_note(line, plain[0])], set()
+        return [line for line in plain if line is plain[0] or not _is_likely_note(line, plain[0])], set()
     return [], set(opening)
 
 
 def _are_above_notes(plain: list[Line], lines: list[Line], opening: int) -> bool:
     """Whether the plain lines are the items and the marked ones their notes, and not the reverse."""
-    titles = [line for line in plain if not _reads_as_note(line, plain[0])]
+    titles = [line for line in plain if not _is_likely_note(line, plain[0])]
     marked = [line for line in lines if not line.is_plain]
     if sum(map(_is_timed_item, titles)) > max(1, sum(map(is_timed, marked))):
         return True
-    if len(titles) < 2 or _only_group(titles, lines) or marked[0].heading:
+    if len(titles) < 2 or _are_section_titles(titles, lines) or marked[0].heading:
         return False
     among = set(titles)
     with_notes = [a for a, b in pairwise(lines) if a in among and b.style]
     if marked[0].indent > plain[0].indent and not lines[opening].after_blank:
         return len(with_notes) > 1 or not (marked[0].ordinal or marked[0].style == CLOCK)
-    # Under a title, notes at the margin give the same pattern, but for its end.
+    # A title, then marked items with unindented notes, differs from this only in its last lines.
     return len(with_notes) > 1 and (
         not lines[-1].is_plain or all(line.after_blank or line.text.endswith(":") for line in with_notes[1:])
     )
@@ -173,27 +169,25 @@ def _plain(lines: list[Line]) -> _Found:
     openers = [line for line in margin if line is first or line.after_blank]
     if len(openers) > 1 and _are_paragraphs(margin, openers):
         return openers, set()
-    signs = {line: _signs_of_a_note(line, above) for above, line in pairwise(margin)}
-    # One sign on one line is likelier to be loose typing.
+    signs = {line: _note_evidence(line, above) for above, line in pairwise(margin)}
+    # A single sign in the whole list is more likely careless typing.
     notes = {line for line in signs if signs[line]} if sum(signs.values()) > 1 else set()
-    return [
-        first,
-        *(line for line in margin[1:] if line not in notes and not _is_surely_note(line, first)),
-    ], set()
+    notes |= {line for line in margin[1:] if _is_surely_note(line, first)}
+    return [line for line in margin if line not in notes], set()
 
 
-def _signs_of_a_note(line: Line, above: Line) -> int:
+def _note_evidence(line: Line, above: Line) -> int:
     words = len(line.text.split())
     if line.after_blank or words < 3 or is_timed(line):
         return 0
-    return _reads_as_note(line, above) + (is_timed(above) and (words > 4 or line.text[0].islower()))
+    return _is_likely_note(line, above) + (is_timed(above) and (words > 4 or line.text[0].islower()))
 
 
 def _are_paragraphs(margin: list[Line], openers: list[Line]) -> bool:
     """Whether blank lines divide items with their notes, and not groups of items."""
     pairs = [(a, b) for a, b in pairwise(margin) if (a.after_blank or a is margin[0]) and not b.after_blank]
     notes = sum(
-        _reads_as_note(line, above)
+        _is_likely_note(line, above)
         or above.text.endswith(":")
         or (is_timed(above) and not is_timed(line))
         or len(line.text.split()) >= max(4, 2 * len(above.text.split()))
@@ -210,7 +204,7 @@ def _are_paragraphs(margin: list[Line], openers: list[Line]) -> bool:
     return False
 
 
-def _reads_as_note(line: Line, item: Line) -> bool:
+def _is_likely_note(line: Line, item: Line) -> bool:
     is_lower = line.text.partition(" ")[0].islower() and item.text[:1].isupper()
     return is_lower or _is_surely_note(line, item)
 

@@ -1,6 +1,7 @@
-"""The words by which a title, a label or a date is told from an item."""
+"""Patterns that tell a title, a label or a date from an item."""
 
 import re
+from functools import partial
 
 _AGENDA = "agenda|tagesordnung|traktanden|ordre du jour|orden del día|ordine del giorno|повестка(?: дня)?"
 _AGENDA_CJK = "议程|議程|議題|议题|アジェンダ|안건"
@@ -21,11 +22,7 @@ _MONTH = (
     r"sept?(?:ember)?|o[ck]t(?:ober)?|nov(?:ember)?|de[cz](?:ember)?)\b\.?"
 )
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
-
-
-def _any_case(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE)
-
+_any_case = partial(re.compile, flags=re.IGNORECASE)
 
 # The whole of a line that announces the list.
 LABEL = _any_case(
@@ -38,14 +35,14 @@ NAMES_MEETING = _any_case(
     r"\b(?:meeting|sync|stand-?up|weekly|agm|réunion|reunión)(?:$| ?[-–—:,(]| \d| on )|sitzung\b|"
     r"(?:会议|會議|例会)$"
 )
-# What makes an item of "Approval of the agenda" and "Minutes of the last meeting".
+# Words that show "Approval of the agenda" and "Minutes of the last meeting" to be items, not titles.
 BUSINESS = _any_case(
     r"\b(?:approv|adopt|agree|confirm|accept|chang|open|call|start|welcome|intro|genehmig|approb|aprob)"
     r"|^review|\b(?:last|previous|next|minutes|apologies)\b"
 )
 DETAIL = _any_case(rf"(?:{_PEOPLE}|{_WHEN}|{_DETAILS}) ?:")
 SURE_DETAIL = _any_case(rf"(?:{_PEOPLE}) ?[:\t]|(?:{_WHEN}) ?[:\t].{{0,20}}(?:\d|today|tomorrow|{_WEEKDAY})")
-GUEST_LIST = _any_case(rf"(?:{_PEOPLE})(?: ?:)?")
+ATTENDEES = _any_case(rf"(?:{_PEOPLE})(?: ?:)?")
 OTHER_SECTION = _any_case(
     rf"(?:{_PEOPLE}|{_WHEN}|{_DETAILS}|action items|actions|notes|decisions|links|parking lot) ?:?"
 )

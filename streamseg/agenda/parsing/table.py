@@ -2,15 +2,19 @@
 
 import csv
 import re
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from streamseg.agenda.parsing.lines import Draft, Line, LineError, narrow
-from streamseg.agenda.parsing.markers import BULLET, mark
+from streamseg.agenda.parsing.markers import BULLET, CLOCK, mark
 from streamseg.agenda.parsing.timing import LONGEST_GUESS, minutes_in, timing_of
 from streamseg.errors import SettingsError
 
 _MOST_COLUMNS = 40
+# Trying a header takes a pass over all rows below it.
+_MOST_HEADERS = 10
 # The likeliest first, since "Item" beside "Topic" holds the numbers.
 _TITLES = [
     re.compile(names, re.I)
@@ -23,10 +27,7 @@ _TITLES = [
 _LENGTH = re.compile(
     r"\b(?:min(?:ute)?[sn]?|hours?|seconds|duration|length|allotted|dauer|durée)\b|时长", re.I
 )
-_UNITS = [
-    (re.compile(r"\b(?:h|hrs?|hours?)\b", re.I), 60),
-    (re.compile(r"\b(?:s|secs?|seconds)\b", re.I), 1 / 60),
-]
+_HOURS, _SECONDS = re.compile(r"\b(?:h|hrs?|hours?)\b", re.I), re.compile(r"\b(?:s|secs?|seconds)\b", re.I)
 _TIME = re.compile(r"\b(?:time|start|begin|end|from|to|zeit)\b|时间", re.I)
 _NOTES = re.compile(
     r"note|descri|detail|comment|purpose|goal|outcome|discuss|notiz|beschreib|备注|说明", re.I
@@ -40,6 +41,11 @@ _NUMBER = re.compile(r"\d{1,4}(?:[.,]\d{1,2})?")
 class _Row(NamedTuple):
     line: Line
     cells: list[str]
+
+
+class _Column(NamedTuple):
+    cells: list[str]
+    minutes_per_unit: float = 1
 
 
 class Table(NamedTuple):
@@ -73,17 +79,22 @@ def _cells(typed: str, separator: str) -> list[str]:
 
 
 def _with_header(rows: list[_Row], lines: list[Line], separator: str) -> Table | None:
-    for at, (line, names) in enumerate(rows[:-1]):
-        titles = [column for each in _TITLES for column, name in enumerate(names) if each.fullmatch(name)]
-        if not titles or line.style == BULLET or not _is_row(line, names):
-            continue
+    headers = (at for at, row in enumerate(rows[:-1]) if _is_row(*row) and _title_columns(row.cells))
+    for at in islice((at for at in headers if rows[at].line.style != BULLET), _MOST_HEADERS):
+        header, names = rows[at]
         body = _body(rows[at + 1 :], names, separator)
-        if title := [column for column in titles if _holds(_column(body, column), _is_words)]:
-            last = body[-1].line.number
-            return Table(
-                names, body, title[0], {each for each in lines if line.number <= each.number <= last}
-            )
+        for title in _title_columns(names):
+            if _is_mostly(_column(body, title), _is_words):
+                return Table(names, body, title, _between(lines, header, body[-1].line))
     return None
+
+
+def _title_columns(names: list[str]) -> list[int]:
+    return [column for each in _TITLES for column, name in enumerate(names) if each.fullmatch(name)]
+
+
+def _between(lines: list[Line], first: Line, last: Line) -> set[Line]:
+    return {line for line in lines if first.number <= line.number <= last.number}
 
 
 def _is_row(line: Line, cells: list[str]) -> bool:
@@ -91,7 +102,7 @@ def _is_row(line: Line, cells: list[str]) -> bool:
 
 
 def _body(rows: list[_Row], names: list[str], separator: str) -> list[_Row]:
-    """Down to the last line that has cells. A quoted cell may go on over several lines."""
+    """The rows under a header, down to the last that has cells. A quoted cell may span lines."""
     body: list[_Row] = []
     opened = ""
     for line, cells in rows:
@@ -119,29 +130,28 @@ def _body(rows: list[_Row], names: list[str], separator: str) -> list[_Row]:
 
 
 def _without_header(rows: list[_Row], lines: list[Line], separator: str) -> Table | None:
-    """Only where nearly every line is a row, since a title may well hold a comma."""
+    """A table only if nearly every line is a row, since a title may well contain a comma."""
     body = [row for row in rows if len(row.cells) > 1]
     if len(body) < 2 or any(row.line.bullet for row in body) or body[0].line.indent < body[1].line.indent:
         return None
     first, last = body[0].line.number, body[-1].line.number
-    spanned = {line for line in lines if first <= line.number <= last}
+    spanned = _between(lines, body[0].line, body[-1].line)
     if separator == "\t":
-        body = [
-            row
-            for row in rows
-            if row.line in spanned or (row.line.number > last and not row.line.after_blank)
-        ]
+        below = [row for row in rows if row.line.number > last and not row.line.after_blank]
+        body = [row for row in rows if row.line in spanned] + below
         if 2 * sum(sum(map(_is_more_than_counter, row.cells)) > 1 for row in body) <= len(body):
             return None
     elif any(len(row.cells) != len(body[0].cells) for row in rows if row.line.number >= first):
         return None
     columns = [_column(body, at) for at in range(max(len(row.cells) for row in body))]
     if separator in ";," and (
-        any(row.line.style not in ("", "1", "clock") for row in body)
-        or not any(_holds(column, _is_figure) for column in columns)
+        any(row.line.style not in ("", "1", CLOCK) for row in body)
+        or not any(_is_mostly(column, _is_figure) for column in columns)
     ):
         return None
-    if (title := next((at for at, column in enumerate(columns) if _holds(column, _is_words)), None)) is None:
+    if (
+        title := next((at for at, column in enumerate(columns) if _is_mostly(column, _is_words)), None)
+    ) is None:
         return None
     # A header in a language that is not known here has words where the rows have figures.
     has_header = any(_is_words(column[0]) and all(map(_is_figure, column[1:])) for column in columns)
@@ -153,9 +163,9 @@ def _column(rows: list[_Row], at: int) -> list[str]:
     return [row.cells[at] if at < len(row.cells) else "" for row in rows]
 
 
-def _holds(column: list[str], is_such: Callable[[str], object]) -> bool:
+def _is_mostly(column: list[str], test: Callable[[str], object]) -> bool:
     filled = [cell for cell in column if cell.strip("-–—")]
-    return 2 * sum(bool(is_such(cell)) for cell in filled) > len(filled)
+    return 2 * sum(bool(test(cell)) for cell in filled) > len(filled)
 
 
 def _is_more_than_counter(cell: str) -> bool:
@@ -179,79 +189,64 @@ def _is_clock(cell: str) -> bool:
 
 def drafts_in(table: Table) -> tuple[list[Draft], list[Line]]:
     """The items, and the rows that are none."""
-    columns = _Columns(table)
-    titles = [Line(row.line.number, cell, cell) for row, cell in zip(table.rows, columns.titles, strict=True)]
+    columns = _columns_by_role(table)
+    titles = [Line(0, cell, cell) for cell in _column(table.rows, table.title)]
     mark(titles)
+    counters = columns["counter"][-1].cells if columns["counter"] else [""] * len(titles)
     drafts: list[Draft] = []
     others = []
-    for at, (row, title) in enumerate(zip(table.rows, titles, strict=True)):
+    for at, ((line, _), is_sub_item) in enumerate(zip(table.rows, _are_sub_items(counters), strict=True)):
         try:
-            draft = columns.draft(at, row.line, title.text)
+            draft = _draft(line, titles[at].text, columns, at)
         except SettingsError as error:
-            raise LineError(row.line.number, str(error)) from None
-        if (
-            _TOTAL.fullmatch(draft.title)
-            or row.line.is_struck
-            or not (draft.title or (drafts and draft.notes))
-        ):
-            others.append(row.line)
-        elif drafts and (not draft.title or columns.is_part(at)):
+            raise LineError(line.number, str(error)) from None
+        if _TOTAL.fullmatch(draft.title) or line.is_struck or not (draft.title or (drafts and draft.notes)):
+            others.append(line)
+        elif drafts and (not draft.title or is_sub_item):
             drafts[-1].notes += filter(None, [draft.title, *draft.notes])
         else:
             drafts.append(draft)
     return drafts, others
 
 
-class _Columns:
-    """What each column holds, by its name if there is one and otherwise by its cells."""
-
-    def __init__(self, table: Table) -> None:
-        width = len(table.names) or max(len(row.cells) for row in table.rows)
-        self.titles = _column(table.rows, table.title)
-        self._notes: list[list[str]] = []
-        self._clocks: list[list[str]] = []
-        self._lengths: list[tuple[list[str], float]] = []
-        self._counters = [""] * len(table.rows)
-        for at in range(width):
-            if at != table.title and any(column := _column(table.rows, at)):
-                self._sort(column, table.names[at].replace("_", " ") if table.names else "", at < table.title)
-        self._wholes = {each.rstrip(".)").removesuffix(".0") for each in self._counters}
-        if len(self._lengths) > 1 and not table.names:
-            raise LineError(
-                table.rows[0].line.number,
-                'several columns could be minutes; add a header, such as "Topic,Minutes"',
-            )
-
-    def _sort(self, column: list[str], name: str, is_before_title: bool) -> None:
-        is_counter = _holds(column, _COUNTER.fullmatch) and next(filter(None, column)).strip("(#.)0") in (
-            "",
-            "1",
-            "I",
-            "a",
-        )
+def _columns_by_role(table: Table) -> dict[str, list[_Column]]:
+    """A column's role goes by its name if it has one, and otherwise by its cells."""
+    columns: defaultdict[str, list[_Column]] = defaultdict(list)
+    for at, name in enumerate(table.names or [""] * max(len(row.cells) for row in table.rows)):
+        name, cells, is_left = name.replace("_", " "), _column(table.rows, at), at < table.title
+        if at == table.title or not any(cells):
+            continue
+        starts_at_one = next(filter(None, cells)).strip("(#.)0") in ("", "1", "I", "a")
         if _LENGTH.search(name):
-            self._lengths.insert(0, (column, next((unit for each, unit in _UNITS if each.search(name)), 1)))
-        elif is_counter and is_before_title and not _TIME.search(name):
-            self._counters = column
-        elif _holds(column, _is_clock) and (is_before_title or _TIME.search(name) or ":" in "".join(column)):
-            self._clocks.append(column)
-        elif _holds(column, _is_figure) and (not name or _TIME.search(name)):
-            self._lengths.append((column, 1))
-        elif _NOTES.search(name) or (not name and _holds(column, _is_words)):
-            self._notes.append(column)
+            unit = 60 if _HOURS.search(name) else 1 / 60 if _SECONDS.search(name) else 1
+            columns["length"].insert(0, _Column(cells, unit))
+        elif is_left and starts_at_one and _is_mostly(cells, _COUNTER.fullmatch) and not _TIME.search(name):
+            columns["counter"].append(_Column(cells))
+        elif _is_mostly(cells, _is_clock) and (is_left or _TIME.search(name) or ":" in "".join(cells)):
+            columns["clock"].append(_Column(cells))
+        elif _is_mostly(cells, _is_figure) and (not name or _TIME.search(name)):
+            columns["length"].append(_Column(cells))
+        elif _NOTES.search(name) or (not name and _is_mostly(cells, _is_words)):
+            columns["notes"].append(_Column(cells))
+    if len(columns["length"]) > 1 and not table.names:
+        cause = 'several columns could be minutes; add a header, such as "Topic,Minutes"'
+        raise LineError(table.rows[0].line.number, cause)
+    return columns
 
-    def is_part(self, at: int) -> bool:
-        """As 2.1 is of 2."""
-        found = _COUNTER.fullmatch(self._counters[at])
-        if not found:
-            return False
-        is_lettered = found[3] and self._counters[0][:1].isdecimal()
-        return bool(is_lettered or (found[2] and found[2].strip(".0") and found[1] in self._wholes))
 
-    def draft(self, at: int, line: Line, title: str) -> Draft:
-        timing = timing_of(title)
-        slot = timing_of("-".join(filter(None, (column[at] for column in self._clocks[:2]))), True)
-        lengths = [minutes_in(column[at], unit) for column, unit in self._lengths[:1]]
-        minutes = next((each for each in (*lengths, slot.minutes, timing.minutes) if each is not None), None)
-        notes = [column[at] for column in self._notes if column[at]]
-        return Draft(line, timing.title, notes, minutes, timing.start if slot.start is None else slot.start)
+def _are_sub_items(counters: list[str]) -> Iterator[bool]:
+    """For each row, whether it is numbered like "2.1" under a "2", or "a)" among numbers."""
+    wholes = {each.rstrip(".)").removesuffix(".0") for each in counters}
+    for found in map(_COUNTER.fullmatch, counters):
+        whole, part, letter = found.groups("") if found else ("", "", "")
+        yield bool((letter and counters[0][:1].isdecimal()) or (part.strip(".0") and whole in wholes))
+
+
+def _draft(line: Line, title: str, columns: dict[str, list[_Column]], at: int) -> Draft:
+    """Row `at`. Its length is from a column of lengths, or else from its times, or else from its title."""
+    timing = timing_of(title)
+    slot = timing_of("-".join(filter(None, (cells[at] for cells, _ in columns["clock"][:2]))), True)
+    lengths = [minutes_in(cells[at], unit) for cells, unit in columns["length"][:1]]
+    minutes = next((each for each in (*lengths, slot.minutes, timing.minutes) if each is not None), None)
+    notes = [cells[at] for cells, _ in columns["notes"] if cells[at]]
+    return Draft(line, timing.title, notes, minutes, timing.start if slot.start is None else slot.start)

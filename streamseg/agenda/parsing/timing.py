@@ -4,32 +4,24 @@ import re
 from collections.abc import Iterator
 from reprlib import repr as short_repr
 from typing import NamedTuple
+from unicodedata import numeric
 
-from streamseg.agenda.items import MAX_TITLE
+from streamseg.agenda.item import MAX_TITLE
 from streamseg.agenda.parsing.lines import narrow
 from streamseg.errors import SettingsError
 
-# Minutes. A bare "500m" is no plan, and nor is the night between two days' slots.
+# In minutes: "500m" is a distance, and a longer gap between two start times is a night.
 LONGEST_GUESS, LONGEST_SLOT = 240, 480
 _HALF_DAY = 720
 
 _NUMBER = r"\d{1,4}(?:[.,]\d{1,2})?"
 # As in ".5 hours". After a word or a row of dots, the point is no part of the number.
 _POINT_FIRST = r"(?<![\w.])(?<!\. )\.\d{1,2}"
+_SHEET_NUMBER = r"\d{1,3}[.,]\d{4,17}|\d(?:\.\d{1,15})?[eE][-+]?\d\d?"
 _MINUTES = r"min(?:ut(?:e[ns]?|os?|i|er|en|y)?|s)?\.?|mn|мин(?:ут[аы]?)?\.?|分[钟鐘間]?|분"
 _HOURS = r"h(?:ours?|rs?|eures?|oras?)?\.?|std\.?|stunden?|час(?:а|ов)?|个?小[时時]|時間|시간"
-_FRACTIONS = {
-    "1/2": 1 / 2,
-    "1/3": 1 / 3,
-    "2/3": 2 / 3,
-    "1/4": 1 / 4,
-    "3/4": 3 / 4,
-    "½": 1 / 2,
-    "¼": 1 / 4,
-    "¾": 3 / 4,
-}
 _IN_WORDS = {"half an": 0.5, "quarter of an": 0.25, "a quarter of an": 0.25, "an": 1.0, "one": 1.0}
-_FRACTION = rf"(?:(?P<whole>\d)(?:[ -]|(?!\d)))?(?P<part>{'|'.join(_FRACTIONS)})(?: an)?"
+_FRACTION = r"(?:(?P<whole>\d)(?:[ -]|(?!\d)))?(?P<part>1/[234]|2/3|3/4|[½¼¾])(?: an)?"
 _TO = r" ?(?:[-–—~]|to|bis|à) ?"
 _DURATION = re.compile(
     r"(?:(?:~|≈|ca\.?|approx\.?|about|max\.?) ?|(?<![\dA-Za-z$€£¥#/])(?<!\d[.,:]))"
@@ -50,9 +42,11 @@ _OPENERS, _CLOSERS, _SEPARATORS = "([{", ")]}", "-–—:|,;·•/@=…\t、"
 _LABEL = re.compile(
     r"\b(?:time(?: allotted| ?box)?|duration|length|dauer|durée) ?: ?$|[约約⏱⏰]\ufe0f? ?$", re.I
 )
-_LEADS_UP = re.compile(r"\b(?:to|in|under|over|of|by|for|within|than|every|after|at|from|is|the|a) $", re.I)
+_PREPOSITION = re.compile(
+    r"\b(?:to|in|under|over|of|by|for|within|than|every|after|at|from|is|the|a) $", re.I
+)
 _EMPTY_BRACKETS = re.compile(r" ?[(\[{（【] ?[)\]}）】]")
-_AROUND = " \t-–—:|,;·•=…、：，；－｜"
+_TRIMMED = " \t-–—:|,;·•=…、：，；－｜"
 
 
 class Timing(NamedTuple):
@@ -68,13 +62,13 @@ class Timing(NamedTuple):
         return self.minutes is not None or self.start is not None
 
 
-class _Place(NamedTuple):
-    """What stands to either side of a match."""
+class _Context(NamedTuple):
+    """Where a match lies in its line: set off by brackets or separators, or in a phrase ("to 10 min")."""
 
     is_first: bool
     is_last: bool
     is_set_off: bool
-    is_led_up_to: bool
+    is_in_phrase: bool
 
 
 def timing_of(text: str, among_timed: bool = False) -> Timing:
@@ -94,7 +88,7 @@ def timing_of(text: str, among_timed: bool = False) -> Timing:
     # Two, as in "Talk (20 min, 5 min)", could be parts or alternatives.
     if len(durations) == 1:
         minutes, text = _minutes(durations[0]), _without(text, durations[0])
-    title = text.rstrip(_AROUND) if text == typed else text.strip(_AROUND)
+    title = text.rstrip(_TRIMMED) if text == typed else text.strip(_TRIMMED)
     return Timing(" ".join(title.split()), minutes, start, opens_with_clock)
 
 
@@ -107,7 +101,7 @@ def opens_with_duration(text: str) -> bool:
 
 
 def minutes_in(cell: str, unit: float = 1) -> float | None:
-    """A length that stands alone. A bare number counts so many minutes a `unit`.
+    """The length in a cell or a field. A bare number is multiplied by `unit`, in minutes.
 
     >>> [minutes_in(cell) for cell in ("10", "7,5", "5-10", "1h 5m", "0:15", "00:02:30", "tbd")]
     [10.0, 7.5, 10.0, 65.0, 15.0, 2.5, None]
@@ -115,10 +109,8 @@ def minutes_in(cell: str, unit: float = 1) -> float | None:
     text = narrow(cell).strip(" ()[]~")
     if not any(map(str.isdecimal, text)) and not _DURATION.fullmatch(text):
         return None
-    if found := re.fullmatch(rf"(?:{_NUMBER}{_TO})?({_NUMBER}|{_POINT_FIRST}|\d{{1,3}}[.,]\d{{4,17}})", text):
+    if found := re.fullmatch(rf"(?:{_NUMBER}{_TO})?({_NUMBER}|{_POINT_FIRST}|{_SHEET_NUMBER})", text):
         return unit * _number(found[1])
-    if re.fullmatch(r"\d(?:\.\d{1,15})?[eE][-+]?\d\d?", text):
-        return unit * float(text)
     if found := _DURATION.fullmatch(text):
         return _minutes(found)
     if found := re.fullmatch(r"(0?[01]):([0-5]\d)(?::([0-5]\d))?", text):
@@ -129,14 +121,15 @@ def minutes_in(cell: str, unit: float = 1) -> float | None:
 
 
 def minutes_between(start: float, end: float) -> float | None:
-    """On a clock of 12 hours or 24."""
+    """From one time of day to the next, on a 12- or 24-hour clock. None if that is implausible."""
     minutes = end - start if end >= start else (end - start) % _HALF_DAY
     return minutes if 0 < minutes <= LONGEST_SLOT else None
 
 
 def _slots(text: str, among_timed: bool) -> Iterator[tuple[re.Match[str], float, float | None]]:
+    """Each time of day or range of times, with its start and its length in minutes."""
     for found in _SLOT.finditer(text):
-        first, last, place = found.groups()[:5], found.groups()[5:], _place_of(found)
+        first, last, context = found.groups()[:5], found.groups()[5:], _context_of(found)
         hour, mark, minute, bare_h, half = last
         is_sure = bool(mark == ":" or half or found[0].lower().endswith("uhr"))
         # "10h30" and "9.30" may be times of day, but "1h30" is a length and "3.11" a version.
@@ -144,11 +137,15 @@ def _slots(text: str, among_timed: bool) -> Iterator[tuple[re.Match[str], float,
         if not (is_sure or is_likely) or (mark == "." and _MINUTES_NEXT.match(text, found.end())):
             continue
         if first[0] is None:
-            is_there = place.is_first or (place.is_set_off and is_sure and int(hour) > 0)
+            is_there = context.is_first or (context.is_set_off and is_sure and int(hour) > 0)
             if is_there and (is_sure or among_timed):
-                yield found, _time_of_day(*last), None
-        elif place.is_first or place.is_set_off or (place.is_last and is_sure and not place.is_led_up_to):
-            start, end = _time_of_day(*first), _time_of_day(*last)
+                yield found, _time_of_day(hour, minute, half), None
+        elif (
+            context.is_first
+            or context.is_set_off
+            or (context.is_last and is_sure and not context.is_in_phrase)
+        ):
+            start, end = _time_of_day(*first[::2]), _time_of_day(hour, minute, half)
             # In "2 - 10:00 Roof" the 2 is no start.
             is_slot = (first[1] or first[3] or first[4] or half) and first[1] in (None, mark or "h")
             minutes = minutes_between(0, (end - start) % _HALF_DAY)
@@ -156,29 +153,29 @@ def _slots(text: str, among_timed: bool) -> Iterator[tuple[re.Match[str], float,
                 yield found, start, minutes
 
 
-def _time_of_day(
-    hour: str, mark: str | None, minute: str | None, bare_h: str | None, half: str | None
-) -> int:
+def _time_of_day(hour: str, minute: str | None, half: str | None) -> int:
     hours = int(hour) % 12 + 12 * (half.lower() == "p") if half else int(hour)
     return 60 * hours + int(minute or 0)
 
 
 def _durations(text: str, among_timed: bool) -> Iterator[re.Match[str]]:
     for found in _DURATION.finditer(text):
-        place, unit = _place_of(found), (found["word"] or "").lower()
-        if place.is_set_off:
+        context, unit = _context_of(found), (found["word"] or "").lower()
+        if context.is_set_off:
             is_bare = found["minutes"] and not unit
             if not (is_bare and _minutes(found) > LONGEST_GUESS):
                 yield found
-        elif (place.is_first and opens_with_duration(text)) or (place.is_last and not place.is_led_up_to):
+        elif (context.is_first and opens_with_duration(text)) or (
+            context.is_last and not context.is_in_phrase
+        ):
             # "15 minute city" and "5 m cable" are titles.
-            is_sure = (unit or found["past"] or found["more"]) and not (place.is_first and unit == "minute")
+            is_sure = (unit or found["past"] or found["more"]) and not (context.is_first and unit == "minute")
             is_likely = among_timed and _minutes(found) <= LONGEST_GUESS and not found[0].endswith(" m")
             if is_sure or is_likely:
                 yield found
 
 
-def _place_of(found: re.Match[str]) -> _Place:
+def _context_of(found: re.Match[str]) -> _Context:
     text, (start, end) = found.string, found.span()
     before, after = text[max(start - 30, 0) : start], text[end : end + 30]
     before = _LABEL.sub("", before)
@@ -186,19 +183,18 @@ def _place_of(found: re.Match[str]) -> _Place:
     # A hyphen with no space joins, as in "5 min-read".
     opens = not left or left[-1] in _OPENERS + _SEPARATORS or left.endswith("..")
     closes = not right.strip(".") or (right[0] in _CLOSERS + _SEPARATORS and not re.match(r"-\w", after))
-    return _Place(not left, not right.strip("."), opens and closes, bool(_LEADS_UP.search(before)))
+    return _Context(not left, not right.strip("."), opens and closes, bool(_PREPOSITION.search(before)))
 
 
 def _minutes(found: re.Match[str]) -> float:
-    if found["hours"]:
-        return 60 * _hours(found) + int(found["past"] or found["more"] or 0)
-    return _number(found["minutes"]) if found["minutes"] else int(found["seconds"]) / 60
-
-
-def _hours(found: re.Match[str]) -> float:
-    if found["part"]:
-        return int(found["whole"] or 0) + _FRACTIONS[found["part"]]
-    return _IN_WORDS.get(found["hours"].lower()) or _number(found["hours"])
+    """Of a match of `_DURATION`."""
+    if not found["hours"]:
+        return _number(found["minutes"]) if found["minutes"] else int(found["seconds"]) / 60
+    if part := found["part"]:
+        hours = int(found["whole"] or 0) + (int(part[0]) / int(part[2]) if "/" in part else numeric(part))
+    else:
+        hours = _IN_WORDS.get(found["hours"].lower()) or _number(found["hours"])
+    return 60 * hours + int(found["past"] or found["more"] or 0)
 
 
 def _number(written: str) -> float:
@@ -212,9 +208,9 @@ def _without(text: str, found: re.Match[str]) -> str:
         before = before[: label.start()]
     before = before.rstrip(" ")
     if narrow(before[-1:]) in tuple(_OPENERS):
-        after = after.lstrip(_AROUND)
+        after = after.lstrip(_TRIMMED)
         return _EMPTY_BRACKETS.sub("", before + after) if narrow(after[:1]) in _CLOSERS else before + after
     if not after.strip("."):
-        return before.rstrip(_AROUND + "@/.")
+        return before.rstrip(_TRIMMED + "@/.")
     gap = "" if narrow(after[0]) in _CLOSERS + ":,;" else " "
-    return before.rstrip(_AROUND + "@/") + gap + after
+    return before.rstrip(_TRIMMED + "@/") + gap + after

@@ -1,4 +1,4 @@
-"""Passes over what stands around the list: a title, the date, who is invited, other sections."""
+"""Drops what surrounds the list: a title, the date, the attendees, other sections."""
 
 from itertools import takewhile
 
@@ -11,25 +11,25 @@ from streamseg.agenda.parsing.timing import timing_of
 _LONGEST_TITLE = 3
 
 
-def the_list(lines: list[Line]) -> list[Line]:
-    """The lines that are left."""
-    lines = _without_guests(_labelled_section(lines))
+def list_lines(lines: list[Line]) -> list[Line]:
+    """The lines of the list itself."""
+    lines = _without_attendees(_labelled_section(lines))
     lines = lines[_details_end(lines) :]
     return lines[1:] if len(lines) > 1 and not lines[0].style and _is_title(lines[0]) else lines
 
 
 def _labelled_section(lines: list[Line]) -> list[Line]:
-    """What stands under "Agenda", unless that is itself an item."""
+    """The section under a label such as "Agenda", unless that label is itself an item."""
     labels = (at for at, line in enumerate(lines[:-1]) if phrases.LABEL.fullmatch(narrow(line.text)))
     if (at := next(labels, None)) is None or _is_an_item(lines[at], lines[:at], lines[at + 1 :]):
         return lines
     label, rest = lines[at], lines[at + 1 :]
-    return list(takewhile(lambda line: not _closes(line, label, rest[0]), rest)) or rest
+    return list(takewhile(lambda line: not _ends_section(line, label, rest[0]), rest)) or rest
 
 
 def _is_an_item(label: Line, above: list[Line], below: list[Line]) -> bool:
     def has_peer(lines: list[Line]) -> bool:
-        return any(line.level == label.level and not _is_aside(line) for line in lines)
+        return any(line.level == label.level and not _is_metadata(line) for line in lines)
 
     if label.style:
         return bool(label.ordinal) or has_peer(above) or below[0].indent <= label.indent
@@ -40,15 +40,15 @@ def _is_an_item(label: Line, above: list[Line], below: list[Line]) -> bool:
     if not phrases.NAMES_AGENDA.search(narrow(label.text)):
         return has_peer(above) and has_peer(below)
     stands_out = label.text.endswith(":") or label.text.isupper() or not below[0].is_plain
-    titles = [line for line in above if line.level == label.level and not _is_aside(line)]
+    titles = [line for line in above if line.level == label.level and not _is_metadata(line)]
     return not stands_out and (len(titles) > 1 or any(phrases.BUSINESS.search(line.text) for line in titles))
 
 
-def _is_aside(line: Line) -> bool:
+def _is_metadata(line: Line) -> bool:
     return _is_detail(line) or bool(phrases.OTHER_SECTION.fullmatch(narrow(line.text)))
 
 
-def _closes(line: Line, label: Line, first: Line) -> bool:
+def _ends_section(line: Line, label: Line, first: Line) -> bool:
     if label.heading and line.heading:
         return line.heading <= label.heading and first.heading != label.heading
     if label.style:
@@ -59,13 +59,15 @@ def _closes(line: Line, label: Line, first: Line) -> bool:
     return bool(stands_apart and is_section and line.indent <= label.indent)
 
 
-def _without_guests(lines: list[Line]) -> list[Line]:
+def _without_attendees(lines: list[Line]) -> list[Line]:
     """Names under "Attendees", one a line, look just like items."""
-    labels = (at for at, line in enumerate(lines[:-1]) if _announces_guests(line))
+    labels = (at for at, line in enumerate(lines[:-1]) if _is_attendee_label(line))
     if (at := next(labels, None)) is None:
         return lines
     above, label, first = lines[:at], lines[at], lines[at + 1]
-    items = (line for line in above if not _is_aside(line) and (not line.is_plain or line.text.endswith(":")))
+    items = (
+        line for line in above if not _is_metadata(line) and (not line.is_plain or line.text.endswith(":"))
+    )
     if any(line.level == label.level or line.style for line in items):
         return lines
     if first.heading or first.ordinal or (first.after_blank and first.is_plain and not label.heading):
@@ -74,10 +76,10 @@ def _without_guests(lines: list[Line]) -> list[Line]:
     return lines[at + 2 + len(names) :]
 
 
-def _announces_guests(line: Line) -> bool:
+def _is_attendee_label(line: Line) -> bool:
     text = narrow(line.text)
     return bool(
-        (line.heading or text.endswith(":")) and not line.ordinal and phrases.GUEST_LIST.fullmatch(text)
+        (line.heading or text.endswith(":")) and not line.ordinal and phrases.ATTENDEES.fullmatch(text)
     )
 
 

@@ -1,4 +1,4 @@
-"""A text or a message to an agenda, and a sentence that says how it was understood."""
+"""Runs the stages that turn typed text or JSON into items."""
 
 import json
 import re
@@ -6,73 +6,52 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from reprlib import repr as short_repr
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from streamseg.agenda.items import MAX_ITEMS, Agenda, AgendaItem
+from streamseg.agenda.item import MAX_ITEMS, MAX_TEXT, AgendaItem
 from streamseg.agenda.parsing.bare_numbers import add_colons, take_bracketed_minutes
 from streamseg.agenda.parsing.drafts import drafts_of
 from streamseg.agenda.parsing.fields import content_of
-from streamseg.agenda.parsing.heading import the_list
 from streamseg.agenda.parsing.lines import Draft, Line, LineError
 from streamseg.agenda.parsing.markers import mark
 from streamseg.agenda.parsing.markup import lines_of
+from streamseg.agenda.parsing.preamble import list_lines
 from streamseg.agenda.parsing.table import Table, drafts_in, table_in
 from streamseg.agenda.parsing.timing import minutes_between
 from streamseg.errors import SettingsError
-
-MAX_TEXT = 500_000
 
 # Not "[ ] Roof", "[10 min] Roof" or "{Bosun} Roof".
 _JSON = re.compile(r"""\{\s*["'}]|\[\s*["'{]|\[\s*\]$""")
 _AROUND_JSON = re.compile(r"^(?://|```).*", re.MULTILINE)
 _YAML_KEY = re.compile("(?:title|name): ")
-_QUOTED = re.compile(r'"((?:[^"]|"")*)"[,;\t]*')
-_QUOTED_LINES, _QUOTED_CHARACTERS = 4, 30
 
 
-class Reading(NamedTuple):
-    agenda: Agenda
+class Parsed(NamedTuple):
+    """`items` are `AgendaItem`s if the text was typed, and still unchecked values if it was JSON."""
+
+    items: Sequence[Any]
     passed_over: Sequence[Line] = ()
 
-    def summary(self) -> str:
-        """
-        >>> print(read("Agenda\\n- Roof (10 min)\\n  tiles\\n- Budget").summary())
-        2 items from "Roof" to "Budget", 1 with notes, 10 min planned for 1; passed over line 1 "Agenda"
-        """
-        items = self.agenda.items
-        first, last = _quoted(items[0].title), _quoted(items[-1].title)
-        parts = [f"{len(items)} items from {first} to {last}" if len(items) > 1 else f"1 item, {first}"]
-        if noted := sum(bool(item.notes) for item in items):
-            parts.append(f"{noted} with notes")
-        if planned := [item.minutes for item in items if item.minutes is not None]:
-            parts.append(
-                f"{sum(planned):.4g} min planned" + f" for {len(planned)}" * (len(planned) < len(items))
-            )
-        lines = [f"line {line.number} {_quoted(line.typed)}" for line in self.passed_over[:_QUOTED_LINES]]
-        if more := self.passed_over[_QUOTED_LINES:]:
-            lines.append(f"and {len(more)} more up to line {more[-1].number}")
-        return ", ".join(parts) + f"; passed over {', '.join(lines)}" * bool(lines)
 
-
-def read(text: str) -> Reading:
+def parse(text: str) -> Parsed:
     if not isinstance(text, str):
         raise SettingsError(f"an agenda's text must be a string, not {short_repr(text)}")
     if len(text) > MAX_TEXT:
         raise SettingsError(f"the agenda has more than {MAX_TEXT:,} characters; give only the list of items")
     bare = _AROUND_JSON.sub("", text.replace("\ufeff", ""))
-    return _from_json(bare) if _JSON.match(bare.strip()) else _from_typing(text)
+    return _from_json(bare) if _JSON.match(bare.strip()) else _from_text(text)
 
 
-def read_content(content: object) -> Reading:
-    """What `content_of` found in a message."""
+def parse_content(content: object) -> Parsed:
+    """Parse the text or the list that `content_of` found in a message."""
     if isinstance(content, str):
-        return read(content)
+        return parse(content)
     if isinstance(content, list):
-        return Reading(Agenda(content))
+        return Parsed(content)
     raise SettingsError('there is no agenda in this; give "text", as typed, or a list of "items"')
 
 
-def _from_json(text: str) -> Reading:
+def _from_json(text: str) -> Parsed:
     try:
         value = json.loads(text)
     except json.JSONDecodeError as error:
@@ -82,18 +61,15 @@ def _from_json(text: str) -> Reading:
         raise SettingsError("the JSON is nested too deeply, or has too long a number") from None
     content = content_of(value) if isinstance(value, dict) else value
     if not isinstance(content, str):
-        return read_content(content)
+        return parse_content(content)
     try:
-        return _from_typing(content)
+        return _from_text(content)
     except LineError as error:
         raise SettingsError(f'in its "text", {error}') from None
 
 
-def _from_typing(text: str) -> Reading:
+def _from_text(text: str) -> Parsed:
     lines = lines_of(text)
-    for line in lines:
-        if cell := _QUOTED.fullmatch(line.text):
-            line.text = cell[1].replace('""', '"')
     add_colons(lines)
     mark(lines)
     drafts, others = _drafts(lines)
@@ -110,12 +86,12 @@ def _from_typing(text: str) -> Reading:
     for draft, following in pairwise(drafts):
         if draft.minutes is None and draft.start is not None and following.start is not None:
             draft.minutes = minutes_between(draft.start, following.start)
-    return Reading(Agenda(map(_item, drafts)), sorted(others, key=lambda line: line.number))
+    return Parsed(list(map(_item, drafts)), sorted(others, key=lambda line: line.number))
 
 
 def _drafts(lines: list[Line]) -> tuple[list[Draft], list[Line]]:
     """The items, and the lines that are passed over."""
-    listed = the_list(lines)
+    listed = list_lines(lines)
     table = table_in(lines)
     if table and table.rows and not _is_within_a_list(table, listed):
         (drafts, others), used = drafts_in(table), table.lines
@@ -125,7 +101,7 @@ def _drafts(lines: list[Line]) -> tuple[list[Draft], list[Line]]:
 
 
 def _is_within_a_list(table: Table, listed: list[Line]) -> bool:
-    """It is then one item's notes. Above a spreadsheet's rows, though, "#" begins a comment."""
+    """Whether the table is only one item's notes. Above CSV rows, "#" begins a comment, not a heading."""
     is_markdown = "|" in table.rows[0].line.typed
     outside = (line for line in listed if line not in table.lines)
     levels = Counter(line.level for line in outside if line.style or (line.heading and is_markdown))
@@ -137,10 +113,3 @@ def _item(draft: Draft) -> AgendaItem:
         return AgendaItem(draft.title, "\n".join(draft.notes), draft.minutes)
     except SettingsError as error:
         raise LineError(draft.line.number, str(error)) from None
-
-
-def _quoted(text: str) -> str:
-    text = " ".join(text.split())
-    return (
-        f'"{text}"' if len(text) <= _QUOTED_CHARACTERS else f'"{text[: _QUOTED_CHARACTERS - 3].rstrip()}..."'
-    )
