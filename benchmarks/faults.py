@@ -1,4 +1,4 @@
-"""Strikes a service and its broker with 200 faults under load, and compares with `streamseg run`.
+"""Injects 200 faults into a service and its broker under load, and compares with `streamseg run`.
 
 uv run python benchmarks/faults.py FOLDER_OF_TRANSCRIPTS [--faults 200] [--embedded] [--harsh]
 
@@ -97,7 +97,7 @@ def schedule(count: int, is_embedded: bool, is_harsh: bool) -> list[str]:
     return [instead.get(each, each) for each in (CRASH, *faults)]
 
 
-def disturb(
+def inject(
     faults: list[str], service: Service, broker: Broker | None, traffic: Traffic, is_harsh: bool
 ) -> None:
     previous = None
@@ -106,7 +106,7 @@ def disturb(
             traffic.add_stray()
             time.sleep(0.2)
             continue
-        # Some strike blindly, in a start or a recovery.
+        # Some do not wait, and so hit a start or a recovery.
         if not ((is_harsh or fault == previous == KILL) and random.random() < 0.4):
             service.wait_until_ready()
         time.sleep(random.uniform(0, 2) if previous else 0.1)
@@ -125,9 +125,9 @@ def disturb(
 
 def unreported(lost: set[int], times: list[float], reports: list[tuple[float, Message]]) -> set[int]:
     """`times` are those of publishing, from `seq` 1 on, and `reports` come with those of their arrival."""
-    for heard, report in reports:
+    for received, report in reports:
         if report["type"] == "lost":
-            lost = {seq for seq in lost if not 0 <= heard - times[seq - 1] <= LOST_WITHIN}
+            lost = {seq for seq in lost if not 0 <= received - times[seq - 1] <= LOST_WITHIN}
         elif report["type"] == "gap" and (ends := re.search(r"from (\d+) to (\d+)", report["cause"])):
             lost = lost - set(range(int(ends[1]) + 1, int(ends[2])))
     return lost
@@ -164,11 +164,11 @@ def main() -> int:
             Service(f"mqtt://{HOST}:{port}", folder, *flags, *own)
         ).wait_until_ready()
         peer = stack.enter_context(Peer(port, "streamseg/+/events", "streamseg/+/errors"))
-        peer.on_heard = note_report
+        peer.on_message = note_report
         traffic = Traffic(sources, peer, stack.enter_context(PlainSender(port)))
         publishing = stack.enter_context(ThreadPoolExecutor()).submit(traffic.run)
         try:
-            disturb(faults, service, broker, traffic, options.harsh)
+            inject(faults, service, broker, traffic, options.harsh)
         finally:
             traffic.stop.set()
         publishing.result()
@@ -188,7 +188,7 @@ def main() -> int:
     twice = sum(len(used[name]) - len(set(used[name])) for name in sent)
     events = sum(map(len, expected.values()))
     again = sum(len(peer.of(name, "events")) - len(peer.events(name, ends=0)) for name in sent)
-    told = Counter(report["type"] for each in reports.values() for _, report in each)
+    errors = Counter(report["type"] for each in reports.values() for _, report in each)
     print(
         f"{len(faults)} faults in {seconds:.0f} s:", ", ".join(f"{n} {x}" for x, n in Counter(faults).items())
     )
@@ -197,7 +197,7 @@ def main() -> int:
         f"{sum(map(len, lost.values()))} lost, {silent} lost unreported, {twice} used twice"
     )
     print(f"{events:,} events, and {again:,} copies; streams that differ from run: {differing or 'none'}")
-    print(f"{traffic.strays} strays, counting those that opened a stream; on errors: {dict(told)}")
+    print(f"{traffic.strays} strays, counting those that opened a stream; on errors: {dict(errors)}")
     return bool(silent or twice or (not options.harsh and (differing or any(lost.values()))))
 
 

@@ -16,7 +16,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from kafka_rig import Client, Feed, Kafka, upset
+from kafka_rig import Client, Feed, Kafka, kill_and_stop
 from rig import unbroken_run
 from streamseg.evaluation import glove
 
@@ -53,14 +53,14 @@ def main() -> int:
     ):
         with Feed(client, sources) as feed:
             pairs = islice(cycle([(one, other), (other, one)]), options.rounds)
-            waits = [upset(client, *pair, random.uniform(1, 4)) for pair in pairs]
+            waits = [kill_and_stop(client, *pair, random.uniform(1, 4)) for pair in pairs]
         client.wait_for_workers()
         expected = unbroken_run(folder, feed.sent, *flags)
         differing = [name for name in sources if client.distinct(name) != expected[name]]
         lines = [line for each in (one, other) for line in each.log.read_text().splitlines()]
 
     events = sum(map(len, expected.values()))
-    again = sum(len(client.heard[name, "events"]) for name in sources) - events
+    again = sum(len(client.received[name, "events"]) for name in sources) - events
     print(
         f"{sum(map(len, feed.sent.values())):,} messages in {len(sources)} streams, {options.rounds} rounds"
     )

@@ -16,7 +16,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from kafka_rig import CHANGELOG, Client, Kafka, shares
-from load import DRAINED, GLOVE_AGE, GLOVES, HOUR, MEETINGS, Load, Sender, drain_rate, hand, meeting
+from load import DRAINED, GLOVE_AGE, GLOVES, HOUR, MEETINGS, Load, Sender, drain_rate, meeting, sensor
 from rig import Broker, Monitored, Peer, Service, until
 from streamseg.evaluation import glove
 from streamseg_connectors.kafka.application import COMMIT_SECONDS
@@ -24,7 +24,7 @@ from streamseg_connectors.kafka.application import COMMIT_SECONDS
 STEADY_SECONDS, COMMITS = 60, 150
 
 
-class Hose:
+class KafkaPublisher:
     """Takes the place of the MQTT publisher."""
 
     def __init__(self, client: Client) -> None:
@@ -104,7 +104,7 @@ def changelog(senders: Sequence[Sender], each_sends: int) -> str:
 def at_own_pace(senders: Sequence[Sender], age: float) -> str:
     """Beyond what the worker takes with no streams."""
     with cluster() as (kafka, client), started(kafka, "worker") as worker:
-        load = Load(Hose(client), worker.wait_until_ready())
+        load = Load(KafkaPublisher(client), worker.wait_until_ready())
         empty = worker.metrics()
         time.sleep(STEADY_SECONDS / 6)
         resting = (worker.metrics()["process_cpu_seconds_total"] - empty["process_cpu_seconds_total"]) * 6
@@ -138,7 +138,7 @@ def main() -> None:
         return [meeting(transcripts, number) for number in range(count)]
 
     def gloves(count: int) -> list[Sender]:
-        return [hand(rows, number) for number in range(count)]
+        return [sensor(rows, number) for number in range(count)]
 
     theirs = service_rate(gloves(GLOVES))
     print(f"the MQTT service: {theirs:,.0f} records/s")

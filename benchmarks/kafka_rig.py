@@ -19,7 +19,7 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient
 
 from rig import HOST, Monitored, Server, free_port, until
-from streamseg_connectors.kafka.cluster import CAREFUL_PRODUCER, CHANNELS, Cluster
+from streamseg_connectors.kafka.cluster import CHANNELS, IDEMPOTENT_PRODUCER, Cluster
 
 PARTITIONS = 6
 CHANGELOG = "changelog__streamseg--streamseg.in--default"
@@ -64,13 +64,13 @@ class Kafka(Server):
 
 
 class Client:
-    """A sender and a reader of all answers. `heard` is by stream and channel."""
+    """A producer, and a consumer of all output topics. `received` is by stream and channel."""
 
     def __init__(self, kafka: Kafka) -> None:
         cluster = Cluster(kafka.address, "streamseg")
         cluster.make_topics(PARTITIONS)
-        self.heard: defaultdict[tuple[str, str], list[Any]] = defaultdict(list)
-        self.producer = Producer(cluster.client_options() | CAREFUL_PRODUCER)
+        self.received: defaultdict[tuple[str, str], list[Any]] = defaultdict(list)
+        self.producer = Producer(cluster.client_options() | IDEMPOTENT_PRODUCER)
         self._consumer = Consumer(
             cluster.client_options() | {"group.id": "client", "enable.auto.commit": False}
         )
@@ -101,12 +101,12 @@ class Client:
         name = f"probe{next(self._probes)}"
         for number in range(PARTITIONS):
             self.producer.produce("streamseg.in", b"", f"{name}\n{number}", number)
-        until(lambda: all(self.heard[f"{name}_{number}", "errors"] for number in range(PARTITIONS)), 300)
+        until(lambda: all(self.received[f"{name}_{number}", "errors"] for number in range(PARTITIONS)), 300)
         return time.monotonic()
 
     def distinct(self, stream: str) -> list[dict[str, Any]]:
         """A repeated event counts once, and one that differs stays in."""
-        return list({json.dumps(event): event for event in self.heard[stream, "events"][:]}.values())
+        return list({json.dumps(event): event for event in self.received[stream, "events"][:]}.values())
 
     def events(self, stream: str, ends: int = 1) -> list[dict[str, Any]]:
         until(lambda: sum(event["type"] == "end" for event in self.distinct(stream)) >= ends, 300, 0.1)
@@ -116,7 +116,7 @@ class Client:
         while not self._done.is_set():
             for message in self._consumer.consume(1_000, 0.05):
                 channel = message.topic().rpartition(".")[2]
-                self.heard[message.key().decode(), channel].append(json.loads(message.value()))
+                self.received[message.key().decode(), channel].append(json.loads(message.value()))
 
 
 def shares(*workers: Monitored) -> list[int]:
@@ -160,7 +160,7 @@ class Feed:
         self.sent[name] += messages
 
 
-def upset(
+def kill_and_stop(
     client: Client,
     first: Monitored,
     second: Monitored,

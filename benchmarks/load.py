@@ -36,7 +36,7 @@ class Publisher(Protocol):
     def publish(self, messages: Sequence[tuple[str, str]]) -> None: ...
 
 
-class Firehose:
+class RawPublisher:
     """Publishes at QoS 1 by hand, since a client library would take as much CPU as the service does."""
 
     def __init__(self, port: int) -> None:
@@ -90,7 +90,7 @@ def meeting(transcripts: list[list[dict[str, Any]]], number: int) -> Sender:
     return Sender(f"meeting{number}", records())
 
 
-def hand(rows: list[str], number: int) -> Sender:
+def sensor(rows: list[str], number: int) -> Sender:
     values = islice(cycle(rows), random.Random(number).randrange(len(rows)), None)
     times = (index / glove.RATE for index in count())
     frames = zip(times, values, strict=True)
@@ -98,22 +98,22 @@ def hand(rows: list[str], number: int) -> Sender:
 
 
 class Load:
-    def __init__(self, hose: Publisher, service: Monitored) -> None:
-        self.hose, self.service = hose, service
+    def __init__(self, publisher: Publisher, service: Monitored) -> None:
+        self.publisher, self.service = publisher, service
         self.senders: dict[str, Sender] = {}
         self.delays: list[float] = []
         self.sent = 0
 
     @classmethod
     def over_mqtt(cls, broker: Broker, service: Service, listener: Peer) -> Self:
-        load = cls(Firehose(broker.port), service)
-        listener.on_heard = load._hear
+        load = cls(RawPublisher(broker.port), service)
+        listener.on_message = load._receive
         return load
 
     def age(self, sender: Sender, seconds: float) -> None:
         self.senders[sender.name] = sender
         records = [sender.take() for _ in takewhile(lambda _: sender.due < seconds, count())]
-        self.hose.publish(
+        self.publisher.publish(
             [
                 (sender.topic, f"[{','.join(records[at : at + 1_000])}]")
                 for at in range(0, len(records), 1_000)
@@ -134,7 +134,7 @@ class Load:
                 sender = senders[at := schedule[0][1]]
                 messages.append((sender.topic, sender.take()))
                 heapq.heapreplace(schedule, (zeros[at] + sender.due, at))
-            self.hose.publish(messages)
+            self.publisher.publish(messages)
             self.sent += len(messages)
             time.sleep(0.001)
 
@@ -155,7 +155,7 @@ class Load:
         median, high, worst = 1e3 * np.percentile(self.delays, [50, 99, 100])
         return f"{len(self.delays):,} alerts: median {median:.1f} ms, 99% {high:.1f} ms, worst {worst:.0f} ms"
 
-    def _hear(self, topic: str, event: Any) -> None:
+    def _receive(self, topic: str, event: Any) -> None:
         if event["type"] == "alert":
             self.delays.append(
                 time.perf_counter() - self.senders[event["stream"]].published[event["seen"] - 1]
@@ -209,8 +209,8 @@ def recovery(load: Load, senders_go_on: bool) -> None:
 def drain_rate(load: Load) -> float:
     """Messages a second, with a long queue at the broker and nothing else running."""
     load.service.process.send_signal(signal.SIGSTOP)
-    hands = [each for name, each in load.senders.items() if name.startswith("glove")]
-    load.hose.publish([(sender.topic, sender.take()) for sender in islice(cycle(hands), DRAINED)])
+    gloves = [each for name, each in load.senders.items() if name.startswith("glove")]
+    load.publisher.publish([(sender.topic, sender.take()) for sender in islice(cycle(gloves), DRAINED)])
     load.sent += DRAINED
     time.sleep(2)
     began = time.perf_counter()
@@ -220,14 +220,14 @@ def drain_rate(load: Load) -> float:
     return DRAINED / (time.perf_counter() - began)
 
 
-async def parse_only(port: int, hose: Publisher, rows: list[str]) -> float:
+async def parse_only(port: int, publisher: Publisher, rows: list[str]) -> float:
     """The same for aiomqtt as it comes, with nothing but `json.loads`."""
     async with aiomqtt.Client(
         HOST, port, socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)]
     ) as client:
         await client.subscribe("parse/+", qos=1)
-        sender = hand(rows, 0)
-        hose.publish([(f"parse/{number % GLOVES}", sender.take()) for number in range(DRAINED)])
+        sender = sensor(rows, 0)
+        publisher.publish([(f"parse/{number % GLOVES}", sender.take()) for number in range(DRAINED)])
         time.sleep(2)
         began, messages = time.perf_counter(), client.messages
         for _ in range(DRAINED):
@@ -238,7 +238,7 @@ async def parse_only(port: int, hose: Publisher, rows: list[str]) -> float:
 def saturation(load: Load, rows: list[str]) -> None:
     for gloves in count(GLOVES + 25, 25):
         for number in range(gloves - 25, gloves):
-            load.age(hand(rows, number), GLOVE_AGE * random.uniform(0.5, 1))
+            load.age(sensor(rows, number), GLOVE_AGE * random.uniform(0.5, 1))
         load.settle()
         sent = load.sent
         load.play(STEP_SECONDS)
@@ -271,13 +271,13 @@ def main() -> None:
         for number in range(MEETINGS):
             load.age(meeting(transcripts, number), HOUR)
         for number in range(GLOVES):
-            load.age(hand(rows, number), GLOVE_AGE * random.uniform(1, 2))
+            load.age(sensor(rows, number), GLOVE_AGE * random.uniform(1, 2))
         load.settle()
         steady(load, 60 * options.minutes)
         for senders_go_on in (False, True):
             recovery(load, senders_go_on)
         load.settle()
-        ours, theirs = drain_rate(load), asyncio.run(parse_only(broker.port, load.hose, rows))
+        ours, theirs = drain_rate(load), asyncio.run(parse_only(broker.port, load.publisher, rows))
         print(
             f"flat out: {ours:,.0f} messages/s, "
             f"{ours / theirs:.2f} of a consumer that only parses ({theirs:,.0f})"

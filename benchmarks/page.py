@@ -20,8 +20,8 @@ from streamseg.evaluation import glove
 from streamseg.settings import WORDS_PER_SECOND
 from streamseg_connectors.intake.intake import Intake
 from streamseg_connectors.readers.labelled import read_labelled
-from streamseg_connectors.web.board import Board
-from streamseg_connectors.web.server import showing
+from streamseg_connectors.web.dashboard import Dashboard
+from streamseg_connectors.web.server import serve_page
 from tables import print_table
 
 Timed = Iterator[tuple[float, Mapping[str, Any]]]
@@ -48,19 +48,19 @@ def hand() -> Timed:
     )
 
 
-def feeder(board: Board | None) -> Callable[[Iterable[Mapping[str, Any]]], None]:
+def feeder(dashboard: Dashboard | None) -> Callable[[Iterable[Mapping[str, Any]]], None]:
     intake = Intake(
         "stream",
         Settings(),
         lambda _: None,
-        partial(board.on_point, "stream") if board else None,
-        (lambda record: board.on_record(record, intake.segmenter)) if board else None,
+        partial(dashboard.on_point, "stream") if dashboard else None,
+        (lambda record: dashboard.on_record(record, intake.segmenter)) if dashboard else None,
     )
 
     def feed(messages: Iterable[Mapping[str, Any]]) -> None:
         for message in messages:
-            if (events := intake.take(message)) and board:
-                board.on_events(events)
+            if (events := intake.take(message)) and dashboard:
+                dashboard.on_events(events)
 
     return feed
 
@@ -74,9 +74,9 @@ def before(moment: float, stream: Timed) -> Iterator[Mapping[str, Any]]:
 
 def watched(browser: Browser, stream: Timed, hours: float, speed: float) -> list[str]:
     """The stream goes on at `speed` while the browser's frames are timed."""
-    feed = feeder(board := Board())
+    feed = feeder(dashboard := Dashboard())
     feed(before(3_600 * hours, stream))
-    with showing(board, ("127.0.0.1", 0)) as url:
+    with serve_page(dashboard, ("127.0.0.1", 0)) as url:
         page, began = browser.new_page(viewport={"width": 1400, "height": 900}), time.monotonic()
         page.goto(url)
         page.locator(".chapter").first.wait_for(state="attached", timeout=120_000)
@@ -101,7 +101,7 @@ def cost(stream: Timed, records: int) -> float:
     messages, seconds = [message for _, message in islice(stream, records)], np.zeros((3, 2))
     for round_, side in np.ndindex(seconds.shape):
         began = time.process_time()
-        feeder(Board() if side else None)(messages)
+        feeder(Dashboard() if side else None)(messages)
         seconds[round_, side] = time.process_time() - began
     return float(seconds[:, 1].min() / seconds[:, 0].min())
 

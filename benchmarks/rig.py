@@ -88,9 +88,9 @@ class Server(Process):
 
     def start(self) -> None:
         super().start()
-        until(self._answers)
+        until(self._is_listening)
 
-    def _answers(self) -> bool:
+    def _is_listening(self) -> bool:
         self.check()
         with socket.socket() as probe:
             return probe.connect_ex((HOST, self.port)) == 0
@@ -160,11 +160,11 @@ def _without_delay(client: Client, userdata: object, opened: Any) -> None:
 
 
 class Peer:
-    """A publisher and subscriber whose session outlasts restarts of the broker. `heard` is by topic."""
+    """A publisher and subscriber whose session outlasts restarts of the broker. `received` is by topic."""
 
     def __init__(self, port: int, *filters: str) -> None:
-        self.heard: defaultdict[str, list[Any]] = defaultdict(list)
-        self.on_heard: Callable[[str, Any], None] | None = None
+        self.received: defaultdict[str, list[Any]] = defaultdict(list)
+        self.on_message: Callable[[str, Any], None] | None = None
         self.client = client = Client(
             CallbackAPIVersion.VERSION2, f"peer{secrets.token_hex(6)}", clean_session=False
         )
@@ -178,7 +178,7 @@ class Peer:
 
         client.on_socket_open = _without_delay
         client.on_subscribe = lambda *_: subscribed.set()
-        client.on_message = self._hear
+        client.on_message = self._receive
         client.on_connect = subscribe
         client.connect(HOST, port)
         client.loop_start()
@@ -206,7 +206,7 @@ class Peer:
         until(sent.is_published)
 
     def of(self, stream: str, channel: str) -> list[Any]:
-        return list(self.heard[f"streamseg/{stream}/{channel}"])
+        return list(self.received[f"streamseg/{stream}/{channel}"])
 
     def events(self, stream: str, ends: int = 1) -> list[dict[str, Any]]:
         """Waits for so many ends. A repeated delivery counts once, and one that differs stays in."""
@@ -217,13 +217,13 @@ class Peer:
         until(lambda: sum(event["type"] == "end" for event in distinct()) >= ends)
         return distinct()
 
-    def _hear(self, client: Client, userdata: object, message: MQTTMessage) -> None:
+    def _receive(self, client: Client, userdata: object, message: MQTTMessage) -> None:
         value: Any = bytes(message.payload)
         with suppress(ValueError):
             value = json.loads(value)
-        self.heard[message.topic].append(value)
-        if self.on_heard:
-            self.on_heard(message.topic, value)
+        self.received[message.topic].append(value)
+        if self.on_message:
+            self.on_message(message.topic, value)
 
 
 class PlainSender:
@@ -262,12 +262,12 @@ def in_process(*words: object) -> subprocess.CompletedProcess[str]:
     arguments = [str(word) for word in words]
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        with redirect_stdout(io.StringIO()) as output, redirect_stderr(io.StringIO()) as told:
+        with redirect_stdout(io.StringIO()) as output, redirect_stderr(io.StringIO()) as errors:
             code = main(arguments)
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
-    return subprocess.CompletedProcess(arguments, code, output.getvalue(), told.getvalue())
+    return subprocess.CompletedProcess(arguments, code, output.getvalue(), errors.getvalue())
 
 
 def unbroken_run(folder: Path, streams: dict[str, list[Any]], *flags: str) -> dict[str, list[dict[str, Any]]]:

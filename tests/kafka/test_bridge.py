@@ -23,7 +23,7 @@ def test_clients_notice_nothing_though_the_bridge_is_killed(kafka, broker, peer,
         peer.publish("rooms/club", record)
     rig.until(lambda: peer.of("club", "events"), 300)
 
-    # The first batch reaches Kafka, and the bridge never hears of it. No record has a `seq`.
+    # The first batch reaches Kafka, and the bridge never gets the ack. No record has a `seq`.
     kafka.process.send_signal(signal.SIGSTOP)
     for record in said[300:]:
         peer.publish("rooms/club", record)
@@ -51,15 +51,15 @@ def test_clients_notice_nothing_though_the_bridge_is_killed(kafka, broker, peer,
     assert bridge.metrics()["lost_sessions_total"] == 0
     broker.stop(signal.SIGKILL)
     broker.saved.unlink(missing_ok=True)
-    heard = len(peer.of("club", "events"))
+    received = len(peer.of("club", "events"))
     broker.start()
     assert rig.until(lambda: peer.of("open", "errors"))[0]["type"] == "lost"
     assert [bridge.metrics()[name] for name in ("lost_sessions_total", "errors_total:lost")] == [1, 1]
-    assert peer.of("club", "events")[heard:][-1] == expected[-1]
+    assert peer.of("club", "events")[received:][-1] == expected[-1]
     with rig.Peer(broker.port, "streamseg/+/state", "streamseg/status") as late:
         rig.until(lambda: [each for each in late.of("club", "state") if each["seq"] == expected[-1]["seq"]])
         assert bridge.stop() == 0
-        rig.until(lambda: late.heard["streamseg/status"][-1]["status"] == "offline")
+        rig.until(lambda: late.received["streamseg/status"][-1]["status"] == "offline")
 
 
 def test_a_refused_event_stays_in_kafka_and_holds_up_no_other_stream(kafka, client, stack, tmp_path):

@@ -12,13 +12,13 @@ import pytest
 
 from moves import RATE, routine
 from streamseg import Agenda, Segmenter, Settings, StateError
-from streamseg_connectors.kafka import shelf, tenant
-from streamseg_connectors.kafka.envelope import Envelope
-from streamseg_connectors.kafka.partition import REMEMBERING, Partition
+from streamseg_connectors.kafka import session, store
+from streamseg_connectors.kafka.input_record import InputRecord
+from streamseg_connectors.kafka.partition import DEDUP_WINDOW, Partition
 from streamseg_connectors.session.limits import Limits
 from streamseg_connectors.session.metrics import Metrics
 from streamseg_connectors.session.profile import Profile
-from streamseg_connectors.session.reports import Reports
+from streamseg_connectors.session.reporter import ErrorReporter
 from talk import talk
 
 TEXT = Profile(settings=Settings(segment_length="600w"), idle=60)
@@ -29,7 +29,7 @@ END = {"control": "end"}
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
-class Store(dict):
+class Transaction(dict):
     """`changes` is what a commit would write to the changelog."""
 
     def __init__(self, values=()):
@@ -49,35 +49,35 @@ class Store(dict):
 
 class Owner:
     def __init__(self, profile=TEXT, values=(), offset=0, **limits):
-        self.profile, self.store, self.limits = profile, Store(values), Limits(**limits)
-        self.heard, self.offsets, self.now = defaultdict(list), count(offset), 0
+        self.profile, self.store, self.limits = profile, Transaction(values), Limits(**limits)
+        self.received, self.offsets, self.now = defaultdict(list), count(offset), 0
         self.take_over()
 
     def take_over(self):
-        reports, kept = Reports(self, Metrics()), shelf.Shelf(lambda: self.store)
-        self.partition = Partition(kept, reports, self.limits, lambda *_: self.profile, self.now)
+        reporter, kept = ErrorReporter(self, Metrics()), store.StateStore(lambda: self.store)
+        self.partition = Partition(kept, reporter, self.limits, lambda *_: self.profile, self.now)
 
     def add(self, stream, channel, payload):
-        self.heard[channel].append(json.loads(payload))
+        self.received[channel].append(json.loads(payload))
 
     def send(self, *messages, stream="club", **fields):
         for message in messages:
-            envelope = Envelope(next(self.offsets), self.now, json.dumps(message).encode(), **fields)
-            self.partition.take(stream, envelope, self.now)
+            record = InputRecord(next(self.offsets), self.now, json.dumps(message).encode(), **fields)
+            self.partition.take(stream, record, self.now)
 
-    def claims(self, seconds):
+    def due_timeouts(self, seconds):
         self.now += seconds
-        return list(self.partition.claims(self.now))
+        return list(self.partition.due_timeouts(self.now))
 
     def wait(self, seconds):
-        for name, offset, is_gap in self.claims(seconds):
+        for name, offset, is_gap in self.due_timeouts(seconds):
             self.send("", stream=name, quiet_since=offset, is_gap=is_gap)
 
     def idle(self):
-        return {name: status.idle for name, status in self.partition.roster.streams.items()}
+        return {name: status.idle for name, status in self.partition.registry.streams.items()}
 
     def causes(self):
-        return [each["cause"] for each in self.heard["errors"]]
+        return [each["cause"] for each in self.received["errors"]]
 
 
 def unbroken(profile, *recordings, reason="end", **options):
@@ -88,25 +88,25 @@ def unbroken(profile, *recordings, reason="end", **options):
 
 @pytest.fixture
 def often(monkeypatch):
-    monkeypatch.setattr(tenant, "MOST_STEPS", 400)
-    monkeypatch.setattr(shelf, "LARGEST_VALUE", 4_000)
+    monkeypatch.setattr(session, "MAX_STEPS", 400)
+    monkeypatch.setattr(store, "MAX_VALUE_BYTES", 4_000)
 
 
-@pytest.mark.parametrize("most_steps", [400, 5_000])
+@pytest.mark.parametrize("max_steps", [400, 5_000])
 @pytest.mark.parametrize(("profile", "records"), [(TEXT, SAID), (MOTION, FRAMES)])
-def test_takeovers_change_no_event_and_no_state(profile, records, most_steps, monkeypatch):
-    monkeypatch.setattr(tenant, "MOST_STEPS", most_steps)
-    monkeypatch.setattr(shelf, "LARGEST_VALUE", 4_000)
+def test_takeovers_change_no_event_and_no_state(profile, records, max_steps, monkeypatch):
+    monkeypatch.setattr(session, "MAX_STEPS", max_steps)
+    monkeypatch.setattr(store, "MAX_VALUE_BYTES", 4_000)
     steady, shaken, draw = Owner(profile), Owner(profile), random.Random(0)
     for message in [*records, END, *records[:100], END]:
         steady.send(message)
         shaken.send(message)
         if message is END or draw.random() < 20 / len(records):
             shaken.take_over()
-    assert shaken.heard["events"] == unbroken(profile, records, records[:100])
-    assert shaken.heard == steady.heard
-    assert "alert" in {each["type"] for each in shaken.heard["events"]}
-    assert (b"2/snapshot/club" in shaken.store.changes) or most_steps > len(records)
+    assert shaken.received["events"] == unbroken(profile, records, records[:100])
+    assert shaken.received == steady.received
+    assert "alert" in {each["type"] for each in shaken.received["events"]}
+    assert (b"2/snapshot/club" in shaken.store.changes) or max_steps > len(records)
 
 
 @pytest.mark.usefixtures("often")
@@ -120,10 +120,13 @@ def test_changes_that_were_never_committed_do_no_harm_below_those_that_replaced_
             owner.send(*(some := messages[done : done + draw.randint(1, 50)]))
             changelog += [each for each in owner.store.changes.items() if is_committed or draw.random() < 0.8]
         committed, done = owner.store, done + len(some)
-    heir = Owner(values={key: value for key, value in dict(changelog).items() if value}, offset=done)
-    assert heir.store.keys() == committed.keys()
-    heir.send(END)
-    assert heir.heard["events"] == unbroken(TEXT, SAID[:90], SAID[90:])[-len(heir.heard["events"]) :]
+    successor = Owner(values={key: value for key, value in dict(changelog).items() if value}, offset=done)
+    assert successor.store.keys() == committed.keys()
+    successor.send(END)
+    assert (
+        successor.received["events"]
+        == unbroken(TEXT, SAID[:90], SAID[90:])[-len(successor.received["events"]) :]
+    )
 
 
 @pytest.mark.usefixtures("often")
@@ -132,18 +135,18 @@ def test_a_store_that_missed_the_deletions_replays_no_old_line():
     owner.send(*SAID[:30])
     old = dict(owner.store)
     owner.send(*SAID[30:50])
-    heir = Owner(values=old | owner.store, offset=50)
-    heir.send(*SAID[50:], END)
-    assert owner.heard["events"] + heir.heard["events"] == unbroken(TEXT, SAID)
+    successor = Owner(values=old | owner.store, offset=50)
+    successor.send(*SAID[50:], END)
+    assert owner.received["events"] + successor.received["events"] == unbroken(TEXT, SAID)
 
 
 def test_no_value_is_too_large_for_a_broker():
     owner = Owner()
     owner.send(*SAID[:5], {"text": "roses", "note": "x" * 1_040_000}, *SAID[5:10])
-    assert max(len(value or b"") for value in owner.store.changes.values()) <= shelf.LARGEST_VALUE
+    assert max(len(value or b"") for value in owner.store.changes.values()) <= store.MAX_VALUE_BYTES
     owner.take_over()
     owner.send(END)
-    assert owner.heard["events"][-1]["seen"] == 11
+    assert owner.received["events"][-1]["seen"] == 11
 
 
 @pytest.mark.parametrize("ending", ["end", "idle"])
@@ -153,47 +156,47 @@ def test_only_the_counters_outlast_a_stream(ending):
     owner.take_over()
     owner.wait(61)
     assert sum(map(len, owner.store.values())) < 2_000
-    owner.wait(REMEMBERING)
+    owner.wait(DEDUP_WINDOW)
     assert owner.store.keys() == {b"formats", b"counters/club"}
-    assert not owner.claims(1e6)
+    assert not owner.due_timeouts(1e6)
     owner.send(*SAID, *[END] * (ending == "end"))
     owner.wait(61)
-    assert owner.heard["events"] == unbroken(TEXT, SAID, SAID, reason=ending)
-    assert [each["live"] for each in owner.heard["state"]][-1] is False
+    assert owner.received["events"] == unbroken(TEXT, SAID, SAID, reason=ending)
+    assert [each["live"] for each in owner.received["state"]][-1] is False
 
 
-def test_a_claim_of_silence_is_void_if_a_message_comes_before_it():
+def test_a_timeout_marker_is_void_if_a_message_comes_before_it():
     owner = Owner()
     owner.send(*SAID[:5])
-    [(_, offset, _)] = owner.claims(61)
+    [(_, offset, _)] = owner.due_timeouts(61)
     owner.send(SAID[5])
     owner.send("", quiet_since=offset)
     owner.send("", stream="stranger", quiet_since=-1)
-    assert not owner.heard["events"]
+    assert not owner.received["events"]
     assert owner.idle() == {"club": 60}
 
 
 def test_a_senders_settings_and_agenda_wait_for_the_next_recording():
     owner, items = Owner(Profile(idle=60)), ["Garden", "Budget", "Engine"]
     owner.send({"control": "settings", "segment_length": "600w"}, {"control": "agenda", "items": items})
-    for seconds in (61, REMEMBERING):
+    for seconds in (61, DEDUP_WINDOW):
         owner.wait(seconds)
     owner.take_over()
     assert not owner.idle()
     owner.send(*SAID, END)
-    assert owner.heard["events"] == unbroken(TEXT, SAID, agenda=Agenda(items))
+    assert owner.received["events"] == unbroken(TEXT, SAID, agenda=Agenda(items))
 
 
 def test_a_delivery_counts_once_even_after_the_end():
     owner = Owner()
     for is_resent in (False, True):
-        for mark, message in enumerate([*SAID, END], 1):
-            owner.send(message, mark=mark, is_resent=is_resent)
+        for fingerprint, message in enumerate([*SAID, END], 1):
+            owner.send(message, fingerprint=fingerprint, is_resent=is_resent)
         owner.take_over()
     owner.offsets = count()
     owner.send(*SAID)
-    assert owner.heard["events"] == unbroken(TEXT, SAID)
-    assert not owner.partition.roster.live
+    assert owner.received["events"] == unbroken(TEXT, SAID)
+    assert not owner.partition.registry.live
 
 
 def test_a_topic_that_was_made_anew_is_not_taken_for_the_old_one():
@@ -201,14 +204,14 @@ def test_a_topic_that_was_made_anew_is_not_taken_for_the_old_one():
     owner.send(*SAID[:90])
     owner.offsets, owner.now = count(), 1
     owner.send(*SAID[90:], END)
-    assert owner.heard["events"] == unbroken(TEXT, SAID)
+    assert owner.received["events"] == unbroken(TEXT, SAID)
 
 
 def test_a_retained_message_is_used_only_by_a_new_stream():
     owner = Owner()
     owner.send(SAID[0], SAID[0], is_retained=True)
     owner.send(END)
-    assert owner.heard["events"][-1]["seen"] == 1
+    assert owner.received["events"][-1]["seen"] == 1
 
 
 def test_limits_refuse_and_a_replay_does_not_refuse_again():
@@ -230,9 +233,9 @@ def test_junk_names_keep_no_stream_out_and_only_so_many_stay(monkeypatch):
         owner.send(1, stream=f"junk{number}")
     owner.take_over()
     owner.send(1, *SAID, END)
-    assert owner.heard["events"] == unbroken(TEXT, SAID)
+    assert owner.received["events"] == unbroken(TEXT, SAID)
     owner.wait(1)
-    assert owner.partition.roster.live == 5
+    assert owner.partition.registry.live == 5
 
 
 def test_refusals_keep_no_stream_alive():
@@ -241,13 +244,13 @@ def test_refusals_keep_no_stream_alive():
     for _ in range(2):
         owner.send({"text": 5})
         owner.wait(31)
-    assert owner.heard["events"] == unbroken(TEXT, SAID, reason="idle")
+    assert owner.received["events"] == unbroken(TEXT, SAID, reason="idle")
 
 
 def test_a_gap_is_waited_for_through_takeovers_and_then_given_up_on():
     owner, records = Owner(), [record | {"seq": seq} for seq, record in enumerate([*SAID, END])]
     owner.send(*records[:9], *records[11:30])
-    [(_, offset, is_gap)] = owner.claims(4)
+    [(_, offset, is_gap)] = owner.due_timeouts(4)
     owner.send(records[9])
     owner.send("", quiet_since=offset, is_gap=is_gap)
     owner.take_over()
@@ -255,7 +258,7 @@ def test_a_gap_is_waited_for_through_takeovers_and_then_given_up_on():
     owner.wait(11)
     owner.take_over()
     owner.send(*records[30:])
-    assert owner.heard["events"] == unbroken(TEXT, SAID[:10] + SAID[11:])
+    assert owner.received["events"] == unbroken(TEXT, SAID[:10] + SAID[11:])
     assert owner.causes() == ["seq jumped from 9 to 11; 1 missing"]
 
 
@@ -267,7 +270,7 @@ def test_a_recording_goes_on_with_its_own_model_under_a_worker_that_has_none():
     owner.profile = TEXT
     owner.take_over()
     owner.send(*SAID[70:], END)
-    assert owner.heard["events"] == unbroken(primed, SAID) != unbroken(TEXT, SAID)
+    assert owner.received["events"] == unbroken(primed, SAID) != unbroken(TEXT, SAID)
 
 
 @pytest.mark.usefixtures("often")
@@ -277,8 +280,8 @@ def test_a_damaged_snapshot_ends_its_recording_and_the_numbers_go_on():
     owner.store[b"0/snapshot/club"] = owner.store[b"0/snapshot/club"][:-9]
     owner.take_over()
     owner.send(*SAID, END)
-    events = owner.heard["events"]
-    assert [each["type"] for each in owner.heard["errors"]] == ["lost"]
+    events = owner.received["events"]
+    assert [each["type"] for each in owner.received["errors"]] == ["lost"]
     assert [each["reason"] for each in events if each["type"] == "end"] == ["error", "end"]
     assert [each["seq"] for each in events] == list(range(len(events)))
 
@@ -289,7 +292,7 @@ def test_a_newer_releases_state_is_left_alone(formats):
         Owner(values={b"formats": formats})
 
 
-@pytest.mark.parametrize("version", range(1, shelf.FORMAT + 1))
+@pytest.mark.parametrize("version", range(1, store.FORMAT + 1))
 def test_every_released_changelog_opens(version):
     """It has a snapshot and lines of `club` and of `hand`, and `hall`, which has ended and has an agenda.
 
@@ -302,7 +305,7 @@ def test_every_released_changelog_opens(version):
     owner.send(*SAID[100:], END)
     owner.send(END, stream="hand")
     owner.send(*SAID, END, stream="hall")
-    ends = {each["stream"]: each for each in owner.heard["events"] if each["type"] == "end"}
+    ends = {each["stream"]: each for each in owner.received["events"] if each["type"] == "end"}
     assert {name: end["seen"] for name, end in ends.items()} == {"club": 180, "hand": 500, "hall": 180}
     assert ends["hall"]["agenda"]
-    assert [each["type"] for each in owner.heard["errors"]] == ["refused"] * (version > 1)
+    assert [each["type"] for each in owner.received["errors"]] == ["refused"] * (version > 1)

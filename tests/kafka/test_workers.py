@@ -50,7 +50,7 @@ def test_a_kill_a_new_worker_and_a_stop_change_no_event_of_200_streams(kafka, cl
     second = stack.enter_context(kafka.worker("second", *quick))
     with kafka_rig.Feed(client, sources) as feed:
         feed.skip(50)
-        kafka_rig.upset(client, first, second, pause=1, before=lambda: feed.skip(50))
+        kafka_rig.kill_and_stop(client, first, second, pause=1, before=lambda: feed.skip(50))
         rig.until(lambda: all(kafka_rig.shares(first, second)))
     assert_as_run(client, feed, tmp_path)
     assert (first.stop(), second.stop()) == (0, 0)
@@ -81,9 +81,9 @@ def test_routes_silence_bad_records_and_metrics(kafka, client, stack, tmp_path):
 
     assert client.events("hall/<b>")[-1]["reason"] == "idle"
     assert not client.distinct("club")
-    assert [len(client.heard[name, "errors"]) for name in ("_", "x" * 256)] == [6, 3]
-    assert {each["type"] for each in client.heard["club", "errors"]} == {"refused"}
-    assert rig.until(lambda: [each for each in client.heard["hall/<b>", "state"] if not each["live"]])
+    assert [len(client.received[name, "errors"]) for name in ("_", "x" * 256)] == [6, 3]
+    assert {each["type"] for each in client.received["club", "errors"]} == {"refused"}
+    assert rig.until(lambda: [each for each in client.received["hall/<b>", "state"] if not each["live"]])
     rig.until(lambda: worker.metrics()["live_streams"] == 1)
     assert worker.metrics()["records_total"] == 6
 
@@ -102,5 +102,5 @@ def test_seq_goes_on_after_the_groups_offsets_have_expired(kafka, client, stack,
             rig.until(kafka.has_offsets, pause=0.2)
         assert worker.stop() == 0
         kafka.drop_offsets()
-    assert client.heard["club", "events"] == rig.unbroken_run(tmp_path, {"club": sent}, *FLAGS)["club"]
+    assert client.received["club", "events"] == rig.unbroken_run(tmp_path, {"club": sent}, *FLAGS)["club"]
     assert "offsets are gone" in worker.log.read_text()

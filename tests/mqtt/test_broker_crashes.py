@@ -9,8 +9,8 @@ import pytest
 import rig
 from rig import STREAMSEG, Peer, PlainSender, Process, Service, unbroken_run, until
 from streamseg_connectors.mqtt.broker import Broker
-from streamseg_connectors.mqtt.dialer import Dialer
 from streamseg_connectors.mqtt.embedded_broker import EmbeddedBroker
+from streamseg_connectors.mqtt.negotiation import Negotiator
 from streamseg_connectors.mqtt.tasks import run_loop
 from talk import talk
 
@@ -94,8 +94,8 @@ def test_what_a_dead_broker_had_written_is_read_though_a_write_fails(broker):
     received = []
 
     async def listen():
-        dialer = Dialer(Broker(host=rig.HOST, port=broker.port), lambda *_: received.append, "reader")
-        async with dialer.connect() as client:
+        negotiator = Negotiator(Broker(host=rig.HOST, port=broker.port), lambda *_: received.append, "reader")
+        async with negotiator.connect() as client:
             await client.subscribe_each(["streamseg/+/in"], 1)
             client.set_reading(False)
             with PlainSender(broker.port) as sender:
@@ -104,7 +104,7 @@ def test_what_a_dead_broker_had_written_is_read_though_a_write_fails(broker):
             broker.stop(signal.SIGKILL)
             closed = asyncio.ensure_future(client.until_disconnected())
             while not closed.done():
-                client.offer("anything", b"")
+                client.enqueue("anything", b"")
                 await asyncio.sleep(0.01)
             assert closed.exception()
 
@@ -168,11 +168,13 @@ def test_the_embedded_broker_loses_nothing_to_kill_9(stack, tmp_path, expected):
 
 def test_a_service_finds_that_a_broker_has_only_mqtt_3(monkeypatch):
     """amqtt waits for more of a CONNECT with MQTT 5's properties."""
-    monkeypatch.setattr("streamseg_connectors.mqtt.dialer.FIRST_ANSWER", 0.2)
+    monkeypatch.setattr("streamseg_connectors.mqtt.negotiation.CONNACK_TIMEOUT", 0.2)
 
     async def publish():
-        dialer = Dialer(Broker(host=rig.HOST, port=(port := rig.free_port())), lambda *_: print, "service")
-        async with EmbeddedBroker(rig.HOST, port), dialer.connect() as client:
-            assert await client.offer("anything", b"") is None
+        negotiator = Negotiator(
+            Broker(host=rig.HOST, port=(port := rig.free_port())), lambda *_: print, "service"
+        )
+        async with EmbeddedBroker(rig.HOST, port), negotiator.connect() as client:
+            assert await client.enqueue("anything", b"") is None
 
     run_loop(publish())

@@ -56,7 +56,7 @@ def test_kill_9_with_a_queue_at_the_broker(serve, peer, expected, version, with_
         service.stop(signal.SIGKILL)
         service.start()
     assert {name: peer.events(name) for name in streams} == expected
-    assert [each["status"] for each in peer.heard["streamseg/status"][:2]] == ["online", "offline"]
+    assert [each["status"] for each in peer.received["streamseg/status"][:2]] == ["online", "offline"]
 
 
 def test_broker_restarts(serve, broker, peer, expected):
@@ -92,7 +92,7 @@ def test_sigterm_drains_and_saves_and_downtime_is_not_idleness(serve, broker, pe
     peer.send("glove", STREAMS["glove"][:-1])
     until(lambda: service.metrics()["messages_total"])
     assert service.stop() == 0
-    assert until(lambda: peer.heard["streamseg/status"][-1]["status"] == "offline")
+    assert until(lambda: peer.received["streamseg/status"][-1]["status"] == "offline")
     assert peer.of("glove", "events") == expected["glove"][: len(peer.of("glove", "events"))] != []
 
     time.sleep(3)
@@ -115,7 +115,7 @@ def test_keep_alive_goes_on_while_the_engine_compiles_and_works(serve, peer, tmp
     peer.send("club", [*MEETING, END])
     assert peer.events("club")[-1]["seen"] == len(MEETING)
     assert "compiling" in service.log.read_text()
-    assert peer.heard["streamseg/status"] == [{"v": 1, "status": "online"}]
+    assert peer.received["streamseg/status"] == [{"v": 1, "status": "online"}]
 
 
 @needs_prlimit

@@ -10,7 +10,7 @@ from streamseg_connectors.service.service import Service
 from streamseg_connectors.session.limits import Limits
 from streamseg_connectors.session.messages import Arrival
 from streamseg_connectors.session.profile import Profile
-from streamseg_connectors.web.board import Board
+from streamseg_connectors.web.dashboard import Dashboard
 
 PROFILE = Profile(settings=Settings(segment_length="200w"), idle=60)
 
@@ -20,12 +20,12 @@ class Bench:
 
     def __init__(self, path, web=False, **limits):
         self.path, self.web, self.limits = path, web, Limits(**limits)
-        self.letters = defaultdict(list)
+        self.published = defaultdict(list)
         self._open()
 
     def _open(self):
         self.folder = Folder(self.path)
-        self.folder.observer = self.board = Board() if self.web else None
+        self.folder.observer = self.dashboard = Dashboard() if self.web else None
         self.service = Service(self.folder, self.limits)
 
     def close(self):
@@ -42,26 +42,26 @@ class Bench:
         self.service.admit(Arrival(stream, profile, each, time.time() - age, **fields) for each in payloads)
 
     def work(self):
-        while self.service.lanes.has_work:
+        while self.service.scheduler.has_work:
             self.service.work(1)
         self.publish()
 
     def publish(self):
-        while letters := self.folder.outbox.next_letters():
-            for _, stream, channel, payload in letters:
-                self.letters[stream, channel].append(json.loads(payload) if payload else None)
-            self.folder.outbox.mark_sent(letters[-1].id)
+        while published := self.folder.outbox.next_batch():
+            for _, stream, channel, payload in published:
+                self.published[stream, channel].append(json.loads(payload) if payload else None)
+            self.folder.outbox.mark_sent(published[-1].id)
         self.folder.outbox.trim()
         self.folder.commit()
 
     def wait(self, seconds):
-        """Let so much listening pass, and whatever follows from it."""
+        """Let so many connected seconds pass, and run whatever they trigger."""
         self.work()
-        self.service.tidy(seconds)
+        self.service.maintain(seconds)
         self.work()
         self.service.save_all()
         for _ in range(3):
-            self.service.tidy(5)
+            self.service.maintain(5)
             self.work()
 
     def bytes_on_disk(self):

@@ -13,7 +13,7 @@ HOUR = 3_600
 
 
 def ends(bench):
-    events = bench.letters["club", "events"]
+    events = bench.published["club", "events"]
     return [(each["reason"], bool(each["agenda"])) for each in events if each["type"] == "end"]
 
 
@@ -25,7 +25,7 @@ def test_an_agenda_waits_for_its_meeting(bench, retain, age, is_kept):
     bench.send("club", AGENDA, age=age)
     bench.crash()
     bench.wait(HOUR)
-    assert (bench.service.lanes.by_name, bench.count("journal"), ends(bench)) == ({}, 0, [])
+    assert (bench.service.scheduler.by_name, bench.count("journal"), ends(bench)) == ({}, 0, [])
     bench.crash()
     bench.send("club", MEETING[:9], END, MEETING[:9], END)
     bench.work()
@@ -51,7 +51,7 @@ def test_forget_erases_an_agenda_and_the_log_never_had_it(bench, caplog):
     assert ["utabaga" in record.private for record in caplog.records] == [True, True]
     assert not any(hasattr(record, "cause") for record in caplog.records)
     bench.folder.database.write("INSERT INTO to_forget VALUES ('club')")
-    bench.service.tidy(0)
+    bench.service.maintain(0)
     assert (b"utabaga" in bench.bytes_on_disk(), list(bench.path.glob("checkpoints/*"))) == (False, [])
     bench.send("club", MEETING[:9], END)
     bench.work()
@@ -75,7 +75,7 @@ def test_the_archive_gives_the_same_events_again(bench, capsys, monkeypatch, tmp
         bench.wait(0)
         bench.crash()
     assert ends(bench) == [("end", False), ("end", True), ("end", True), ("end", False)]
-    assert output_of("run", "club") == bench.letters["club", "events"]
+    assert output_of("run", "club") == bench.published["club", "events"]
     assert [len(each["items"]) for each in output_of("export", "club") if "items" in each] == [3, 2, 0, 3, 3]
     (path := tmp_path / "other.txt").write_text("Bar")
     assert {each.get("title") for each in output_of("run", "club", "--agenda", path)} == {"Bar", None}
@@ -87,7 +87,7 @@ def test_the_state_names_the_current_item_while_there_is_one(bench):
     def title_after(*messages):
         bench.send("club", *messages)
         bench.work()
-        return bench.letters["club", "state"][-1].get("current", {}).get("title")
+        return bench.published["club", "state"][-1].get("current", {}).get("title")
 
     assert title_after(AGENDA, MEETING[:45]) == "Budget"
     assert title_after({"control": "agenda", "items": []}, MEETING[45:]) is None

@@ -1,16 +1,18 @@
 from streamseg_connectors.session import deliveries as module
 from streamseg_connectors.session.deliveries import RETRY_PERIOD, Deliveries, Refusal
-from streamseg_connectors.session.messages import Letter, Packet
+from streamseg_connectors.session.messages import OutboundMessage, Packet
 
-DENIED, TOO_LARGE = Refusal("Not authorized"), Refusal("Packet too large", is_for_size=True)
+DENIED, TOO_LARGE = Refusal("Not authorized"), Refusal("Packet too large", is_too_large=True)
 
 
 def add(deliveries, first, *topics):
-    deliveries.add(Letter(number, *each.split("/"), "{}") for number, each in enumerate(topics, first))
+    deliveries.add(
+        OutboundMessage(number, *each.split("/"), "{}") for number, each in enumerate(topics, first)
+    )
 
 
 def publish(deliveries, refused=None):
-    ids = [letter.id for letter in deliveries.next_letters()]
+    ids = [each.id for each in deliveries.next_batch()]
     deliveries.mark_sent(ids[-1] if ids else 0, refused or {})
     return ids
 
@@ -54,7 +56,7 @@ def test_nothing_of_an_erased_stream_goes_again():
     add(deliveries, 1, "a/events", "a/state", "a/events", "b/events")
     publish(deliveries, {2: DENIED, 3: DENIED})
     add(deliveries, 5, "a/errors")
-    deliveries.next_letters()
+    deliveries.next_batch()
     add(deliveries, 6, "a/errors")
     deliveries.erase("a")
     deliveries.rewind()
@@ -78,4 +80,4 @@ def test_packets_are_known_after_the_broker_has_gone_back_to_earlier_numbers(ben
     send(range(33, 37), "after", is_resent=True)
     bench.send("club", {"control": "end"})
     bench.work()
-    assert bench.letters["club", "events"][-1]["seen"] == 46
+    assert bench.published["club", "events"][-1]["seen"] == 46

@@ -10,7 +10,7 @@ SECRET = [{"text": "Rutabaga rutabaga rutabaga.", "speaker": "Treasurer"}] * 30
 
 def forget(bench, name):
     bench.folder.database.write("INSERT INTO to_forget VALUES (?)", name)
-    bench.service.tidy(0)
+    bench.service.maintain(0)
     bench.publish()
 
 
@@ -32,14 +32,14 @@ def test_forget_leaves_nothing_but_the_counters(bench, ended):
     forget(bench, "hush-hush")
     assert b"utabaga" not in bench.bytes_on_disk()
     assert [path.name for path in bench.path.glob("checkpoints/*")] == ["1-1.zst"]
-    assert (bench.count("archive"), bench.letters["hush-hush", "state"][-1]) == (1, None)
-    assert bench.letters["hush-hush", "events"][-1]["reason"] == ("end" if ended else "forgotten")
+    assert (bench.count("archive"), bench.published["hush-hush", "state"][-1]) == (1, None)
+    assert bench.published["hush-hush", "events"][-1]["reason"] == ("end" if ended else "forgotten")
 
     bench.crash()
     assert [each.stream for each in list_streams(bench.path)] == ["kept"]
     bench.send("hush-hush", {"text": "a"}, END)
     bench.work()
-    events = bench.letters["hush-hush", "events"]
+    events = bench.published["hush-hush", "events"]
     assert ([event["seq"] for event in events], events[-1]["seen"]) == (list(range(len(events))), 1)
 
 
@@ -50,7 +50,7 @@ def test_forget_drops_a_backlog_and_unsent_events(bench):
     bench.send("club", SECRET)
     forget(bench, "club")
     bench.work()
-    assert (dict(bench.letters), bench.service.lanes.backlog_bytes) == ({("club", "state"): [None]}, 0)
+    assert (dict(bench.published), bench.service.scheduler.backlog_bytes) == ({("club", "state"): [None]}, 0)
 
 
 def test_retain_erases_old_records_and_old_streams_but_ends_no_live_one(bench):
@@ -63,7 +63,7 @@ def test_retain_erases_old_records_and_old_streams_but_ends_no_live_one(bench):
     bench.wait(0)
     assert [each.stream for each in list_streams(bench.path)] == ["live", "recent"]
     assert [each["text"] for each in messages_of(bench.path, "live") if "text" in each] == ["after"]
-    assert (bench.letters["live", "events"][-1]["seen"], bench.letters["old", "state"][-1]) == (2, None)
+    assert (bench.published["live", "events"][-1]["seen"], bench.published["old", "state"][-1]) == (2, None)
     assert b"utabaga" not in bench.bytes_on_disk()
 
 
@@ -73,9 +73,9 @@ def test_retain_waits_until_the_events_are_sent(bench):
     bench.service.work(60)
     bench.service.save_all()
     for _ in range(3):
-        bench.service.tidy(5)
+        bench.service.maintain(5)
     bench.wait(0)
-    assert (bench.letters["club", "events"][-1]["seen"], list_streams(bench.path)) == (30, [])
+    assert (bench.published["club", "events"][-1]["seen"], list_streams(bench.path)) == (30, [])
 
 
 def test_at_the_cap_the_oldest_records_go_first(bench):
@@ -96,8 +96,8 @@ def test_live_streams_are_never_erased_for_room(bench):
     bench.send("another", {"text": "a"})
     bench.send("glove", END)
     bench.work()
-    assert "--max-disk" in bench.letters["another", "errors"][0]["cause"]
-    assert (bench.letters["glove", "events"][-1]["seen"], bench.letters["first", "state"][-1]) == (
+    assert "--max-disk" in bench.published["another", "errors"][0]["cause"]
+    assert (bench.published["glove", "events"][-1]["seen"], bench.published["first", "state"][-1]) == (
         3_000,
         None,
     )
@@ -111,6 +111,6 @@ def test_a_flood_of_rubbish_neither_passes_the_cap_nor_costs_a_recording(bench):
     for _ in range(30):
         bench.send("flood", b"{" * 150_000)
         bench.work()
-        bench.service.tidy(0)
+        bench.service.maintain(0)
         assert bench.folder.metrics.disk_bytes < 2_000_000
     assert [each.records for each in list_streams(bench.path) if each.stream == "kept"] == [30]

@@ -50,7 +50,7 @@ def digests(*models):
 
 def forget(bench, name):
     bench.folder.database.write("INSERT INTO to_forget VALUES (?)", name)
-    bench.service.tidy(0)
+    bench.service.maintain(0)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -69,8 +69,8 @@ def test_a_changed_model_waits_for_the_next_recording_whatever_the_crashes(bench
             step()
     bench.work()
     events = expected((old.model, MEETING), (new.model, MEETING), (None, MEETING))
-    assert bench.letters["club", "events"] == events != expected(*[(None, MEETING)] * 3)
-    assert not bench.letters["club", "errors"]
+    assert bench.published["club", "events"] == events != expected(*[(None, MEETING)] * 3)
+    assert not bench.published["club", "errors"]
 
     monkeypatch.setattr("signal.signal", lambda *_: None)
     assert main(["run", "club", "--state", str(bench.path)]) == 0
@@ -85,17 +85,17 @@ def test_a_checkpoint_keeps_the_next_model_when_nothing_else_names_it(bench):
     assert (bench.count("journal"), kept(bench)) == (0, digests(old.model, new.model))
     bench.crash()
     bench.work()
-    bench.service.tidy(60)
+    bench.service.maintain(60)
     bench.work()
     bench.service.save_all()
-    assert bench.letters["club", "events"] == [
+    assert bench.published["club", "events"] == [
         event | {"reason": "idle"} if event["type"] == "end" else event
         for event in expected((old.model, MEETING[:40]))
     ]
     assert kept(bench) == digests(new.model)
 
 
-def test_a_model_goes_with_the_last_lot_or_stream_that_names_it(bench):
+def test_a_model_goes_with_the_last_chunk_or_stream_that_names_it(bench):
     bench, old, new = bench(retain=3_600), starting_from("recipe"), starting_from("engine")
     bench.send("club", MEETING[:5], END, profile=old, age=3_000)
     bench.wait(0)
@@ -122,7 +122,9 @@ def test_a_stream_of_the_other_kind_or_other_channels_is_refused_with_the_reason
     bench.send("club", MEETING[0], profile=starting_from())
     bench.send("narrow", {"values": [1, 2], "time": 0}, profile=starting_from())
     bench.work()
-    causes = [each["cause"] for name in ("glove", "club", "narrow") for each in bench.letters[name, "errors"]]
+    causes = [
+        each["cause"] for name in ("glove", "club", "narrow") for each in bench.published[name, "errors"]
+    ]
     assert causes[0].startswith("the model is of text, and this is motion")
     assert causes[1].startswith("the model is of motion, and this is text")
     assert ("model=none" in causes[0], "the model has 6 channels" in causes[2]) == (True, True)
@@ -130,7 +132,7 @@ def test_a_stream_of_the_other_kind_or_other_channels_is_refused_with_the_reason
 
     bench.send("glove", GLOVE, END, profile=starting_from())
     bench.work()
-    assert bench.letters["glove", "events"] == [
+    assert bench.published["glove", "events"] == [
         event | {"stream": "glove"} for event in expected((model_of(), GLOVE))
     ]
 
@@ -141,17 +143,17 @@ def test_a_sender_can_neither_name_a_model_nor_contradict_it(bench, control):
     changes = [{"model": "other.model"}, {"model": None}, {"language": "de"}, {"topics": 7}]
     bench.send("club", *({"control": control} | each for each in changes), MEETING, END, profile=profile)
     bench.work()
-    assert [each["type"] for each in bench.letters["club", "errors"]] == ["refused"] * 4
-    assert bench.letters["club", "events"] == expected((profile.model, MEETING))
+    assert [each["type"] for each in bench.published["club", "errors"]] == ["refused"] * 4
+    assert bench.published["club", "events"] == expected((profile.model, MEETING))
 
 
 def test_another_language_is_only_warned_of_also_when_the_stream_is_run_again(bench, capsys, monkeypatch):
     bench, german = bench(), {"text": "Wir haben das nicht mit der Abteilung und den Kunden besprochen."}
     bench.send("club", [german] * 50, END, profile=starting_from("garden"))
     bench.work()
-    ((kind, cause),) = [(each["type"], each["cause"]) for each in bench.letters["club", "errors"]]
+    ((kind, cause),) = [(each["type"], each["cause"]) for each in bench.published["club", "errors"]]
     assert (kind, cause) == ("warning", 'the model is of language "en", and this looks like "de"')
-    assert bench.letters["club", "events"][-1]["seen"] == 50
+    assert bench.published["club", "events"][-1]["seen"] == 50
     monkeypatch.setattr("signal.signal", lambda *_: None)
     assert main(["run", "club", "--state", str(bench.path)]) == 0
 
@@ -165,8 +167,8 @@ def test_a_recorded_stream_becomes_a_model_or_runs_with_another(bench, capsys, m
 
     def again(flags):
         code = main(["run", "club", "--state", str(bench.path), *flags.split()])
-        output, told = capsys.readouterr()
-        return code, [json.loads(line) for line in output.splitlines()], told
+        output, errors = capsys.readouterr()
+        return code, [json.loads(line) for line in output.splitlines()], errors
 
     assert again("--save-model club.model --trace trace.csv")[0] == 0
     segmenter = Segmenter(model=profile.model)
@@ -175,8 +177,8 @@ def test_a_recorded_stream_becomes_a_model_or_runs_with_another(bench, capsys, m
     assert Path("trace.csv").read_text().splitlines()[0].endswith("topic_3")
     assert again("--model club.model")[:2] == (0, expected((segmenter.to_model(), MEETING)))
     assert again("--model none")[:2] == (0, expected((None, MEETING)))
-    code, events, told = again("--topics 9")
-    assert (code, events, "the model has 4 topics" in told, "--model none" in told) == (1, [], True, True)
+    code, events, errors = again("--topics 9")
+    assert (code, events, "the model has 4 topics" in errors, "--model none" in errors) == (1, [], True, True)
 
 
 def test_only_a_service_raises_the_format_of_an_older_folder(bench, tmp_path):
@@ -190,6 +192,6 @@ def test_only_a_service_raises_the_format_of_an_older_folder(bench, tmp_path):
     bench.crash()
     bench.work()
     assert bench.folder.database.value("PRAGMA user_version") > 1
-    assert bench.letters["new", "events"] == [
+    assert bench.published["new", "events"] == [
         event | {"stream": "new"} for event in expected((profile.model, MEETING))
     ]

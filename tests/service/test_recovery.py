@@ -43,8 +43,8 @@ def in_lists(messages, draw):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_crashes_and_checkpoints_at_any_item_change_nothing(bench, monkeypatch, seed):
-    for turn in ("TURN", "REPLAY_TURN"):
-        monkeypatch.setattr(f"streamseg_connectors.service.lanes.{turn}", 0)
+    for turn in ("TIME_SLICE", "REPLAY_TIME_SLICE"):
+        monkeypatch.setattr(f"streamseg_connectors.service.scheduler.{turn}", 0)
     draw, bench = random.Random(seed), bench()
     streams = {"club": [*MEETING, END, *MEETING[:30], END], "glove": [*GLOVE, END]}
     for name, messages in streams.items():
@@ -55,23 +55,25 @@ def test_crashes_and_checkpoints_at_any_item_change_nothing(bench, monkeypatch, 
             draw.choice([bench.publish, bench.publish, bench.crash, bench.service.save_all])()
     bench.work()
     for name, messages in streams.items():
-        assert bench.letters[name, "events"] == unbroken(name, messages)
-        assert [each["type"] for each in bench.letters[name, "errors"]] == ["refused"]
+        assert bench.published[name, "events"] == unbroken(name, messages)
+        assert [each["type"] for each in bench.published[name, "errors"]] == ["refused"]
         assert sum("control" not in each for each in messages_of(bench.path, name)) == len(
             messages
         ) - messages.count(END)
-    assert all(any(event["type"] == "confirm" for event in bench.letters[name, "events"]) for name in streams)
+    assert all(
+        any(event["type"] == "confirm" for event in bench.published[name, "events"]) for name in streams
+    )
 
 
 def test_stored_events_are_sent_again_as_they_were(bench):
     bench = bench()
     bench.send("club", MEETING, END)
     bench.service.work(60)
-    stored = bench.folder.outbox.next_letters()
+    stored = bench.folder.outbox.next_batch()
     bench.crash()
-    assert bench.folder.outbox.next_letters() == stored != []
+    assert bench.folder.outbox.next_batch() == stored != []
     bench.service.work(60)
-    assert bench.folder.outbox.next_letters() == []
+    assert bench.folder.outbox.next_batch() == []
 
 
 def test_a_replay_uses_the_settings_of_its_day_and_the_next_recording_the_new_ones(bench):
@@ -81,8 +83,8 @@ def test_a_replay_uses_the_settings_of_its_day_and_the_next_recording_the_new_on
     bench.send("club", MEETING[40:], END, MEETING, END, profile=longer)
     bench.work()
     first = unbroken("club", [*MEETING, END])
-    assert bench.letters["club", "events"][: len(first)] == first
-    assert [event["type"] for event in bench.letters["club", "events"][len(first) :]] == ["segment", "end"]
+    assert bench.published["club", "events"][: len(first)] == first
+    assert [event["type"] for event in bench.published["club", "events"][len(first) :]] == ["segment", "end"]
 
 
 def test_arrival_times_are_journalled(bench):
@@ -92,7 +94,7 @@ def test_arrival_times_are_journalled(bench):
     bench.crash()
     bench.send("glove", END)
     bench.work()
-    assert bench.letters["glove", "events"][0]["end_time"] == pytest.approx(25, abs=2)
+    assert bench.published["glove", "events"][0]["end_time"] == pytest.approx(25, abs=2)
 
 
 @pytest.mark.parametrize(
@@ -116,7 +118,7 @@ def test_a_resent_packet_needs_no_seq(bench, packets, used):
             bench.send("club", {"text": "Okay."}, packet=Packet(*packet))
     bench.send("club", END)
     bench.work()
-    assert bench.letters["club", "events"][-1]["seen"] == used
+    assert bench.published["club", "events"][-1]["seen"] == used
 
 
 def test_long_lists_that_come_again_count_once(bench):
@@ -127,7 +129,7 @@ def test_long_lists_that_come_again_count_once(bench):
     bench.crash()
     bench.send("glove", *lists, END)
     bench.work()
-    assert bench.letters["glove", "events"][-1]["seen"] == 4_500
+    assert bench.published["glove", "events"][-1]["seen"] == 4_500
 
 
 def test_a_damaged_checkpoint_costs_one_recording_and_is_reported(bench):
@@ -142,12 +144,12 @@ def test_a_damaged_checkpoint_costs_one_recording_and_is_reported(bench):
     for _ in range(2):
         bench.crash()
         bench.work()
-    events = bench.letters["club", "events"]
-    assert [each["type"] for each in bench.letters["club", "errors"]] == ["lost"]
+    events = bench.published["club", "events"]
+    assert [each["type"] for each in bench.published["club", "errors"]] == ["lost"]
     assert [event["seq"] for event in events] == list(range(len(events)))
     assert [event["reason"] for event in events if event["type"] == "end"] == ["error", "end"]
     assert events[-1]["seen"] == 25
-    assert bench.letters["other", "events"] == unbroken("other", [*MEETING, END])
+    assert bench.published["other", "events"] == unbroken("other", [*MEETING, END])
 
 
 def test_a_fault_of_ours_refuses_one_record_now_and_at_the_next_start(bench, monkeypatch):
@@ -161,8 +163,8 @@ def test_a_fault_of_ours_refuses_one_record_now_and_at_the_next_start(bench, mon
     bench.crash()
     bench.send("club", MEETING[9:], END)
     bench.work()
-    assert bench.letters["club", "events"] == unbroken("club", [*MEETING, END])
-    assert ["ZeroDivisionError" in each["cause"] for each in bench.letters["club", "errors"]] == [True]
+    assert bench.published["club", "events"] == unbroken("club", [*MEETING, END])
+    assert ["ZeroDivisionError" in each["cause"] for each in bench.published["club", "errors"]] == [True]
 
 
 def test_checkpoints_keep_the_replay_and_the_journal_short(bench, monkeypatch):
@@ -170,11 +172,11 @@ def test_checkpoints_keep_the_replay_and_the_journal_short(bench, monkeypatch):
     bench = bench()
     bench.send("club", *MEETING)
     bench.work()
-    bench.service.tidy(0)
+    bench.service.maintain(0)
     assert bench.count("journal") > len(MEETING)
     while not bench.folder.metrics.checkpoints:
         bench.service.save_some()
-    bench.service.tidy(0)
+    bench.service.maintain(0)
     assert bench.count("journal") == 0
 
 
@@ -211,19 +213,19 @@ def test_every_released_folder_opens_whole(bench, tmp_path, version):
     bench.send("glove", GLOVE[5:], END)
     bench.send("ended", MEETING[0], END)
     bench.work()
-    events = bench.letters["club", "events"]
+    events = bench.published["club", "events"]
     assert [event["seq"] for event in events] == list(range(events[0]["seq"], events[-1]["seq"] + 1))
     assert [each["index"] for each in events if each["type"] == "confirm"] == pytest.approx([25, 50], abs=2)
     assert [each for each in messages_of(bench.path, "club") if "text" in each] == MEETING
-    assert bench.letters["glove", "events"][-1]["seen"] == len(GLOVE)
-    assert bench.letters["ended", "events"][0]["seq"] == 2
+    assert bench.published["glove", "events"][-1]["seen"] == len(GLOVE)
+    assert bench.published["ended", "events"][0]["seq"] == 2
     assert [
-        each["type"] for name in ("club", "ended", "glove") for each in bench.letters[name, "errors"]
+        each["type"] for name in ("club", "ended", "glove") for each in bench.published[name, "errors"]
     ] == ["repeat"]
     for name, kind in [("ended", "text"), ("glove", "motion")] if version > 1 else []:
         assert recorded_model(bench.path, next(messages_of(bench.path, name))["model"]).kind == kind
     for name in with_agendas:
-        words = [each["words"] for each in bench.letters[name, "events"][-1]["agenda"]]
+        words = [each["words"] for each in bench.published[name, "events"][-1]["agenda"]]
         assert words == pytest.approx([250, 250, 250, 0], abs=30)
 
 
@@ -237,9 +239,9 @@ def test_an_agenda_that_an_older_release_passed_over_stays_so(bench, tmp_path):
     bench = bench(path)
     bench.send("club", MEETING[50:], END, AGENDA, MEETING[0], END)
     bench.work()
-    ends = [each for each in bench.letters["club", "events"] if each["type"] == "end"]
+    ends = [each for each in bench.published["club", "events"] if each["type"] == "end"]
     assert [bool(each["agenda"]) for each in ends] == [False, True]
-    assert ["send it again" in each["cause"] for each in bench.letters["club", "errors"]] == [True]
+    assert ["send it again" in each["cause"] for each in bench.published["club", "errors"]] == [True]
 
 
 @pytest.mark.parametrize(

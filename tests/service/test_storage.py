@@ -72,18 +72,18 @@ def test_a_lost_log_is_reported_and_no_seq_is_used_again(bench, tmp_path, share,
     second.crash()
     second.work()
     kept = {each.stream: each.records + each.messages for each in list_streams(second.path)}
-    lost = {name: sum(each.get("messages", 0) for each in second.letters[name, "errors"]) for name in kept}
+    lost = {name: sum(each.get("messages", 0) for each in second.published[name, "errors"]) for name in kept}
     assert {name: kept[name] + lost[name] for name in kept} == {"old": 100, "new": 70, "quiet": 30} != kept
     for name in ("old", "new", "quiet"):
         second.send(name, MEETING, END)
         second.work()
-        events = first.letters[name, "events"] + second.letters[name, "events"]
+        events = first.published[name, "events"] + second.published[name, "events"]
         by_seq = {each["seq"]: each for each in events}
         assert all(by_seq[each["seq"]] == each for each in events)
         assert sorted(by_seq) == list(range(len(by_seq)))
         alerts = [each["id"] for each in by_seq.values() if each["type"] == "alert"]
         assert len(set(alerts)) == len(alerts) > 2
-    assert (second.letters["quiet", "errors"], second.letters["quiet", "events"][-1]["seen"]) == ([], 130)
+    assert (second.published["quiet", "errors"], second.published["quiet", "events"][-1]["seen"]) == ([], 130)
 
 
 def test_a_kill_alone_reports_nothing(bench, tmp_path):
@@ -92,7 +92,7 @@ def test_a_kill_alone_reports_nothing(bench, tmp_path):
     first.work()
     second = bench(as_killed(first, tmp_path / "killed"))
     second.work()
-    assert not second.letters
+    assert not second.published
 
 
 @pytest.mark.parametrize("has_other_files", [False, True])

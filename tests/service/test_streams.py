@@ -15,7 +15,7 @@ BAD += [{"text": "a", "seq": "one"}, {"values": ["x", "y"], "seq": 0}, {"values"
 
 
 def causes(bench, stream):
-    return [each["cause"] for each in bench.letters[stream, "errors"]]
+    return [each["cause"] for each in bench.published[stream, "errors"]]
 
 
 @pytest.mark.parametrize("place", [0, 30])
@@ -31,9 +31,9 @@ def test_bad_messages_are_refused_and_harm_nothing(bench, good, wrong, place):
     bench.crash()
     bench.send("abused", END)
     bench.work()
-    kinds = sorted(each["type"] for each in bench.letters["abused", "errors"])
+    kinds = sorted(each["type"] for each in bench.published["abused", "errors"])
     assert kinds == ["refused"] * len(bad) + ["repeat"] * place
-    assert [event | {"stream": "clean"} for event in bench.letters["abused", "events"]] == bench.letters[
+    assert [event | {"stream": "clean"} for event in bench.published["abused", "events"]] == bench.published[
         "clean", "events"
     ]
 
@@ -42,16 +42,16 @@ def test_a_bad_item_of_a_list_is_named_and_the_rest_used(bench):
     bench = bench()
     bench.send("club", [{"text": "a", "seq": 0}, {"text": None, "seq": 1}, {"text": "c", "seq": 2}], END)
     bench.work()
-    refusal, gap = bench.letters["club", "errors"]
+    refusal, gap = bench.published["club", "errors"]
     assert (refusal["item"], refusal["record_seq"], refusal["seen"], gap["type"]) == (1, 1, 1, "gap")
-    assert bench.letters["club", "events"][-1]["seen"] == 2
+    assert bench.published["club", "events"][-1]["seen"] == 2
 
 
 def test_a_flood_of_errors_is_counted_and_not_sent_one_by_one(bench):
     bench = bench()
     bench.send("club", [{"text": 5}] * 5_000)
     bench.wait(0)
-    counts = [each["count"] for each in bench.letters["club", "errors"]]
+    counts = [each["count"] for each in bench.published["club", "errors"]]
     assert (len(counts), sum(counts)) == (101, 5_000)
 
 
@@ -60,21 +60,21 @@ def test_a_rebooted_sender_loses_nothing_even_with_a_redelivery_across_it(bench)
     before, after = ([{"text": f"{word} {seq}", "seq": seq} for seq in range(5)] for word in ("old", "new"))
     bench.send("club", *before, *after[:2], *before[3:], *after, END)
     bench.work()
-    assert bench.letters["club", "events"][-1]["seen"] == 10
-    assert [each["type"] for each in bench.letters["club", "errors"]] == ["restart", *["repeat"] * 4]
+    assert bench.published["club", "events"][-1]["seen"] == 10
+    assert [each["type"] for each in bench.published["club", "errors"]] == ["restart", *["repeat"] * 4]
 
 
-def test_state_tells_the_story_so_far(bench):
+def test_state_has_the_summary(bench):
     bench = bench()
     bench.send("club", MEETING[:64])
     bench.work()
-    events, state = bench.letters["club", "events"], bench.letters["club", "state"][-1]
+    events, state = bench.published["club", "events"], bench.published["club", "state"][-1]
     assert (state["seq"], state["live"]) == (events[-1]["seq"], True)
     assert state["segments"] == [event for event in events if event["type"] == "segment"] != []
     assert [each["index"] for each in state["open"]] == pytest.approx([50], abs=2)
     bench.send("club", END)
     bench.work()
-    assert (bench.letters["club", "state"][-1]["open"], bench.letters["club", "state"][-1]["live"]) == (
+    assert (bench.published["club", "state"][-1]["open"], bench.published["club", "state"][-1]["live"]) == (
         [],
         False,
     )
@@ -84,14 +84,14 @@ def test_states_are_published_again_to_a_broker_that_lost_them(bench):
     bench = bench()
     bench.send("club", MEETING, END)
     bench.wait(0)
-    last = bench.letters.pop(("club", "state"))[-1]
+    last = bench.published.pop(("club", "state"))[-1]
     for is_new in (False, True):
         bench.service.resume(is_new)
     bench.publish()
-    assert bench.letters["club", "state"] == [last]
+    assert bench.published["club", "state"] == [last]
 
 
-def test_only_time_spent_listening_makes_a_stream_idle(bench):
+def test_only_time_connected_makes_a_stream_idle(bench):
     bench = bench()
     bench.send("club", MEETING[:5], age=1e6)
     bench.wait(40)
@@ -99,13 +99,13 @@ def test_only_time_spent_listening_makes_a_stream_idle(bench):
     bench.wait(40)
     bench.service.resume(is_new_session=False)
     bench.wait(40)
-    assert bench.letters["club", "events"] == []
+    assert bench.published["club", "events"] == []
     bench.wait(40)
-    assert (bench.letters["club", "events"][-1]["reason"], bench.service.lanes.by_name) == ("idle", {})
+    assert (bench.published["club", "events"][-1]["reason"], bench.service.scheduler.by_name) == ("idle", {})
 
     bench.send("club", FRAMES, END)
     bench.work()
-    assert [(each["seq"], each["seen"]) for each in bench.letters["club", "events"]] == [
+    assert [(each["seq"], each["seen"]) for each in bench.published["club", "events"]] == [
         (0, 5),
         (1, 5),
         (2, 60),
@@ -118,7 +118,7 @@ def test_an_idle_end_uses_what_was_held_back_and_a_keep_alive_opens_nothing(benc
     bench.send("glove", {"ts": 100, "f1": 4}, {"ts": 120, "f1": 5})
     bench.send("quiet", {"partial": ""})
     bench.wait(100)
-    assert (bench.letters["glove", "events"][-1]["seen"], bench.letters["quiet", "events"]) == (2, [])
+    assert (bench.published["glove", "events"][-1]["seen"], bench.published["quiet", "events"]) == (2, [])
 
 
 def test_a_senders_settings_outlast_its_recording_and_overrule_the_operators(bench):
@@ -127,15 +127,15 @@ def test_a_senders_settings_outlast_its_recording_and_overrule_the_operators(ben
     bench.wait(0)
     bench.send("club", MEETING, END, profile=other)
     bench.work()
-    assert sum(event["type"] == "confirm" for event in bench.letters["club", "events"]) == 2
+    assert sum(event["type"] == "confirm" for event in bench.published["club", "events"]) == 2
 
 
-def test_a_retained_message_counts_only_for_a_stream_never_heard_of(bench):
+def test_a_retained_message_counts_only_for_a_stream_that_is_unknown(bench):
     bench = bench()
     for _ in range(2):
-        bench.send("club", {"text": "a"}, stale=True)
+        bench.send("club", {"text": "a"}, is_retained=True)
         bench.wait(100)
-    assert [event["seen"] for event in bench.letters["club", "events"]] == [1, 1]
+    assert [event["seen"] for event in bench.published["club", "events"]] == [1, 1]
 
 
 def test_live_streams_are_capped_and_an_ended_one_makes_room(bench):
@@ -143,7 +143,7 @@ def test_live_streams_are_capped_and_an_ended_one_makes_room(bench):
     for name in "abc":
         bench.send(name, MEETING[:20])
         bench.work()
-    bench.service.tidy(0)
+    bench.service.maintain(0)
     assert "refusing new streams for --max-streams" in bench.folder.metrics.problems()
     bench.send("a", END)
     bench.work()
@@ -151,7 +151,7 @@ def test_live_streams_are_capped_and_an_ended_one_makes_room(bench):
     bench.wait(0)
     assert [name for name in "abcd" if causes(bench, name)] == ["c"]
     assert "--max-streams" in causes(bench, "c")[0]
-    assert (bench.letters["d", "events"][-1]["seen"], bench.folder.metrics.refusing_for) == (1, None)
+    assert (bench.published["d", "events"][-1]["seen"], bench.folder.metrics.refusing_for) == (1, None)
 
 
 @pytest.mark.parametrize("junk", [b"1", b"rubbish", {"text": "a"}])
@@ -163,10 +163,10 @@ def test_junk_names_keep_no_stream_out_even_after_a_restart(bench, monkeypatch, 
     for name in ("before", "after"):
         bench.send(name, *MEETING, END)
         bench.work()
-        assert (bench.letters[name, "events"][-1]["seen"], causes(bench, name)) == (len(MEETING), [])
+        assert (bench.published[name, "events"][-1]["seen"], causes(bench, name)) == (len(MEETING), [])
         bench.crash()
     bench.wait(0)
-    assert len(bench.service.lanes.by_name) == (0 if junk == b"rubbish" else 20)
+    assert len(bench.service.scheduler.by_name) == (0 if junk == b"rubbish" else 20)
 
 
 def test_refusals_keep_no_stream_alive(bench):
@@ -176,7 +176,7 @@ def test_refusals_keep_no_stream_alive(bench):
         bench.wait(30)
         bench.send("club", b"rubbish")
     bench.work()
-    assert bench.letters["club", "events"][-1]["reason"] == "idle"
+    assert bench.published["club", "events"][-1]["reason"] == "idle"
 
 
 def test_a_gap_is_waited_for_and_a_recovery_gives_up_on_it_at_the_same_place(bench):
@@ -185,7 +185,7 @@ def test_a_gap_is_waited_for_and_a_recovery_gives_up_on_it_at_the_same_place(ben
 
     def used_after(seconds):
         bench.work()
-        bench.service.tidy(seconds)
+        bench.service.maintain(seconds)
         bench.work()
         return bench.folder.metrics.records
 
@@ -203,7 +203,7 @@ def test_a_flooding_stream_is_refused_past_its_backlog_and_others_go_first(bench
     bench = bench(max_backlog=500_000)
     bench.send("flood", *[FRAMES * 100] * 5, END)
     bench.send("club", {"text": "a"}, END)
-    while not bench.letters["club", "events"]:
+    while not bench.published["club", "events"]:
         bench.service.work(0.001)
         bench.publish()
     assert bench.folder.metrics.records < 1_000

@@ -21,7 +21,7 @@ def glove(rest, moving, seed=0):
 
 
 def kinds(result):
-    return [each["type"] for each in result.heard["errors"]]
+    return [each["type"] for each in result.received["errors"]]
 
 
 @pytest.mark.parametrize("first", [0, 1, 500])

@@ -45,7 +45,7 @@ def test_strays_of_many_forms_among_numbered_records(outcome, seed):
         abused.insert(draw.choice([0, draw.randrange(len(abused))]), stray)
     result = outcome(*abused)
     assert result.events == outcome(*good).events
-    assert [each["type"] for each in result.heard["errors"]] == ["refused"] * 16
+    assert [each["type"] for each in result.received["errors"]] == ["refused"] * 16
 
 
 @pytest.mark.parametrize("count", [4, 100])
@@ -113,8 +113,10 @@ def test_a_status_that_shares_a_channel_is_a_stray_too(outcome, own, place):
 
 def test_refusals_are_no_sign_of_life(outcome):
     speech, status = FORMS["speech"][:9], {"heap": 1}
-    heard = outcome(status, *speech[:-1], status, speech[-1]).stream.waits
-    assert outcome(status, *speech[:-1], status, speech[-1], b"{", {"text": 5}, status).stream.waits == heard
+    received = outcome(status, *speech[:-1], status, speech[-1]).stream.waits
+    assert (
+        outcome(status, *speech[:-1], status, speech[-1], b"{", {"text": 5}, status).stream.waits == received
+    )
 
 
 @pytest.mark.parametrize("number", [0, 1, 30, 900])
@@ -124,4 +126,4 @@ def test_a_stray_with_a_number_of_its_own(outcome, form, place, number):
     good = [each | {"seq": seq} for seq, each in enumerate([*FORMS[form], END])]
     result = outcome(*good[:place], {"heap": 20_000, "seq": number}, *good[place:], Kind.GAP, Kind.IDLE)
     assert result.events == outcome(*good).events
-    assert [each["type"] for each in result.heard["errors"]] == ["refused"]
+    assert [each["type"] for each in result.received["errors"]] == ["refused"]

@@ -3,8 +3,8 @@ import pytest
 import browser as real
 from streamseg import Settings
 from streamseg_connectors.intake.intake import Intake
-from streamseg_connectors.web.board import Board
-from streamseg_connectors.web.server import showing
+from streamseg_connectors.web.dashboard import Dashboard
+from streamseg_connectors.web.server import serve_page
 
 
 @pytest.fixture(scope="module")
@@ -37,32 +37,32 @@ def visit(browser):
 
 
 @pytest.fixture
-def board():
-    return Board()
+def dashboard():
+    return Dashboard()
 
 
 @pytest.fixture
-def url(board, stack):
-    return stack.enter_context(showing(board, ("127.0.0.1", 0)))
+def url(dashboard, stack):
+    return stack.enter_context(serve_page(dashboard, ("127.0.0.1", 0)))
 
 
 @pytest.fixture
-def feed(board):
+def feed(dashboard):
     """Gives a function that takes the messages of one stream, and returns their events."""
 
-    def feed(name, length="600w", board=board):
+    def feed(name, length="600w", dashboard=dashboard):
         intake = Intake(
             name,
             Settings(segment_length=length),
             lambda _: None,
-            lambda point: board.on_point(name, point),
-            lambda record: board.on_record(record, intake.segmenter),
+            lambda point: dashboard.on_point(name, point),
+            lambda record: dashboard.on_record(record, intake.segmenter),
         )
 
         def take(messages):
             events = []
             for message in messages:
-                board.on_events(new := intake.take(message))
+                dashboard.on_events(new := intake.take(message))
                 events += new
             return events
 

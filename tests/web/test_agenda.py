@@ -37,7 +37,7 @@ def test_items_stay_done_after_a_break(visit, stack, tmp_path):
     expect(statuses).to_have_text([*["✕ skipped"] * 3, "✓ done"])
 
 
-def test_now_is_the_latest_current_event(visit, url, feed, board):
+def test_now_is_the_latest_current_event(visit, url, feed, dashboard):
     with MEETING.open("rb") as file:
         records = [item.message for item in read_recording(file, ".txt", "text") if isinstance(item, Entry)]
     agenda = (Path(__file__).parents[2] / "examples" / "agenda.md").read_text()
@@ -45,11 +45,11 @@ def test_now_is_the_latest_current_event(visit, url, feed, board):
     take([{"control": "agenda", "text": agenda}])
     for record in records:
         current = next((each for each in reversed(take([record])) if each.type == "current"), current)
-        (story,) = board.stories.values()
-        likeliest = story._open[max(story._open)]["item"]
+        (view,) = dashboard.views.values()
+        likeliest = view._open[max(view._open)]["item"]
         if current and likeliest != current.item and current.seq not in differed:
             differed.add(current.seq)
-            expect(page.locator(".line")).to_have_count(story.seen)
+            expect(page.locator(".line")).to_have_count(view.seen)
             now = page.locator(".item.current .title").all_text_contents()
             assert now == [current.title] * bool(current.item)
             assert page.locator(".now").text_content() == f"Now: {current.title or 'off the agenda'}"

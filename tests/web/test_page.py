@@ -13,9 +13,9 @@ from streamseg.evaluation import glove
 from streamseg_connectors.cli.demo import MEETING
 from streamseg_connectors.cli.main import main
 from streamseg_connectors.readers import Entry, read_recording
-from streamseg_connectors.web.board import Board
-from streamseg_connectors.web.server import showing
-from streamseg_connectors.web.story import LIVE
+from streamseg_connectors.web.dashboard import Dashboard
+from streamseg_connectors.web.server import serve_page
+from streamseg_connectors.web.view import LIVE
 from talk import talk
 
 END = {"control": "end"}
@@ -129,8 +129,11 @@ def test_a_glove_has_letters_for_what_repeats_beside_a_meeting(visit, url, feed)
 
 
 def test_the_page_lets_go_of_what_the_server_has(visit, stack, feed):
-    board = Board(LIVE._replace(talk=15_000))
-    page, take = visit(stack.enter_context(showing(board, ("127.0.0.1", 0)))), feed("club", board=board)
+    dashboard = Dashboard(LIVE._replace(characters=15_000))
+    page, take = (
+        visit(stack.enter_context(serve_page(dashboard, ("127.0.0.1", 0)))),
+        feed("club", dashboard=dashboard),
+    )
     for record in range(0, 600, 100):
         take([{"text": f"line {number}"} for number in range(record, record + 100)])
         expect(page.locator(".line").last).to_contain_text(f"line {record + 99}")
@@ -155,9 +158,9 @@ def test_users_text_stays_text(visit, url, feed, tmp_path, monkeypatch, as_repor
     assert (page.locator("img, b").count(), page.evaluate("window.harmed")) == (0, None)
 
 
-def test_a_token_opens_the_page_and_leaves_the_address(visit, board, stack, feed, monkeypatch):
+def test_a_token_opens_the_page_and_leaves_the_address(visit, dashboard, stack, feed, monkeypatch):
     monkeypatch.setenv("STREAMSEG_WEB_TOKEN", "0123456789abcdef")
-    url = stack.enter_context(showing(board, ("127.0.0.1", 0))).partition("?")[0]
+    url = stack.enter_context(serve_page(dashboard, ("127.0.0.1", 0))).partition("?")[0]
     feed("club")(USUAL[:5])
     page = visit(f"{url}?token=0123456789abcdef")
     expect(page.locator(".line")).to_have_count(5)

@@ -1,4 +1,4 @@
-"""Who may see the page, and what a story keeps."""
+"""Who may see the page, and what a view keeps."""
 
 import json
 import signal
@@ -13,9 +13,9 @@ import pytest
 
 import rig
 from streamseg import Frame, Settings, SettingsError, StreamsegError
-from streamseg_connectors.web import places, wave
-from streamseg_connectors.web.board import Board
-from streamseg_connectors.web.server import showing, token_for
+from streamseg_connectors.web import time_index, waveform
+from streamseg_connectors.web.dashboard import Dashboard
+from streamseg_connectors.web.server import serve_page, token_for
 from talk import talk
 
 TOKEN = "0123456789abcdef"
@@ -51,24 +51,24 @@ def test_another_address_needs_a_good_token(monkeypatch):
         token_for(("0.0.0.0", 80))
 
 
-def test_with_a_token_every_request_needs_it(board, stack, monkeypatch):
+def test_with_a_token_every_request_needs_it(dashboard, stack, monkeypatch):
     monkeypatch.setenv("STREAMSEG_WEB_TOKEN", TOKEN)
-    assert TOKEN not in (url := stack.enter_context(showing(board, ("127.0.0.1", 0))))
+    assert TOKEN not in (url := stack.enter_context(serve_page(dashboard, ("127.0.0.1", 0))))
     assert [get(url)[0], get(url, "/?token=%C3%A9")[0], get(url, Authorization=f"Bearer {TOKEN}x")[0]] == [
         401
     ] * 3
     assert get(url, Authorization=f"Bearer {TOKEN}", Host="meetings.example.org") == (200, b"[]")
 
 
-def test_a_port_in_use_is_named(url, board):
+def test_a_port_in_use_is_named(url, dashboard):
     with (
         pytest.raises(StreamsegError, match="in use; try --web 0"),
-        showing(board, ("127.0.0.1", urlsplit(url).port)),
+        serve_page(dashboard, ("127.0.0.1", urlsplit(url).port)),
     ):
         pass
 
 
-def test_a_browser_that_stops_reading_holds_up_nothing(url, board, feed, stack):
+def test_a_browser_that_stops_reading_holds_up_nothing(url, dashboard, feed, stack):
     take = feed("club")
     take([{"text": "x" * 1_900}] * 2_000)
     for _ in range(8):
@@ -76,7 +76,7 @@ def test_a_browser_that_stops_reading_holds_up_nothing(url, board, feed, stack):
         stalled.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1_024)
         stalled.connect(("127.0.0.1", urlsplit(url).port))
         stalled.sendall(
-            f"GET /story?id={board.headings()[0]['id']} HTTP/1.0\r\nHost: localhost\r\n\r\n".encode()
+            f"GET /story?id={dashboard.list_entries()[0]['id']} HTTP/1.0\r\nHost: localhost\r\n\r\n".encode()
         )
         assert stalled.recv(12) == b"HTTP/1.0 200"
     assert take([END])[-1].type == "end"
@@ -97,25 +97,25 @@ def test_run_keeps_its_page_after_the_input_until_a_signal(tmp_path):
 
 
 def test_only_the_latest_ended_recordings_stay(feed):
-    take = feed("club", board=(board := Board(most_ended=2)))
+    take = feed("club", dashboard=(dashboard := Dashboard(max_ended=2)))
     for number in range(5):
         take([{"text": f"take {number}"}, END][: 1 + (number < 4)])
-    stories = [board.since(each["id"], {}) for each in board.headings()]
-    assert [story["logs"]["lines"]["items"][0][-1] for story in stories] == ["take 2", "take 3", "take 4"]
+    views = [dashboard.since(each["id"], {}) for each in dashboard.list_entries()]
+    assert [view["logs"]["lines"]["items"][0][-1] for view in views] == ["take 2", "take 3", "take 4"]
 
 
-def test_the_curve_is_the_trace_and_runs_up_to_the_present(board, feed):
+def test_the_curve_is_the_trace_and_runs_up_to_the_present(dashboard, feed):
     feed("club")(talk(["garden", "budget"], timed=True)[:90])
-    story = board.since(board.headings()[0]["id"], {})
-    points = np.array(story["logs"]["points"]["items"] + story["unsettled"])
-    assert points[abs(points[:, 0] - 240) < story["radius"], 1].sum() == pytest.approx(1, abs=0.1)
+    view = dashboard.since(dashboard.list_entries()[0]["id"], {})
+    points = np.array(view["logs"]["points"]["items"] + view["unsettled"])
+    assert points[abs(points[:, 0] - 240) < view["radius"], 1].sum() == pytest.approx(1, abs=0.1)
 
 
 def test_a_long_take_keeps_every_extreme_in_bounded_room(monkeypatch):
-    monkeypatch.setattr(wave, "_MOST_BINS", 16)
+    monkeypatch.setattr(waveform, "_MAX_BINS", 16)
     values = np.random.default_rng(0).normal(size=(4_096, 30)).astype(np.float32)
     values[5, 0] = np.nan
-    kept = wave.Wave(Frame(values[0]), Settings(), samples=100)
+    kept = waveform.Waveform(Frame(values[0]), Settings(), samples=100)
     for at, row in enumerate(values):
         kept.add(Frame(row), at)
     bins = np.frombuffer(b"".join(kept.bins.items), np.float32).reshape(-1, 2, 25)
@@ -124,15 +124,15 @@ def test_a_long_take_keeps_every_extreme_in_bounded_room(monkeypatch):
     assert bins[:, 1, -1].tolist() == values[:, -1].reshape(8, -1).max(axis=1).tolist()
 
 
-def test_a_browser_gets_only_what_it_lacks(board, feed):
+def test_a_browser_gets_only_what_it_lacks(dashboard, feed):
     feed("hand", "10s")([{"values": [index], "time": index, "time_unit": "s"} for index in range(50)])
-    log = board.since(board.headings()[0]["id"], {"samples": 48})["logs"]["samples"]
+    log = dashboard.since(dashboard.list_entries()[0]["id"], {"samples": 48})["logs"]["samples"]
     assert np.frombuffer(b64decode(log["items"]), np.float32).tolist() == [48, 48, 49, 49]
 
 
-def test_old_places_are_thinned_and_still_found(monkeypatch):
-    monkeypatch.setattr(places, "_MOST", 16)
-    known = places.Places()
+def test_old_times_are_thinned_and_still_found(monkeypatch):
+    monkeypatch.setattr(time_index, "_MAX_POINTS", 16)
+    known = time_index.TimeIndex()
     for index in range(1_000):
         known.add(index, index / 2, 0.0)
     assert ([known.at(index) for index in (0, 333, 999)], len(known._times) <= 16) == (

@@ -23,13 +23,13 @@ def changed(records, index, **fields):
 @pytest.mark.parametrize(
     "slip", [{"end": 110.0}, {"end": 400.0}, {"end": 9_000.0}, {"start": 2.0}], ids=json.dumps
 )
-def test_one_utterance_that_lasts_minutes_moves_nothing_after_it(board, feed, slip):
+def test_one_utterance_that_lasts_minutes_moves_nothing_after_it(dashboard, feed, slip):
     records = changed(MEETING, 20, **slip)
     events = feed("club")([*records, {"control": "end"}])
-    (story,) = (each.since({}) for each in board.stories.values())
+    (view,) = (each.since({}) for each in dashboard.views.values())
     starts = [each.start_time for each in events if each.type == "segment"]
-    assert [each["at"] for each in story["logs"]["chapters"]["items"]] == pytest.approx(starts)
-    assert (len(starts) >= 3, story["now"]) == (True, pytest.approx(MEETING[-1]["end"]))
+    assert [each["at"] for each in view["logs"]["chapters"]["items"]] == pytest.approx(starts)
+    assert (len(starts) >= 3, view["now"]) == (True, pytest.approx(MEETING[-1]["end"]))
     assert due_times(records)[21:] == pytest.approx([record["end"] for record in MEETING[21:]])
 
 

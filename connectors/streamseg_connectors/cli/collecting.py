@@ -14,8 +14,8 @@ from streamseg_connectors.readers import Recording
 from streamseg_connectors.writers.trace import TraceWriter
 
 
-class _Keeper(Segmenter):
-    """Takes a segmenter's place, and only keeps the records."""
+class _RecordCollector(Segmenter):
+    """Stands in for a segmenter, and only stores the records."""
 
     def __init__(self, archive: Archive, name: str, remark: Callable[[Remark], None]) -> None:
         super().__init__(archive.settings, name=name)
@@ -57,7 +57,7 @@ class Collecting(Player):
 
     def taker(self, recording: Recording, remark: Callable[[Remark], None]) -> Intake:
         intake = Intake(recording.name, self.settings, remark)
-        intake.segmenter = _Keeper(self.archive, recording.name, remark)
+        intake.segmenter = _RecordCollector(self.archive, recording.name, remark)
         intake.agendas.unheeded = "a fit follows no agenda, and goes on without it"
         return intake
 

@@ -1,4 +1,4 @@
-"""What a service is to do, from its flags and its TOML file. Flags overrule the file, and a route both."""
+"""A service's configuration. Flags override the TOML file, and a route overrides both."""
 
 import argparse
 import os
@@ -51,17 +51,17 @@ def configure(flags: argparse.Namespace) -> Configuration:
     if flags.command == "serve" and options.web:
         token_for(options.web)
     topics, given = Topics(options.prefix), vars(options)
-    usual = {name: given[name] for name in [*_PROFILE, "model"] if name in given}
+    defaults = {name: given[name] for name in [*_PROFILE, "model"] if name in given}
     own = topics.of(STREAM, "in")
-    last = Route(Pattern(own), _profile(usual))
+    last = Route(Pattern(own), _profile(defaults))
 
     routes = []
     for words in flags.subscribe or ():
         with at(f"--subscribe {words[0]}"):
-            routes.append(_route(_table(words), own, usual, Path()))
+            routes.append(_route(_table(words), own, defaults, Path()))
     for number, table in enumerate(tables, 1):
         with at(f"{flags.config}: route {number}"):
-            routes.append(_route(table, own, usual, flags.config.parent))
+            routes.append(_route(table, own, defaults, flags.config.parent))
     routes.append(last)
     subscriptions([route.pattern for route in routes])
     limits = Limits(**{each.name: given[each.name] for each in fields(Limits)})
@@ -79,23 +79,23 @@ def _read(path: Path) -> tuple[dict[str, Any], list[dict[str, Any]]]:
 
 
 def _starting_from(folder: Path, values: Mapping[str, Any]) -> dict[str, Any]:
-    """A service is seldom started in the folder where its file was written."""
+    """Resolve paths against the file's folder, since a service is seldom started there."""
     return {
         name: folder / os.path.expanduser(each) if isinstance(each, Path) else each  # noqa: PTH111 (Path's raises)
         for name, each in values.items()
     }
 
 
-def _route(table: Mapping[str, Any], own: str, usual: Mapping[str, Any], folder: Path) -> Route:
+def _route(table: Mapping[str, Any], own: str, defaults: Mapping[str, Any], folder: Path) -> Route:
     changes = _starting_from(folder, checked(table, ["subscribe", "streams", *_PROFILE, "model"]))
     text, streams = changes.pop("subscribe", own), changes.pop("streams", "*")
     if not (isinstance(text, str) and isinstance(streams, str)):
         raise SettingsError("subscribe and streams each take one pattern, in quotes")
-    pattern, choices = Pattern(text, streams), {**usual, **changes}
+    pattern, choices = Pattern(text, streams), {**defaults, **changes}
     try:
         return Route(pattern, _profile(choices))
     except SettingsError as error:
-        if "model" in changes or not usual["model"]:
+        if "model" in changes or not defaults["model"]:
             raise
         _profile(choices | {"model": None})  # Raises unless the service's model is what stands in the way.
         raise SettingsError(f"{error}; give the route its own model, or model=none") from None

@@ -12,9 +12,9 @@ from streamseg.interface import language_for
 from streamseg.interface.offline import SAMPLED, Convergence, Fit, Fitting, Plan, Progress, check_choice
 from streamseg_connectors.cli.collecting import Collecting
 from streamseg_connectors.cli.options import hints_from
+from streamseg_connectors.cli.process_pool import process_pool
 from streamseg_connectors.cli.topics import order_lines
 from streamseg_connectors.cli.warm_up import notice_of_compiling
-from streamseg_connectors.cli.workers import workers
 from streamseg_connectors.readers.live import Stop
 from streamseg_connectors.writers.events import discard_output, write_events
 from streamseg_connectors.writers.model_file import check_target, write_model
@@ -24,7 +24,7 @@ from streamseg_connectors.writers.terminal import tell
 from streamseg_connectors.writers.trace import TraceWriter, open_trace
 
 # Beyond these, more iterations or chains would change the result.
-MOST_DRIFT, LEAST_AGREEMENT = 1.3, 0.7
+MAX_DRIFT, MIN_AGREEMENT = 1.3, 0.7
 
 
 def fit(options: argparse.Namespace, settings: Settings, as_json: bool) -> bool:
@@ -80,7 +80,7 @@ def _finish(fitting: Fitting, plan: Plan, paused: Path) -> Fit:
             tqdm(
                 desc="fitting", total=plan.iterations, initial=fitting.done, disable=None, leave=False
             ) as bar,
-            workers(plan.chains) as executor,
+            process_pool(plan.chains) as executor,
         ):
             return fitting.finish(executor, keep)
     except KeyboardInterrupt:
@@ -107,11 +107,11 @@ def _summarise(result: Fit, plan: Plan, out: Path, is_good: bool) -> None:
 def _verdict(convergence: Convergence) -> str:
     if convergence.drift is None:
         return "there were too few iterations to tell whether the chains settled"
-    if convergence.drift > MOST_DRIFT:
+    if convergence.drift > MAX_DRIFT:
         return "the topics were still changing; more --iterations may better them"
-    if convergence.agreement is not None and convergence.agreement < LEAST_AGREEMENT:
+    if convergence.agreement is not None and convergence.agreement < MIN_AGREEMENT:
         return "the chains disagree on boundaries; more --iterations or --chains would steady them"
-    is_varied = (convergence.r_hat or 1) > MOST_DRIFT
+    is_varied = (convergence.r_hat or 1) > MAX_DRIFT
     return "each chain has settled" + ", on topics of its own" * is_varied
 
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from streamseg import SettingsError, StreamsegError
 from streamseg_connectors.cli.configuration import Configuration, configure
-from streamseg_connectors.cli.linking import listen
+from streamseg_connectors.cli.linking import run_with_link
 from streamseg_connectors.cli.recordings import folder_errors
 from streamseg_connectors.cli.warm_up import warm_up_for
 from streamseg_connectors.mqtt.link import ClientLink
@@ -22,7 +22,7 @@ from streamseg_connectors.mqtt.routes import Router
 from streamseg_connectors.mqtt.tasks import run_loop
 from streamseg_connectors.service.folder import locked
 from streamseg_connectors.service.logs import log_outcome, start_logging
-from streamseg_connectors.service.monitoring import serving
+from streamseg_connectors.service.monitoring import serve_metrics
 from streamseg_connectors.session.metrics import Metrics
 
 if TYPE_CHECKING:
@@ -60,10 +60,10 @@ def bridge(flags: argparse.Namespace) -> bool:
 
     options, broker = configuration.options, configuration.broker
     session = options.client_id or f"{cluster.prefix}-bridge"
-    carrier = Bridge(cluster, session, options.partitions)
+    forwarder = Bridge(cluster, session, options.partitions)
     router = Router(configuration.topics, configuration.routes)
-    link = partial(ClientLink, carrier, broker, router, configuration.limits, session)
-    return _logged(lambda: run_loop(listen(carrier, link)), carrier.metrics, options)
+    link = partial(ClientLink, forwarder, broker, router, configuration.limits, session)
+    return _logged(lambda: run_loop(run_with_link(forwarder, link)), forwarder.metrics, options)
 
 
 def _cluster_of(configuration: Configuration) -> "Cluster":
@@ -82,7 +82,7 @@ def _cluster_of(configuration: Configuration) -> "Cluster":
 
 def _logged(run: Callable[[], None], metrics: Metrics, options: argparse.Namespace) -> bool:
     def monitored() -> None:
-        with serving(metrics, options.metrics) if options.metrics else nullcontext():
+        with serve_metrics(metrics, options.metrics) if options.metrics else nullcontext():
             run()
 
     return log_outcome(monitored)
@@ -90,7 +90,7 @@ def _logged(run: Callable[[], None], metrics: Metrics, options: argparse.Namespa
 
 @contextmanager
 def _own_folder(state: Path | None) -> Iterator[Path]:
-    """Quix wants one even if nothing goes into it."""
+    """The state directory. Quix needs one even for in-memory stores."""
     if state:
         with folder_errors(state), ExitStack() as held:
             held.callback(locked(state).release)

@@ -7,17 +7,17 @@ import sys
 from collections.abc import Callable
 from typing import Protocol
 
-from streamseg_connectors.mqtt.link import Link, Taker
+from streamseg_connectors.mqtt.link import Link, MessageHandler
 
 log = logging.getLogger(__name__)
 
 
-class Runner(Taker, Protocol):
+class Runner(MessageHandler, Protocol):
     def run(self) -> None: ...
     def stop(self) -> None: ...
 
 
-async def listen(runner: Runner, make_link: Callable[[], Link]) -> None:
+async def run_with_link(runner: Runner, make_link: Callable[[], Link]) -> None:
     link = make_link()
     loop = asyncio.get_running_loop()
     # The connection's thread needs the interpreter often and briefly.
@@ -29,7 +29,7 @@ async def listen(runner: Runner, make_link: Callable[[], Link]) -> None:
         runner.stop()
 
     def on_signal(number: int, frame: object) -> None:
-        # Whoever asks twice does not want to wait, and loses nothing by it.
+        # A second signal kills the process at once, which loses nothing.
         signal.signal(number, signal.SIG_DFL)
         if not loop.is_closed():
             loop.call_soon_threadsafe(stop)

@@ -87,8 +87,8 @@ class _RecordingClock:
     def _records_in(self, item: Item) -> list[Utterance | Frame]:
         if not isinstance(item, Entry) or is_control(item.message):
             return []
-        heard = self._feeds.decode(item.message)
-        records: Sequence[Utterance | Frame] = [as_record(item.message)] if heard is None else heard
+        decoded = self._feeds.decode(item.message)
+        records: Sequence[Utterance | Frame] = [as_record(item.message)] if decoded is None else decoded
         # The engine's clock goes by starts, so an end stands in for a missing one.
         return [
             replace(each, start=each.end) if isinstance(each, Utterance) and each.start is None else each

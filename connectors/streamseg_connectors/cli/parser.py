@@ -77,7 +77,7 @@ def _add_file_commands(add: _Add) -> None:
         _add_speed(command, "max")
         _add_agenda(command)
         web = SERVICE["web"]
-        command.add_argument("--web", type=web.read, metavar=web.metavar, help=web.meaning)
+        command.add_argument("--web", type=web.read, metavar=web.metavar, help=web.help_text)
     demo.set_defaults(speed=None)
     run.add_argument(
         "--export",
@@ -222,11 +222,11 @@ def _add_kafka_commands(add: _Add) -> None:
     worker = add("worker", "segment a share of the streams on a Kafka topic")
     _add_routes(worker)
     add_options(worker, "Kafka", KAFKA | chosen("prefix"))
-    meanings = {
+    help_texts = {
         "state": "keep this worker's copy of the changelog here, in place of in memory",
         "max_streams": "refuse further live streams in a partition",
     }
-    add_options(worker, "the worker", chosen("model", "idle", "max_message", "metrics", **meanings))
+    add_options(worker, "the worker", chosen("model", "idle", "max_message", "metrics", **help_texts))
     add_settings(worker)
 
     bridge = add("bridge", "carry messages from an MQTT broker to Kafka's workers, and events back")
@@ -269,15 +269,15 @@ class _Once(argparse.Action):
 
 
 def _add_trace(command: argparse.ArgumentParser) -> None:
-    meaning = "write each unit's boundary probability and topics as CSV"
-    command.add_argument("--trace", type=Path, metavar="FILE", help=meaning)
+    help_text = "write each unit's boundary probability and topics as CSV"
+    command.add_argument("--trace", type=Path, metavar="FILE", help=help_text)
 
 
 def _add_agenda(command: argparse.ArgumentParser) -> None:
-    meaning = "say which item of this list the talk is on; plain lines, Markdown, CSV or JSON"
-    command.add_argument("--agenda", type=Path, metavar="FILE", help=meaning)
+    help_text = "say which item of this list the talk is on; plain lines, Markdown, CSV or JSON"
+    command.add_argument("--agenda", type=Path, metavar="FILE", help=help_text)
 
 
 def _add_speed(command: argparse.ArgumentParser, default: str) -> None:
-    meaning = f"so many times the recording's own pace, or max (default: {default})"
-    command.add_argument("--speed", type=units.speed, default=default, metavar="N", help=meaning)
+    help_text = f"so many times the recording's own pace, or max (default: {default})"
+    command.add_argument("--speed", type=units.speed, default=default, metavar="N", help=help_text)

@@ -20,11 +20,11 @@ from streamseg_connectors.cli.run import Run
 from streamseg_connectors.cli.service_options import with_defaults
 from streamseg_connectors.intake.devices import Layout
 from streamseg_connectors.mqtt.careful_client import CarefulClient
+from streamseg_connectors.mqtt.reconnecting import run_client
 from streamseg_connectors.mqtt.tasks import run_loop
 from streamseg_connectors.mqtt.topics import Topics
-from streamseg_connectors.mqtt.visit import visit
 from streamseg_connectors.readers import Entry, Recording, UnreadableError
-from streamseg_connectors.service.database import HOW_TO_GO_ON, Database
+from streamseg_connectors.service.database import RECOVERY_ADVICE, Database
 from streamseg_connectors.service.folder import Folder, InUseError
 from streamseg_connectors.service.recorded import find_stream, list_streams, messages_of, recorded_model
 from streamseg_connectors.service.service import Service
@@ -33,7 +33,7 @@ from streamseg_connectors.session.limits import Limits
 from streamseg_connectors.writers.terminal import printable, tell
 
 # Seconds that `forget` waits for a running service.
-PATIENCE = 30.0
+TIMEOUT = 30.0
 
 
 @contextmanager
@@ -46,7 +46,7 @@ def folder_errors(folder: Path) -> Iterator[None]:
         raise StateError(f"{error.filename or folder}: {error.strerror or error}") from None
     except (sqlite3.Error, zstandard.ZstdError, UnicodeError) as error:
         is_damaged = getattr(error, "sqlite_errorname", None) in ("SQLITE_CORRUPT", "SQLITE_NOTADB")
-        raise StateError(f"{folder}: {error}" + f". {HOW_TO_GO_ON}" * is_damaged) from None
+        raise StateError(f"{folder}: {error}" + f". {RECOVERY_ADVICE}" * is_damaged) from None
 
 
 def show_streams(folder: Path, as_lines: bool) -> None:
@@ -76,19 +76,19 @@ def show_streams(folder: Path, as_lines: bool) -> None:
 
 def export(folder: Path, name: str) -> None:
     """Settings stay out of the output, where they would overrule the flags of whoever runs it."""
-    told, usual = None, json.loads(as_json(vars(Settings()) | {"model": None}))
+    reported, defaults = None, json.loads(as_json(vars(Settings()) | {"model": None}))
     with folder_errors(folder):
         for message in _without_repeated_agendas(messages_of(folder, name)):
             if message.get("control") != "settings":
                 print(as_json(message))
-            elif message != told:
-                told = message
-                if others := {key: value for key, value in message.items() if usual.get(key, value) != value}:
+            elif message != reported:
+                reported = message
+                if others := {key: each for key, each in message.items() if defaults.get(key, each) != each}:
                     tell(f"{name} was segmented with {as_json(others)}")
 
 
 def _without_repeated_agendas(messages: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    """A meeting's agenda heads each of its lots in the archive."""
+    """Drop the copies of a meeting's agenda that head each archive chunk."""
     agenda = None
     for message in messages:
         if message != agenda:
@@ -128,28 +128,24 @@ def forget(folder: Path, name: str, flags: argparse.Namespace) -> None:
         find_stream(folder, database, name)
         database.write("INSERT OR IGNORE INTO to_forget VALUES (?)", name)
         database.commit()
-        is_served = _see_forgotten(folder, database, name)
+        is_served = _await_forget(folder, database, name)
 
     async def clear(client: CarefulClient) -> None:
-        if refusal := await client.offer(topics.of(name, "state"), b"", retain=True):
+        if refusal := await client.enqueue(topics.of(name, "state"), b"", retain=True):
             raise StreamsegError(f"the broker refuses to clear the state: {refusal.cause}")
 
     if "broker" in flags:
-        run_loop(visit(broker, clear, tell))
-    later = (
-        ""
-        if is_served or "broker" in flags
-        else "; the broker keeps its retained state until the service next connects"
-    )
-    tell(f"forgot {name}{later}")
+        run_loop(run_client(broker, clear, tell))
+    later = "; the broker keeps its retained state until the service next connects"
+    tell(f"forgot {name}{'' if is_served or 'broker' in flags else later}")
 
 
-def _see_forgotten(folder: Path, database: Database, name: str) -> bool:
+def _await_forget(folder: Path, database: Database, name: str) -> bool:
     """Wait for the service to do it, or do it here if none runs. Says whether one does."""
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + TIMEOUT
     while database.row("SELECT 1 FROM to_forget WHERE name = ?", name):
         with suppress(InUseError), Folder(folder) as held:
-            held.impatient.set()
+            held.stop_retrying.set()
             Service(held, Limits()).eraser.forget_requested()
             return False
         if time.monotonic() > deadline:

@@ -23,7 +23,7 @@ from streamseg_connectors.intake.redeliveries import Numbered, Redeliveries
 from streamseg_connectors.intake.remarks import Remark
 from streamseg_connectors.intake.repeats import stamp_of
 from streamseg_connectors.mqtt.sender import Sender
-from streamseg_connectors.mqtt.topics import Topics, fit_name
+from streamseg_connectors.mqtt.topics import Topics, safe_name
 from streamseg_connectors.readers import Entry, Hints, Recording, read_recording
 from streamseg_connectors.readers.live import Stop
 from streamseg_connectors.session.archive import as_json
@@ -45,7 +45,7 @@ class Replay(Player):
         """The events are the service's to publish."""
 
     def taker(self, recording: Recording, remark: Callable[[Remark], None]) -> "_Relay":
-        if (name := fit_name(wanted := self._name or recording.name)) != wanted:
+        if (name := safe_name(wanted := self._name or recording.name)) != wanted:
             tell(f"publishing {wanted} as {name}, which a topic can hold")
         self.senders.append(sender := self._connect(name, _tell, lambda: self.stop.requested))
         bar = tqdm(desc=printable(name), unit=" records", disable=None)
@@ -69,20 +69,20 @@ class _Relay:
         bar: "tqdm[Any]",
     ) -> None:
         self._sender, self._kind, self._bar = sender, settings.kind, bar
-        self._redeliveries = Redeliveries(remark, lambda numbered: self._pass_on(numbered.message))
+        self._redeliveries = Redeliveries(remark, lambda numbered: self._forward(numbered.message))
         self._feeds = Feeds(lambda _: None)
         self.records = self._seq = 0
         # The `ref` makes this differ from an earlier replay's first message, so that it counts as a restart.
         self._opening = {"control": "begin", "ref": secrets.token_hex(4), **chosen}
-        self._agenda, self._owes_agenda, self._is_meeting = agenda, True, False
+        self._agenda, self._is_agenda_due, self._is_meeting = agenda, True, False
 
     def take(self, message: Mapping[str, Any]) -> list[Event]:
         self._bar.update()
         if not is_control(message) and self._feeds.decode(message) is None:
             as_record(message, self._kind)
         if stamp := stamp_of(message.get("seq"), message):
-            return self._redeliveries.take(Numbered(stamp, message, None), lambda: self._pass_on(message))
-        return self._pass_on(message)
+            return self._redeliveries.take(Numbered(stamp, message, None), lambda: self._forward(message))
+        return self._forward(message)
 
     def end(self, reason: str) -> list[Event]:
         self._redeliveries.settle()
@@ -92,7 +92,7 @@ class _Relay:
             self._sender.close()
         return []
 
-    def _pass_on(self, message: Mapping[str, Any]) -> list[Event]:
+    def _forward(self, message: Mapping[str, Any]) -> list[Event]:
         if ends_recording(message):
             self._redeliveries.settle()
             self._redeliveries.repeats.has_ended = True
@@ -105,11 +105,11 @@ class _Relay:
         """Once for each meeting, and before a file's own agenda, which then overrules it."""
         control = control_of(message)
         is_speech = control is None and "values" not in message
-        if self._agenda and self._owes_agenda and (is_speech or control == "agenda"):
+        if self._agenda and self._is_agenda_due and (is_speech or control == "agenda"):
             self._send(as_control(self._agenda))
-            self._owes_agenda = False
+            self._is_agenda_due = False
         if ends_recording(message) and self._is_meeting:
-            self._owes_agenda, self._is_meeting = True, False
+            self._is_agenda_due, self._is_meeting = True, False
         self._is_meeting |= control is None
 
     def _send(self, message: Mapping[str, Any]) -> None:

@@ -11,15 +11,15 @@ from streamseg_connectors.readers.live import Stop
 from streamseg_connectors.readers.model_file import read_model
 from streamseg_connectors.readers.other_files import advice_for
 from streamseg_connectors.reports.recording import Scoring
-from streamseg_connectors.web.board import Board
-from streamseg_connectors.web.page import SIGN, page
-from streamseg_connectors.web.story import WHOLE, packed
+from streamseg_connectors.web.dashboard import Dashboard
+from streamseg_connectors.web.page import SIGNATURE, page
+from streamseg_connectors.web.view import WHOLE, json_ready
 from streamseg_connectors.writers.outputs import Outputs
 from streamseg_connectors.writers.replacing import obstacle_to_replacing
 from streamseg_connectors.writers.terminal import tell
 
 # How each kind of file says, near its start, that we made it.
-_SIGNS = {"html": SIGN.encode(), "svg": b"<dc:title>streamseg<", "png": b"Software\0streamseg"}
+_SIGNATURES = {"html": SIGNATURE.encode(), "svg": b"<dc:title>streamseg<", "png": b"Software\0streamseg"}
 _Render = Callable[[str], bytes]
 
 
@@ -53,20 +53,20 @@ def _of_recording(
 ) -> tuple[bool, _Render]:
     beside = path.parent / f"{path.stem}.ref.json"
     reference = options.reference or (beside if beside.is_file() or options.level else None)
-    board, scoring = Board(WHOLE, most_ended=None), reference and Scoring(reference, options.level)
+    dashboard, scoring = Dashboard(WHOLE, max_ended=None), reference and Scoring(reference, options.level)
     with running(options, stop, outputs) as run:
-        run.observers, run.is_quiet = [board, scoring] if scoring else [board], True
+        run.observers, run.is_quiet = [dashboard, scoring] if scoring else [dashboard], True
         is_good = run.read_all([options.path])
     if stop.requested and options.path != "-":
         raise KeyboardInterrupt
-    if not (stories := list(board.stories.values())):
+    if not (views := list(dashboard.views.values())):
         raise StreamsegError("there is nothing to report on")
-    shown = [story.since({}) for story in stories]
-    scores = scoring.mark(stories, shown) if scoring and is_good else ""
+    shown = [view.since({}) for view in views]
+    scores = scoring.render(views, shown) if scoring and is_good else ""
 
     def render(kind: str) -> bytes:
         if kind == "html":
-            return page(stories[0].name, stories=[*map(packed, shown)], after=scores).encode()
+            return page(views[0].name, views=[*map(json_ready, shown)], after=scores).encode()
         from streamseg_connectors.reports.timeline import timeline
 
         if len(shown) > 1:
@@ -78,14 +78,14 @@ def _of_recording(
 
 def _kind_of(target: Path, outputs: Outputs) -> str:
     """A file that is no report is refused, so that a slip in the order of arguments moves nothing."""
-    if (kind := {"htm": "html"}.get(suffix := target.suffix.lower()[1:], suffix)) not in _SIGNS:
+    if (kind := {"htm": "html"}.get(suffix := target.suffix.lower()[1:], suffix)) not in _SIGNATURES:
         raise SettingsError(f"give --out a name that ends in .html, .svg or .png, not {target}")
     if obstacle := obstacle_to_replacing(target):
         raise SettingsError(f"cannot write {target}: {obstacle}")
 
     def is_report(path: Path) -> bool:
         with path.open("rb") as file:
-            return _SIGNS[kind] in file.read(2_000)
+            return _SIGNATURES[kind] in file.read(2_000)
 
     if outputs.is_foreign(target, is_report):
         raise SettingsError(f"{target} exists and is no earlier report; give --out another name")

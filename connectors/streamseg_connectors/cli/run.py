@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from streamseg import Event, Frame, Model, TracePoint, Utterance
-from streamseg_connectors.cli.learned import Learned
+from streamseg_connectors.cli.model_saver import ModelSaver
 from streamseg_connectors.cli.playing import Player
 from streamseg_connectors.cli.warm_up import warm_up
 from streamseg_connectors.intake.controls import is_control
@@ -24,7 +24,7 @@ class Run(Player):
     as_json: bool = True
     trace: TraceWriter | None = None
     model: Model | None = None
-    learned: Learned | None = None
+    learned: ModelSaver | None = None
     observers: Sequence[Observer] = ()
     # Standard output is for something other than events.
     is_quiet: bool = False

@@ -9,7 +9,7 @@ from contextlib import contextmanager, nullcontext
 from streamseg import SettingsError
 from streamseg.interface import language_for
 from streamseg_connectors.cli.given_agenda import GivenAgenda
-from streamseg_connectors.cli.learned import Learned
+from streamseg_connectors.cli.model_saver import ModelSaver
 from streamseg_connectors.cli.options import hints_from, model_from, settings_from, wants_json
 from streamseg_connectors.cli.pace import wait_until
 from streamseg_connectors.cli.run import Run
@@ -18,8 +18,8 @@ from streamseg_connectors.exports.destination import Destination
 from streamseg_connectors.exports.exporter import Exporter
 from streamseg_connectors.readers import find_recordings
 from streamseg_connectors.readers.live import Stop
-from streamseg_connectors.web.board import Board
-from streamseg_connectors.web.server import showing
+from streamseg_connectors.web.dashboard import Dashboard
+from streamseg_connectors.web.server import serve_page
 from streamseg_connectors.writers.model_file import check_target
 from streamseg_connectors.writers.outputs import Outputs
 from streamseg_connectors.writers.terminal import tell
@@ -59,21 +59,21 @@ def on_the_page(run: Run, address: tuple[str, int] | None) -> Iterator[None]:
     if not address:
         yield
         return
-    run.observers = [board := Board()]
-    with showing(board, address) as url:
+    run.observers = [dashboard := Dashboard()]
+    with serve_page(dashboard, address) as url:
         tell(f"the page is at {url}")
         yield
-        if board.stories and not run.stop.requested:
+        if dashboard.views and not run.stop.requested:
             tell("the input has ended; the page stays until Ctrl-C")
             wait_until(math.inf, run.stop)
-        elif board.stories and board.is_viewed:
+        elif dashboard.views and dashboard.is_viewed:
             (impatience := Stop()).listen()
             wait_until(time.monotonic() + _LAST_LOOK, impatience)
 
 
 @contextmanager
 def running(
-    options: argparse.Namespace, stop: Stop, outputs: Outputs | None = None, learned: Learned | None = None
+    options: argparse.Namespace, stop: Stop, outputs: Outputs | None = None, learned: ModelSaver | None = None
 ) -> Iterator[Run]:
     """`outputs` are for files other than the trace."""
     has_files, outputs = bool(outputs or options.trace), outputs or Outputs()
@@ -117,7 +117,7 @@ def _exporter(options: argparse.Namespace, outputs: Outputs) -> Exporter:
     return Exporter(destination)
 
 
-def _place_to_save(options: argparse.Namespace, outputs: Outputs) -> Learned:
+def _place_to_save(options: argparse.Namespace, outputs: Outputs) -> ModelSaver:
     path = options.save_model
     recordings = options.paths if options.state else find_recordings(options.paths).recordings
     if len(options.paths) > 1 or len(recordings) > 1:
@@ -125,4 +125,4 @@ def _place_to_save(options: argparse.Namespace, outputs: Outputs) -> Learned:
     check_target(path, outputs)
     if options.trace and options.trace.resolve() == path.resolve():
         raise SettingsError("give --trace and --save-model a file each")
-    return Learned(path, outputs)
+    return ModelSaver(path, outputs)

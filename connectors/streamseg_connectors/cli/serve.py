@@ -1,4 +1,4 @@
-"""`streamseg serve`: joins a state folder, a worker and a broker, and takes them apart in good order."""
+"""`streamseg serve`: connects a state folder, a worker and a broker, and shuts them down cleanly."""
 
 import argparse
 import json
@@ -11,7 +11,7 @@ from threading import Event, Thread
 
 from streamseg import SettingsError
 from streamseg_connectors.cli.configuration import Configuration, configure
-from streamseg_connectors.cli.linking import listen
+from streamseg_connectors.cli.linking import run_with_link
 from streamseg_connectors.cli.recordings import folder_errors
 from streamseg_connectors.cli.warm_up import warm_up_for
 from streamseg_connectors.mqtt.broker import Broker
@@ -22,11 +22,10 @@ from streamseg_connectors.mqtt.tasks import run_loop
 from streamseg_connectors.mqtt.topics import subscriptions
 from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.logs import log_outcome, start_logging
-from streamseg_connectors.service.monitoring import serving
-from streamseg_connectors.service.reconnection import publish_states
+from streamseg_connectors.service.monitoring import serve_metrics
 from streamseg_connectors.service.worker import Worker
-from streamseg_connectors.web.board import Board
-from streamseg_connectors.web.server import showing
+from streamseg_connectors.web.dashboard import Dashboard
+from streamseg_connectors.web.server import serve_page
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +56,7 @@ def _serve_from(folder: Folder, configuration: Configuration, broker: Broker, is
     options, limits = configuration.options, configuration.limits
     stale_filters = _stale_filters(folder, configuration.routes)
     router = Router(configuration.topics, configuration.routes)
-    folder.observer = board = Board() if options.web else None
+    folder.observer = dashboard = Dashboard() if options.web else None
     worker = Worker(folder, limits, is_warm)
 
     def make_link() -> Link:
@@ -65,15 +64,16 @@ def _serve_from(folder: Folder, configuration: Configuration, broker: Broker, is
             return ClientLink(
                 worker, broker, router, limits, options.client_id or folder.identity, stale_filters
             )
-        publish_states(folder)
+        folder.outbox.add_states()
         return EmbeddedLink(worker, broker, router, limits, is_restart=bool(folder.outbox.unsent))
 
     with ExitStack() as servers:
         if options.metrics:
-            servers.enter_context(serving(folder.metrics, options.metrics))
-        if board:
-            log.info("showing the page", extra={"url": servers.enter_context(showing(board, options.web))})
-        run_loop(listen(worker, make_link))
+            servers.enter_context(serve_metrics(folder.metrics, options.metrics))
+        if dashboard:
+            url = servers.enter_context(serve_page(dashboard, options.web))
+            log.info("showing the page", extra={"url": url})
+        run_loop(run_with_link(worker, make_link))
         worker.save()
 
 
@@ -87,10 +87,8 @@ def _warm_up(routes: Sequence[Route], is_warm: Event) -> None:
 
 def _stale_filters(folder: Folder, routes: Sequence[Route]) -> list[str]:
     """The broker keeps a session's subscriptions, so those of earlier routes must be cancelled."""
-    now, ever = (
-        subscriptions([route.pattern for route in routes]),
-        json.loads(folder.database.note("filters") or "[]"),
-    )
-    folder.database.set_note("filters", json.dumps(sorted({*ever, *now})))
+    now = subscriptions([route.pattern for route in routes])
+    ever = json.loads(folder.database.metadata("filters") or "[]")
+    folder.database.set_metadata("filters", json.dumps(sorted({*ever, *now})))
     folder.database.commit()
     return [each for each in ever if each not in now]

@@ -14,18 +14,18 @@ class Option(NamedTuple):
 
     read: Callable[[str], Any]
     metavar: str | None
-    meaning: str
+    help_text: str
     default: str | None = None
 
 
-def _version(spelled: str) -> str:
-    if spelled not in ("auto", "3.1.1", "5", "5.0"):
-        raise argparse.ArgumentTypeError(f"expected 3.1.1 or 5, or auto, not {spelled!r}")
-    return spelled.removesuffix(".0")
+def _version(text: str) -> str:
+    if text not in ("auto", "3.1.1", "5", "5.0"):
+        raise argparse.ArgumentTypeError(f"expected 3.1.1 or 5, or auto, not {text!r}")
+    return text.removesuffix(".0")
 
 
-def _keepalive(spelled: str) -> int:
-    if not 1 <= (seconds := units.duration(spelled)) < 65_536:
+def _keepalive(text: str) -> int:
+    if not 1 <= (seconds := units.duration(text)) < 65_536:
         raise argparse.ArgumentTypeError("expected from 1s to 18h")
     return int(seconds)
 
@@ -51,7 +51,7 @@ SERVICE = {
     "embedded_broker": Option(bool, None, "start a broker on 127.0.0.1, for trying things out"),
     "client_id": Option(str, "NAME", "the name of the session at the broker, in place of the folder's own"),
     "idle": Option(
-        units.silence, "TIME", "end a stream after this much silence, or never", f"{IDLE / 60:g}m"
+        units.idle_timeout, "TIME", "end a stream after this much silence, or never", f"{IDLE / 60:g}m"
     ),
     "retain": Option(units.duration, "TIME", "erase records, and streams that have ended, after this long"),
     "max_disk": Option(
@@ -81,20 +81,21 @@ KAFKA = {
 OPTIONS = BROKER | SERVICE | KAFKA
 
 
-def chosen(*names: str, **meanings: str) -> dict[str, Option]:
-    """These options, and those with another meaning than they have for a service."""
-    others = {name: OPTIONS[name]._replace(meaning=meaning) for name, meaning in meanings.items()}
+def chosen(*names: str, **help_texts: str) -> dict[str, Option]:
+    """The named options, and those in `help_texts` with another help text than a service gives."""
+    others = {name: OPTIONS[name]._replace(help_text=help_text) for name, help_text in help_texts.items()}
     return {name: OPTIONS[name] for name in names} | others
 
 
 def add_options(parser: argparse.ArgumentParser, title: str, options: Mapping[str, Option]) -> None:
     group = parser.add_argument_group(title, argument_default=argparse.SUPPRESS)
-    for name, (read, metavar, meaning, default) in options.items():
-        flag, told = "--" + name.replace("_", "-"), f"{meaning} (default: {default})" if default else meaning
+    for name, (read, metavar, help_text, default) in options.items():
+        flag = "--" + name.replace("_", "-")
+        full_help = f"{help_text} (default: {default})" if default else help_text
         if metavar:
-            group.add_argument(flag, type=read, metavar=metavar, help=told)
+            group.add_argument(flag, type=read, metavar=metavar, help=full_help)
         else:
-            group.add_argument(flag, action="store_true", help=told)
+            group.add_argument(flag, action="store_true", help=full_help)
 
 
 def with_defaults(given: Mapping[str, Any]) -> argparse.Namespace:

@@ -16,9 +16,9 @@ from streamseg_connectors.writers.terminal import tell
 
 class _Size(NamedTuple):
     flag: str
-    least: int
-    usual: int
-    most: int
+    minimum: int
+    default: int
+    maximum: int
 
 
 class _Drawn(NamedTuple):
@@ -53,9 +53,9 @@ def _size(options: argparse.Namespace) -> float:
     for other in _SIZES.values():
         if other is not own and getattr(options, other.flag) is not None:
             raise SettingsError(f"{options.what} takes --{own.flag}, not --{other.flag}")
-    size: float = own.usual if (given := getattr(options, own.flag)) is None else given
-    if not own.least <= size <= own.most:
-        raise SettingsError(f"--{own.flag} must be from {own.least:,} to {own.most:,}")
+    size: float = own.default if (given := getattr(options, own.flag)) is None else given
+    if not own.minimum <= size <= own.maximum:
+        raise SettingsError(f"--{own.flag} must be from {own.minimum:,} to {own.maximum:,}")
     return size
 
 

@@ -44,13 +44,9 @@ def checked(table: Mapping[str, Any], known: Sequence[str]) -> dict[str, Any]:
         name = key.lower().replace("-", "_")
         if name not in known:
             near = get_close_matches(name, known, 1)
-            advice = (
-                "move it above the first [[route]]"
-                if name in OPTIONS and "subscribe" in known
-                else f"did you mean {near[0]}?"
-                if near
-                else f"use {', '.join(known)}"
-            )
+            advice = f"did you mean {near[0]}?" if near else f"use {', '.join(known)}"
+            if name in OPTIONS and "subscribe" in known:
+                advice = "move it above the first [[route]]"
             raise SettingsError(f"{key} is not known here; {advice}")
         if name in values:
             raise SettingsError(f"{name} is given twice")

@@ -41,13 +41,13 @@ def tune(options: argparse.Namespace) -> bool:
     except SettingsError as error:
         raise StreamsegError(f"{folder}: {error}") from None
 
-    usual = settings_from(model=model)
+    defaults = settings_from(model=model)
     # These are stated even at their defaults, since the file may have to overrule an `options.txt`.
     stated = {"segment_length", "sensitivity", *chosen_in(options)}
     chosen = {
         name: value
         for name, value in vars(tuned.settings).items()
-        if name in stated or value != getattr(usual, name)
+        if name in stated or value != getattr(defaults, name)
     }
     if recordings[0].frames:
         chosen["segment_length"] = f"{tuned.settings.motion_seconds:g}s"

@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 from streamseg import Boundary, Current, End, Event, ItemReport, Segment, StreamsegError
 from streamseg_connectors.cli.configuration import broker_of
 from streamseg_connectors.mqtt.careful_client import CarefulClient, Message
+from streamseg_connectors.mqtt.reconnecting import run_client
 from streamseg_connectors.mqtt.tasks import run_loop
-from streamseg_connectors.mqtt.topics import Topics, fit_name
-from streamseg_connectors.mqtt.visit import visit
+from streamseg_connectors.mqtt.topics import Topics, safe_name
 from streamseg_connectors.session.deliveries import MAX_RECENT
 from streamseg_connectors.session.summary import compact
 from streamseg_connectors.writers.events import Unrepeated, write_events
@@ -23,7 +23,7 @@ _KINDS: dict[str, type[Event]] = {"segment": Segment, "current": Current, "end":
     ("alert", "move", "retract", "confirm"), Boundary
 )
 # After a reconnection, a service sends its recent events again.
-_REMEMBERED = 2 * MAX_RECENT
+_MAX_SEEN = 2 * MAX_RECENT
 # Seconds by which a stream's state may be ahead of its events.
 _STATE_LEAD = 3.0
 
@@ -33,14 +33,14 @@ _Built = TypeVar("_Built", bound=Event | ItemReport)
 class Watch:
     def __init__(self, options: argparse.Namespace, as_json: bool) -> None:
         self._broker, self._topics, self._as_json = broker_of(options), Topics(options.prefix), as_json
-        self._streams = [*dict.fromkeys(map(fit_name, options.streams))] or ["+"]
+        self._streams = [*dict.fromkeys(map(safe_name, options.streams))] or ["+"]
         self._shown: OrderedDict[int, None] = OrderedDict()
         self._next_seq: dict[str, int] = {}
         self._connections = 0
         self._unrepeated = Unrepeated()
 
     def run(self) -> None:
-        run_loop(visit(self._broker, self._listen, tell, self._receive))
+        run_loop(run_client(self._broker, self._listen, tell, self._receive))
 
     async def _listen(self, client: CarefulClient) -> None:
         self._connections += 1
@@ -70,27 +70,25 @@ class Watch:
             times = f" ({wire['count']:,} times)" if wire["count"] > 1 else ""
             tell(f"{wire['stream']}: {wire['type']}: {wire['cause']}{times}")
         elif channel == "state":
-            self._note_state(
-                wire["stream"], 0 if wire["seq"] is None else wire["seq"] + 1, message.is_retained
-            )
+            self._on_state(wire["stream"], 0 if wire["seq"] is None else wire["seq"] + 1, message.is_retained)
         elif channel == "events":
             stream, seq = wire["stream"], wire["seq"]
-            self._tell_missed(stream, seq)
+            self._report_missed(stream, seq)
             # A service with a new folder counts from 0 again.
             self._next_seq[stream] = max(self._next_seq.get(stream, 0), seq + 1) if seq else 1
             if hash(message.payload) not in self._shown:
                 self._shown[hash(message.payload)] = None
-                if len(self._shown) > _REMEMBERED:
+                if len(self._shown) > _MAX_SEEN:
                     self._shown.popitem(last=False)
                 self._show_event(wire)
 
-    def _note_state(self, stream: str, next_seq: int, is_retained: bool) -> None:
-        """It shows missed events that no later one follows."""
+    def _on_state(self, stream: str, next_seq: int, is_retained: bool) -> None:
+        """A state that is ahead of the events reveals missed ones, even if no later event comes."""
         began_unseen = is_retained and self._connections > 1
         if next_seq > self._next_seq.setdefault(stream, 0 if began_unseen else next_seq):
-            asyncio.get_running_loop().call_later(_STATE_LEAD, self._tell_missed, stream, next_seq)
+            asyncio.get_running_loop().call_later(_STATE_LEAD, self._report_missed, stream, next_seq)
 
-    def _tell_missed(self, stream: str, before: int) -> None:
+    def _report_missed(self, stream: str, before: int) -> None:
         if (first := self._next_seq.get(stream, before)) < before:
             self._next_seq[stream] = before
             tell(

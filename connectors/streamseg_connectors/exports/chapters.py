@@ -28,14 +28,14 @@ class Cue(NamedTuple):
     chapter: Chapter
 
 
-class Finished(NamedTuple):
+class FinishedRecording(NamedTuple):
     name: str
     chapters: Sequence[Chapter]
     agenda: Sequence[ItemReport]
     warn: Callable[[str], None]
 
     def cues(self) -> list[Cue]:
-        """Or an error, since made-up times would be taken for real ones."""
+        """Raises if times are missing, since made-up ones would be taken for real."""
         segments = [chapter.segment for chapter in self.chapters]
         stated = [*(each.start_time for each in segments), segments[-1].end_time]
         if not (times := [time for time in stated if time is not None]):

@@ -36,7 +36,7 @@ class Clips:
         count = chapter.segment.end - chapter.segment.start
         records, self._records = self._records[:count], self._records[count:]
         if number == 1:
-            self._make_room()
+            self._prepare_folder()
         words = re.findall(r"\w+", chapter.label.partition(":")[0] if self._names else chapter.label)
         stem = "-".join([f"{number:03}", *words])[:50].rstrip("-")
         if frames := [each for each in records if isinstance(each, Frame)]:
@@ -51,8 +51,8 @@ class Clips:
         digest = digest_of_clips(self._digests)
         self._outputs.settle(self._folder, self._earlier, digest, self._outputs.inputs.latest())
 
-    def _make_room(self) -> None:
-        """An earlier run's clips would pass for this one's."""
+    def _prepare_folder(self) -> None:
+        """Move an earlier run's clips aside, or they would pass for this one's."""
         if self._holds_input:
             raise StreamsegError(f"{self._folder} holds an input; give --out another name")
         self._folder.mkdir(exist_ok=True)

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from itertools import count
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from streamseg_connectors.exports.chapters import Chapter, Finished, one_line
+from streamseg_connectors.exports.chapters import Chapter, FinishedRecording, one_line
 
 _HEAD = {
     "AUTHOR": "streamseg",
@@ -15,7 +15,7 @@ _HEAD = {
 }
 
 
-def elan(recording: Finished) -> str:
+def elan(recording: FinishedRecording) -> str:
     cues = recording.cues()
     document = Element("ANNOTATION_DOCUMENT", _HEAD, DATE=datetime.now(UTC).isoformat(timespec="seconds"))
     header = SubElement(document, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")

@@ -1,10 +1,10 @@
-"""Gathers each recording's chapters as its events come, and has them written at its end."""
+"""Collects each recording's chapters from its events, and writes the exports at its end."""
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 
 from streamseg import End, Event, Frame, Segment, Segmenter, StreamsegError, Utterance
-from streamseg_connectors.exports.chapters import Chapter, Finished
+from streamseg_connectors.exports.chapters import Chapter, FinishedRecording
 from streamseg_connectors.exports.destination import Destination
 from streamseg_connectors.exports.formats import CLIPS, COMBINED, FORMATS
 from streamseg_connectors.exports.tables import table_of
@@ -13,22 +13,19 @@ from streamseg_connectors.writers.labels import Labels, label_of, letters
 from streamseg_connectors.writers.terminal import tell
 
 
-class _Gathering:
+class _ChapterCollector:
     """One recording. It keeps records only for the exports that hold them."""
 
     def __init__(self, stream: str, destination: Destination, is_motion: bool) -> None:
         self.stem = destination.new_stem(stream)
         self.clips = destination.clips(self.stem)
         self.chapters: list[Chapter] = []
-        self._is_motion, self._keeps_talk, self._labels = (
-            is_motion,
-            "markdown" in destination.formats,
-            Labels(),
-        )
+        self._is_motion, self._labels = is_motion, Labels()
+        self._keeps_utterances = "markdown" in destination.formats
         self._utterances: list[Utterance] = []
 
     def add(self, record: Utterance | Frame) -> None:
-        if self._keeps_talk and isinstance(record, Utterance):
+        if self._keeps_utterances and isinstance(record, Utterance):
             self._utterances.append(record)
         if self.clips:
             self.clips.add(record)
@@ -44,28 +41,28 @@ class _Gathering:
 
 
 class Exporter(Observer):
-    """An export that fails is told of, and stops no other."""
+    """An export that fails is reported, and stops no other."""
 
     def __init__(self, destination: Destination) -> None:
         self.destination, self.is_good = destination, True
-        self._under_way: dict[str, _Gathering] = {}
-        self._for_the_table: list[Event] = []
+        self._collectors: dict[str, _ChapterCollector] = {}
+        self._table_events: list[Event] = []
         self._finished = 0
 
     def on_record(self, record: Utterance | Frame, segmenter: Segmenter) -> None:
         if segmenter.seen == 1:
-            self._under_way[segmenter.name] = _Gathering(
+            self._collectors[segmenter.name] = _ChapterCollector(
                 segmenter.name, self.destination, isinstance(record, Frame)
             )
-        self._under_way[segmenter.name].add(record)
+        self._collectors[segmenter.name].add(record)
 
     def on_events(self, events: Sequence[Event]) -> None:
         for event in events:
             if isinstance(event, Segment):
-                self._for_the_table.append(event)
+                self._table_events.append(event)
                 self._close(event)
-            elif isinstance(event, End) and event.stream in self._under_way:
-                self._for_the_table.append(event)
+            elif isinstance(event, End) and event.stream in self._collectors:
+                self._table_events.append(event)
                 self._finish(event)
 
     def close(self) -> None:
@@ -75,28 +72,28 @@ class Exporter(Observer):
             self._try(
                 COMBINED,
                 "csv",
-                lambda: destination.put(table_of(self._for_the_table), COMBINED, is_combined=True),
+                lambda: destination.put(table_of(self._table_events), COMBINED, is_combined=True),
             )
 
     def _close(self, segment: Segment) -> None:
-        (gathering := self._under_way[segment.stream]).close(segment)
-        if gathering.clips:
-            write = partial(gathering.clips.write, len(gathering.chapters), gathering.chapters[-1])
+        (collector := self._collectors[segment.stream]).close(segment)
+        if collector.clips:
+            write = partial(collector.clips.write, len(collector.chapters), collector.chapters[-1])
             if not self._try(segment.stream, CLIPS, write):
-                gathering.clips = None
+                collector.clips = None
 
     def _finish(self, end: End) -> None:
-        gathering, destination = self._under_way.pop(end.stream), self.destination
+        collector, destination = self._collectors.pop(end.stream), self.destination
         warn = cache(lambda text: tell(f"{end.stream}: {text}"))
-        recording = Finished(end.stream, gathering.chapters, end.agenda or (), warn)
+        recording = FinishedRecording(end.stream, collector.chapters, end.agenda or (), warn)
         self._finished += 1
-        if gathering.clips:
-            self._try(end.stream, CLIPS, gathering.clips.finish)
+        if collector.clips:
+            self._try(end.stream, CLIPS, collector.clips.finish)
 
         def write(name: str) -> None:
             if self._finished > 1 and not destination.folder:
                 raise StreamsegError("it holds a further recording; give --out a folder")
-            destination.put(FORMATS[name].write(recording), gathering.stem + FORMATS[name].ending)
+            destination.put(FORMATS[name].write(recording), collector.stem + FORMATS[name].ending)
 
         for name in destination.formats:
             if name != CLIPS and (destination.folder or name != "csv"):

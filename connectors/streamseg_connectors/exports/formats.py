@@ -7,27 +7,27 @@ from pathlib import Path
 from typing import NamedTuple
 
 from streamseg_connectors.exports import elan, markdown, markers, tables
-from streamseg_connectors.exports.chapters import Finished
+from streamseg_connectors.exports.chapters import FinishedRecording
 from streamseg_connectors.writers.manifest import Manifest
 
 
 class Format(NamedTuple):
-    """`ending` follows a recording's name in a folder. `opening` is a pattern for how such a file begins.
+    """`ending` follows a recording's name in a folder. `signature` matches the start of such a file.
 
-    The opening only tells an export from a recording, and never lets a file be replaced. A format that has
+    The signature only tells an export from a recording, and never lets a file be replaced. A format that has
     no room to say who wrote it is not `signed`, and needs its ending too.
     """
 
-    write: Callable[[Finished], str]
+    write: Callable[[FinishedRecording], str]
     ending: str
-    opening: str
+    signature: str
     signed: bool = True
 
     def is_in(self, path: Path) -> bool:
         if not (self.signed or f".{path.name}".endswith(self.ending)):
             return False
         with suppress(OSError), path.open("rb") as file:
-            return bool(re.match(self.opening.encode(), file.read(200)))
+            return bool(re.match(self.signature.encode(), file.read(200)))
         return False
 
 

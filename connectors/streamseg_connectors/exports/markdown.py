@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from streamseg import ItemReport, Utterance
-from streamseg_connectors.exports.chapters import Chapter, Finished, one_line
+from streamseg_connectors.exports.chapters import Chapter, FinishedRecording, one_line
 from streamseg_connectors.writers.terminal import clock
 
 HEAD = "<!-- chapters by streamseg -->"
@@ -16,7 +16,7 @@ _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 _PARAGRAPH = 700
 
 
-def markdown(recording: Finished) -> str:
+def markdown(recording: FinishedRecording) -> str:
     blocks = [HEAD, f"# {_text(recording.name)}", *_agenda(recording.agenda)]
     for chapter in recording.chapters:
         blocks += [f"## {_text(chapter.label)}", _about(chapter), *_paragraphs(chapter.utterances)]

@@ -2,16 +2,16 @@
 
 import html
 
-from streamseg_connectors.exports.chapters import Finished, one_line
+from streamseg_connectors.exports.chapters import FinishedRecording, one_line
 from streamseg_connectors.exports.tables import as_cell
 from streamseg_connectors.writers.terminal import clock
 
 WEBVTT_HEAD = "WEBVTT - chapters by streamseg"
 # YouTube shows chapters only if there are this many, each of so many seconds, and the first at 0:00.
-_FEWEST, _SHORTEST = 3, 10
+_MIN_COUNT, _MIN_SECONDS = 3, 10
 
 
-def webvtt(recording: Finished) -> str:
+def webvtt(recording: FinishedRecording) -> str:
     cues = (
         f"\n{number}\n{_stamp(begin)} --> {_stamp(end)}\n"
         f"{html.escape(one_line(chapter.label), quote=False)}\n"
@@ -20,21 +20,21 @@ def webvtt(recording: Finished) -> str:
     return f"{WEBVTT_HEAD}\n{''.join(cues)}"
 
 
-def youtube(recording: Finished) -> str:
+def youtube(recording: FinishedRecording) -> str:
     """A chapter that is too short joins the one before it."""
     first, *others = recording.cues()
     starts = {0: first.chapter.label}
     for begin, end, chapter in others:
-        if min(int(begin) - max(starts), end - begin) >= _SHORTEST:
+        if min(int(begin) - max(starts), end - begin) >= _MIN_SECONDS:
             starts[int(begin)] = chapter.label
-    if len(starts) < _FEWEST:
-        recording.warn(f"YouTube needs {_FEWEST} chapters of {_SHORTEST} s, and this has {len(starts)}")
+    if len(starts) < _MIN_COUNT:
+        recording.warn(f"YouTube needs {_MIN_COUNT} chapters of {_MIN_SECONDS} s, and this has {len(starts)}")
     # A description may hold no angle brackets.
     brackets = str.maketrans("<>", "‹›")
     return "".join(f"{clock(at)} {one_line(label).translate(brackets)}\n" for at, label in starts.items())
 
 
-def audacity(recording: Finished) -> str:
+def audacity(recording: FinishedRecording) -> str:
     return "".join(
         f"{cue.begin:.6f}\t{cue.end:.6f}\t{as_cell(one_line(cue.chapter.label))}\n"
         for cue in recording.cues()

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 
 from streamseg import Event, segment_rows
 from streamseg.rows import COLUMNS
-from streamseg_connectors.exports.chapters import Finished
+from streamseg_connectors.exports.chapters import FinishedRecording
 from streamseg_connectors.writers.terminal import printable
 
 HEAD = ",".join(COLUMNS)
 
 
-def table(recording: Finished) -> str:
+def table(recording: FinishedRecording) -> str:
     return table_of(chapter.segment for chapter in recording.chapters)
 
 

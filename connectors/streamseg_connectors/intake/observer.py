@@ -9,7 +9,7 @@ from streamseg import Event, Frame, Segmenter, TracePoint, Utterance
 MOST_ENDED = 100
 
 
-class Stories(NamedTuple):
+class SavedViews(NamedTuple):
     """A stream's live recording, and those that have ended, each with the Unix time at which it began."""
 
     live: bytes = b""
@@ -28,17 +28,17 @@ class Observer:
     def on_break_over(self, stream: str) -> None:
         """The next record goes on with the meeting that last fell idle."""
 
-    def saved(self, stream: str, retained_since: float) -> Stories:
+    def saved(self, stream: str, retained_since: float) -> SavedViews:
         """What is new since the last call. Records from before that Unix time may not be stored."""
-        return Stories()
+        return SavedViews()
 
-    def restore(self, story: bytes, segmenter: Segmenter | None) -> None:
-        """A live story comes with its segmenter, as it was when the story was saved."""
+    def restore(self, view: bytes, segmenter: Segmenter | None) -> None:
+        """A live view comes with its segmenter, as it was when the view was saved."""
 
     def on_resume(
         self, segmenter: Segmenter, records: Sequence[Utterance | Frame], events: Iterable[dict[str, Any]]
     ) -> None:
-        """A recording with no saved story goes on. These are the latest of its records and events."""
+        """A recording with no saved view goes on. These are the latest of its records and events."""
 
     def on_forget(self, stream: str) -> None:
         """Nothing of it may be kept."""

@@ -1,4 +1,4 @@
-"""Quix's application, as far as a worker needs it. No other file uses Quix's private parts."""
+"""Quix's application, adapted for a worker. No other file uses Quix's private parts."""
 
 import json
 import logging
@@ -15,30 +15,30 @@ from quixstreams.state.memory import MemoryStore
 from quixstreams.state.metadata import CHANGELOG_PROCESSED_OFFSETS_MESSAGE_HEADER
 from quixstreams.state.rocksdb import RocksDBOptions, RocksDBStore
 
-from streamseg_connectors.kafka.cluster import CAREFUL_PRODUCER, PATIENCE, Cluster
-from streamseg_connectors.kafka.ends import End, ends_of, first_of
-from streamseg_connectors.kafka.envelope import Envelope, Headers
-from streamseg_connectors.kafka.shelf import Store
-from streamseg_connectors.kafka.stillness import Stillness
+from streamseg_connectors.kafka.cluster import IDEMPOTENT_PRODUCER, TIMEOUT, Cluster
+from streamseg_connectors.kafka.end_offsets import LogEnd, end_offsets, first_record
+from streamseg_connectors.kafka.input_record import Headers, InputRecord
+from streamseg_connectors.kafka.store import Transaction
+from streamseg_connectors.kafka.watchdog import StallWatchdog
 from streamseg_connectors.session.limits import MB
 from streamseg_connectors.session.metrics import Metrics
 
 COMMIT_SECONDS, POLL_SECONDS = 1.0, 0.25
-# The first is how long a dead worker's streams wait. An operator's properties overrule these.
-_USUAL = {"session.timeout.ms": 10_000, "heartbeat.interval.ms": 1_000, "fetch.queue.backoff.ms": 20}
+# The session timeout is how long a dead worker's streams wait. An operator's properties override these.
+_DEFAULTS = {"session.timeout.ms": 10_000, "heartbeat.interval.ms": 1_000, "fetch.queue.backoff.ms": 20}
 # A store is read only after a takeover, so Quix's gigabyte of cache for it would be wasted.
-_SMALL = RocksDBOptions(write_buffer_size=8 * MB, max_write_buffer_number=2, block_cache_size=16 * MB)
+_ROCKSDB = RocksDBOptions(write_buffer_size=8 * MB, max_write_buffer_number=2, block_cache_size=16 * MB)
 
 log = logging.getLogger(__name__)
 
 
-class FrozenError(Exception):
-    """This process stood still for so long that another may have its partitions."""
+class StalledError(Exception):
+    """This process stalled for so long that another may own its partitions."""
 
 
 @contextmanager
-def _answering(consumer: object, method: str, answer: Callable[..., object]) -> Iterator[None]:
-    vars(consumer)[method] = answer
+def _patched(consumer: object, method: str, replacement: Callable[..., object]) -> Iterator[None]:
+    vars(consumer)[method] = replacement
     try:
         yield
     finally:
@@ -49,21 +49,21 @@ class Application(quixstreams.Application):
     """`folder` holds the stores, unless they are `in_memory`. Call `serve` once."""
 
     def __init__(self, cluster: Cluster, group: str, folder: Path, in_memory: bool, metrics: Metrics) -> None:
-        consuming = _USUAL | cluster.properties | {"statistics.interval.ms": 1_000, "stats_cb": self._note}
+        consuming = _DEFAULTS | cluster.properties
         super().__init__(
             cluster.servers,
             consumer_group=group,
             auto_offset_reset="earliest",
             commit_interval=COMMIT_SECONDS,
-            consumer_extra_config=consuming,
-            producer_extra_config=cluster.properties | CAREFUL_PRODUCER,
+            consumer_extra_config=consuming | {"statistics.interval.ms": 1_000, "stats_cb": self._on_stats},
+            producer_extra_config=cluster.properties | IDEMPOTENT_PRODUCER,
             state_dir=folder,
-            rocksdb_options=_SMALL,
+            rocksdb_options=_ROCKSDB,
             on_consumer_error=lambda *_: False,
             on_processing_error=lambda *_: False,
             consumer_poll_timeout=POLL_SECONDS,
             loglevel=None,
-            request_timeout=PATIENCE,
+            request_timeout=TIMEOUT,
         )
         self._cluster, self._input, self._metrics = cluster, cluster.topic("in"), metrics
         self._session_seconds = int(str(consuming["session.timeout.ms"])) / 1_000
@@ -72,21 +72,21 @@ class Application(quixstreams.Application):
 
     def serve(
         self,
-        on_record: Callable[[int, bytes | None, Envelope], None],
-        on_turn: Callable[[], None],
+        on_record: Callable[[int, bytes | None, InputRecord], None],
+        on_poll: Callable[[], None],
         on_rebalance: Callable[[list[int] | None], None],
     ) -> None:
-        """`on_turn` comes after each record or wait. `on_rebalance` hears our partitions, or None."""
+        """`on_poll` runs after each poll. `on_rebalance` gets the assigned partitions, or None."""
 
         def take(value: bytes | None, key: bytes | None, timestamp: int, headers: Any) -> None:
-            place = quixstreams.message_context()
-            on_record(place.partition, key, Envelope.opened(place.offset, timestamp, value, headers or ()))
+            tp = quixstreams.message_context()
+            on_record(tp.partition, key, InputRecord.parse(tp.offset, timestamp, value, headers or ()))
 
         self._on_rebalance = on_rebalance
         self._frame.update(take, metadata=True)
-        with Stillness() as stillness:
-            self._dataframe_registry.register_periodic_task(partial(self._check, stillness))
-            self._dataframe_registry.register_periodic_task(on_turn)
+        with StallWatchdog() as watchdog:
+            self._dataframe_registry.register_periodic_task(partial(self._check, watchdog))
+            self._dataframe_registry.register_periodic_task(on_poll)
             self.run(collect=False)
 
     @property
@@ -94,60 +94,60 @@ class Application(quixstreams.Application):
         """Whether a store that was just assigned has yet to catch up with its changelog."""
         return self._state_manager.recovery_required
 
-    def store_of(self, partition: int) -> Callable[[], Store]:
+    def transaction_of(self, partition: int) -> Callable[[], Transaction]:
         return partial(self._transaction, self._frame.stream_id, partition)
 
     def produce(
         self, topic: str, key: str, value: str, headers: Headers | None = None, partition: int | None = None
     ) -> None:
-        """The broker has it before the next offset is committed."""
+        """The record is flushed before the next offset commit."""
         self._producer.produce(topic, value, key, headers, partition)
 
-    def _transaction(self, stream_id: str, partition: int) -> Store:
+    def _transaction(self, stream_id: str, partition: int) -> Transaction:
         return self._processing_context.checkpoint.get_store_transaction(stream_id, partition)
 
-    def _check(self, stillness: Stillness) -> None:
-        """Quix would write the changelog first, over the new owner's, and only then learn of its loss."""
-        if stillness.longest > self._session_seconds / 2:
-            raise FrozenError(f"this process stood still for {stillness.longest:.0f} s")
+    def _check(self, watchdog: StallWatchdog) -> None:
+        """Stop after a stall, or Quix would overwrite the new owner's changelog before it noticed."""
+        if watchdog.longest > self._session_seconds / 2:
+            raise StalledError(f"this process stood still for {watchdog.longest:.0f} s")
 
-    def _note(self, statistics: str) -> None:
-        figures = json.loads(statistics)
-        partitions = figures["topics"].get(self._input, {}).get("partitions", {}).values()
+    def _on_stats(self, statistics: str) -> None:
+        stats = json.loads(statistics)
+        partitions = stats["topics"].get(self._input, {}).get("partitions", {}).values()
         ours = [each for each in partitions if each["desired"]]
         self._metrics.backlog_messages = sum(max(each["consumer_lag"], 0) for each in ours)
-        self._metrics.connected = any(each["state"] == "UP" for each in figures["brokers"].values())
+        self._metrics.connected = any(each["state"] == "UP" for each in stats["brokers"].values())
         self._metrics.updated = time.monotonic()
 
     @contextmanager
-    def _knowing_ends_of(self, changelogs: list[TopicPartition]) -> Iterator[dict[int, End]]:
-        """Gives the ends of those that are not empty, by partition."""
+    def _with_true_ends(self, changelogs: list[TopicPartition]) -> Iterator[dict[int, LogEnd]]:
+        """Correct the high watermarks that Quix sees. Yields the ends of non-empty partitions."""
         ask = self._consumer.get_watermark_offsets
-        marks = {(each.topic, each.partition): ask(each, PATIENCE) for each in changelogs}
-        lasts = [TopicPartition(*place, high - 1) for place, (low, high) in marks.items() if high > low]
-        ends = ends_of(self._cluster, self.config.consumer_group, lasts)
-        for place, end in ends.items():
-            marks[place] = marks[place][0], end.offset
+        watermarks = {(each.topic, each.partition): ask(each, TIMEOUT) for each in changelogs}
+        lasts = [TopicPartition(*tp, high - 1) for tp, (low, high) in watermarks.items() if high > low]
+        ends = end_offsets(self._cluster, self.config.consumer_group, lasts)
+        for tp, end in ends.items():
+            watermarks[tp] = watermarks[tp][0], end.offset
 
-        def answer(partition: TopicPartition, timeout: float) -> tuple[int, int]:
-            return marks.get((partition.topic, partition.partition)) or ask(partition, timeout)
+        def replacement(partition: TopicPartition, timeout: float) -> tuple[int, int]:
+            return watermarks.get((partition.topic, partition.partition)) or ask(partition, timeout)
 
-        with _answering(self._consumer, "get_watermark_offsets", answer):
+        with _patched(self._consumer, "get_watermark_offsets", replacement):
             yield {partition: end for (_, partition), end in ends.items()}
 
-    def _resume_expired(self, inputs: list[TopicPartition], ends: dict[int, End]) -> list[TopicPartition]:
-        """The group's offsets. Kafka drops them after a week, and Quix would then pass over the changelog.
+    def _resume_expired(self, inputs: list[TopicPartition], ends: dict[int, LogEnd]) -> list[TopicPartition]:
+        """The committed offsets. Kafka expires them after a week, and Quix would then skip the changelog.
 
         Each change names the last input offset of its commit, so the input can go on from the last change.
         """
-        committed: list[TopicPartition] = self._consumer.committed(inputs, PATIENCE) if inputs else []
+        committed: list[TopicPartition] = self._consumer.committed(inputs, TIMEOUT) if inputs else []
         for each in committed:
             if each.offset >= 0 or not (end := ends.get(each.partition)) or end.last is None:
                 continue
-            first = first_of(self._cluster, self.config.consumer_group, end.last.topic(), each.partition)
+            first = first_record(self._cluster, self.config.consumer_group, end.last.topic(), each.partition)
             # A lone commit may have been cut short, and is done again while its input is still there.
             is_lone = self._processed(first) == self._processed(end.last)
-            if not is_lone or self._consumer.get_watermark_offsets(each, PATIENCE)[0] > 0:
+            if not is_lone or self._consumer.get_watermark_offsets(each, TIMEOUT)[0] > 0:
                 each.offset = self._processed(end.last) + 1
                 next(one for one in inputs if one.partition == each.partition).offset = each.offset
                 log.warning(
@@ -162,9 +162,9 @@ class Application(quixstreams.Application):
 
     def _on_assign(self, consumer: object, topic_partitions: list[TopicPartition]) -> None:
         inputs = [each for each in topic_partitions if each.topic == self._input]
-        with self._knowing_ends_of([each for each in topic_partitions if each.topic != self._input]) as ends:
+        with self._with_true_ends([each for each in topic_partitions if each.topic != self._input]) as ends:
             committed = self._resume_expired(inputs, ends)
-            with _answering(self._consumer, "committed", lambda **_: committed):
+            with _patched(self._consumer, "committed", lambda **_: committed):
                 super()._on_assign(consumer, topic_partitions)
         self._on_rebalance([each.partition for each in inputs])
 

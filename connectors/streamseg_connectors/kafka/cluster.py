@@ -1,4 +1,4 @@
-"""Where a Kafka cluster is, how to get in, and which of its topics are ours."""
+"""A Kafka cluster's address and client properties, and our topics on it."""
 
 import configparser
 import logging
@@ -14,12 +14,12 @@ from streamseg import SettingsError
 from streamseg_connectors.session.messages import Channel
 
 CHANNELS: tuple[Channel, ...] = get_args(Channel)
-PATIENCE = 10.0
-# No record is lost or overtaken, and a key goes where Java's producer would put it.
-CAREFUL_PRODUCER = {"enable.idempotence": True, "acks": "all", "partitioner": "murmur2_random"}
+TIMEOUT = 10.0
+# No record is lost or reordered, and keys are partitioned as by Java's producer.
+IDEMPOTENT_PRODUCER = {"enable.idempotence": True, "acks": "all", "partitioner": "murmur2_random"}
 # Quix reads the retention from each topic, and some brokers report only what was set.
 _RETENTION = {"retention.ms": str(7 * 86_400_000), "retention.bytes": "-1"}
-_OURS = ("bootstrap.servers", "metadata.broker.list", "group.id", "transactional.id", *CAREFUL_PRODUCER)
+_RESERVED = ("bootstrap.servers", "metadata.broker.list", "group.id", "transactional.id")
 # librdkafka logs the failures that it also reports.
 _SILENT = logging.Logger("kafka", logging.CRITICAL)
 
@@ -55,22 +55,22 @@ class Cluster:
         return self.properties | {"bootstrap.servers": self.servers, "logger": _SILENT}
 
     def make_topics(self, partitions: int) -> None:
-        """Those that are missing. A `KafkaException` says why the cluster cannot be used."""
+        """Create the missing topics. A `KafkaException` says why the cluster cannot be used."""
         errors: list[KafkaError] = []
         admin = AdminClient(self.client_options() | {"error_cb": errors.append})
         try:
-            present = admin.list_topics(timeout=PATIENCE).topics
+            present = admin.list_topics(timeout=TIMEOUT).topics
         except KafkaException:
             admin.poll(0)
-            telling = [each for each in errors if each.code() != KafkaError._ALL_BROKERS_DOWN]
-            raise KafkaException(telling[-1] if telling else KafkaError(KafkaError._TIMED_OUT)) from None
+            specific = [each for each in errors if each.code() != KafkaError._ALL_BROKERS_DOWN]
+            raise KafkaException(specific[-1] if specific else KafkaError(KafkaError._TIMED_OUT)) from None
         policies = dict.fromkeys(("in", *CHANNELS), "delete") | {"state": "compact,delete"}
         missing = [
             NewTopic(self.topic(channel), partitions, config=_RETENTION | {"cleanup.policy": policy})
             for channel, policy in policies.items()
             if self.topic(channel) not in present
         ]
-        for outcome in admin.create_topics(missing, request_timeout=PATIENCE).values() if missing else ():
+        for outcome in admin.create_topics(missing, request_timeout=TIMEOUT).values() if missing else ():
             if (error := outcome.exception()) and error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
                 raise error
 
@@ -98,4 +98,5 @@ def _read(path: Path) -> dict[str, str]:
     for name, value in parser["kafka"].items():
         if re.fullmatch("\".*\"|'.*'", value):
             raise SettingsError(f"{path}: remove the quotes around the value of {name}, which would count")
-    return {name: value for name, value in parser["kafka"].items() if name not in _OURS}
+    ours = *_RESERVED, *IDEMPOTENT_PRODUCER
+    return {name: value for name, value in parser["kafka"].items() if name not in ours}

@@ -1,4 +1,4 @@
-"""The bridge's way in: an MQTT message is acknowledged once Kafka has it."""
+"""The bridge from MQTT to Kafka. A message is acknowledged once Kafka has it."""
 
 import logging
 import time
@@ -8,8 +8,8 @@ from threading import Event
 from confluent_kafka import KafkaError, KafkaException, Producer
 
 from streamseg import StreamsegError
-from streamseg_connectors.kafka.cluster import CAREFUL_PRODUCER, PATIENCE, Cluster
-from streamseg_connectors.kafka.envelope import headers_of
+from streamseg_connectors.kafka.cluster import IDEMPOTENT_PRODUCER, TIMEOUT, Cluster
+from streamseg_connectors.kafka.input_record import headers_of
 from streamseg_connectors.session.messages import Arrival
 from streamseg_connectors.session.metrics import Metrics
 
@@ -22,22 +22,22 @@ log = logging.getLogger(__name__)
 class Inbound:
     def __init__(self, cluster: Cluster, metrics: Metrics, stopping: Event) -> None:
         self._topic, self._metrics, self._stopping = cluster.topic("in"), metrics, stopping
-        self._producer = Producer(cluster.client_options() | CAREFUL_PRODUCER | {"message.timeout.ms": 0})
+        self._producer = Producer(cluster.client_options() | IDEMPOTENT_PRODUCER | {"message.timeout.ms": 0})
         self._too_large: list[Arrival] = []
         self._failure: KafkaError | None = None
 
-    def carry(self, arrivals: Sequence[Arrival]) -> bool:
-        """Waits for as long as Kafka is away. False says that the bridge was stopped first."""
+    def forward(self, arrivals: Sequence[Arrival]) -> bool:
+        """Blocks until Kafka has them all. Returns False if the bridge was stopped first."""
         for arrival in arrivals:
             self._produce(arrival)
         if not self._flush():
             return False
         refused, self._too_large = self._too_large, []
         self._metrics.messages += len(arrivals) - len(refused)
-        return not refused or self.carry([each._replace(payload=b"", fault=_TOO_LARGE) for each in refused])
+        return not refused or self.forward([each._replace(payload=b"", fault=_TOO_LARGE) for each in refused])
 
     def _produce(self, arrival: Arrival) -> None:
-        def note(error: KafkaError | None, _: object = None) -> None:
+        def on_delivery(error: KafkaError | None, _: object = None) -> None:
             if error and error.code() == KafkaError.MSG_SIZE_TOO_LARGE and arrival.payload:
                 self._too_large.append(arrival)
             elif error:
@@ -48,18 +48,18 @@ class Inbound:
                 self._topic,
                 arrival.payload,
                 arrival.stream,
-                on_delivery=note,
+                on_delivery=on_delivery,
                 timestamp=round(arrival.time * 1_000),
                 headers=headers_of(arrival),
             )
         except KafkaException as error:
-            note(error.args[0])
+            on_delivery(error.args[0])
 
     def _flush(self) -> bool:
         began, failing = time.monotonic(), self._metrics.failing_writes
         while self._producer.flush(0.5):
             self._metrics.updated = time.monotonic()
-            if self._metrics.updated - began > PATIENCE and _TOPIC not in failing:
+            if self._metrics.updated - began > TIMEOUT and _TOPIC not in failing:
                 failing.add(_TOPIC)
                 log.warning("Kafka does not answer; messages wait at the MQTT broker")
             if self._stopping.is_set() and _TOPIC in failing:

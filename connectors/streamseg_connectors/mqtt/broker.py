@@ -1,4 +1,4 @@
-"""Where a broker is and how to get in, for every command that talks to one."""
+"""A broker's address, credentials and TLS settings, for every command that connects to one."""
 
 import logging
 import os

@@ -20,14 +20,14 @@ from paho.mqtt.client import PUBACK, ConnectFlags
 from paho.mqtt.enums import MQTTErrorCode, MQTTProtocolVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
-from streamseg_connectors.mqtt.untold_limits import Publication, UntoldLimits
+from streamseg_connectors.mqtt.inferred_limits import InferredLimits, Publication
 from streamseg_connectors.session.deliveries import Refusal
 from streamseg_connectors.session.messages import Packet
 
-# Unanswered at once: publications, unless the broker allows fewer, and subscriptions.
-MOST_PUBLICATIONS, MOST_SUBSCRIPTIONS = 20, 8
+# In flight at once: publications, unless the broker allows fewer, and subscriptions.
+MAX_INFLIGHT, MAX_SUBSCRIBES = 20, 8
 # A connection that closes within so many seconds of a publication may have been closed for it.
-PROMPTLY = 5.0
+SUSPECT_SECONDS = 5.0
 # Bytes. While this process stalls, what fits here outlives a crash of the broker. The system may allow less.
 RECEIVE_BUFFER = 4 << 20
 TIMED_OUT = "Operation timed out"  # As aiomqtt says it.
@@ -44,7 +44,7 @@ class Message(NamedTuple):
     is_retained: bool
 
 
-Answer: TypeAlias = "asyncio.Future[Refusal | None]"
+Ack: TypeAlias = "asyncio.Future[Refusal | None]"
 Receiver: TypeAlias = Callable[[Message], None]
 
 
@@ -52,7 +52,7 @@ class UnsupportedError(aiomqtt.MqttError):
     """The broker does not take this version of MQTT, or a retained will."""
 
 
-class UnansweredError(aiomqtt.MqttError):
+class NoConnackError(aiomqtt.MqttError):
     """The broker closed the connection in place of an answer to CONNECT."""
 
 
@@ -95,59 +95,57 @@ class _BufferedSocket:
 
 
 class CarefulClient(aiomqtt.Client):
-    """`on_session` hears whether the broker has begun a new one, and returns what takes the messages."""
+    """`on_session` is told whether the session is new, and returns the callback for messages."""
 
     def __init__(
-        self, on_session: Callable[["CarefulClient", bool], Receiver], untold: UntoldLimits, **options: Any
+        self, on_session: Callable[["CarefulClient", bool], Receiver], limits: InferredLimits, **options: Any
     ) -> None:
         super().__init__(max_inflight_messages=0, **options)
-        self._on_session, self._untold = on_session, untold
+        self._on_session, self._inferred = on_session, limits
         self._receive: Receiver = lambda _: None
         self._is_reading, self._is_broken, self._is_resuming = True, False, False
         self.can_retain: bool = not options.get("will") or options["will"].retain
         self.max_packet: float = math.inf
-        self._window, self._published_at = MOST_PUBLICATIONS, 0.0
-        self._waiting: deque[tuple[Publication, Answer]] = deque()
-        self._unanswered: dict[int, tuple[Publication, Answer]] = {}
+        self._window, self._published_at = MAX_INFLIGHT, 0.0
+        self._waiting: deque[tuple[Publication, Ack]] = deque()
+        self._unacked: dict[int, tuple[Publication, Ack]] = {}
         paho: Any = self._client
         paho.disable_logger()
         paho._handle_publish, connect = self._handle_publish, paho._create_socket
         paho._create_socket = lambda: _BufferedSocket(connect(), self._read_to_the_end)
 
-    def offer(self, topic: str, payload: str | bytes, retain: bool = False) -> Answer:
-        """Publish at QoS 1, in the order of the calls. The answer never comes if the connection is lost."""
+    def enqueue(self, topic: str, payload: str | bytes, retain: bool = False) -> Ack:
+        """Publish at QoS 1, in the order of the calls. The ack never comes if the connection is lost."""
         content = payload.encode() if isinstance(payload, str) else payload
-        answer = self._loop.create_future()
-        self._waiting.append((Publication(topic, content, retain and self.can_retain), answer))
+        ack = self._loop.create_future()
+        self._waiting.append((Publication(topic, content, retain and self.can_retain), ack))
         self._publish_waiting()
-        return answer
+        return ack
 
     async def subscribe_each(self, filters: Sequence[str], qos: int) -> list[Any]:
         """Returns the broker's code for each. Brokers limit the filters in a packet, so each has its own."""
         codes = []
-        for at in range(0, len(filters), MOST_SUBSCRIPTIONS):
+        for at in range(0, len(filters), MAX_SUBSCRIBES):
             # Answers queue behind the messages that the broker kept. The keep-alive sets the limit.
-            calls = [
-                self.subscribe(each, qos, timeout=math.inf) for each in filters[at:][:MOST_SUBSCRIPTIONS]
-            ]
+            calls = [self.subscribe(each, qos, timeout=math.inf) for each in filters[at:][:MAX_SUBSCRIBES]]
             codes += [code for (code,) in await asyncio.gather(*calls)]
         return codes
 
     def acknowledge(self, packets: Iterable[Packet | None]) -> None:
         """In one write, where paho's `ack` would take one each."""
-        answers = b"".join(_PUBACK.pack(PUBACK, 2, packet.number) for packet in packets if packet)
-        if answers and self._client.socket():
-            self._client._packet_queue(PUBACK, answers, 0, 1)
+        pubacks = b"".join(_PUBACK.pack(PUBACK, 2, packet.number) for packet in packets if packet)
+        if pubacks and self._client.socket():
+            self._client._packet_queue(PUBACK, pubacks, 0, 1)
 
     def set_reading(self, is_wanted: bool) -> None:
         """While nothing is read, the broker keeps what follows."""
         is_wanted |= self._is_broken
-        if is_wanted != self._is_reading and (opened := self._client.socket()):
+        if is_wanted != self._is_reading and (sock := self._client.socket()):
             self._is_reading = is_wanted
             if is_wanted:
-                self._loop.add_reader(opened.fileno(), self._read, opened)
+                self._loop.add_reader(sock.fileno(), self._read, sock)
             else:
-                self._loop.remove_reader(opened.fileno())
+                self._loop.remove_reader(sock.fileno())
 
     def close(self) -> None:
         """aiomqtt leaves the socket open if a broker is slow to answer, and a late answer would count."""
@@ -159,8 +157,8 @@ class CarefulClient(aiomqtt.Client):
         """Raises `MqttError`, with the cause. No message ever reaches aiomqtt's own queue."""
         await anext(self.messages)
 
-    def _read(self, opened: Any) -> None:
-        while not self._client.loop_read() and opened.pending():
+    def _read(self, sock: Any) -> None:
+        while not self._client.loop_read() and sock.pending():
             pass
 
     def _read_to_the_end(self) -> None:
@@ -168,25 +166,23 @@ class CarefulClient(aiomqtt.Client):
         self.set_reading(True)
 
     def _publish_waiting(self) -> None:
-        untold = self._untold
-        while self._waiting and len(self._unanswered) < self._window and self._client.socket():
-            publication, answer = self._waiting[0]
-            if self._unanswered and (
-                untold.is_suspect(publication) or untold.is_suspect(next(iter(self._unanswered.values()))[0])
+        inferred = self._inferred
+        while self._waiting and len(self._unacked) < self._window and self._client.socket():
+            publication, ack = self._waiting[0]
+            if self._unacked and (
+                inferred.is_suspect(publication) or inferred.is_suspect(next(iter(self._unacked.values()))[0])
             ):
                 return
             self._waiting.popleft()
-            if answer.cancelled():
+            if ack.cancelled():
                 continue
             if publication.size > self.max_packet:
-                answer.set_result(
-                    Refusal(f"it is over the broker's limit of {self.max_packet:,} bytes", True)
-                )
-            elif refusal := untold.refusal_of(publication):
-                answer.set_result(refusal)
+                ack.set_result(Refusal(f"it is over the broker's limit of {self.max_packet:,} bytes", True))
+            elif refusal := inferred.refusal_of(publication):
+                ack.set_result(refusal)
             else:
                 sent = self._client.publish(publication.topic, publication.payload, 1, publication.retain)
-                self._unanswered[sent.mid], self._published_at = (publication, answer), time.monotonic()
+                self._unacked[sent.mid], self._published_at = (publication, ack), time.monotonic()
 
     def _handle_publish(self) -> MQTTErrorCode:
         """In place of paho's, which builds an object for MQTT 5's properties even where there are none."""
@@ -227,11 +223,12 @@ class CarefulClient(aiomqtt.Client):
     ) -> None:
         is_silent = str(reason_code) == "Keep alive timeout"
         if not self._connected.done():
-            closed = UnansweredError("the broker closed the connection without an answer")
+            closed = NoConnackError("the broker closed the connection without an answer")
             self._connected.set_exception(aiomqtt.MqttError(TIMED_OUT) if is_silent else closed)
-        if reason_code.is_failure and not is_silent and time.monotonic() - self._published_at < PROMPTLY:
-            self._untold.note_unanswered([publication for publication, _ in self._unanswered.values()])
-        self._unanswered.clear()
+        is_prompt = time.monotonic() - self._published_at < SUSPECT_SECONDS
+        if reason_code.is_failure and not is_silent and is_prompt:
+            self._inferred.on_unacked([publication for publication, _ in self._unacked.values()])
+        self._unacked.clear()
         super()._on_disconnect(client, userdata, flags, reason_code, properties)
 
     def _on_subscribe(self, *arguments: Any, **named: Any) -> None:
@@ -249,13 +246,13 @@ class CarefulClient(aiomqtt.Client):
     def _on_publish(
         self, client: Any, userdata: Any, mid: int, reason_code: ReasonCode, properties: Any
     ) -> None:
-        if mid not in self._unanswered:
+        if mid not in self._unacked:
             return super()._on_publish(client, userdata, mid, reason_code, properties)
-        publication, answer = self._unanswered.pop(mid)
-        self._untold.note_answered(publication)
-        if not answer.cancelled():
+        publication, ack = self._unacked.pop(mid)
+        self._inferred.on_acked(publication)
+        if not ack.cancelled():
             cause = str(reason_code) if reason_code.is_failure else None
-            answer.set_result(Refusal(cause, cause in _TOO_LARGE) if cause else None)
+            ack.set_result(Refusal(cause, cause in _TOO_LARGE) if cause else None)
         # Not at once, as paho holds a lock that publishing needs.
         if self._waiting:
             self._loop.call_soon(self._publish_waiting)

@@ -12,11 +12,11 @@ from importlib.util import find_spec
 from streamseg import StreamsegError
 from streamseg_connectors.mqtt.broker import Broker
 from streamseg_connectors.mqtt.careful_client import Message
-from streamseg_connectors.mqtt.link import OFFLINE, ONLINE, Link, Taker
+from streamseg_connectors.mqtt.link import OFFLINE, ONLINE, Link, MessageHandler
 from streamseg_connectors.mqtt.routes import Router
 from streamseg_connectors.mqtt.tasks import first_of
 from streamseg_connectors.session.limits import Limits
-from streamseg_connectors.session.messages import Arrival, Letter
+from streamseg_connectors.session.messages import Arrival, OutboundMessage
 
 HOST = "127.0.0.1"
 # Seconds after a restart for which a new subscription also gets the events and errors since then.
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 class EmbeddedLink(Link):
     def __init__(
-        self, worker: Taker, broker: Broker, router: Router, limits: Limits, is_restart: bool
+        self, worker: MessageHandler, broker: Broker, router: Router, limits: Limits, is_restart: bool
     ) -> None:
         if not find_spec("amqtt"):
             raise StreamsegError("--embedded-broker needs the extra: pip install '.[broker]'")
@@ -36,7 +36,7 @@ class EmbeddedLink(Link):
         super().__init__(worker, broker, router, limits)
         self._server = EmbeddedBroker(HOST, broker.port, self.filters, self._receive, CATCH_UP * is_restart)
         self._loop = asyncio.get_running_loop()
-        self._letters: asyncio.Queue[Sequence[Letter]] = asyncio.Queue()
+        self._batches: asyncio.Queue[Sequence[OutboundMessage]] = asyncio.Queue()
         self._unjournalled: deque[asyncio.Future[None]] = deque()
 
     async def run(self) -> None:
@@ -51,8 +51,8 @@ class EmbeddedLink(Link):
     def acknowledge(self, arrivals: Sequence[Arrival]) -> None:
         self._loop.call_soon_threadsafe(self._acknowledge, len(arrivals))
 
-    def send(self, letters: Sequence[Letter]) -> None:
-        self._loop.call_soon_threadsafe(self._letters.put_nowait, letters)
+    def send(self, batch: Sequence[OutboundMessage]) -> None:
+        self._loop.call_soon_threadsafe(self._batches.put_nowait, batch)
 
     def _receive(self, message: Message) -> "asyncio.Future[None]":
         journalled = self._loop.create_future()
@@ -70,12 +70,12 @@ class EmbeddedLink(Link):
 
     async def _publish(self) -> None:
         while True:
-            letters = await self._letters.get()
-            for _, stream, channel, payload in letters:
+            batch = await self._batches.get()
+            for _, stream, channel, payload in batch:
                 # An empty state says that the stream is forgotten.
                 if not payload:
                     self._server.erase(self.topics.of(stream, ""))
                 await self._server.publish(
                     self.topics.of(stream, channel), payload.encode(), channel == "state"
                 )
-            self.worker.sent(letters[-1].id, {})
+            self.worker.sent(batch[-1].id, {})

@@ -16,7 +16,7 @@ from streamseg_connectors.session.deliveries import MAX_RECENT
 from streamseg_connectors.session.messages import Packet
 
 # Seconds that subscribers get to take the last messages.
-FLUSHING = 2.0
+FLUSH_TIMEOUT = 2.0
 _REJECTED = 0x80
 
 
@@ -69,7 +69,7 @@ class EmbeddedBroker(Broker):  # type: ignore[misc]
     async def __aexit__(self, *_: object) -> None:
         self._reading.set()
         with suppress(TimeoutError):
-            async with asyncio.timeout(FLUSHING):
+            async with asyncio.timeout(FLUSH_TIMEOUT):
                 while not (self._broadcast_queue.empty() and all(task.done() for task in self._tasks_queue)):
                     await asyncio.sleep(0.01)
         await self.shutdown()

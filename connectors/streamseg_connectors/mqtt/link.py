@@ -1,4 +1,4 @@
-"""The service's connection to its broker: messages to the worker, and acknowledgements and letters back."""
+"""The service's connection to its broker: messages to the worker, and acks and events back."""
 
 import asyncio
 import json
@@ -11,30 +11,30 @@ from typing import Protocol
 
 import aiomqtt
 
+from streamseg_connectors.backoff import LoggedBackoff
 from streamseg_connectors.mqtt.broker import Broker, cause_of, port_is_closed
-from streamseg_connectors.mqtt.careful_client import Answer, CarefulClient, Message, Receiver
-from streamseg_connectors.mqtt.dialer import Dialer
+from streamseg_connectors.mqtt.careful_client import Ack, CarefulClient, Message, Receiver
+from streamseg_connectors.mqtt.inferred_limits import Publication
+from streamseg_connectors.mqtt.negotiation import Negotiator
 from streamseg_connectors.mqtt.routes import Router
 from streamseg_connectors.mqtt.tasks import first_of
-from streamseg_connectors.mqtt.untold_limits import Publication
 from streamseg_connectors.service.worker import Connection
 from streamseg_connectors.session.deliveries import Refusal
 from streamseg_connectors.session.limits import Limits
-from streamseg_connectors.session.messages import Arrival, Letter
+from streamseg_connectors.session.messages import Arrival, OutboundMessage
 from streamseg_connectors.session.summary import compact
-from streamseg_connectors.setbacks import Setbacks
 
 ONLINE, OFFLINE = (compact({"v": 1, "status": status}) for status in ("online", "offline"))
 # Seconds for which publishing waits after a reconnection, so that subscribers with no session can return.
 # Where the broker has lost all sessions it is longer by the outage, since clients double their pauses.
-HEAD_START, HEAD_START_IF_LOST, LONGEST_HEAD_START = 0.5, 2.0, 20.0
+PUBLISH_DELAY, PUBLISH_DELAY_IF_LOST, MAX_PUBLISH_DELAY = 0.5, 2.0, 20.0
 # Seconds until a broker with the shipped configuration has saved a new session. Only then are we online.
-SAVING = 2.3
+BROKER_SAVE_SECONDS = 2.3
 
 log = logging.getLogger(__name__)
 
 
-class Taker(Protocol):
+class MessageHandler(Protocol):
     """A service's worker, or a bridge. The link calls these from its own thread."""
 
     @property
@@ -48,7 +48,7 @@ class Taker(Protocol):
 class Link:
     """Joins a worker to a broker. Once `is_listening` is false, it takes no more messages."""
 
-    def __init__(self, worker: Taker, broker: Broker, router: Router, limits: Limits) -> None:
+    def __init__(self, worker: MessageHandler, broker: Broker, router: Router, limits: Limits) -> None:
         self.worker, self.broker, self.topics, self.filters = worker, broker, router.topics, router.filters
         self._router, self._limits = router, limits
         self.is_listening = True
@@ -61,7 +61,7 @@ class Link:
     def arrival(self, message: Message) -> Arrival:
         topic, payload, packet, is_retained = message
         name, profile, fault = self._router.find(topic)
-        fault = self._limits.excess_of(payload) or fault
+        fault = self._limits.size_error(payload) or fault
         return Arrival(
             name, profile, b"" if fault else payload, time.time(), packet, fault, is_retained, topic
         )
@@ -72,7 +72,7 @@ class ClientLink(Link):
 
     def __init__(
         self,
-        worker: Taker,
+        worker: MessageHandler,
         broker: Broker,
         router: Router,
         limits: Limits,
@@ -82,32 +82,32 @@ class ClientLink(Link):
         super().__init__(worker, broker, router, limits)
         self.stale_filters = stale_filters
         will = aiomqtt.Will(self.topics.status, OFFLINE, qos=1, retain=True)
-        self._dialer = Dialer(broker, self._open, session, will)
+        self._negotiator = Negotiator(broker, self._open, session, will)
         self._connection: _Connection | None = None
         self._lost_at: float | None = None
         self._publish_from = 0.0
 
     async def run(self) -> None:
-        setbacks = Setbacks("no connection; trying again", str(self.broker))
+        backoff = LoggedBackoff("no connection; trying again", str(self.broker))
         while not self.finished.is_set():
             try:
                 await self._connect()
             except aiomqtt.MqttError as error:
-                pause = setbacks.note(
-                    cause_of(error), port_is_closed(error) or self._dialer.is_testing_limits
+                pause = backoff.next_pause(
+                    cause_of(error), port_is_closed(error) or self._negotiator.is_probing_limits
                 )
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self.finished.wait(), pause)
 
     async def _connect(self) -> None:
         try:
-            async with self._dialer.connect() as client:
+            async with self._negotiator.connect() as client:
                 assert self._connection
-                talking = self._connection.talk(self._publish_from)
-                await first_of(client.until_disconnected(), talking, self.finished.wait())
+                running = self._connection.run(self._publish_from)
+                await first_of(client.until_disconnected(), running, self.finished.wait())
                 # An orderly disconnection discards the will.
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(client.offer(self.topics.status, OFFLINE, retain=True), 2)
+                    await asyncio.wait_for(client.enqueue(self.topics.status, OFFLINE, retain=True), 2)
         finally:
             if self._connection:
                 self._connection, self._lost_at = None, time.monotonic()
@@ -116,8 +116,8 @@ class ClientLink(Link):
     def _open(self, client: CarefulClient, is_new_session: bool) -> Receiver:
         if self._lost_at is not None:
             now = time.monotonic()
-            wait = HEAD_START_IF_LOST + now - self._lost_at if is_new_session else HEAD_START
-            self._publish_from = max(self._publish_from, now + min(wait, LONGEST_HEAD_START))
+            wait = PUBLISH_DELAY_IF_LOST + now - self._lost_at if is_new_session else PUBLISH_DELAY
+            self._publish_from = max(self._publish_from, now + min(wait, MAX_PUBLISH_DELAY))
         self._connection = _Connection(self, client, is_new_session)
         self.worker.connected(self._connection, is_new_session)
         return self._connection.receive
@@ -128,29 +128,29 @@ class _Connection:
         self._link, self._worker, self._client = link, link.worker, client
         self._is_new_session = is_new_session
         self._loop = asyncio.get_running_loop()
-        self._letters: asyncio.Queue[Sequence[Letter]] = asyncio.Queue()
+        self._batches: asyncio.Queue[Sequence[OutboundMessage]] = asyncio.Queue()
 
     def acknowledge(self, arrivals: Sequence[Arrival]) -> None:
         self._loop.call_soon_threadsafe(self._acknowledge, arrivals)
 
-    def send(self, letters: Sequence[Letter]) -> None:
-        self._loop.call_soon_threadsafe(self._letters.put_nowait, letters)
+    def send(self, batch: Sequence[OutboundMessage]) -> None:
+        self._loop.call_soon_threadsafe(self._batches.put_nowait, batch)
 
     def receive(self, message: Message) -> None:
-        # What is passed over here is not acknowledged, so the broker sends it again.
+        # What is skipped here is not acknowledged, so the broker sends it again.
         if self._link.is_listening:
             self._worker.deliver(self._link.arrival(message))
             if self._worker.is_full:
                 self._client.set_reading(False)
 
-    async def talk(self, publish_from: float) -> None:
+    async def run(self, publish_from: float) -> None:
         await self._subscribe()
-        await first_of(self._stay_online(), self._publish_all(publish_from))
+        await first_of(self._announce_online(), self._publish_all(publish_from))
 
-    async def _stay_online(self) -> None:
+    async def _announce_online(self) -> None:
         client, link = self._client, self._link
-        await asyncio.sleep(SAVING * self._is_new_session)
-        if refusal := await client.offer(link.topics.status, ONLINE, retain=True):
+        await asyncio.sleep(BROKER_SAVE_SECONDS * self._is_new_session)
+        if refusal := await client.enqueue(link.topics.status, ONLINE, retain=True):
             log.error("the broker refuses our status", extra={"cause": refusal.cause})
         if not client.can_retain:
             log.warning("the broker retains no messages, so late subscribers get no state or status")
@@ -161,7 +161,7 @@ class _Connection:
     async def _publish_all(self, start: float) -> None:
         await asyncio.sleep(start - time.monotonic())
         while True:
-            await self._publish(await self._letters.get())
+            await self._publish(await self._batches.get())
 
     def _acknowledge(self, arrivals: Sequence[Arrival]) -> None:
         self._client.acknowledge(arrival.packet for arrival in arrivals)
@@ -181,28 +181,28 @@ class _Connection:
         if all(code not in (0, 1) for code in granted):
             raise aiomqtt.MqttError("the broker allows none of our subscriptions; check its access rules")
 
-    async def _publish(self, letters: Sequence[Letter]) -> None:
+    async def _publish(self, batch: Sequence[OutboundMessage]) -> None:
         through, refused = 0, {}
         try:
-            for letter, answer in [(letter, self._offer(letter)) for letter in letters]:
-                if refusal := await answer:
-                    refused[letter.id] = refusal
-                through = letter.id
+            for outbound, ack in [(outbound, self._enqueue(outbound)) for outbound in batch]:
+                if refusal := await ack:
+                    refused[outbound.id] = refusal
+                through = outbound.id
         finally:
             self._worker.sent(through, refused)
 
-    def _offer(self, letter: Letter) -> Answer:
-        topic, payload = self._link.topics.of(letter.stream, letter.channel), letter.payload
-        if letter.channel == "state":
+    def _enqueue(self, outbound: OutboundMessage) -> Ack:
+        topic, payload = self._link.topics.of(outbound.stream, outbound.channel), outbound.payload
+        if outbound.channel == "state":
             payload = _shortened(topic, payload, self._client.max_packet)
-        return self._client.offer(topic, payload, retain=letter.channel == "state")
+        return self._client.enqueue(topic, payload, retain=outbound.channel == "state")
 
 
 def _shortened(topic: str, state: str, max_packet: float) -> str:
-    """Without as many of its oldest segments as it takes to fit."""
+    """The state, less as many of its oldest segments as it takes to fit `max_packet`."""
     with suppress(ValueError, LookupError, TypeError):
         while Publication(topic, state.encode()).size > max_packet:
-            story = json.loads(state)
-            del story["segments"][0]
-            state = compact(story)
+            document = json.loads(state)
+            del document["segments"][0]
+            state = compact(document)
     return state

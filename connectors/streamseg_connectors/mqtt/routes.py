@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from paho.mqtt.client import topic_matches_sub
 
-from streamseg_connectors.mqtt.topics import UNFIT_NAME, Pattern, Topics, fit_name, subscriptions
+from streamseg_connectors.mqtt.topics import INVALID_NAME, Pattern, Topics, safe_name, subscriptions
 from streamseg_connectors.session.profile import Profile
 
 
@@ -31,10 +31,10 @@ class Router:
             return "", None, None
         for pattern, profile in self._routes:
             if (name := pattern.stream_of(topic)) is not None:
-                return fit_name(name), profile, None if fit_name(name) == name else UNFIT_NAME
+                return safe_name(name), profile, None if safe_name(name) == name else INVALID_NAME
         if not any(topic_matches_sub(each, topic) for each in self.filters):
             cause = "the broker had kept this message for a route that is gone"
-            return fit_name(topic.replace("/", ".")), self._routes[-1].profile, cause
+            return safe_name(topic.replace("/", ".")), self._routes[-1].profile, cause
         return "", None, None
 
     def _profile_of(self, name: str, topic: str | None) -> Profile:

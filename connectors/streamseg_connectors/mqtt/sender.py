@@ -1,4 +1,4 @@
-"""Publishes records from ordinary code, in order and through reconnections."""
+"""Publishes records from synchronous code, in order and through reconnections."""
 
 import asyncio
 import json
@@ -12,22 +12,22 @@ from threading import Thread
 from streamseg import StreamsegError
 from streamseg_connectors.mqtt.broker import Broker
 from streamseg_connectors.mqtt.careful_client import CarefulClient, Message
+from streamseg_connectors.mqtt.inferred_limits import Publication
 from streamseg_connectors.mqtt.link import ONLINE
+from streamseg_connectors.mqtt.reconnecting import run_client
 from streamseg_connectors.mqtt.tasks import run_loop
 from streamseg_connectors.mqtt.topics import Topics
-from streamseg_connectors.mqtt.untold_limits import Publication
-from streamseg_connectors.mqtt.visit import visit
 
 LIST_BYTES, MAX_WAITING = 64 * 1024, 2_000
 # Seconds: for the service's status and its last refusals, and for the broker after Ctrl-C.
-GRACE, PATIENCE, POLLING = 0.3, 3.0, 0.002
+GRACE, TIMEOUT, POLL_SECONDS = 0.3, 3.0, 0.002
 # Seconds after a reconnection, for a sign that the broker has the service's session.
 SERVICE_RETURN = 2.0
-_PASSING = ("Quota exceeded", "Unspecified error")
+_TRANSIENT = ("Quota exceeded", "Unspecified error")
 
 
 class Sender:
-    """One message is on its way at a time, and the records that come meanwhile make up the next as a list.
+    """One message is in flight at a time. Records that come meanwhile are batched into the next.
 
     A fast replay then cannot overrun the queue that a broker keeps for the service.
     """
@@ -37,10 +37,10 @@ class Sender:
         broker: Broker,
         topics: Topics,
         stream: str,
-        tell: Callable[[str], None],
+        notify: Callable[[str], None],
         is_stopped: Callable[[], bool],
     ) -> None:
-        self._topics, self.stream, self._tell, self._is_stopped = topics, stream, tell, is_stopped
+        self._topics, self.stream, self._notify, self._is_stopped = topics, stream, notify, is_stopped
         self._records: deque[str] = deque()
         self._unsent: list[str] = []
         self._list_bytes = LIST_BYTES
@@ -53,7 +53,9 @@ class Sender:
         deadline = time.monotonic() + GRACE
         self._wait_until(lambda: self._status == ONLINE.encode() or time.monotonic() > deadline)
         if self._status != ONLINE.encode() and self._is_status_retained:
-            tell(f"no service is online under {topics.prefix}/; only one that has been there gets this later")
+            notify(
+                f"no service is online under {topics.prefix}/; only one that has been there gets this later"
+            )
 
     def send(self, record: str) -> None:
         self._wait_until(lambda: len(self._records) < MAX_WAITING)
@@ -70,14 +72,14 @@ class Sender:
         while not condition():
             if self._done.done():
                 return self._done.result()
-            if self._is_stopped() and time.monotonic() - began > PATIENCE:
+            if self._is_stopped() and time.monotonic() - began > TIMEOUT:
                 waiting = len(self._records) + len(self._unsent)
                 raise StreamsegError(f"stopped with {waiting:,} records that the broker has not taken")
-            time.sleep(POLLING)
+            time.sleep(POLL_SECONDS)
 
     def _run(self, broker: Broker) -> None:
         try:
-            run_loop(visit(broker, self._use, self._tell, self._receive))
+            run_loop(run_client(broker, self._use, self._notify, self._receive))
         except Exception as error:
             self._done.set_exception(error)
         else:
@@ -89,7 +91,7 @@ class Sender:
         await client.subscribe_each([self._topics.status, self._topics.of(self.stream, "errors")], 0)
         deadline = time.monotonic() + SERVICE_RETURN
         while had_service and not self._status and time.monotonic() < deadline:
-            await asyncio.sleep(POLLING)
+            await asyncio.sleep(POLL_SECONDS)
         self._is_connected = True
         topic = self._topics.of(self.stream, "in")
         while not self._is_closed or self._records or self._unsent:
@@ -99,25 +101,25 @@ class Sender:
             if self._unsent:
                 await self._publish(client, topic)
             else:
-                await asyncio.sleep(POLLING)
+                await asyncio.sleep(POLL_SECONDS)
         await asyncio.sleep(GRACE)
 
-    def _fill(self, room: float) -> None:
+    def _fill(self, max_bytes: float) -> None:
         size = 1
         while self._records:
             size += len(self._records[0].encode()) + 1
-            if self._unsent and size > room:
+            if self._unsent and size > max_bytes:
                 return
             self._unsent.append(self._records.popleft())
 
     async def _publish(self, client: CarefulClient, topic: str) -> None:
         records = self._unsent
         payload = (records[0] if len(records) == 1 else f"[{','.join(records)}]").encode()
-        refusal = await client.offer(topic, payload)
-        if refusal and refusal.cause in _PASSING:
-            self._tell(f"the broker refuses a message: {refusal.cause}; trying again")
+        refusal = await client.enqueue(topic, payload)
+        if refusal and refusal.cause in _TRANSIENT:
+            self._notify(f"the broker refuses a message: {refusal.cause}; trying again")
             return await asyncio.sleep(1)
-        if refusal and not refusal.is_for_size:
+        if refusal and not refusal.is_too_large:
             raise StreamsegError(
                 f"the broker refuses messages on {topic}: {refusal.cause}; check its access rules"
             )
@@ -126,7 +128,7 @@ class Sender:
             self._records.extendleft(reversed(records))
         elif refusal:
             self.refused += 1
-            self._tell(
+            self._notify(
                 f"{self.stream}: the broker refuses a record of {len(payload):,} bytes: {refusal.cause}"
             )
         records.clear()
@@ -139,4 +141,4 @@ class Sender:
             report = json.loads(message.payload)
             if report["type"] != "restart":
                 self.refused += report["count"] * (report["type"] == "refused")
-                self._tell(f"{self.stream}: {report['type']}: {report['cause']}")
+                self._notify(f"{self.stream}: {report['type']}: {report['cause']}")

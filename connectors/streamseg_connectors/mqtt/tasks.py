@@ -1,4 +1,4 @@
-"""Two things that we need of asyncio again and again."""
+"""Helpers for asyncio."""
 
 import asyncio
 from collections.abc import Awaitable, Coroutine

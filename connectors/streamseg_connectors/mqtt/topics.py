@@ -1,4 +1,4 @@
-"""Which topics the service listens to, the stream that each stands for, and where its answers go."""
+"""The topics that the service subscribes to, the stream that each names, and its output topics."""
 
 import re
 from collections.abc import Sequence
@@ -13,19 +13,19 @@ from streamseg import SettingsError
 
 STREAM = "{stream}"
 MAX_NAME = 256
-UNFIT_NAME = f"a stream's name must have from 1 to {MAX_NAME} characters, and no control characters"
+INVALID_NAME = f"a stream's name must have from 1 to {MAX_NAME} characters, and no control characters"
 # Brokers drop a client that publishes to a topic with a wildcard, a control character or a non-character.
 _NON_CHARACTERS = "".join(chr(plane << 16 | last) for plane in range(17) for last in (0xFFFE, 0xFFFF))
-_UNFIT = re.compile(f"[+#/\\x00-\\x1f\\x7f-\\x9f\\ud800-\\udfff\\ufdd0-\\ufdef{_NON_CHARACTERS}]")
+_FORBIDDEN = re.compile(f"[+#/\\x00-\\x1f\\x7f-\\x9f\\ud800-\\udfff\\ufdd0-\\ufdef{_NON_CHARACTERS}]")
 
 
-def fit_name(name: str) -> str:
+def safe_name(name: str) -> str:
     """The nearest name that can be one level of a topic.
 
     >>> fit_name("week 1/c++ #2")
     'week 1_c__ _2'
     """
-    return _UNFIT.sub("_", name[:MAX_NAME]) or "_"
+    return _FORBIDDEN.sub("_", name[:MAX_NAME]) or "_"
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Topics:
 
     def __post_init__(self) -> None:
         levels = self.prefix.split("/")
-        if any(fit_name(level) != level or STREAM in level for level in levels) or self.prefix.startswith(
+        if any(safe_name(level) != level or STREAM in level for level in levels) or self.prefix.startswith(
             "$"
         ):
             raise SettingsError(
@@ -71,7 +71,7 @@ class Pattern:
         if (
             not self.text
             or self.text.count(STREAM) > 1
-            or any(fit_name(level) != level or "{" in level for level in plain)
+            or any(safe_name(level) != level or "{" in level for level in plain)
         ):
             raise SettingsError(
                 f"cannot subscribe to {short_repr(self.text)}; "

@@ -1,4 +1,4 @@
-"""What all pictures share: their manner, their colours, and the way to a file's bytes."""
+"""What all pictures share: style, colours, and rendering to bytes."""
 
 import io
 import logging
@@ -19,14 +19,14 @@ COLOURS = (
     *("#b5d4f7", "#fbd59d", "#aee3c8", "#f2bfd8", "#d2c6f5", "#eee89a", "#a6e3ea", "#f7b9a6"),
     *("#cfdca0", "#dcc5ad"),
 )
-NO_COLOUR, INK, QUIET, RULE, ACCENT = "#e3e6eb", "#1b2230", "#5a6473", "#d8dce3", "#2459c4"
+NO_COLOUR, INK, MUTED, RULE, ACCENT = "#e3e6eb", "#1b2230", "#5a6473", "#d8dce3", "#2459c4"
 # Matplotlib's own font has no Chinese, Japanese or Korean. Those of Linux, macOS and Windows stand in.
 _FALLBACK_FONTS = (
     *("Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei"),
     *("Droid Sans Fallback", "Hiragino Sans GB", "Arial Unicode MS"),
     *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic"),
 )
-_MANNER: dict[Any, object] = {
+_STYLE: dict[Any, object] = {
     "font.size": 9,
     # Users' text stays text: a dollar sign begins no formula, and the viewer's fonts draw an SVG's.
     "text.parse_math": False,
@@ -34,21 +34,21 @@ _MANNER: dict[Any, object] = {
     "svg.hashsalt": CREATOR,
     "text.color": INK,
     "axes.edgecolor": RULE,
-    "axes.labelcolor": QUIET,
+    "axes.labelcolor": MUTED,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "xtick.color": QUIET,
-    "ytick.color": QUIET,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
 }
 
 
 @contextmanager
 def new_figure(width: float, height: float) -> Iterator[Figure]:
-    """In inches. Draw it and take its bytes inside the block, where no matplotlibrc counts."""
+    """The size is in inches. Draw and render inside the block, where matplotlibrc is ignored."""
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
-        matplotlib.rcParams.update(_MANNER)
-        # It would tell of each fallback that has no bold.
+        matplotlib.rcParams.update(_STYLE)
+        # It would warn of each fallback font that has no bold.
         logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
         installed = set(get_font_names())
         matplotlib.rcParams["font.family"] = ["sans-serif", *filter(installed.__contains__, _FALLBACK_FONTS)]
@@ -63,6 +63,6 @@ def as_bytes(figure: Figure, kind: str) -> bytes:
     return file.getvalue()
 
 
-def shortened(text: str, most: int) -> str:
+def shortened(text: str, limit: int) -> str:
     text = printable(text)
-    return text if len(text) <= most else text[: most - 1].rstrip() + "…"
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"

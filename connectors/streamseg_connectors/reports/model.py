@@ -12,10 +12,10 @@ from streamseg.interface import Ints, Repertoire
 from streamseg.interface.offline import Controller, trajectories
 from streamseg_connectors.reports import drawing
 from streamseg_connectors.reports.drawing import ACCENT, COLOURS, INK, RULE, shortened
-from streamseg_connectors.reports.sheets import picture, sheet, table
+from streamseg_connectors.reports.sections import picture, section, table
 from streamseg_connectors.web.page import page
 
-_WIDTH, _ACROSS, _WORDS, _MOST_DRAWN = 12, 5, 8, 30
+_WIDTH, _COLUMNS, _WORDS, _MAX_DRAWN = 12, 5, 8, 30
 _ORDER = (
     "Each row is one of the recordings that the model was fitted to, from its start to its end, "
     "with the number of the topic that leads there."
@@ -31,24 +31,24 @@ _PATHS = (
 
 def model_page(name: str, model: Model) -> str:
     is_text, count = model.kind == "text", len(model.shares)
-    remark = f"A model of {model.kind} with {count} topic{'s' * (count > 1)}."
-    drawn = f" The {_MOST_DRAWN} largest are drawn." * (count > _MOST_DRAWN)
+    caption = f"A model of {model.kind} with {count} topic{'s' * (count > 1)}."
+    drawn = f" The {_MAX_DRAWN} largest are drawn." * (count > _MAX_DRAWN)
     figure = picture(
         _picture(model, "svg", topics=True), "A panel for each topic; the table below has the same."
     )
-    sheets = [
-        sheet(
+    sections = [
+        section(
             name,
-            remark + drawn + (" Bars show a word's share of its topic." if is_text else f" {_PATHS}"),
+            caption + drawn + (" Bars show a word's share of its topic." if is_text else f" {_PATHS}"),
             figure,
         ),
-        sheet("Topics", "", _word_table(model) if is_text else _controller_table(model)),
+        section("Topics", "", _word_table(model) if is_text else _controller_table(model)),
     ]
     if model.layouts is not None or model.order:
         parts = [picture(_picture(model, "svg", order=True), _ORDER)] if model.layouts is not None else []
-        remark = _ORDER * bool(parts) + _FIRMNESS * bool(model.order)
-        sheets.append(sheet("The order of topics", remark, *parts, _order_table(model)))
-    return page(name, after="".join(sheets), is_scripted=False)
+        caption = _ORDER * bool(parts) + _FIRMNESS * bool(model.order)
+        sections.append(section("The order of topics", caption, *parts, _order_table(model)))
+    return page(name, after="".join(sections), is_scripted=False)
 
 
 def model_picture(model: Model, kind: str) -> bytes:
@@ -56,8 +56,8 @@ def model_picture(model: Model, kind: str) -> bytes:
 
 
 def _picture(model: Model, kind: str, topics: bool = False, order: bool = False) -> bytes:
-    drawn = np.sort(np.argsort(model.shares)[::-1][:_MOST_DRAWN]).tolist()
-    heights = [(1.9 if model.kind == "text" else 2.3) * math.ceil(len(drawn) / _ACROSS)] * topics
+    drawn = np.sort(np.argsort(model.shares)[::-1][:_MAX_DRAWN]).tolist()
+    heights = [(1.9 if model.kind == "text" else 2.3) * math.ceil(len(drawn) / _COLUMNS)] * topics
     layouts = model.layouts if order else None
     heights += [] if layouts is None else [0.6 + len(layouts) * np.clip(5 / len(layouts), 0.1, 0.3)]
     with drawing.new_figure(_WIDTH, sum(heights)) as figure:
@@ -70,7 +70,7 @@ def _picture(model: Model, kind: str, topics: bool = False, order: bool = False)
 
 
 def _draw_topics(figure: FigureBase, model: Model, drawn: list[int]) -> None:
-    panels = figure.subplots(math.ceil(len(drawn) / _ACROSS), _ACROSS, squeeze=False).ravel()
+    panels = figure.subplots(math.ceil(len(drawn) / _COLUMNS), _COLUMNS, squeeze=False).ravel()
     for axes in panels[len(drawn) :]:
         axes.set_axis_off()
     for axes, topic in zip(panels, drawn, strict=False):
@@ -123,9 +123,9 @@ def _controller_table(model: Model) -> str:
     def row(number: int, each: Controller) -> list[str]:
         return [str(number), *(f"{share:.0%}" for share in (each.share, each.stays, each.focus)), each.goal()]
 
-    heads = ["controller", "share", "stays", "focus", "drives towards, in standard deviations"]
+    headers = ["controller", "share", "stays", "focus", "drives towards, in standard deviations"]
     return table(
-        heads, (row(*pair) for pair in enumerate(model.controllers().controllers)), ends_in_words=True
+        headers, (row(*pair) for pair in enumerate(model.controllers().controllers)), ends_in_words=True
     )
 
 

@@ -7,11 +7,11 @@ from streamseg import Event, Frame, Segmenter, StreamsegError, Utterance
 from streamseg.evaluation.report import Labelled, report
 from streamseg_connectors.intake.observer import Observer
 from streamseg_connectors.readers.labelled import read_reference
-from streamseg_connectors.reports.sheets import sheet, table
-from streamseg_connectors.web.story import Story, Wire
+from streamseg_connectors.reports.sections import section, table
+from streamseg_connectors.web.view import RecordingView, Wire
 from streamseg_connectors.writers.scores import HEADS, delay_of, score_rows
 
-_MEANING = (
+_EXPLANATION = (
     "Pk and WindowDiff are errors, so lower is better; covering and F1 are better higher; and a count ratio "
     "of 1 is as many boundaries as the reference has. Even spacing is told that number."
 )
@@ -36,21 +36,21 @@ class Scoring(Observer):
     def on_events(self, events: Sequence[Event]) -> None:
         self._events += events
 
-    def mark(self, stories: Sequence[Story], shown: Sequence[Wire]) -> str:
+    def render(self, views: Sequence[RecordingView], shown: Sequence[Wire]) -> str:
         """Put the reference on the timeline, and return the markup of the scores."""
-        if len(stories) > 1:
+        if len(views) > 1:
             raise StreamsegError(
-                f"{self._reference}: a reference is for one recording, and there are {len(stories)}"
+                f"{self._reference}: a reference is for one recording, and there are {len(views)}"
             )
         try:
-            boundaries = read_reference(self._reference, stories[0].seen, self._level)[0]
+            boundaries = read_reference(self._reference, views[0].seen, self._level)[0]
         except OSError as error:
             raise StreamsegError(f"{self._reference}: {error.strerror}") from None
-        shown[0]["reference"] = [*map(stories[0].at, boundaries)]
+        shown[0]["reference"] = [*map(views[0].at, boundaries)]
         if not boundaries:
-            return sheet("Scores", "The reference has no boundary, so there is nothing to score.")
-        labelled = Labelled(stories[0].name, self._utterances, boundaries, self._frames)
+            return section("Scores", "The reference has no boundary, so there is nothing to score.")
+        labelled = Labelled(views[0].name, self._utterances, boundaries, self._frames)
         scores = report([labelled], [self._events], self._settings)
         against = f"Against the {len(boundaries)} boundaries of {self._reference.name}."
-        remark = f"{against} {_MEANING} {delay_of(scores)}"
-        return sheet("Scores", remark, table(["", *HEADS], score_rows(scores)))
+        caption = f"{against} {_EXPLANATION} {delay_of(scores)}"
+        return section("Scores", caption, table(["", *HEADS], score_rows(scores)))

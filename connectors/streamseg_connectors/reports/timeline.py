@@ -1,4 +1,4 @@
-"""A finished recording's timeline as a picture: its segments, its channels, and the chance of a boundary."""
+"""A finished recording's timeline as a picture: its segments, channels and boundary probability."""
 
 import textwrap
 from collections.abc import Sequence
@@ -9,35 +9,35 @@ from matplotlib.ticker import MaxNLocator, MultipleLocator
 
 from streamseg_connectors.reports import drawing
 from streamseg_connectors.reports.drawing import ACCENT, COLOURS, INK, NO_COLOUR, shortened
-from streamseg_connectors.web.story import Wire
+from streamseg_connectors.web.view import Wire
 from streamseg_connectors.writers.labels import letters
 from streamseg_connectors.writers.terminal import clock, printable
 
-# Across the picture fit so many characters, and so many lines before they hide all else.
-_CHARACTERS, _MOST_LINES = 165, 150
+# The characters that fit across the picture, and the boundary lines beyond which none is drawn.
+_CHARACTERS, _MAX_LINES = 165, 150
 _STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1_800, 3_600)
 
 
-def timeline(story: Wire, kind: str) -> bytes:
+def timeline(view: Wire, kind: str) -> bytes:
     """`kind` is svg or png."""
-    lanes = max(0.16 * len(story["channels"]), 1.5) if story["channels"] else 0.0
-    heights = [0.55, lanes, 1.0] if lanes else [0.85, 1.0]
+    tracks = max(0.16 * len(view["channels"]), 1.5) if view["channels"] else 0.0
+    heights = [0.55, tracks, 1.0] if tracks else [0.85, 1.0]
     with drawing.new_figure(12, sum(heights) + 0.9) as figure:
         rows = figure.subplots(len(heights), sharex=True, height_ratios=heights)
-        rows[0].set_title(shortened(story["name"], 100), loc="left", weight="bold", size=12, pad=14)
-        chapters, end = story["logs"]["chapters"]["items"], story["now"] or 1.0
-        _band(rows[0], chapters, bool(lanes), end)
-        if lanes:
-            _channels(rows[1], story)
-        _chance(rows[-1], story, end)
-        for axes in rows if len(chapters) < _MOST_LINES else ():
+        rows[0].set_title(shortened(view["name"], 100), loc="left", weight="bold", size=12, pad=14)
+        chapters, end = view["logs"]["chapters"]["items"], view["now"] or 1.0
+        _band(rows[0], chapters, bool(tracks), end)
+        if tracks:
+            _channels(rows[1], view)
+        _probability(rows[-1], view, end)
+        for axes in rows if len(chapters) < _MAX_LINES else ():
             axes.vlines(
                 [each["at"] for each in chapters[1:]], 0, 1, INK, lw=0.8, transform=axes.get_xaxis_transform()
             )
-        if reference := story.get("reference"):
+        if reference := view.get("reference"):
             rows[0].plot(reference, [1.1] * len(reference), "D", color=INK, ms=4, clip_on=False)
             rows[0].set_title("◆ reference", loc="right", size=9, pad=14)
-        _axis(rows[-1], story, end)
+        _axis(rows[-1], view, end)
         return drawing.as_bytes(figure, kind)
 
 
@@ -49,10 +49,10 @@ def _band(axes: Axes, chapters: Sequence[Wire], is_motion: bool, end: float) -> 
     for number, (chapter, (at, length)) in enumerate(zip(chapters, spans, strict=True), 1):
         mark = str(number) if not is_motion else letters(chapter["kind"])
         mark = str(chapter["topic"]) if is_motion and chapter["topic"] is not None else mark
-        if (room := int(_CHARACTERS * length / end)) >= len(mark) + 1:
-            told = [] if is_motion or room < 8 else printable(chapter["label"]).split()
-            words = " ".join(shortened(word, room - 1) for word in told)
-            lines = textwrap.wrap(words, max(room - 1, 2), max_lines=3, placeholder="…")
+        if (width := int(_CHARACTERS * length / end)) >= len(mark) + 1:
+            label_words = [] if is_motion or width < 8 else printable(chapter["label"]).split()
+            words = " ".join(shortened(word, width - 1) for word in label_words)
+            lines = textwrap.wrap(words, max(width - 1, 2), max_lines=3, placeholder="…")
             axes.text(at + length / 2, 0.5, "\n".join([mark, *lines]), ha="center", va="center", size=8)
 
 
@@ -62,39 +62,39 @@ def _colour(chapter: Wire) -> str:
     return str(COLOURS[(chapter["kind"] if chapter["topic"] is None else chapter["topic"]) % len(COLOURS)])
 
 
-def _channels(axes: Axes, story: Wire) -> None:
-    names, logs = story["channels"], story["logs"]
+def _channels(axes: Axes, view: Wire) -> None:
+    names, logs = view["channels"], view["logs"]
     if logs["samples"]["first"] or logs["samples"]["end"] > 6_000:
         bins = np.frombuffer(b"".join(logs["bins"]["items"]), np.float32).reshape(-1, 2, 1 + len(names))
     else:
         samples = np.frombuffer(b"".join(logs["samples"]["items"]), np.float32).reshape(-1, 1, 1 + len(names))
         bins = samples.repeat(2, axis=1)
-    for lane in range(len(names)):
-        if (known := np.isfinite(bins[:, :, 1 + lane]).all(axis=1)).any():
-            values = bins[known, :, 1 + lane].astype(np.float64)
-            heights = 0.9 * (values - values.min()) / (np.ptp(values) or 1.0) - lane - 0.45
+    for track in range(len(names)):
+        if (known := np.isfinite(bins[:, :, 1 + track]).all(axis=1)).any():
+            values = bins[known, :, 1 + track].astype(np.float64)
+            heights = 0.9 * (values - values.min()) / (np.ptp(values) or 1.0) - track - 0.45
             axes.fill_between(bins[known, :, 0].mean(axis=1), *heights.T, color=INK, lw=0.4, rasterized=True)
     axes.set_yticks(-np.arange(len(names)), [shortened(name, 22) for name in names], size=7)
     axes.set(ylim=(0.5 - len(names), 0.5))
     axes.tick_params(length=0)
 
 
-def _chance(axes: Axes, story: Wire, end: float) -> None:
-    places, chances = np.reshape(story["logs"]["points"]["items"], (-1, 2)).T
-    at, sums = np.union1d(np.linspace(0, end, 1_500), places), np.append(0, chances.cumsum())
-    near = sums[places.searchsorted(at + story["radius"])] - sums[places.searchsorted(at - story["radius"])]
+def _probability(axes: Axes, view: Wire, end: float) -> None:
+    times, probabilities = np.reshape(view["logs"]["points"]["items"], (-1, 2)).T
+    at, sums = np.union1d(np.linspace(0, end, 1_500), times), np.append(0, probabilities.cumsum())
+    near = sums[times.searchsorted(at + view["radius"])] - sums[times.searchsorted(at - view["radius"])]
     axes.fill_between(at, near.clip(max=1), facecolor=f"{ACCENT}2e", edgecolor=ACCENT, lw=0.7)
     axes.set(ylim=(0, 1), ylabel="boundary\nnearby")
     axes.set_yticks([0, 1], ["0", "100%"])
 
 
-def _axis(axes: Axes, story: Wire, end: float) -> None:
+def _axis(axes: Axes, view: Wire, end: float) -> None:
     axes.set(xlim=(0, end))
-    if (origin := story["origin"]) is None:
-        counts = np.array(MaxNLocator(10, integer=True).tick_values(0, end * story["pace"]))
-        counts = counts[(counts >= 0) & (counts <= end * story["pace"])]
-        axes.set_xticks(counts / story["pace"], [f"{count:,.0f}" for count in counts])
-        axes.set_xlabel("frames" if story["channels"] else "words")
+    if (origin := view["origin"]) is None:
+        counts = np.array(MaxNLocator(10, integer=True).tick_values(0, end * view["pace"]))
+        counts = counts[(counts >= 0) & (counts <= end * view["pace"])]
+        axes.set_xticks(counts / view["pace"], [f"{count:,.0f}" for count in counts])
+        axes.set_xlabel("frames" if view["channels"] else "words")
         return
     # A date would not fit, so such a recording counts from its start.
     origin = origin if 0 <= origin < 1e8 else 0.0

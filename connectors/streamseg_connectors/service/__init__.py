@@ -1,1 +1,1 @@
-"""Many streams at once, kept on disk so that nothing is lost. It knows no transport."""
+"""Runs many streams durably from a state folder. It knows no transport."""

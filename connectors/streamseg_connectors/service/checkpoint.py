@@ -1,4 +1,4 @@
-"""A stream's checkpoint: one Zstandard frame with a line of JSON, its segmenter's state, and any story.
+"""A stream's checkpoint: one Zstandard frame with a line of JSON, the segmenter's state, and any view.
 
 Checkpoints are files, since rows of that size would hold up the journal's commits. The database names the
 valid one, so a file that a crash cut short is never read.
@@ -29,10 +29,10 @@ def compressed(content: bytes | bytearray) -> bytes:
 
 def write(path: Path, checkpoint: Checkpoint) -> int:
     """Returns its size, once it is safely on disk."""
-    document, segmenter, story = checkpoint
-    line = f'{document[:-1]},"story_bytes":{len(story)}}}\n'
+    document, segmenter, view = checkpoint
+    line = f'{document[:-1]},"story_bytes":{len(view)}}}\n'
     with path.open("wb") as file:
-        size = file.write(compressed(b"".join([line.encode(), segmenter, story])))
+        size = file.write(compressed(b"".join([line.encode(), segmenter, view])))
         file.flush()
         os.fsync(file.fileno())
     if os.name == "posix":

@@ -1,4 +1,4 @@
-"""The state folder's SQLite file: its tables, and writes that wait until one commit takes them all."""
+"""The state folder's SQLite file: its schema, its migrations, and writes batched until a commit."""
 
 import sqlite3
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from streamseg_connectors.service import checkpoint, watermarks
 
 FORMAT = 4
 FILE = "journal.sqlite"
-HOW_TO_GO_ON = (
+RECOVERY_ADVICE = (
     "Restore the whole folder from a backup, or give --state a new one. There every seq starts again at 0, "
     "so also give a new --prefix, or have subscribers forget the numbers that they have had"
 )
@@ -88,7 +88,7 @@ _MIGRATIONS = (_FIRST_TABLES, _MODEL_TABLES, _AGENDA_COLUMN, _STORIES_TABLE)
 
 
 def check_journal(folder: Path) -> None:
-    """Raises if it is gone from a folder that was in use, as a new one would delete the checkpoints."""
+    """Raises if a used folder has no journal, since a new one would delete the checkpoints."""
     path = folder / FILE
     if not (path.is_file() and path.stat().st_size):
         _refuse_if_used(folder)
@@ -99,7 +99,7 @@ def _refuse_if_used(folder: Path) -> None:
     signs = [(folder / watermarks.FILE).exists(), log.exists() and log.stat().st_size]
     if any(signs) or any((folder / checkpoint.FOLDER).glob("*.zst")):
         cause = "is missing or empty, though the folder has been used; nothing was changed"
-        raise StateError(f"{folder / FILE} {cause}. {HOW_TO_GO_ON}")
+        raise StateError(f"{folder / FILE} {cause}. {RECOVERY_ADVICE}")
 
 
 class Database:
@@ -154,11 +154,11 @@ class Database:
                 self._connection.executemany(statement, [values for _, values in alike])
         self._waiting.clear()
 
-    def note(self, key: str) -> str | None:
+    def metadata(self, key: str) -> str | None:
         value: str | None = self.value("SELECT value FROM notes WHERE key = ?", key)
         return value
 
-    def set_note(self, key: str, value: str) -> None:
+    def set_metadata(self, key: str, value: str) -> None:
         self.write("INSERT OR REPLACE INTO notes VALUES (?, ?)", key, value)
 
     def sizes(self) -> tuple[int, int]:

@@ -32,7 +32,7 @@ class InUseError(StateError):
 
 
 def locked(path: Path) -> FileLock:
-    """Makes the folder if need be. It is ours until the lock is released, or the process ends."""
+    """Lock the folder, making it if need be, until the lock is released or the process ends."""
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
     lock = FileLock(path / "lock", thread_local=False)
     try:
@@ -43,7 +43,7 @@ def locked(path: Path) -> FileLock:
 
 
 def _make_private(path: Path) -> None:
-    """A copy gets the permissions of whoever made it. A folder that holds other things too is left alone."""
+    """Restrict our files to their owner, as a copy may not be; and the folder, if it holds only those."""
     names = (FILE, f"{FILE}-wal", f"{FILE}-shm", watermarks.FILE, checkpoint.FOLDER, "lock")
     ours = [each for each in path.iterdir() if each.name in names]
     for each in [*ours, *[path] * (len(ours) == len([*path.iterdir()]))]:
@@ -52,29 +52,29 @@ def _make_private(path: Path) -> None:
 
 
 class Folder:
-    """`losses` are what a lost write-ahead log took with it, by stream."""
+    """`losses` are the messages and events missing with a lost write-ahead log, by stream."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.metrics = Metrics()
         self.observer: Observer | None = None
-        self.impatient = Event()
+        self.stop_retrying = Event()
         check_journal(path)
         self._lock = locked(path)
         (path / checkpoint.FOLDER).mkdir(mode=0o700, exist_ok=True)
         self.database = database = Database(path, create=True)
-        if int(database.note("engine_format") or 0) > state.FORMAT:
+        if int(database.metadata("engine_format") or 0) > state.FORMAT:
             raise StateError(f"{path} was last used by a newer release; upgrade streamseg to open it")
-        self._commits = int(database.note("commits") or 0)
+        self._commits = int(database.metadata("commits") or 0)
         self.watermarks = Watermarks(path)
         if self._commits and not (path / watermarks.FILE).exists():
             cause = "if the write-ahead log is gone too, messages are lost and a seq may be used again"
             log.warning(f"the folder's file {watermarks.FILE} is missing", extra={"cause": cause})
         self.losses = self.watermarks.losses_after(self._commits)
         _make_private(path)
-        self.identity = database.note("identity") or f"streamseg{secrets.token_hex(6)}"
-        database.set_note("identity", self.identity)
-        database.set_note("engine_format", str(state.FORMAT))
+        self.identity = database.metadata("identity") or f"streamseg{secrets.token_hex(6)}"
+        database.set_metadata("identity", self.identity)
+        database.set_metadata("engine_format", str(state.FORMAT))
         database.commit()
         self.outbox, self.models = Outbox(database), Models(database)
         self._sweep_checkpoints()
@@ -91,27 +91,27 @@ class Folder:
         return checkpoint.path_of(self.path, number, count)
 
     def commit(self) -> None:
-        if has_news := self.watermarks.has_news:
+        if is_dirty := self.watermarks.is_dirty:
             self._commits += 1
-            self.database.set_note("commits", str(self._commits))
-        self.persist("journal", self.database.commit)
-        if has_news:
-            self.persist("journal", lambda: self.watermarks.append(self._commits))
+            self.database.set_metadata("commits", str(self._commits))
+        self.retry_write("journal", self.database.commit)
+        if is_dirty:
+            self.retry_write("journal", lambda: self.watermarks.append(self._commits))
 
     def purge_log(self) -> bool:
         """Empty the write-ahead log, and with it the watermarks. A reader can prevent it."""
         self.commit()
-        if is_purged := self.persist("journal", self.database.purge_log):
-            self.persist("journal", lambda: self.watermarks.restart(self._commits))
+        if is_purged := self.retry_write("journal", self.database.purge_log):
+            self.retry_write("journal", lambda: self.watermarks.restart(self._commits))
         return is_purged
 
     def skip_lost_commits(self) -> None:
-        """Call this with the writes that make good the `losses`, so that they are made good only once."""
+        """Call this in the commit that handles the `losses`, so that they are handled only once."""
         self._commits = max(self._commits, self.watermarks.last_commit)
-        self.database.set_note("commits", str(self._commits))
+        self.database.set_metadata("commits", str(self._commits))
 
-    def persist(self, what: str, action: Callable[[], _Result]) -> _Result:
-        """Try until the disk allows it, or until the service is asked to stop."""
+    def retry_write(self, what: str, action: Callable[[], _Result]) -> _Result:
+        """Retry `action` until the disk allows it, or until the service is asked to stop."""
         failing = self.metrics.failing_writes
         while True:
             try:
@@ -120,7 +120,7 @@ class Folder:
                 if what not in failing:
                     log.error(f"cannot write the {what}; trying until it works", extra={"cause": str(error)})
                     failing.add(what)
-                if self.impatient.wait(RETRY_SECONDS):
+                if self.stop_retrying.wait(RETRY_SECONDS):
                     raise
             else:
                 if what in failing:
@@ -129,7 +129,7 @@ class Folder:
                 return result
 
     def _sweep_checkpoints(self) -> None:
-        """A crash can leave files that the database does not name."""
+        """Delete the files, left by a crash, that the database does not name."""
         named = {
             self.checkpoint_path(*row) for row in self.database.read("SELECT number, checkpoint FROM streams")
         }

@@ -1,24 +1,24 @@
 """Keeps Python's garbage collector from stopping the service for half a second every few minutes.
 
-That is how long it takes to walk through 500 streams. So whatever survives a round is frozen, out of its
-sight. Reference counts still free frozen objects; only cycles, such as ended streams, wait for a full walk.
+That is how long a full collection takes with 500 streams. So objects that survive a collection are frozen.
+Reference counts still free them; only cycles, such as ended streams, wait for the next full collection.
 """
 
 import gc
 import time
 
-# A full walk comes after so many seconds, or so many ended streams.
-LONGEST_WAIT, MOST_ENDED = 3_600.0, 500
+# A full collection runs after so many seconds, or so many streams evicted from memory.
+MAX_INTERVAL, MAX_EVICTIONS = 3_600.0, 500
 
 
-class Garbage:
+class GarbageCollector:
     def __init__(self) -> None:
-        self._walked, self._ended = time.monotonic(), 0
+        self._last_full, self._evictions = time.monotonic(), 0
 
-    def collect(self, ended: int) -> None:
-        """`ended` counts the streams that have left memory since the start."""
-        if time.monotonic() - self._walked > LONGEST_WAIT or ended - self._ended > MOST_ENDED:
-            self._walked, self._ended = time.monotonic(), ended
+    def collect(self, evictions: int) -> None:
+        """`evictions` counts the streams that have left memory since the start."""
+        if time.monotonic() - self._last_full > MAX_INTERVAL or evictions - self._evictions > MAX_EVICTIONS:
+            self._last_full, self._evictions = time.monotonic(), evictions
             gc.unfreeze()
         gc.collect()
         gc.freeze()

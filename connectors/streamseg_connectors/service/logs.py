@@ -24,7 +24,7 @@ def start_logging(as_json: bool) -> None:
 
 
 def log_outcome(run: Callable[[], None]) -> bool:
-    """Runs a service to its end, and says whether it stopped in good order."""
+    """Runs a service to its end, and returns whether it stopped cleanly."""
     try:
         run()
     except StreamsegError as error:
@@ -43,9 +43,8 @@ class _Json(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
-        line = {"time": time, "level": record.levelname.lower(), "message": record.getMessage()} | _fields(
-            record
-        )
+        line = {"time": time, "level": record.levelname.lower(), "message": record.getMessage()}
+        line |= _fields(record)
         line.pop("private", None)
         if record.exc_info:
             line["traceback"] = self.formatException(record.exc_info)
@@ -56,11 +55,7 @@ class _Readable(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         fields = _fields(record)
         stream, cause = fields.pop("stream", None), fields.pop("cause", None) or fields.pop("private", None)
-        told = ": ".join(filter(None, [stream, record.getMessage(), cause]))
-        parts = [
-            self.formatTime(record, "%H:%M:%S"),
-            told,
-            *(f"{name}={value}" for name, value in fields.items()),
-        ]
-        line = printable("  ".join(parts))
+        text = ": ".join(filter(None, [stream, record.getMessage(), cause]))
+        pairs = (f"{name}={value}" for name, value in fields.items())
+        line = printable("  ".join([self.formatTime(record, "%H:%M:%S"), text, *pairs]))
         return f"{line}\n{self.formatException(record.exc_info)}" if record.exc_info else line

@@ -1,7 +1,7 @@
 """The models that a state folder keeps, so that a replay does not depend on the operator's files.
 
-A model goes by the SHA-256 of its file. It is stored with the first journal entry that names it, and the
-database drops it with the last entry, checkpoint or lot that does.
+A model's key is the SHA-256 of its file. It is stored with the first journal entry that names it, and the
+database drops it with the last entry, checkpoint or archive chunk that does.
 """
 
 import hashlib
@@ -14,7 +14,7 @@ from streamseg_connectors.session.profile import digest_of
 
 
 class Models:
-    """Each note is part of the commit that stores what it is about."""
+    """Counts references. Each is written in the same commit as the entry, chunk or checkpoint."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -28,19 +28,19 @@ class Models:
             model = self._loaded[digest] = Model.from_bytes(content)
         return model
 
-    def note_entry(self, stream: int, entry: int, model: Model) -> None:
+    def add_entry_use(self, stream: int, entry: int, model: Model) -> None:
         self._loaded[digest := digest_of(model)] = model
         self._database.write("INSERT OR IGNORE INTO models VALUES (?, ?)", digest, model.to_bytes())
         self._database.write("INSERT INTO model_uses VALUES (?, ?, ?, NULL)", digest, stream, entry)
 
-    def note_lot(self, stream: int, digests: Iterable[str]) -> None:
-        """For the lot that was archived last."""
+    def add_chunk_uses(self, stream: int, digests: Iterable[str]) -> None:
+        """For the chunk that was archived last."""
         for digest in digests:
             statement = "INSERT INTO model_uses SELECT ?, ?, NULL, max(id) FROM archive"
             self._database.write(statement, digest, stream)
 
-    def note_checkpoint(self, stream: int, position: int, digests: Iterable[str]) -> None:
-        """It takes the place of the last checkpoint, and of the entries up to `position`."""
+    def add_checkpoint_uses(self, stream: int, position: int, digests: Iterable[str]) -> None:
+        """They replace the uses of the last checkpoint, and of the entries up to `position`."""
         # The new uses come first, or their models would be dropped in between.
         for digest in digests:
             self._database.write("INSERT INTO model_uses VALUES (?, ?, NULL, NULL)", digest, stream)

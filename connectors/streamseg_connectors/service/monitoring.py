@@ -14,7 +14,7 @@ from streamseg_connectors.session.metrics import Metrics
 
 
 @contextmanager
-def serving(metrics: Metrics, address: tuple[str, int]) -> Iterator[None]:
+def serve_metrics(metrics: Metrics, address: tuple[str, int]) -> Iterator[None]:
     registry = CollectorRegistry()
     registry.register(metrics)
     ProcessCollector(registry=registry)
@@ -25,19 +25,19 @@ def serving(metrics: Metrics, address: tuple[str, int]) -> Iterator[None]:
         def do_GET(self) -> None:
             match self.path.partition("?")[0]:
                 case "/metrics":
-                    self._answer(HTTPStatus.OK, CONTENT_TYPE_LATEST, generate_latest(registry))
+                    self._respond(HTTPStatus.OK, CONTENT_TYPE_LATEST, generate_latest(registry))
                 case "/health":
                     problems = metrics.problems()
                     body = {"healthy": not problems, "ready": metrics.ready, "problems": problems}
                     status = HTTPStatus.SERVICE_UNAVAILABLE if problems else HTTPStatus.OK
-                    self._answer(status, "application/json", json.dumps(body).encode())
+                    self._respond(status, "application/json", json.dumps(body).encode())
                 case _:
-                    self._answer(HTTPStatus.NOT_FOUND, "text/plain", b"try /health or /metrics\n")
+                    self._respond(HTTPStatus.NOT_FOUND, "text/plain", b"try /health or /metrics\n")
 
         def log_message(self, format: str, *values: object) -> None:
             """Scrapes are not worth a line each."""
 
-        def _answer(self, status: HTTPStatus, content_type: str, body: bytes) -> None:
+        def _respond(self, status: HTTPStatus, content_type: str, body: bytes) -> None:
             self.send_response(status)
             self.send_header("Content-Type", content_type)
             self.send_header("Content-Length", str(len(body)))

@@ -1,10 +1,11 @@
-"""What is to be published. It is stored first, and deleted once the broker has had time to save it."""
+"""The outbox. A message is stored before it is sent, and deleted once the broker has had time to save it."""
 
 from collections.abc import Mapping
 
 from streamseg_connectors.service.database import Database
 from streamseg_connectors.session.deliveries import IN_FLIGHT, Deliveries, Refusal
-from streamseg_connectors.session.messages import Channel, Letter
+from streamseg_connectors.session.messages import Channel, OutboundMessage
+from streamseg_connectors.session.summary import Summary
 
 
 class Outbox:
@@ -16,25 +17,32 @@ class Outbox:
 
     @property
     def unsent(self) -> int:
-        """Those that the broker refuses are not among them."""
+        """The number of messages still to publish, without those that the broker refuses."""
         return self._last - self._read + self.deliveries.unsent
 
     def add(self, stream: str, channel: Channel, payload: str) -> None:
         self._last += 1
         self._database.write("INSERT INTO outbox VALUES (?, ?, ?, ?)", self._last, stream, channel, payload)
 
-    def next_letters(self) -> list[Letter]:
-        """Those that can go out now. Call it after a commit."""
-        letters = self.deliveries.next_letters()
-        while not letters and self._read < self._last and self.deliveries.wants_more:
+    def add_states(self) -> None:
+        """Queue the `state` of every stream that has one."""
+        for name, saved in self._database.read("SELECT name, summary FROM streams"):
+            if (summary := Summary.from_json(saved)).live or summary.next_seq:
+                self.add(name, "state", summary.state_payload(name))
+
+    def next_batch(self) -> list[OutboundMessage]:
+        """The messages that can be published now. Call it after a commit."""
+        batch = self.deliveries.next_batch()
+        while not batch and self._read < self._last and self.deliveries.wants_more:
             query = "SELECT * FROM outbox WHERE id > ? ORDER BY id LIMIT ?"
-            if not (stored := [Letter(*row) for row in self._database.read(query, self._read, IN_FLIGHT)]):
+            stored = [OutboundMessage(*row) for row in self._database.read(query, self._read, IN_FLIGHT)]
+            if not stored:
                 self._read = self._last_stored()
                 break
             self._read = stored[-1].id
             self.deliveries.add(stored)
-            letters = self.deliveries.next_letters()
-        return letters
+            batch = self.deliveries.next_batch()
+        return batch
 
     def mark_sent(self, through: int, refused: Mapping[int, Refusal] | None = None) -> None:
         self.deliveries.mark_sent(through, refused or {})

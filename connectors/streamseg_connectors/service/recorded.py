@@ -13,9 +13,9 @@ from streamseg import Event, Model, StateError
 from streamseg_connectors.service import checkpoint
 from streamseg_connectors.service.database import Database
 from streamseg_connectors.service.models import Models
-from streamseg_connectors.session.archive import Lot
+from streamseg_connectors.session.archive import ArchiveChunk
 from streamseg_connectors.session.messages import Entry, Kind
-from streamseg_connectors.session.stream import Report, Stream
+from streamseg_connectors.session.stream import ErrorReport, Stream
 from streamseg_connectors.session.summary import Summary
 
 
@@ -58,7 +58,7 @@ def find_stream(folder: Path, database: Database, name: str) -> Any:
 def messages_of(folder: Path, name: str) -> Iterator[dict[str, Any]]:
     """The records that the stream used, in streamseg's own form, with its settings, agendas and ends."""
     with closing(Database(folder)) as database:
-        for lines in _lots(folder, database, name):
+        for lines in _chunks(folder, database, name):
             yield from map(json.loads, lines.splitlines())
 
 
@@ -68,21 +68,20 @@ def recorded_model(folder: Path, digest: str) -> Model:
         return Models(database).get(digest)
 
 
-def _lots(folder: Path, database: Database, name: str) -> Iterator[bytes]:
-    """Each is read in a short transaction, since a long one would keep a service's log from being emptied."""
+def _chunks(folder: Path, database: Database, name: str) -> Iterator[bytes]:
+    """Reads each chunk in its own transaction, since a long one would block truncating the log."""
     last, failed = 0, None
     while True:
         with _snapshot(database):
             row = find_stream(folder, database, name)
             query = "SELECT id, lines FROM archive WHERE stream = ? AND id > ? ORDER BY id LIMIT 1"
-            lot = database.row(query, row["number"], last)
+            chunk = database.row(query, row["number"], last)
             query = "SELECT id, kind, time, payload FROM journal WHERE id > ? AND stream = ? ORDER BY id"
-            entries = (
-                [] if lot else [Entry(*each) for each in database.read(query, row["position"], row["number"])]
-            )
-        if lot:
-            last = lot["id"]
-            yield zstandard.decompress(lot["lines"])
+            rows = () if chunk else database.read(query, row["position"], row["number"])
+            entries = [Entry(*each) for each in rows]
+        if chunk:
+            last = chunk["id"]
+            yield zstandard.decompress(chunk["lines"])
             continue
         try:
             if entries:
@@ -104,19 +103,19 @@ def _snapshot(database: Database) -> Iterator[None]:
         database.read("ROLLBACK")
 
 
-class _Deaf:
+class _NullListener:
     def on_begin(self) -> None: ...
     def on_event(self, event: Event) -> None: ...
-    def on_report(self, report: Report) -> None: ...
+    def on_report(self, report: ErrorReport) -> None: ...
 
 
 def _replayed(folder: Path, models: Models, row: Any, entries: list[Entry]) -> bytes:
-    """Only the stream itself can tell which of its latest messages hold records that count."""
-    stream = Stream(row["name"], _Deaf(), models.get)
-    stream.lot = lot = Lot()
+    """The archive lines of entries that are not yet archived. Only a replay shows which were used."""
+    stream = Stream(row["name"], _NullListener(), models.get)
+    stream.chunk = chunk = ArchiveChunk()
     if row["checkpoint"]:
         stream.restore(*checkpoint.read(checkpoint.path_of(folder, row["number"], row["checkpoint"]))[:2])
     for entry in entries:
         while not stream.step(entry):
             pass
-    return bytes(lot.lines)
+    return bytes(chunk.lines)

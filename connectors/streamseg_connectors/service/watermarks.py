@@ -1,4 +1,4 @@
-"""How far each stream had come at each commit that only SQLite's write-ahead log holds.
+"""Each stream's progress at every commit that only SQLite's write-ahead log holds.
 
 If that log is lost or damaged, SQLite goes back to an earlier commit and says nothing. This file then tells
 which streams lost messages, and which `seq` they had reached. It starts afresh whenever the log is emptied.
@@ -16,7 +16,7 @@ from streamseg_connectors.session.summary import Summary, compact
 
 FILE = "watermarks"
 # Past this many bytes it is time to empty the log.
-LARGEST = 256 << 10
+MAX_BYTES = 256 << 10
 
 
 class Loss(NamedTuple):
@@ -37,13 +37,13 @@ class Watermarks:
         self.size = self.last_commit = 0
 
     @property
-    def has_news(self) -> bool:
+    def is_dirty(self) -> bool:
         return bool(self._messages or self._reached)
 
-    def note_message(self, stream: str) -> None:
+    def count_message(self, stream: str) -> None:
         self._messages[stream] += 1
 
-    def note_events(self, stream: str, summary: Summary) -> None:
+    def set_counters(self, stream: str, summary: Summary) -> None:
         self._reached[stream] = {"seq": summary.next_seq, "id": summary.next_id, "live": summary.live}
 
     def losses_after(self, commit: int) -> dict[str, Loss]:
@@ -63,7 +63,7 @@ class Watermarks:
         return {name: Loss(messages[name], reached.get(name)) for name in [*messages, *reached]}
 
     def append(self, commit: int) -> None:
-        """After that commit, and before anything of it is acknowledged or published."""
+        """Call this after `commit`, and before any of it is acknowledged or published."""
         # A line starts with its break, so that one that a full disk cut short spoils no other.
         line = f"\n{compact([commit, self._messages, self._reached])}".encode()
         self._file = self._file or os.open(self._path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
@@ -76,7 +76,7 @@ class Watermarks:
         self._messages, self._reached = Counter(), {}
 
     def restart(self, commit: int) -> None:
-        """The database's own file now has that commit."""
+        """Truncate the file, now that the main database file holds `commit`."""
         self.close()
         self._path.touch(mode=0o600)
         self.size = self._path.write_text(compact([commit, {}, {}]))

@@ -12,23 +12,23 @@ from threading import Event
 from typing import NamedTuple, Protocol
 
 from streamseg_connectors.service.folder import Folder
-from streamseg_connectors.service.garbage import Garbage
+from streamseg_connectors.service.garbage import GarbageCollector
 from streamseg_connectors.service.service import Service
 from streamseg_connectors.session.deliveries import RESEND_WINDOW, Refusal
 from streamseg_connectors.session.limits import MB, Limits
-from streamseg_connectors.session.messages import Arrival, Letter
+from streamseg_connectors.session.messages import Arrival, OutboundMessage
 
-# Seconds: of engine work between commits, between commits unless many wait, and between rounds of tidying.
-SLICE, GATHERING, TIDYING = 0.004, 0.007, 0.25
+# Seconds: of engine work between commits, between commits of few messages, and between maintenance runs.
+SLICE, COMMIT_INTERVAL, MAINTENANCE_INTERVAL = 0.004, 0.007, 0.25
 # A broker's usual window is 20 messages, and it sends no more until they are acknowledged.
-MANY, MOST_AT_ONCE = 16, 2_000
-# What waits here may be journalled and then delivered again, so `Receipts` must remember more than this.
+COMMIT_BATCH, MAX_BATCH = 16, 2_000
+# What waits here may be journalled and then delivered again, so `Deduplicator` must remember more than this.
 MAX_WAITING, MAX_WAITING_BYTES = 8_000, 64 * MB
-# On the way out, in seconds: for the backlog, and then for the broker to take the last events.
-DRAINING, SENDING = 20.0, 3.0
+# Seconds at shutdown: to drain the backlog, and then for the broker to take the last events.
+DRAIN_TIMEOUT, FLUSH_TIMEOUT = 20.0, 3.0
 # A stream is not erased while its events are kept for resending, so they are kept only this many seconds
 # under a shorter --retain, or past this share of --max-disk.
-SHORTEST_WINDOW, CROWDED = 4.0, 0.8
+MIN_RESEND_WINDOW, NEARLY_FULL = 4.0, 0.8
 
 log = logging.getLogger(__name__)
 
@@ -37,10 +37,10 @@ class Connection(Protocol):
     """The worker calls these from its own thread."""
 
     def acknowledge(self, arrivals: Sequence[Arrival]) -> None: ...
-    def send(self, letters: Sequence[Letter]) -> None: ...
+    def send(self, batch: Sequence[OutboundMessage]) -> None: ...
 
 
-class _Change(NamedTuple):
+class _ConnectionChange(NamedTuple):
     connection: Connection | None
     is_new_session: bool = False
 
@@ -52,20 +52,20 @@ class Worker:
         self._wake, self._is_warm = Event(), is_warm
         self._service = Service(folder, limits, self._wake.set)
         self._folder, self._metrics = folder, folder.metrics
-        self._inbox: deque[Arrival | _Change] = deque()
+        self._inbox: deque[Arrival | _ConnectionChange] = deque()
         self._limits, self._deliveries = limits, folder.outbox.deliveries
         self._deliveries.window = self._resend_window()
-        self._answers: deque[tuple[int, Mapping[int, Refusal]]] = deque()
+        self._acks: deque[tuple[int, Mapping[int, Refusal]]] = deque()
         self._bytes_in = self._bytes_out = 0
         self._connection: Connection | None = None
         self._stopping = False
-        self._committed = self._tidied = time.monotonic()
-        self._rounds, self._garbage = count(1), Garbage()
+        self._committed = self._maintained = time.monotonic()
+        self._rounds, self._collector = count(1), GarbageCollector()
 
     def connected(self, connection: Connection | None, is_new_session: bool = False) -> None:
         """The arrivals that follow are this connection's. None says that there is none."""
         self._metrics.connected = False
-        self._inbox.append(_Change(connection, is_new_session))
+        self._inbox.append(_ConnectionChange(connection, is_new_session))
         self._wake.set()
 
     def subscribed(self) -> None:
@@ -82,25 +82,25 @@ class Worker:
         return len(self._inbox) > MAX_WAITING or self._bytes_in - self._bytes_out > MAX_WAITING_BYTES
 
     def sent(self, through: int, refused: Mapping[int, Refusal]) -> None:
-        self._answers.append((through, refused))
+        self._acks.append((through, refused))
         self._wake.set()
 
     def stop(self) -> None:
         self._stopping = True
-        self._folder.impatient.set()
+        self._folder.stop_retrying.set()
         self._wake.set()
 
     def run(self) -> None:
         """Until `stop`, and then until the backlog is used and its events are sent."""
-        self._turn_while(lambda: not self._stopping)
-        deadline = time.monotonic() + DRAINING
-        self._turn_while(
-            lambda: bool(self._inbox or self._service.lanes.has_work) and time.monotonic() < deadline
+        self._loop_while(lambda: not self._stopping)
+        deadline = time.monotonic() + DRAIN_TIMEOUT
+        self._loop_while(
+            lambda: bool(self._inbox or self._service.scheduler.has_work) and time.monotonic() < deadline
         )
-        self._service.reports.end_round()
+        self._service.reporter.flush()
         self._folder.commit()
-        deadline = time.monotonic() + SENDING
-        self._turn_while(
+        deadline = time.monotonic() + FLUSH_TIMEOUT
+        self._loop_while(
             lambda: bool(self._connection and self._folder.outbox.unsent) and time.monotonic() < deadline
         )
         # The broker has outlived us, so the next start need not send those again.
@@ -110,42 +110,42 @@ class Worker:
     def save(self) -> None:
         self._service.save_all()
 
-    def _turn_while(self, goes_on: Callable[[], bool]) -> None:
+    def _loop_while(self, condition: Callable[[], bool]) -> None:
         service = self._service
-        while goes_on():
+        while condition():
             self._wake.clear()
-            self._take_answers()
+            self._take_acks()
             self._take_inbox()
             if self._can_work():
                 service.work(SLICE)
             self._send()
             if self._metrics.ready:
                 service.save_some()
-            self._tidy_if_due()
+            self._maintain_if_due()
             self._pause()
 
     def _can_work(self) -> bool:
         return self._service.can_work and self._is_warm.is_set()
 
-    def _take_answers(self) -> None:
-        while self._answers:
-            self._folder.outbox.mark_sent(*self._answers.popleft())
+    def _take_acks(self) -> None:
+        while self._acks:
+            self._folder.outbox.mark_sent(*self._acks.popleft())
 
     def _resend_window(self) -> float:
-        if self._metrics.disk_bytes > CROWDED * self._limits.max_disk:
-            return SHORTEST_WINDOW
+        if self._metrics.disk_bytes > NEARLY_FULL * self._limits.max_disk:
+            return MIN_RESEND_WINDOW
         retain = self._limits.retain
-        return RESEND_WINDOW if retain is None else min(max(retain, SHORTEST_WINDOW), RESEND_WINDOW)
+        return RESEND_WINDOW if retain is None else min(max(retain, MIN_RESEND_WINDOW), RESEND_WINDOW)
 
     def _take_inbox(self) -> None:
-        while self._inbox and isinstance(change := self._inbox[0], _Change):
+        while self._inbox and isinstance(change := self._inbox[0], _ConnectionChange):
             self._inbox.popleft()
             self._connection = change.connection
             if change.connection:
-                self._take_answers()
+                self._take_acks()
                 self._service.resume(change.is_new_session)
         if self._connection:
-            self._service.note_listening()
+            self._service.mark_connected()
         if arrivals := self._service.admit(self._arrivals()):
             self._committed = time.monotonic()
             self._bytes_out += sum(len(arrival.payload) for arrival in arrivals)
@@ -153,49 +153,49 @@ class Worker:
                 self._connection.acknowledge(arrivals)
 
     def _arrivals(self) -> Iterator[Arrival]:
-        for _ in range(min(len(self._inbox), MOST_AT_ONCE)):
+        for _ in range(min(len(self._inbox), MAX_BATCH)):
             if not isinstance(arrival := self._inbox[0], Arrival) or self._service.should_wait(arrival):
                 return
             self._inbox.popleft()
             yield arrival
 
     def _send(self) -> None:
-        if self._connection and (letters := self._folder.outbox.next_letters()):
-            self._connection.send(letters)
+        if self._connection and (batch := self._folder.outbox.next_batch()):
+            self._connection.send(batch)
 
-    def _tidy_if_due(self) -> None:
+    def _maintain_if_due(self) -> None:
         now = self._metrics.updated = time.monotonic()
-        if now - self._tidied < TIDYING:
+        if now - self._maintained < MAINTENANCE_INTERVAL:
             return
-        if next(self._rounds) % round(1 / TIDYING) == 0:
-            self._service.reports.end_round()
-        # A round that comes late was held up, and messages may have been as well.
-        listened = min(now - self._tidied, 2 * TIDYING) if self._connection else 0.0
+        if next(self._rounds) % round(1 / MAINTENANCE_INTERVAL) == 0:
+            self._service.reporter.flush()
+        # If this run is late, the process was stalled and messages may have been too.
+        connected_seconds = min(now - self._maintained, 2 * MAINTENANCE_INTERVAL) if self._connection else 0.0
         self._deliveries.window = self._resend_window()
-        self._deliveries.advance(listened)
-        self._service.tidy(listened)
+        self._deliveries.advance(connected_seconds)
+        self._service.maintain(connected_seconds)
         self._deliveries.measure(self._metrics)
-        self._tidied = now
+        self._maintained = now
         if self._is_warm.is_set():
-            self._garbage.collect(self._service.lanes.closed)
+            self._collector.collect(self._service.scheduler.closed)
         self._send()
-        if not self._metrics.ready and self._is_warm.is_set() and self._service.lanes.have_recovered:
+        if not self._metrics.ready and self._is_warm.is_set() and self._service.scheduler.have_recovered:
             self._metrics.ready = True
             log.info("ready", extra={"live_streams": self._metrics.live_streams})
 
     def _pause(self) -> None:
         if self._can_work():
-            self._let_messages_in()
+            self._yield_to_transport()
             return
         first = self._inbox[0] if self._inbox else None
         if first is None or (isinstance(first, Arrival) and self._service.should_wait(first)):
-            self._wake.wait(max(self._tidied + TIDYING - time.monotonic(), 0))
-        if 0 < len(self._inbox) < MANY:
-            time.sleep(max(self._committed + GATHERING - time.monotonic(), 0))
+            self._wake.wait(max(self._maintained + MAINTENANCE_INTERVAL - time.monotonic(), 0))
+        if 0 < len(self._inbox) < COMMIT_BATCH:
+            time.sleep(max(self._committed + COMMIT_INTERVAL - time.monotonic(), 0))
 
-    def _let_messages_in(self) -> None:
+    def _yield_to_transport(self) -> None:
         """The transport's thread gets little of the interpreter while this one is busy, so give way to it."""
         until, waiting = time.monotonic() + 2 * SLICE, -1
-        while waiting < len(self._inbox) < MOST_AT_ONCE and time.monotonic() < until:
+        while waiting < len(self._inbox) < MAX_BATCH and time.monotonic() < until:
             waiting = len(self._inbox)
             time.sleep(0.0002)

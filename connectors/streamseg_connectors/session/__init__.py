@@ -1,1 +1,1 @@
-"""One stream of a service, from its messages to what is published. MQTT and Kafka share it."""
+"""A stream session, from incoming messages to published events. The MQTT service and Kafka share it."""

@@ -14,8 +14,8 @@ from streamseg_connectors.session.summary import compact
 _FIELDS = {kind: (*kind.__slots__, "time_unit") for kind in (Utterance, Frame)}
 
 
-class Lot:
-    """The lines since a stream's last checkpoint. Settings and agenda head each lot, as others may go."""
+class ArchiveChunk:
+    """The lines since the last checkpoint. Each chunk repeats settings and agenda, so it stands alone."""
 
     def __init__(self) -> None:
         self.lines = bytearray()
@@ -25,7 +25,7 @@ class Lot:
         self._settings: Settings | None = None
         self._model: Model | None = None
         self._agenda: Agenda | None = None
-        # The bytes and records before the recording under way, if it began in this lot.
+        # The size and record count at which the current recording began, if it began in this chunk.
         self._before_recording: tuple[int, int] | None = None
 
     def add(self, record: Utterance | Frame, segmenter: Segmenter, time: float) -> None:
@@ -55,7 +55,7 @@ class Lot:
         self._add({"control": "end"}, time)
 
     def discard_recording(self, time: float) -> None:
-        """As far as it is in this lot."""
+        """Remove the current recording if it began in this chunk, and otherwise end it."""
         if self._before_recording is None:
             self.end(time)
             return

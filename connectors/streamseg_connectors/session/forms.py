@@ -15,7 +15,7 @@ from streamseg_connectors.intake.payloads import Item
 
 
 class Form(NamedTuple):
-    """`width` is 0 for speech. Named channels are `timed_by` a field, by our own form's "values", or not."""
+    """`width` is 0 for speech. `timed_by` is the time field, "values" for our own format, or empty."""
 
     width: int = 0
     channels: tuple[str, ...] = ()
@@ -42,7 +42,7 @@ SPEECH = Form()
 
 
 def form_of(item: Item, intake: Intake) -> Form | None:
-    """None if it could not begin a recording of this stream."""
+    """The item's form, or None if it could not begin a recording of this stream."""
     segmenter = intake.segmenter
     kind = segmenter.model.kind if segmenter.model else segmenter.settings.kind
     try:

@@ -1,4 +1,4 @@
-"""The caps of a service, which its operator chooses."""
+"""The limits that an operator sets for a service."""
 
 from dataclasses import dataclass
 
@@ -6,8 +6,8 @@ KB, MB, GB = 1 << 10, 1 << 20, 1 << 30
 IDLE = 600.0
 # A recording takes one of --max-streams once it has this many records, so that junk names take none.
 SLOT_RECORDS = 20
-# Seconds for which a refused stream shows in the health, if there is still no room.
-REFUSAL_SHOWN = 60.0
+# How long /health reports a refused stream, if there is still no room.
+RECENT_REFUSAL = 60.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,10 +22,10 @@ class Limits:
 
     @property
     def max_slotless(self) -> int:
-        """Of the live streams that take no slot. Past that, the shortest end as idle."""
+        """The limit on live streams that take no slot. Past it, the shortest are ended as idle."""
         return max(5 * self.max_streams, 1_000)
 
-    def excess_of(self, payload: bytes | bytearray) -> str | None:
+    def size_error(self, payload: bytes | bytearray) -> str | None:
         if len(payload) <= self.max_message:
             return None
         return (

@@ -1,4 +1,4 @@
-"""What passes between a transport, the service and its journal."""
+"""The message types that pass between a transport, the service and its journal."""
 
 from enum import IntEnum
 from typing import Literal, NamedTuple, TypeAlias
@@ -10,17 +10,16 @@ Channel: TypeAlias = Literal["events", "state", "errors"]
 
 
 class Packet(NamedTuple):
-    """How the transport numbers a delivery that it wants acknowledged."""
+    """MQTT's packet identifier and DUP flag."""
 
     number: int
     is_resent: bool
 
 
 class Arrival(NamedTuple):
-    """A message for a stream.
+    """An incoming message.
 
-    One with no `profile` is none of ours, one with a `fault` is to be refused, and a `stale` one is a copy
-    that the broker retained.
+    With no `profile` it matches no route and is ignored. With a `fault` it is refused for that cause.
     """
 
     stream: str
@@ -29,14 +28,14 @@ class Arrival(NamedTuple):
     time: float
     packet: Packet | None = None
     fault: str | None = None
-    stale: bool = False
+    is_retained: bool = False
     topic: str | None = None
 
 
 class Kind(IntEnum):
-    """The values are stored."""
+    """The type of a journal entry. The values are stored, so they must not change."""
 
-    # Journalled by a release that passed agendas over.
+    # Journalled by a release that ignored agendas.
     MESSAGE_BEFORE_FORMAT_3 = 0
     PROFILE = 1
     IDLE = 2
@@ -48,7 +47,7 @@ class Kind(IntEnum):
 
 
 class Entry(NamedTuple):
-    """A line of the journal. All that changes a stream passes through one, so a replay goes the same way."""
+    """A journal entry. Every change to a stream is one, so a replay is deterministic."""
 
     id: int
     kind: int
@@ -57,7 +56,7 @@ class Entry(NamedTuple):
 
     @property
     def size(self) -> int:
-        """Roughly what it takes in memory."""
+        """Its approximate size in memory, in bytes."""
         return len(self.payload) + 200
 
 
@@ -70,8 +69,8 @@ class Part(NamedTuple):
     size: int
 
 
-class Letter(NamedTuple):
-    """Something to publish, which is already on disk."""
+class OutboundMessage(NamedTuple):
+    """A message to publish, which is already stored."""
 
     id: int
     stream: str

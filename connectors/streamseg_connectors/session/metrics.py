@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-# A worker that has not come round for this many seconds is stuck.
-STUCK = 60.0
+# A worker whose loop has not run for this long is unhealthy.
+STUCK_SECONDS = 60.0
 _EVENTS = ("alert", "move", "retract", "confirm", "segment", "current", "end")
 _ERRORS = ("refused", "gap", "restart", "repeat", "warning", "lost")
 _COUNTERS = {
@@ -49,7 +49,7 @@ class Metrics:
     connected: bool = False
     ready: bool = False
     failing_writes: set[str] = field(default_factory=set)
-    # The limit for which a new stream was refused, for as long as there is no room.
+    # The flag of the limit that refused a new stream, while it is still reached.
     refusing_for: str | None = None
     updated: float = field(default_factory=time.monotonic)
 
@@ -59,14 +59,14 @@ class Metrics:
             *(f"cannot write the {what}" for what in sorted(self.failing_writes.copy())),
             *[f"refusing new streams for {self.refusing_for}"] * bool(self.refusing_for),
             *[f"the broker refuses a message: {self.broker_refusal}"] * bool(self.broker_refusal),
-            *["the worker is stuck"] * (time.monotonic() - self.updated > STUCK),
+            *["the worker is stuck"] * (time.monotonic() - self.updated > STUCK_SECONDS),
         ]
 
     def collect(self) -> Iterator[Metric]:
-        for name, meaning in _COUNTERS.items():
-            yield CounterMetricFamily(f"streamseg_{name}", meaning, getattr(self, name))
-        for name, meaning in _GAUGES.items():
-            yield GaugeMetricFamily(f"streamseg_{name}", meaning, float(getattr(self, name)))
+        for name, description in _COUNTERS.items():
+            yield CounterMetricFamily(f"streamseg_{name}", description, getattr(self, name))
+        for name, description in _GAUGES.items():
+            yield GaugeMetricFamily(f"streamseg_{name}", description, float(getattr(self, name)))
         for name, counts in (("events", self.events), ("errors", self.errors)):
             family = CounterMetricFamily(f"streamseg_{name}", f"{name.title()}, by type", labels=["type"])
             for kind, count in counts.items():

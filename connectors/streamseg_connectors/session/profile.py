@@ -1,4 +1,4 @@
-"""How a stream is read and segmented, as far as the operator has a say."""
+"""The operator's settings for reading and segmenting a stream."""
 
 import hashlib
 from collections.abc import Callable, Mapping
@@ -43,8 +43,8 @@ class Profile:
         return parts | {"model": digest_of(self.model) if self.model else None}
 
     @cached_property
-    def spelled(self) -> bytes:
-        """As a journal or a changelog holds it."""
+    def encoded(self) -> bytes:
+        """The JSON that a journal or a changelog stores."""
         return compact(self.saved()).encode()
 
     @classmethod

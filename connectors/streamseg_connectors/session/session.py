@@ -1,7 +1,7 @@
-"""A stream, and what has been published of it. A transport adds only the storage.
+"""A stream and what has been published of it. A transport adds only the storage.
 
 The engine is deterministic, so replaying stored messages from a checkpoint gives the same events and reports
-again. A session passes over those that were published before.
+again. A session skips those that were already published.
 """
 
 from collections.abc import Callable, Iterator
@@ -9,13 +9,13 @@ from contextlib import contextmanager
 
 from streamseg import End, Event, Model
 from streamseg_connectors.session.messages import Entry
-from streamseg_connectors.session.reports import Reports
-from streamseg_connectors.session.stream import Report, Stream
+from streamseg_connectors.session.reporter import ErrorReporter
+from streamseg_connectors.session.stream import ErrorReport, Stream
 from streamseg_connectors.session.summary import Summary, compact
 
 
-class Session:
-    """`summary` holds the events so far, and `told` is the last of `Stream.steps` that published anything.
+class StreamSession:
+    """`summary` sums up the events so far. `published_step` is the last step that published anything.
 
     `counters` are the first `seq` and `id` of a replay that has no checkpoint to start from.
     """
@@ -23,17 +23,17 @@ class Session:
     def __init__(
         self,
         name: str,
-        reports: Reports,
+        reporter: ErrorReporter,
         model_of: Callable[[str], Model],
         counters: tuple[int, int],
         summary: Summary | None = None,
-        told: int = 0,
+        published_step: int = 0,
     ) -> None:
-        self.name, self._reports, self._model_of = name, reports, model_of
-        self.summary, self.told = summary or Summary(*counters), told
+        self.name, self._reporter, self._model_of = name, reporter, model_of
+        self.summary, self.published_step = summary or Summary(*counters), published_step
         self.stream = Stream(name, self, model_of, counters)
         self._published = counters
-        self._has_news = self._state_changed = self._is_muted = False
+        self._is_dirty = self._state_changed = self._is_muted = False
 
     @property
     def counters(self) -> tuple[int, int]:
@@ -44,12 +44,17 @@ class Session:
         """Take the next item of `entry`, and say whether that was its last."""
         records = self.stream.intake.records
         is_done = self.stream.step(entry)
-        self._reports.metrics.records += max(self.stream.intake.records - records, 0)
+        self._reporter.metrics.records += max(self.stream.intake.records - records, 0)
         return is_done
+
+    def consume(self, entry: Entry) -> None:
+        """Take all items of `entry`."""
+        while not self.step(entry):
+            pass
 
     @contextmanager
     def muted(self) -> Iterator[None]:
-        """For a replay that also rebuilds the summary."""
+        """Suppress reports and states during a replay that also rebuilds the summary."""
         self._is_muted = True
         try:
             yield
@@ -57,32 +62,32 @@ class Session:
             self._is_muted = False
 
     def publish_state(self) -> bool:
-        """Says whether anything was published since the last call, in which case that must be stored."""
-        has_news = self._has_news
+        """Publish the state if it changed. True if anything was published since the last call."""
+        is_dirty = self._is_dirty
         if self._state_changed:
-            self._reports.outbox.add(self.name, "state", self.summary.published(self.name))
-        if has_news:
-            self.told = max(self.told, self.stream.steps)
-        self._has_news = self._state_changed = False
-        return has_news
+            self._reporter.outbox.add(self.name, "state", self.summary.state_payload(self.name))
+        if is_dirty:
+            self.published_step = max(self.published_step, self.stream.steps)
+        self._is_dirty = self._state_changed = False
+        return is_dirty
 
     def abandon(self, reason: str) -> None:
-        """End the recording with no word of what was in it."""
+        """End the recording with a bare `end` event, and no last segment."""
         if self.summary.live:
             self.on_event(End(stream=self.name, seq=self.counters[0], seen=self.summary.seen, reason=reason))
 
     def start_over(self, cause: str) -> None:
-        """The checkpoint is of no use."""
-        self._reports.add(self.name, Report("lost", f"{cause}; a new recording begins", {}))
+        """Report the checkpoint as lost, and begin a new recording."""
+        self._reporter.add(self.name, ErrorReport("lost", f"{cause}; a new recording begins", {}))
         self.abandon("error")
         self.stream = Stream(self.name, self, self._model_of, self.counters)
-        self.told, self._has_news = 0, True
+        self.published_step, self._is_dirty = 0, True
 
     def on_begin(self) -> None:
-        if self.stream.steps > self.told:
+        if self.stream.steps > self.published_step:
             self.summary.begin()
             if not self._is_muted:
-                self._has_news = self._state_changed = True
+                self._is_dirty = self._state_changed = True
 
     def on_event(self, event: Event) -> None:
         if event.seq < self.summary.next_seq:
@@ -90,11 +95,11 @@ class Session:
         self.summary.add(wire := event.to_dict())
         # After an upgrade, even a muted replay may bring more events than were published.
         if event.seq >= self._published[0]:
-            self._reports.outbox.add(self.name, "events", compact(wire))
-            self._reports.metrics.events[event.type] += 1
-            self._has_news = self._state_changed = True
+            self._reporter.outbox.add(self.name, "events", compact(wire))
+            self._reporter.metrics.events[event.type] += 1
+            self._is_dirty = self._state_changed = True
 
-    def on_report(self, report: Report) -> None:
-        if self.stream.steps > self.told and not self._is_muted:
-            self._reports.add(self.name, report)
-            self._has_news = True
+    def on_report(self, report: ErrorReport) -> None:
+        if self.stream.steps > self.published_step and not self._is_muted:
+            self._reporter.add(self.name, report)
+            self._is_dirty = True

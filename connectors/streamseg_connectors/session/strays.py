@@ -21,23 +21,23 @@ from streamseg_connectors.session.messages import Part
 MAX_FORMS, MAX_HELD, MAX_HELD_BYTES = 8, 1_000, 8 << 20
 
 
-class _Standing(NamedTuple):
-    """What a message weighs against another form's, how many make a recording, and how many end another."""
+class _Thresholds(NamedTuple):
+    """A message's vote against other forms, and the counts that make a recording and replace one."""
 
     weight: int
-    fewest: int
-    to_take_over: int
+    to_begin: int
+    to_switch: int
 
 
 # Utterances are rare and never sent by chance. A lone number is likelier a heartbeat than a sensor.
-_SPEECH, _FRAMES, _LONE_NUMBERS = _Standing(100, 3, 20), _Standing(10, 3, 20), _Standing(1, 20, 200)
+_SPEECH, _FRAMES, _LONE_NUMBERS = _Thresholds(100, 3, 20), _Thresholds(10, 3, 20), _Thresholds(1, 20, 200)
 
 
-def _standing(form: Form | None) -> _Standing:
+def _thresholds(form: Form | None) -> _Thresholds:
     return _SPEECH if form == SPEECH else _LONE_NUMBERS if form and form.width == 1 else _FRAMES
 
 
-class Outlet(Protocol):
+class Sink(Protocol):
     intake: Intake
 
     def use(self, part: Part) -> None:
@@ -46,12 +46,12 @@ class Outlet(Protocol):
     def refuse(self, part: Part | None, cause: str) -> None: ...
     def end_recording(self, cause: str) -> None: ...
     def discard_recording(self) -> bool:
-        """Says whether it could, which it cannot once there have been events."""
+        """Returns False, and does nothing, if the recording already has events."""
 
 
 @dataclass
 class _Candidate:
-    """Another form. `lead` is its held messages less the recording's since, by their weights."""
+    """A competing form. `lead` is the weight of its held messages, less that of the recording's since."""
 
     form: Form
     lead: int = 0
@@ -67,18 +67,18 @@ class _Held(NamedTuple):
 
 
 class StrayFilter:
-    def __init__(self, outlet: Outlet) -> None:
-        self._outlet = outlet
+    def __init__(self, sink: Sink) -> None:
+        self._sink = sink
         # Of the recording under way.
         self._form: Form | None = None
         self._messages = 0
         self._candidates: list[_Candidate] = []
         self._held: list[_Held] = []
         self._waiting: deque[Part] = deque()
-        # The keys of objects that have proved to be of its form, which spares the next a slow look.
-        self._usual_keys: deque[tuple[str, ...]] = deque(maxlen=MAX_FORMS)
-        # Counts what shows that the sender is still there.
-        self.signs_of_life = 0
+        # Key sets already found to be of its form, cached because the check is slow.
+        self._known_keys: deque[tuple[str, ...]] = deque(maxlen=MAX_FORMS)
+        # Counts the messages that reset the idle timer.
+        self.activity = 0
 
     def __bool__(self) -> bool:
         return bool(self._held)
@@ -91,15 +91,15 @@ class StrayFilter:
 
     def is_stray(self, item: Item) -> bool:
         """Whether it is plainly of another form than a recording that is under way."""
-        if not (self._form and self._outlet.intake.is_open) or self._is_doubtful or _control_in(item):
+        if not (self._form and self._sink.intake.is_open) or self._is_tentative or _control_in(item):
             return False
-        if isinstance(item, dict) and tuple(item) in self._usual_keys:
+        if isinstance(item, dict) and tuple(item) in self._known_keys:
             return False
-        form = form_of(item, self._outlet.intake)
+        form = form_of(item, self._sink.intake)
         return form is not None and not form.agrees_with(self._form)
 
     def settle(self) -> None:
-        """No more is coming."""
+        """Decide on all held messages, as no more will come."""
         while self._held:
             if winner := next((each for each in self._candidates if self._wins(each, is_final=True)), None):
                 self._change_form(winner.form)
@@ -113,7 +113,7 @@ class StrayFilter:
 
     def restore(self, saved: Mapping[str, Any] | None) -> None:
         if saved is None:
-            self._messages = _LONE_NUMBERS.fewest * self._outlet.intake.is_open
+            self._messages = _LONE_NUMBERS.to_begin * self._sink.intake.is_open
             return
         self._form, self._messages = saved["form"] and Form.restored(saved["form"]), saved["messages"]
         self._candidates = [_Candidate(Form.restored(form), *rest) for form, *rest in saved["candidates"]]
@@ -122,9 +122,11 @@ class StrayFilter:
         ]
 
     @property
-    def _is_doubtful(self) -> bool:
-        intake = self._outlet.intake
-        return intake.is_open and max(self._messages, intake.segmenter.seen) < _standing(self._form).fewest
+    def _is_tentative(self) -> bool:
+        intake = self._sink.intake
+        return (
+            intake.is_open and max(self._messages, intake.segmenter.seen) < _thresholds(self._form).to_begin
+        )
 
     def _take_waiting(self) -> None:
         while self._waiting:
@@ -132,11 +134,11 @@ class StrayFilter:
             self._take(part, _control_in(part.item))
 
     def _take(self, part: Part, control: object) -> None:
-        intake = self._outlet.intake
+        intake = self._sink.intake
         if not intake.is_open:
             self._form, self._messages, self._candidates = None, 0, []
-            self._usual_keys.clear()
-        if control is not None and (self._held or (control in ("begin", "settings") and self._is_doubtful)):
+            self._known_keys.clear()
+        if control is not None and (self._held or (control in ("begin", "settings") and self._is_tentative)):
             self._hold(_Held(part, None, ""))
             return
         if self._held and any(each.form is None for each in self._held) and self._fits(part.item):
@@ -148,48 +150,48 @@ class StrayFilter:
                 self._check_clock(part.item)
             self._use(part)
         except RecordError as error:
-            self._doubt(part, str(error), control is None and intake.is_open)
+            self._hold_or_refuse(part, str(error), control is None and intake.is_open)
         else:
             if control is None and intake.is_open:
                 self._count(part)
 
     def _fits(self, item: Item) -> bool:
-        form = form_of(item, self._outlet.intake)
+        form = form_of(item, self._sink.intake)
         return form.agrees_with(self._form) if form else self._form is None
 
     def _check_clock(self, item: Item) -> None:
         """The intake takes any object that shares a channel, as a status message may."""
         own = self._form
-        if not (own and own.channels and isinstance(item, dict)) or tuple(item) in self._usual_keys:
+        if not (own and own.channels and isinstance(item, dict)) or tuple(item) in self._known_keys:
             return
-        if not (form := form_of(item, self._outlet.intake)):
+        if not (form := form_of(item, self._sink.intake)):
             return
         if form.timed_by == own.timed_by:
-            self._usual_keys.append(tuple(item))
-        elif self._is_doubtful or set(item).difference(own.channels, *self._usual_keys):
+            self._known_keys.append(tuple(item))
+        elif self._is_tentative or set(item).difference(own.channels, *self._known_keys):
             raise RecordError(f"this is timed otherwise than the recording's {own}; write all frames alike")
 
     def _use(self, part: Part) -> None:
-        self._outlet.use(part)
-        self.signs_of_life += 1
+        self._sink.use(part)
+        self.activity += 1
 
     def _count(self, part: Part) -> None:
-        # A recording whose form cannot be told from one message is not looked at again and again.
-        if self._form is None and self._messages <= _LONE_NUMBERS.fewest:
-            self._form = form_of(part.item, self._outlet.intake)
+        # Give up on detecting the form after the first few messages.
+        if self._form is None and self._messages <= _LONE_NUMBERS.to_begin:
+            self._form = form_of(part.item, self._sink.intake)
         self._messages += 1
         for each in self._candidates:
-            each.lead = 0 if self._form == SPEECH else max(each.lead - _standing(self._form).weight, 0)
-        if self._held and not self._is_doubtful:
+            each.lead = 0 if self._form == SPEECH else max(each.lead - _thresholds(self._form).weight, 0)
+        if self._held and not self._is_tentative:
             self._release([each for each in self._candidates if not each.lead])
 
-    def _doubt(self, part: Part, cause: str, may_hold: bool) -> None:
+    def _hold_or_refuse(self, part: Part, cause: str, may_hold: bool) -> None:
         if may_hold and isinstance(part.item, str) and is_header(part.item):
             self._hold(_Held(part, None, cause))
             return
-        form = form_of(part.item, self._outlet.intake) if may_hold else None
+        form = form_of(part.item, self._sink.intake) if may_hold else None
         if form is None or form.agrees_with(self._form):
-            self._outlet.refuse(part, cause)
+            self._sink.refuse(part, cause)
             return
         candidate = next((each for each in self._candidates if form.agrees_with(each.form)), None)
         if candidate is None:
@@ -197,8 +199,8 @@ class StrayFilter:
                 self._release(self._candidates[:1])
                 del self._candidates[0]
             self._candidates.append(candidate := _Candidate(form))
-        candidate.lead += _standing(candidate.form).weight
-        self.signs_of_life += not candidate.refused
+        candidate.lead += _thresholds(candidate.form).weight
+        self.activity += not candidate.refused
         self._hold(_Held(part, candidate.form, cause))
         if self._wins(candidate, is_final=False):
             self._change_form(candidate.form)
@@ -210,22 +212,22 @@ class StrayFilter:
 
     def _wins(self, candidate: _Candidate, is_final: bool) -> bool:
         """A form that has come between the records, as a status message does, must outnumber that too."""
-        theirs, ours = _standing(candidate.form), _standing(self._form)
-        if is_final and self._is_doubtful:
+        theirs, ours = _thresholds(candidate.form), _thresholds(self._form)
+        if is_final and self._is_tentative:
             return candidate.lead > self._messages * ours.weight
-        # Speech displaces what is doubtful, or only lone numbers, as soon as it makes a recording.
-        is_quick = theirs is _SPEECH and (self._is_doubtful or ours is _LONE_NUMBERS)
-        needed = theirs.fewest if is_final or is_quick else theirs.to_take_over
+        # Speech replaces a tentative recording, or one of lone numbers, as soon as it makes a recording.
+        is_quick = theirs is _SPEECH and (self._is_tentative or ours is _LONE_NUMBERS)
+        needed = theirs.to_begin if is_final or is_quick else theirs.to_switch
         return candidate.lead >= (needed + min(candidate.refused, MAX_HELD // 2)) * theirs.weight
 
     def _change_form(self, form: Form) -> None:
         held, self._held = self._held, []
         before = self._form or "another form"
-        if self._is_doubtful and self._outlet.discard_recording():
+        if self._is_tentative and self._sink.discard_recording():
             for _ in range(self._messages):
-                self._outlet.refuse(None, f"left out an opening message of {before}, since {form} followed")
+                self._sink.refuse(None, f"left out an opening message of {before}, since {form} followed")
         else:
-            self._outlet.end_recording(f"the messages have changed from {before} to {form}")
+            self._sink.end_recording(f"the messages have changed from {before} to {form}")
         self._waiting.extendleft(reversed([each.part for each in held]))
 
     def _release(self, losers: list[_Candidate]) -> None:
@@ -234,11 +236,11 @@ class StrayFilter:
         for each in held:
             if each.form is None:
                 self._use_or_refuse(each.part)
-            elif not self._outlet.intake.is_open:
+            elif not self._sink.intake.is_open:
                 self._waiting.append(each.part)  # It came after a `begin`.
             elif loser := next((loser for loser in losers if loser.form == each.form), None):
                 loser.lead, loser.refused = 0, loser.refused + 1
-                self._outlet.refuse(each.part, each.cause)
+                self._sink.refuse(each.part, each.cause)
             else:
                 self._held.append(each)
 
@@ -246,7 +248,7 @@ class StrayFilter:
         try:
             self._use(part)
         except RecordError as error:
-            self._outlet.refuse(part, str(error))
+            self._sink.refuse(part, str(error))
 
 
 def _control_in(item: Item) -> object:

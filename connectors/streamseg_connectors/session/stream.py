@@ -1,4 +1,4 @@
-"""One stream of a service: works through its entries of the journal, an item at a time. It does no I/O."""
+"""One stream of a service. It processes its journal entries an item at a time, and does no I/O."""
 
 import json
 import logging
@@ -26,7 +26,7 @@ from streamseg_connectors.intake.intake import Intake, OtherKindError
 from streamseg_connectors.intake.observer import Observer
 from streamseg_connectors.intake.payloads import Item, items_in
 from streamseg_connectors.intake.remarks import Remark
-from streamseg_connectors.session.archive import Lot
+from streamseg_connectors.session.archive import ArchiveChunk
 from streamseg_connectors.session.limits import SLOT_RECORDS
 from streamseg_connectors.session.messages import Entry, Kind, Part
 from streamseg_connectors.session.profile import Profile, digest_of
@@ -36,7 +36,7 @@ from streamseg_connectors.session.summary import compact
 from streamseg_connectors.session.timers import Waits
 
 # Seconds. A meeting that has been idle for longer is over, and the next does not inherit its agenda.
-LONGEST_BREAK = 4 * 3_600.0
+MAX_BREAK = 4 * 3_600.0
 _TOO_EARLY = "this agenda came to a release that did not follow agendas; send it again"
 
 log = logging.getLogger(__name__)
@@ -45,10 +45,10 @@ log = logging.getLogger(__name__)
 class Checkpoint(NamedTuple):
     document: str
     segmenter: bytes
-    story: bytes = b""
+    view: bytes = b""
 
 
-class Report(NamedTuple):
+class ErrorReport(NamedTuple):
     """A refusal, or one of the intake's remarks."""
 
     type: str
@@ -58,15 +58,15 @@ class Report(NamedTuple):
 
 
 class Listener(Protocol):
-    """A replay tells it all again, and `Stream.steps` says how far that has come."""
+    """A replay repeats every call. `Stream.steps` gives the position, so repeats can be skipped."""
 
     def on_begin(self) -> None: ...
     def on_event(self, event: Event) -> None: ...
-    def on_report(self, report: Report) -> None: ...
+    def on_report(self, report: ErrorReport) -> None: ...
 
 
 class Stream:
-    """An item passes the reorder buffer, the stray filter and the intake. Any `lot` gets its records."""
+    """An item passes the reorder buffer, the stray filter and the intake. Any `chunk` gets its records."""
 
     def __init__(
         self,
@@ -77,16 +77,21 @@ class Stream:
     ) -> None:
         self.name, self._listener, self._model_of = name, listener, model_of
         self.intake = Intake(
-            name, Settings(), self._remark, on_record=self._keep, in_seconds=self._show, counters=counters
+            name,
+            Settings(),
+            self._remark,
+            on_record=self._archive,
+            in_seconds=self._observe,
+            counters=counters,
         )
-        self.intake.agendas.on_change = self._keep_agenda
+        self.intake.agendas.on_change = self._archive_agenda
         self._strays = StrayFilter(self)
         self._reordering = ReorderBuffer(self.intake, self._strays.take, self._strays.is_stray)
-        self.lot: Lot | None = None
+        self.chunk: ArchiveChunk | None = None
         self._observer: Observer | None = None
         self.steps = 0
         self.waits = Waits(-1, None)
-        # The entry under way: what is left of it, and how many of its items are done.
+        # The current entry: its remaining items, and how many are done.
         self._items: deque[Item] = deque()
         self._done = 0
         self._time = 0.0
@@ -105,10 +110,10 @@ class Stream:
 
     @property
     def model_digests(self) -> set[str]:
-        """Those of the recording under way, which its later lots will name, and of the next."""
+        """The models of the current recording, which later chunks will name, and of the next."""
         return {digest_of(model) for model in (self.intake.segmenter.model, self.intake.next_model) if model}
 
-    def show_to(self, observer: Observer) -> None:
+    def attach(self, observer: Observer) -> None:
         """Call this after any `restore`."""
         self._observer = observer
         self.intake.segmenter.trace = partial(observer.on_point, self.name)
@@ -116,16 +121,16 @@ class Stream:
     def step(self, entry: Entry) -> bool:
         """Take the next item of `entry`, and say whether that was its last."""
         self.steps += 1
-        self._time, signs_of_life, turns = entry.time, self._strays.signs_of_life, self._reordering.turns
-        self._guarded(lambda: self._take(entry))
-        is_heard = self._strays.signs_of_life != signs_of_life and entry.kind != Kind.GAP
-        self._note_waits(entry.id, is_heard, self._reordering.turns != turns)
+        self._time, activity, in_order = entry.time, self._strays.activity, self._reordering.in_order
+        self._run_or_refuse(lambda: self._take(entry))
+        is_active = self._strays.activity != activity and entry.kind != Kind.GAP
+        self._update_waits(entry.id, is_active, self._reordering.in_order != in_order)
         if not self._items:
             self._done = 0
         return not self._items
 
     def use(self, part: Part) -> None:
-        self._attempt(lambda: self.intake.take_item(part.item, part.time))
+        self._run(lambda: self.intake.take_item(part.item, part.time))
         if self._idle_since is not None and ends_recording(part.item):
             self._idle_since = None
 
@@ -135,17 +140,17 @@ class Stream:
             details["item"] = part.place
         if part and type(seq := seq_of(part.item)) is int:
             details["record_seq"] = seq
-        self._listener.on_report(Report("refused", cause, details))
+        self._listener.on_report(ErrorReport("refused", cause, details))
 
     def end_recording(self, cause: str) -> None:
         self._remark(Remark("warning", f"{cause}, so a new recording begins"))
-        self._guarded(lambda: self.intake.end("end"))
+        self._run_or_refuse(lambda: self.intake.end("end"))
 
     def discard_recording(self) -> bool:
         if self._has_events:
             return False
-        if self.lot and self.intake.segmenter.seen:
-            self.lot.discard_recording(self._time)
+        if self.chunk and self.intake.segmenter.seen:
+            self.chunk.discard_recording(self._time)
         self.intake.discard(self.intake.segmenter.counters)
         self.intake.forget_numbers()
         return True
@@ -153,15 +158,15 @@ class Stream:
     def checkpoint(self) -> Checkpoint:
         return Checkpoint(compact(self._document()), self.intake.segmenter.to_bytes(compress=False))
 
-    def remains(self) -> Checkpoint:
-        """The same between recordings, when a segmenter holds nothing but what it was made from."""
+    def light_checkpoint(self) -> Checkpoint:
+        """A checkpoint between recordings, with the segmenter's arguments in place of its state."""
         segmenter = self.intake.segmenter
-        makings = {"settings": vars(segmenter.settings), "agenda": as_control(segmenter.agenda)["items"]}
-        return Checkpoint(compact(self._document() | makings | {"counters": segmenter.counters}), b"")
+        arguments = {"settings": vars(segmenter.settings), "agenda": as_control(segmenter.agenda)["items"]}
+        return Checkpoint(compact(self._document() | arguments | {"counters": segmenter.counters}), b"")
 
     def restore(self, document: dict[str, Any], segmenter: bytes) -> None:
         next_model = self._model_of(document["next_model"]) if "next_model" in document else None
-        restored = Segmenter.from_bytes(segmenter) if segmenter else self._made_from(document, next_model)
+        restored = Segmenter.from_bytes(segmenter) if segmenter else self._new_segmenter(document, next_model)
         self.intake.restore(document["intake"], restored, next_model)
         self.steps, self._done = document["steps"], document["items_done"]
         self._idle_since = document.get("idle_since")
@@ -178,9 +183,9 @@ class Stream:
             document["next_model"] = digest_of(self.intake.next_model)
         return document
 
-    def _made_from(self, remains: dict[str, Any], model: Model | None) -> Segmenter:
-        agenda = Agenda(remains["agenda"]) if remains["agenda"] else None
-        settings, counters = Settings(**remains["settings"]), tuple(remains["counters"])
+    def _new_segmenter(self, light_checkpoint: dict[str, Any], model: Model | None) -> Segmenter:
+        agenda = Agenda(light_checkpoint["agenda"]) if light_checkpoint["agenda"] else None
+        settings, counters = Settings(**light_checkpoint["settings"]), tuple(light_checkpoint["counters"])
         return Segmenter(settings, name=self.name, model=model, agenda=agenda, counters=counters)
 
     def _take(self, entry: Entry) -> None:
@@ -196,21 +201,21 @@ class Stream:
             case _:
                 self._take_next(entry)
 
-    def _note_waits(self, entry: int, is_heard: bool, has_moved_on: bool) -> None:
+    def _update_waits(self, entry: int, is_active: bool, has_moved_on: bool) -> None:
         idle, gap = self.waits
         if not self._reordering:
             gap = None
         elif gap is None or has_moved_on:
             idle = gap = entry
-        self.waits = Waits(entry if is_heard else idle, gap)
+        self.waits = Waits(entry if is_active else idle, gap)
 
     def _end_idle(self) -> None:
         self._reordering.release()
         self._strays.settle()
-        self._guarded(self.intake.settle_repeats)
+        self._run_or_refuse(self.intake.settle_repeats)
         if self.intake.is_open:
             self._idle_since = self._time
-            self._guarded(lambda: self.intake.end("idle"))
+            self._run_or_refuse(lambda: self.intake.end("idle"))
 
     def _skip_to(self, seq: int, id: int, live: bool) -> None:
         """Events up to `seq` were published, and the messages that brought the last of them are lost."""
@@ -218,11 +223,11 @@ class Stream:
         if segmenter.counters[0] >= seq:
             return
         if ends := live or bool(segmenter.seen):
-            self._tell([End(stream=self.name, seq=seq, seen=segmenter.seen, reason="error")])
+            self._emit([End(stream=self.name, seq=seq, seen=segmenter.seen, reason="error")])
         self.intake.discard((seq + ends, id))
 
     def _end_long_break(self) -> None:
-        if self._idle_since is not None and self._time - self._idle_since > LONGEST_BREAK:
+        if self._idle_since is not None and self._time - self._idle_since > MAX_BREAK:
             self._idle_since = None
             if not self.intake.is_open:
                 self.intake.agendas.end_meeting(self.intake.segmenter)
@@ -245,14 +250,14 @@ class Stream:
         self._done += 1
         self._reordering.take(part)
 
-    def _guarded(self, action: Callable[[], list[Event] | None]) -> None:
+    def _run_or_refuse(self, action: Callable[[], list[Event] | None]) -> None:
         try:
-            self._attempt(action)
+            self._run(action)
         except RecordError as error:
             self.refuse(None, str(error))
 
-    def _attempt(self, action: Callable[[], list[Event] | None]) -> None:
-        """Whatever goes wrong is a `RecordError`, with what to tell the sender."""
+    def _run(self, action: Callable[[], list[Event] | None]) -> None:
+        """Emit the action's events. Any failure becomes a `RecordError` with a cause for the sender."""
         try:
             events = action()
         except OtherKindError as error:
@@ -261,40 +266,40 @@ class Stream:
         except StreamsegError as error:
             raise RecordError(str(error)) from None
         except Exception as error:
-            # A fault of ours. It must not stop the other streams, now or when the journal is replayed.
+            # A bug of ours must not stop the other streams, now or when the journal is replayed.
             log.exception("failed on a message", extra={"stream": self.name})
             name = type(error).__name__
             raise RecordError(f"streamseg failed on this message ({name}); please report it") from None
         if events:
-            self._tell(events)
+            self._emit(events)
 
-    def _tell(self, events: list[Event]) -> None:
+    def _emit(self, events: list[Event]) -> None:
         for event in events:
             self._has_events = not isinstance(event, End)
-            if self.lot and isinstance(event, End):
-                self.lot.end(self._time)
+            if self.chunk and isinstance(event, End):
+                self.chunk.end(self._time)
             self._listener.on_event(event)
         if self._observer:
             self._observer.on_events(events)
 
     def _remark(self, remark: Remark) -> None:
         details = {"seen": self.intake.segmenter.seen}
-        self._listener.on_report(Report(remark.type, remark.text, details, remark.is_private))
+        self._listener.on_report(ErrorReport(remark.type, remark.text, details, remark.is_private))
 
-    def _keep(self, record: Utterance | Frame) -> None:
+    def _archive(self, record: Utterance | Frame) -> None:
         segmenter = self.intake.segmenter
         if segmenter.seen == 1:
             self._listener.on_begin()
-        if self.lot:
-            self.lot.add(record, segmenter, self._time)
+        if self.chunk:
+            self.chunk.add(record, segmenter, self._time)
 
-    def _show(self, record: Utterance | Frame) -> None:
+    def _observe(self, record: Utterance | Frame) -> None:
         if self._observer:
             if self.intake.segmenter.seen == 1 and self._idle_since is not None:
                 self._observer.on_break_over(self.name)
             self._observer.on_record(record, self.intake.segmenter)
 
-    def _keep_agenda(self) -> None:
-        """One that comes before its meeting is archived with the first record."""
-        if self.lot and self.intake.segmenter.seen:
-            self.lot.change_agenda(self.intake.segmenter.agenda, self._time)
+    def _archive_agenda(self) -> None:
+        """An agenda that comes before its meeting is archived with the first record instead."""
+        if self.chunk and self.intake.segmenter.seen:
+            self.chunk.change_agenda(self.intake.segmenter.agenda, self._time)

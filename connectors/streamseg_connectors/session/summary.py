@@ -1,4 +1,4 @@
-"""A stream's story so far, for a late subscriber. It follows from the events alone."""
+"""A stream's retained state, for a late subscriber. It is derived from the events alone."""
 
 import json
 from dataclasses import dataclass, field
@@ -36,7 +36,7 @@ class Summary:
         self.live, self.seen, self.segments, self.open = True, 0, [], []
 
     def skip_to(self, seq: int, id: int, live: bool) -> None:
-        """Events up to there were published, and are lost."""
+        """Skip the counters past events that were published and then lost."""
         if seq > self.next_seq:
             self.next_seq, self.next_id, self.live = seq, id, live
 
@@ -58,7 +58,7 @@ class Summary:
                 others + [event] * (event["type"] in ("alert", "move")), key=lambda each: each["index"]
             )
 
-    def published(self, stream: str) -> str:
+    def state_payload(self, stream: str) -> str:
         head = {"v": EVENT_VERSION, "stream": stream, "seq": self.next_seq - 1 if self.next_seq else None}
-        story = {"live": self.live, "seen": self.seen, "segments": self.segments, "open": self.open}
-        return compact(head | story | ({"current": self.current} if self.current else {}))
+        body = {"live": self.live, "seen": self.seen, "segments": self.segments, "open": self.open}
+        return compact(head | body | ({"current": self.current} if self.current else {}))

@@ -1,4 +1,4 @@
-"""When a stream has waited long enough: for its sender, or for a record that is missing."""
+"""A stream's two timeouts: for an idle sender, and for a missing record."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ GAP_WAIT, GAP_WAIT_AFTER_OUTAGE = 3.0, 10.0
 
 
 class Waits(NamedTuple):
-    """The entries since which a stream has had nothing of use, and has waited for a missing record."""
+    """The ids of the entries at which the idle wait and the wait for a missing record began."""
 
     idle: int
     gap: int | None
@@ -20,27 +20,27 @@ class Timers:
 
     def __init__(self, now: float) -> None:
         self._waits: Waits | None = None
-        self.heard = self._gap_ends = now
+        self.last_active = self._gap_ends = now
 
     @property
     def has_waits(self) -> bool:
         return self._waits is not None
 
-    def note(self, waits: Waits, now: float) -> None:
-        """Call this when the stream is loaded, and after it has worked."""
+    def update(self, waits: Waits, now: float) -> None:
+        """Restart each timer whose wait has changed. Call it after loading or stepping the stream."""
         before, self._waits = self._waits or waits, waits
         if waits.idle != before.idle:
-            self.heard = now
+            self.last_active = now
         if waits.gap != before.gap:
             self._gap_ends = max(self._gap_ends, now + GAP_WAIT)
 
     def restart(self, now: float) -> None:
-        """After an outage."""
-        self.heard, self._gap_ends = now, now + GAP_WAIT_AFTER_OUTAGE
+        """Restart both timers after an outage."""
+        self.last_active, self._gap_ends = now, now + GAP_WAIT_AFTER_OUTAGE
 
     def expired(self, now: float, idle: float, has_gap: bool) -> Kind | None:
-        if now - self.heard >= idle:
-            self.heard = now
+        if now - self.last_active >= idle:
+            self.last_active = now
             return Kind.IDLE
         if has_gap and now >= self._gap_ends:
             self._gap_ends = now + GAP_WAIT

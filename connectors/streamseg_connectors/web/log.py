@@ -1,4 +1,4 @@
-"""A list that only grows at its end, so that each browser can ask for just what it lacks."""
+"""A bounded append-only log, from which each browser fetches what is past its cursor."""
 
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -9,10 +9,10 @@ _Item = TypeVar("_Item")
 
 
 class Log(Generic[_Item]):
-    """Items keep their numbers. The oldest go once all together weigh more than `capacity`."""
+    """Items keep their numbers. The oldest are dropped once the total size exceeds `capacity`."""
 
-    def __init__(self, capacity: float, weigh: Callable[[_Item], int] = lambda _: 1) -> None:
-        self._capacity, self._weigh, self._weight = capacity, weigh, 0
+    def __init__(self, capacity: float, size_of: Callable[[_Item], int] = lambda _: 1) -> None:
+        self._capacity, self._size_of, self._size = capacity, size_of, 0
         self.items: deque[_Item] = deque()
         self.first = 0
 
@@ -22,13 +22,13 @@ class Log(Generic[_Item]):
 
     def append(self, item: _Item) -> None:
         self.items.append(item)
-        self._weight += self._weigh(item)
-        while self._weight > self._capacity:
-            self._weight -= self._weigh(self.items.popleft())
+        self._size += self._size_of(item)
+        while self._size > self._capacity:
+            self._size -= self._size_of(self.items.popleft())
             self.first += 1
 
     def clear(self) -> None:
-        self.first, self._weight = self.end, 0
+        self.first, self._size = self.end, 0
         self.items.clear()
 
     def refill(self, first: int, items: Iterable[_Item]) -> None:
@@ -37,9 +37,9 @@ class Log(Generic[_Item]):
         for item in items:
             self.append(item)
 
-    def since(self, number: int, most: int | None) -> dict[str, Any]:
+    def since(self, number: int, limit: int | None) -> dict[str, Any]:
         """A browser drops what it has before `first`, and adds `items`, which end before `next`."""
         begin = min(max(number, self.first), self.end)
         # From the end, as a deque is slow to reach into.
-        items = [*islice(reversed(self.items), self.end - begin)][::-1][:most]
+        items = [*islice(reversed(self.items), self.end - begin)][::-1][:limit]
         return {"first": self.first, "next": begin + len(items), "end": self.end, "items": items}

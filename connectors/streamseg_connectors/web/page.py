@@ -8,25 +8,25 @@ from pathlib import Path
 
 from streamseg_connectors.writers.terminal import printable
 
-SIGN = "<!-- a page by streamseg -->"
+SIGNATURE = "<!-- a page by streamseg -->"
 _STATIC = Path(__file__).parent / "static"
 # In this order, they are one script.
 _SCRIPTS = ("format", "story", "paint", "timeline", "scroller", "transcript", "lists", "panel", "main")
 
 
-def page(title: str, *, stories: object = None, after: str = "", is_scripted: bool = True) -> str:
-    """Without `stories` it asks its server for them. `after` is markup of our own, for below them."""
+def page(title: str, *, views: object = None, after: str = "", is_scripted: bool = True) -> str:
+    """Without `views` the page polls its server. `after` is trusted markup to put below them."""
     script = "".join(_read(f"{name}.js") for name in _SCRIPTS)
     style = _read("page.css")
     policy = (
         f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; "
         "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'"
     )
-    data = json.dumps(stories, separators=(",", ":")).replace("<", "\\u003c")
+    data = json.dumps(views, separators=(",", ":")).replace("<", "\\u003c")
     scripts = f'<script type="application/json" id="stories">{data}</script>\n'
     scripts += f'<script type="module">{script}</script>'
     return f"""<!doctype html>
-{SIGN}
+{SIGNATURE}
 <html lang="en">
 <head>
 <meta charset="utf-8">

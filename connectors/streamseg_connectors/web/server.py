@@ -1,4 +1,4 @@
-"""Serves the page. Browsers ask for news when they are ready, so a slow one holds up only its own thread."""
+"""Serves the page. Browsers poll for updates, so a slow one holds up only its own thread."""
 
 import json
 import os
@@ -15,12 +15,12 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from streamseg import SettingsError, StreamsegError
-from streamseg_connectors.web.board import Board
+from streamseg_connectors.web.dashboard import Dashboard
 from streamseg_connectors.web.page import page
 
 TOKEN_VARIABLE = "STREAMSEG_WEB_TOKEN"
-MOST_CONNECTIONS, PATIENCE_SECONDS = 64, 10
-_OWN_HOSTS = ("127.0.0.1", "localhost", "[::1]")
+MAX_CONNECTIONS, TIMEOUT = 64, 10
+_LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "[::1]")
 _TOKEN = re.compile(r"[\w.~-]{16,200}", re.ASCII)
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -31,11 +31,11 @@ _HEADERS = {
 
 
 def token_for(address: tuple[str, int]) -> str | None:
-    """Or an error, if the page would be open to others without one."""
+    """The token from the environment. Raises if a page that is open to others would have none."""
     token = os.environ.get(TOKEN_VARIABLE, "").strip()
     if token and not _TOKEN.fullmatch(token):
         raise SettingsError(f"{TOKEN_VARIABLE} must be 16 to 200 letters, digits or any of . _ ~ -")
-    if not token and address[0].lower() not in _OWN_HOSTS:
+    if not token and address[0].lower() not in _LOOPBACK_HOSTS:
         raise SettingsError(
             f"a page on {address[0]} shows transcripts to others, so it needs a token; "
             f"set {TOKEN_VARIABLE}, say to the output of `openssl rand -hex 16`"
@@ -44,11 +44,11 @@ def token_for(address: tuple[str, int]) -> str | None:
 
 
 @contextmanager
-def showing(board: Board, address: tuple[str, int]) -> Iterator[str]:
-    """Gives the page's URL."""
+def serve_page(dashboard: Dashboard, address: tuple[str, int]) -> Iterator[str]:
+    """Serve in the background, and yield the page's URL."""
     host, port = address
     try:
-        server = _Server(board, host.strip("[]"), port, token_for(address))
+        server = _Server(dashboard, host.strip("[]"), port, token_for(address))
     except (OSError, UnicodeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise StreamsegError(
@@ -63,52 +63,52 @@ def showing(board: Board, address: tuple[str, int]) -> Iterator[str]:
 
 
 class _Server(ThreadingHTTPServer):
-    request_queue_size = MOST_CONNECTIONS
+    request_queue_size = MAX_CONNECTIONS
 
-    def __init__(self, board: Board, host: str, port: int, token: str | None) -> None:
-        self.board, self.token, self.page = board, token, page("streamseg").encode()
+    def __init__(self, dashboard: Dashboard, host: str, port: int, token: str | None) -> None:
+        self.dashboard, self.token, self.page = dashboard, token, page("streamseg").encode()
         self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        self._places = BoundedSemaphore(MOST_CONNECTIONS)
+        self._connections = BoundedSemaphore(MAX_CONNECTIONS)
         super().__init__((host, port), _Handler)
 
     def verify_request(self, request: Any, client_address: Any) -> bool:
-        return self._places.acquire(blocking=False)
+        return self._connections.acquire(blocking=False)
 
     def process_request_thread(self, request: Any, client_address: Any) -> None:
         try:
             super().process_request_thread(request, client_address)
         finally:
-            self._places.release()
+            self._connections.release()
 
     def handle_error(self, request: Any, client_address: Any) -> None:
-        """A browser that has gone away is no news."""
+        """Ignore a browser that has disconnected."""
         if not isinstance(sys.exception(), OSError):
             super().handle_error(request, client_address)
 
 
 class _Handler(BaseHTTPRequestHandler):
     server: _Server
-    timeout = PATIENCE_SECONDS
+    timeout = TIMEOUT
 
     def do_GET(self) -> None:
         path, _, query = self.path.partition("?")
         fields, token = dict(parse_qsl(query)), self.server.token
         # Cookies are shared by all ports of a host.
         cookie = f"streamseg-{self.server.server_address[1]}"
-        if not token and re.sub(r":\d+$", "", self.headers.get("Host", "").lower()) not in _OWN_HOSTS:
-            # Another site's name can be made to lead here, and its scripts could then read the page.
-            self._answer(HTTPStatus.FORBIDDEN, "Open this page as 127.0.0.1 or localhost.")
+        if not token and re.sub(r":\d+$", "", self.headers.get("Host", "").lower()) not in _LOOPBACK_HOSTS:
+            # Against DNS rebinding, by which another site's scripts could read the page.
+            self._respond(HTTPStatus.FORBIDDEN, "Open this page as 127.0.0.1 or localhost.")
         elif token and _is_same(fields.get("token", ""), token):
             kept = {"Set-Cookie": f"{cookie}={token}; HttpOnly; SameSite=Lax", "Location": "./"}
-            self._answer(HTTPStatus.SEE_OTHER, "", headers=kept)
+            self._respond(HTTPStatus.SEE_OTHER, "", headers=kept)
         elif token and not any(_is_same(each, token) for each in self._offered(cookie)):
             advice = "Add ?token= and the token to this address."
-            self._answer(HTTPStatus.UNAUTHORIZED, advice, headers={"WWW-Authenticate": "Bearer"})
+            self._respond(HTTPStatus.UNAUTHORIZED, advice, headers={"WWW-Authenticate": "Bearer"})
         else:
             self._route(path, fields)
 
     def log_message(self, format: str, *values: object) -> None:
-        """A request may hold the token."""
+        """Log nothing, since a request may hold the token."""
 
     def _offered(self, cookie: str) -> list[str]:
         cookies = (each.strip().partition("=") for each in self.headers.get("Cookie", "").split(";"))
@@ -116,18 +116,18 @@ class _Handler(BaseHTTPRequestHandler):
         return [bearer, *(value for name, _, value in cookies if name == cookie)]
 
     def _route(self, path: str, fields: dict[str, str]) -> None:
-        board = self.server.board
+        dashboard = self.server.dashboard
         cursors = {name: int(value) for name, value in fields.items() if re.fullmatch(r"[0-9]{1,15}", value)}
         if path == "/":
-            self._answer(HTTPStatus.OK, self.server.page, "text/html")
+            self._respond(HTTPStatus.OK, self.server.page, "text/html")
         elif path == "/streams":
-            self._answer(HTTPStatus.OK, json.dumps(board.headings()), "application/json")
-        elif path == "/story" and (news := board.since(fields.get("id", ""), cursors)):
-            self._answer(HTTPStatus.OK, json.dumps(news, separators=(",", ":")), "application/json")
+            self._respond(HTTPStatus.OK, json.dumps(dashboard.list_entries()), "application/json")
+        elif path == "/story" and (update := dashboard.since(fields.get("id", ""), cursors)):
+            self._respond(HTTPStatus.OK, json.dumps(update, separators=(",", ":")), "application/json")
         else:
-            self._answer(HTTPStatus.NOT_FOUND, "There is no such page.")
+            self._respond(HTTPStatus.NOT_FOUND, "There is no such page.")
 
-    def _answer(
+    def _respond(
         self,
         status: HTTPStatus,
         body: str | bytes,

@@ -1,4 +1,4 @@
-"""A connection for a command that a person runs: it fails at once without a broker, and later reconnects."""
+"""The connection of an interactive command. It fails at once without a broker, and later reconnects."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -6,19 +6,19 @@ from collections.abc import Awaitable, Callable
 import aiomqtt
 
 from streamseg import StreamsegError
+from streamseg_connectors.backoff import Backoff
 from streamseg_connectors.mqtt.broker import Broker, cause_of, port_is_closed
 from streamseg_connectors.mqtt.careful_client import CarefulClient, Message, Receiver
-from streamseg_connectors.mqtt.dialer import Dialer
+from streamseg_connectors.mqtt.negotiation import Negotiator
 from streamseg_connectors.mqtt.tasks import first_of
-from streamseg_connectors.setbacks import Backoff
 
-SHORTEST_PAUSE = 0.05
+MIN_PAUSE = 0.05
 
 
-async def visit(
+async def run_client(
     broker: Broker,
     use: Callable[[CarefulClient], Awaitable[None]],
-    tell: Callable[[str], None],
+    notify: Callable[[str], None],
     receive: Receiver = lambda _: None,
 ) -> None:
     """Call `use` with each new connection, until it returns. What `receive` raises ends that too."""
@@ -30,21 +30,21 @@ async def visit(
             receive(message)
             client.acknowledge([message.packet])
 
-    dialer = Dialer(broker, lambda client, _: lambda message: inbox.put_nowait((client, message)))
-    await first_of(_stay(broker, dialer, use, tell), take_messages())
+    negotiator = Negotiator(broker, lambda client, _: lambda message: inbox.put_nowait((client, message)))
+    await first_of(_stay_connected(broker, negotiator, use, notify), take_messages())
 
 
-async def _stay(
+async def _stay_connected(
     broker: Broker,
-    dialer: Dialer,
+    negotiator: Negotiator,
     use: Callable[[CarefulClient], Awaitable[None]],
-    tell: Callable[[str], None],
+    notify: Callable[[str], None],
 ) -> None:
     backoff = None
     while True:
         was_connected = False
         try:
-            async with dialer.connect() as client:
+            async with negotiator.connect() as client:
                 backoff, was_connected = backoff or Backoff(), True
                 return await first_of(use(client), client.until_disconnected())
         except aiomqtt.MqttError as error:
@@ -53,6 +53,6 @@ async def _stay(
                     f"cannot connect to {broker}: {cause_of(error)}; check the broker and the flags for it"
                 ) from None
             if was_connected:
-                tell(f"lost the connection to {broker}; trying again")
-            is_urgent = port_is_closed(error) or dialer.is_testing_limits
-            await asyncio.sleep(max(backoff.next_pause(is_urgent), SHORTEST_PAUSE))
+                notify(f"lost the connection to {broker}; trying again")
+            is_urgent = port_is_closed(error) or negotiator.is_probing_limits
+            await asyncio.sleep(max(backoff.next_pause(is_urgent), MIN_PAUSE))

@@ -13,12 +13,12 @@ from streamseg import StreamsegError
 
 
 @contextmanager
-def workers(chains: int) -> Iterator[Executor | None]:
+def process_pool(chains: int) -> Iterator[Executor | None]:
     """None where one process is all that could be used."""
     if (count := min(chains, os.cpu_count() or 1)) == 1:
         yield None
         return
-    with ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _follow_parent) as pool:
+    with ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _exit_with_parent) as pool:
         try:
             yield pool
         except BrokenProcessPool:
@@ -32,7 +32,7 @@ def workers(chains: int) -> Iterator[Executor | None]:
             raise
 
 
-def _follow_parent() -> None:
+def _exit_with_parent() -> None:
     def wait() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()

@@ -1,4 +1,4 @@
-"""One recording as a page shows it. Places on its timeline are `at` so many seconds from its first record."""
+"""One recording as the page shows it. `at` is a position in seconds from its first record."""
 
 import math
 import secrets
@@ -16,37 +16,37 @@ from streamseg.interface import ASSUMED_RATE, DEFAULT_TUNING
 from streamseg.settings import WORDS_PER_SECOND
 from streamseg_connectors.intake.position import Position
 from streamseg_connectors.web.log import Log
-from streamseg_connectors.web.places import Places
-from streamseg_connectors.web.wave import Wave
+from streamseg_connectors.web.time_index import TimeIndex
+from streamseg_connectors.web.waveform import Waveform
 from streamseg_connectors.writers.labels import Labels, label_of
 
 Wire = dict[str, Any]
 # Smaller probabilities would not show.
-_FAINT = 0.001
+_MIN_PROBABILITY = 0.001
 _LINE_OVERHEAD = 100
 # An open chapter gets a new title when it has grown by this share. More often would cost much, and flicker.
-_GROWTH = 0.15
+_RETITLE_GROWTH = 0.15
 _DETAILS = ("keywords", "channels", "topics", "item", "topic", "repeats")
 _UNTITLED: Wire = dict.fromkeys(("start_time", "title", *_DETAILS)) | dict.fromkeys(_DETAILS[:3], ())
 _FORM = state.Form("saved story", 1, ())
 _RECORD_LOGS = ("lines", "samples", "bins")
 
 
-class Room(NamedTuple):
-    """What a story keeps: characters of talk and of one line, samples, segments, and points of the trace."""
+class ViewLimits(NamedTuple):
+    """What a view keeps: characters in all and in one line, samples, segments, and points of the trace."""
 
-    talk: float = 5e6
+    characters: float = 5e6
     line: int | None = 2_000
     samples: int = 8_000
     segments: float = 10_000
     points: float = 50_000
 
 
-LIVE, WHOLE = Room(), Room(math.inf, None, 24_000, math.inf, math.inf)
+LIVE, WHOLE = ViewLimits(), ViewLimits(math.inf, None, 24_000, math.inf, math.inf)
 
 
-class Story:
-    """`index` is that of the first record, which is not 0 if the story is taken up in the middle."""
+class RecordingView:
+    """`index` is that of the first record, which is not 0 if the view begins mid-recording."""
 
     SAVED = (
         "id",
@@ -65,17 +65,18 @@ class Story:
     )
 
     def __init__(
-        self, name: str, first: Utterance | Frame, settings: Settings, room: Room, index: int = 0
+        self, name: str, first: Utterance | Frame, settings: Settings, limits: ViewLimits, index: int = 0
     ) -> None:
         self.name, self.id, self.seen = name, secrets.token_hex(6), index
         self.first, self.began = index, time.time()
-        self.wave = Wave(first, settings, room.samples) if isinstance(first, Frame) else None
-        self._room, self._settings = room, settings
-        self._position, self._labels, self._places = Position(settings), Labels(), Places()
+        self.wave = Waveform(first, settings, limits.samples) if isinstance(first, Frame) else None
+        self._limits, self._settings = limits, settings
+        self._position, self._labels, self._places = Position(settings), Labels(), TimeIndex()
         self._origin: float | None = None
-        self.lines = Log[tuple[Any, ...]](room.talk, lambda line: _LINE_OVERHEAD + len(line[-1]))
-        self.chapters, self.points, self.news = Log[Wire](room.segments), Log[Any](room.points), Log[Wire](20)
-        # The latest description of each unsettled stretch, by its first record.
+        self.lines = Log[tuple[Any, ...]](limits.characters, lambda line: _LINE_OVERHEAD + len(line[-1]))
+        self.chapters, self.points = Log[Wire](limits.segments), Log[Any](limits.points)
+        self.news = Log[Wire](20)
+        # The latest description of each unsettled segment, by its first record.
         self._open: dict[int, Wire] = {}
         self._alerts: dict[int, Wire] = {}
         self._unsettled: list[tuple[float, float]] = []
@@ -92,8 +93,8 @@ class Story:
         """L, in seconds."""
         return self._settings.motion_seconds if self.wave else self._settings.length.words / WORDS_PER_SECOND
 
-    def continue_from(self, before: "Story", agenda: Agenda | None) -> None:
-        """`before` ended in silence. With the same agenda, this is the rest of its meeting."""
+    def continue_from(self, before: "RecordingView", agenda: Agenda | None) -> None:
+        """`before` ended as idle. With the same agenda, this is the rest of its meeting."""
         if agenda != before._agenda or not before.end:
             return
         self._earlier = dict(before._earlier)
@@ -115,12 +116,13 @@ class Story:
         if isinstance(record, Frame) and self.wave:
             self.wave.add(record, at)
         elif isinstance(record, Utterance) and record.text.strip():
-            text = record.text[: self._room.line] + "…" * (len(record.text) > (self._room.line or math.inf))
+            longest = self._limits.line
+            text = record.text[:longest] + "…" * (len(record.text) > (longest or math.inf))
             self.lines.append((self.seen, round(at, 3), stated, record.speaker, text))
         self.seen += 1
 
-    def look_at(self, segmenter: Segmenter) -> None:
-        """Take what no event tells, whenever it may have changed."""
+    def refresh(self, segmenter: Segmenter) -> None:
+        """Read the state that no event carries, whenever it may have changed."""
         (seq, mark), is_new = segmenter.progress, segmenter.agenda is not self._agenda
         if is_new and segmenter.agenda == self._agenda:  # A restored one is a copy.
             self._agenda, is_new = segmenter.agenda, False
@@ -130,17 +132,17 @@ class Story:
         if progress != self._progress or seq != self._seq or is_new:
             is_due = is_new or seq != self._seq or self.seen >= self._next_description
             self._progress, self._seq, self._agenda = progress, seq, segmenter.agenda
-            self._unsettled = [self._placed(*point) for point in segmenter.unsettled_trace(_FAINT)]
+            self._unsettled = [self._point(*point) for point in segmenter.unsettled_trace(_MIN_PROBABILITY)]
             if is_due or self.wave:
-                stretch = asdict(segmenter.open_segment())
-                self._describe(stretch["start"], stretch["start_time"], stretch)
-                self._next_description = self.seen + _GROWTH * (self.seen - stretch["start"])
+                segment = asdict(segmenter.open_segment())
+                self._describe(segment["start"], segment["start_time"], segment)
+                self._next_description = self.seen + _RETITLE_GROWTH * (self.seen - segment["start"])
 
     def add_point(self, point: TracePoint) -> None:
-        if point.probability >= _FAINT:
-            self.points.append(self._placed(point.index, point.probability))
+        if point.probability >= _MIN_PROBABILITY:
+            self.points.append(self._point(point.index, point.probability))
 
-    def hear(self, event: Wire) -> None:
+    def on_event(self, event: Wire) -> None:
         kind = event["type"]
         if kind == "segment":
             ends = self._places.at(event["start"]), self._places.at(event["end"], self._position.end)
@@ -151,20 +153,20 @@ class Story:
         elif kind == "end":
             self.end, self._unsettled, self._current = event, [], None
         elif "id" in event:
-            told = {name: event[name] for name in ("type", "id", "index", "time", "probability")}
-            self.news.append(told := told | {"at": self._places.at(event["index"])})
+            entry = {name: event[name] for name in ("type", "id", "index", "time", "probability")}
+            self.news.append(entry := entry | {"at": self._places.at(event["index"])})
             self._alerts.pop(event["id"], None)
             if kind == "retract":
                 self._open.pop(event["index"], None)
             else:
                 self._describe(event["index"], event["time"], event)
             if kind in ("alert", "move"):
-                self._alerts[event["id"]] = told
+                self._alerts[event["id"]] = entry
 
     def at(self, index: int) -> float:
         return self._places.at(index)
 
-    def heading(self) -> Wire:
+    def list_entry(self) -> Wire:
         """For the list of streams."""
         return {
             "id": self.id,
@@ -173,10 +175,10 @@ class Story:
             "live": not self.end,
         }
 
-    def since(self, cursors: Mapping[str, int], most: int | None = None) -> Wire:
-        """All that may still change, and what each log has gained. Pass it through `packed`."""
+    def since(self, cursors: Mapping[str, int], limit: int | None = None) -> Wire:
+        """All that may still change, and what each log has gained. Pass it through `json_ready`."""
         rule = (DEFAULT_TUNING.motion if self.wave else DEFAULT_TUNING).rule
-        return self.heading() | {
+        return self.list_entry() | {
             "seen": self.seen,
             "now": self._position.end,
             "origin": self._origin,
@@ -193,7 +195,7 @@ class Story:
             "end": self.end,
             "open": [] if self.end else self._open_chapters(),
             "unsettled": self._unsettled,
-            "logs": {name: log.since(cursors.get(name, 0), most) for name, log in self._logs().items()},
+            "logs": {name: log.since(cursors.get(name, 0), limit) for name, log in self._logs().items()},
         }
 
     def to_bytes(self, with_records: bool) -> bytes:
@@ -214,10 +216,10 @@ class Story:
         return state.pack(fields, False, _FORM)
 
     @classmethod
-    def from_bytes(cls, data: bytes, room: Room) -> Self:
+    def from_bytes(cls, data: bytes, limits: ViewLimits) -> Self:
         with state.unpacked(data, _FORM) as fields:
             first = Frame(dict.fromkeys(fields["channels"])) if fields["channels"] else Utterance("")
-            story = cls(fields["name"], first, Settings(**fields["settings"]), room)
+            story = cls(fields["name"], first, Settings(**fields["settings"]), limits)
             state.restore(story, cls.SAVED, fields)
             if story.wave:
                 state.restore(story.wave, story.wave.SAVED, fields, "wave.")
@@ -237,44 +239,44 @@ class Story:
         logs = {name: getattr(self, name) for name in ("lines", "chapters", "points", "news")}
         return logs | ({"samples": self.wave.samples, "bins": self.wave.bins} if self.wave else {})
 
-    def _describe(self, start: int, time: float | None, stretch: Wire) -> None:
-        self._open[start] = stretch | {"start": start, "start_time": time, "at": self._places.at(start)}
+    def _describe(self, start: int, time: float | None, segment: Wire) -> None:
+        self._open[start] = segment | {"start": start, "start_time": time, "at": self._places.at(start)}
 
     def _open_chapters(self) -> list[Wire]:
         first = self.chapters.items[-1]["end"] if self.chapters.items else min([self.first, *self._open])
         alerts = {each["index"]: each for each in self._alerts.values()}
-        # A story that was taken up in the middle has no description of the stretch before an open alert.
-        stretches = [
+        # A view that began mid-recording has no description of the segment before an open alert.
+        segments = [
             self._open.get(start) or _UNTITLED | {"start": start, "at": self._places.at(start)}
             for start in sorted({first, *alerts})
         ]
-        if stretches and (current := self._current):
+        if segments and (current := self._current):
             # A description names the likeliest item, and `current` changes only on a clear lead.
-            last = stretches[-1]
+            last = segments[-1]
             own_title = None if last["item"] else last["title"]
-            stretches[-1] = last | current | {"title": current["title"] or own_title}
-        ends = [*(each["at"] for each in stretches[1:]), self._position.end]
+            segments[-1] = last | current | {"title": current["title"] or own_title}
+        ends = [*(each["at"] for each in segments[1:]), self._position.end]
         return [
             self._chapter(each, end, settled=False) | {"alert": alerts.get(each["start"])}
-            for each, end in zip(stretches, ends, strict=False)
+            for each, end in zip(segments, ends, strict=False)
         ]
 
-    def _chapter(self, stretch: Wire, until: float, settled: bool) -> Wire:
-        kind = self._labels.kind_of(stretch, settled)
-        return {name: stretch[name] for name in ("start", "start_time", "at", *_DETAILS)} | {
-            "end": stretch["end"] if settled else None,
+    def _chapter(self, segment: Wire, until: float, settled: bool) -> Wire:
+        kind = self._labels.kind_of(segment, settled)
+        return {name: segment[name] for name in ("start", "start_time", "at", *_DETAILS)} | {
+            "end": segment["end"] if settled else None,
             "until": until,
             "kind": kind,
-            "label": label_of(stretch, kind, bool(self.wave)),
+            "label": label_of(segment, kind, bool(self.wave)),
         }
 
-    def _placed(self, index: int, probability: float) -> tuple[float, float]:
+    def _point(self, index: int, probability: float) -> tuple[float, float]:
         return round(self._places.at(index), 3), round(probability, 4)
 
 
-def packed(news: Wire) -> Wire:
+def json_ready(update: Wire) -> Wire:
     """Ready for JSON. This is the slow part, so it is left until no lock is held."""
-    logs = dict(news["logs"])
+    logs = dict(update["logs"])
     for name in logs.keys() & {"samples", "bins"}:
         logs[name] = logs[name] | {"items": b64encode(b"".join(logs[name]["items"])).decode()}
-    return news | {"logs": logs}
+    return update | {"logs": logs}

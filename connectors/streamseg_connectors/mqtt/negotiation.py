@@ -14,17 +14,17 @@ from streamseg_connectors.mqtt.broker import Broker, port_is_closed
 from streamseg_connectors.mqtt.careful_client import (
     TIMED_OUT,
     CarefulClient,
+    NoConnackError,
     Receiver,
-    UnansweredError,
     UnsupportedError,
 )
-from streamseg_connectors.mqtt.untold_limits import UntoldLimits
+from streamseg_connectors.mqtt.inferred_limits import InferredLimits
 
 # Seconds. A broker without MQTT 5 may misread its CONNECT, and wait for more of it.
-FIRST_ANSWER = 3.0
+CONNACK_TIMEOUT = 3.0
 
 
-class Dialer:
+class Negotiator:
     """With the name of a `session`, the broker keeps messages between connections."""
 
     def __init__(
@@ -35,18 +35,18 @@ class Dialer:
         will: aiomqtt.Will | None = None,
     ) -> None:
         self._broker, self._on_session, self._session = broker, on_session, session
-        self._untold, self._guess = UntoldLimits(), 0
+        self._inferred, self._guess = InferredLimits(), 0
         wills = [will, replace(will, retain=False)] if will else [None]
         self._choices = list(product(["5", "3.1.1"] if broker.version == "auto" else [broker.version], wills))
 
     @property
-    def is_testing_limits(self) -> bool:
+    def is_probing_limits(self) -> bool:
         """Whether the last connection may have been closed for a message, so that the next need not wait."""
-        return self._untold.is_testing
+        return self._inferred.is_probing
 
     @asynccontextmanager
     async def connect(self) -> AsyncIterator[CarefulClient]:
-        self._untold.is_testing = False
+        self._inferred.is_probing = False
         while True:
             async with AsyncExitStack() as stack:
                 client, choice, is_guess = await self._first_accepted(stack)
@@ -57,29 +57,29 @@ class Dialer:
                 self._guess = choice
 
     async def _first_accepted(self, stack: AsyncExitStack) -> tuple[CarefulClient, int, bool]:
-        """Also gives the index of the choice, and whether one before it was turned down without a reason."""
+        """Also returns the index of the choice, and whether an earlier one failed with no reason code."""
         errors: list[aiomqtt.MqttError] = []
         timed_out = None
         for choice, (version, will) in enumerate(self._choices):
             if version == timed_out:
                 continue
             options = self._broker.client_options(version, self._session)
-            client = CarefulClient(self._on_session, self._untold, will=will, **options)
+            client = CarefulClient(self._on_session, self._inferred, will=will, **options)
             stack.callback(client.close)
-            usual, is_last = client.timeout, version == self._choices[-1][0]
-            client.timeout = usual if is_last else FIRST_ANSWER
+            default, is_last = client.timeout, version == self._choices[-1][0]
+            client.timeout = default if is_last else CONNACK_TIMEOUT
             try:
                 await stack.enter_async_context(client)
             except aiomqtt.MqttError as error:
                 client.close()
                 errors.append(error)
                 if port_is_closed(error):
-                    self._untold.note_outage()
+                    self._inferred.on_outage()
                 if str(error) == TIMED_OUT and not is_last:
                     timed_out = version
-                elif not isinstance(error, UnsupportedError | UnansweredError):
+                elif not isinstance(error, UnsupportedError | NoConnackError):
                     raise
             else:
-                client.timeout = usual
+                client.timeout = default
                 return client, choice, not all(isinstance(error, UnsupportedError) for error in errors)
         raise errors[0]

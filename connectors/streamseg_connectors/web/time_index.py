@@ -1,4 +1,4 @@
-"""Where records lie on a timeline."""
+"""Maps a record's index to its time on the timeline."""
 
 from array import array
 from bisect import bisect_right
@@ -7,10 +7,10 @@ import numpy as np
 
 from streamseg.interface import Floats
 
-_MOST = 16_384
+_MAX_POINTS = 16_384
 
 
-class Places:
+class TimeIndex:
     """Older records are thinned out, and those between are interpolated."""
 
     SAVED = ("known",)
@@ -27,11 +27,11 @@ class Places:
     def known(self, known: Floats) -> None:
         self._indices, self._times = array("q", map(int, known[0])), array("d", known[1].tolist())
 
-    def add(self, index: int, at: float, least_step: float) -> None:
-        if self._times and at - self._times[-1] < least_step:
+    def add(self, index: int, at: float, min_step: float) -> None:
+        if self._times and at - self._times[-1] < min_step:
             return
-        if len(self._indices) == _MOST:
-            del self._indices[1 : _MOST // 2 : 2], self._times[1 : _MOST // 2 : 2]
+        if len(self._indices) == _MAX_POINTS:
+            del self._indices[1 : _MAX_POINTS // 2 : 2], self._times[1 : _MAX_POINTS // 2 : 2]
         self._indices.append(index)
         self._times.append(at)
 
@@ -41,8 +41,6 @@ class Places:
             return 0.0
         if after == len(self._indices):
             return self._times[-1] if end is None or index == self._indices[-1] else end
-        (first, last), (early, late) = (
-            self._indices[after - 1 : after + 1],
-            self._times[after - 1 : after + 1],
-        )
+        first, last = self._indices[after - 1 : after + 1]
+        early, late = self._times[after - 1 : after + 1]
         return early + (late - early) * (index - first) / (last - first)

@@ -9,18 +9,18 @@ from streamseg_connectors.session.messages import Arrival
 Headers = list[tuple[str, bytes]]
 
 
-class Envelope(NamedTuple):
-    """`mark` stands for an MQTT delivery, or is 0.
+class InputRecord(NamedTuple):
+    """`fingerprint` identifies an MQTT delivery, or is 0.
 
-    One with `quiet_since` is no message, but a worker's claim that its stream has had nothing of use since
-    that offset; or with `is_gap`, that the record that it waits for has not come.
+    A record with `quiet_since` is a worker's timeout marker: the stream has been idle since that offset, or
+    with `is_gap` has waited that long for a missing record.
     """
 
     offset: int
     time: float
     payload: bytes
     mqtt_topic: str | None = None
-    mark: int = 0
+    fingerprint: int = 0
     is_resent: bool = False
     is_retained: bool = False
     fault: str | None = None
@@ -28,7 +28,7 @@ class Envelope(NamedTuple):
     is_gap: bool = False
 
     @classmethod
-    def opened(
+    def parse(
         cls, offset: int, timestamp: int, payload: bytes | None, headers: Iterable[tuple[str, bytes | None]]
     ) -> Self:
         time, payload = max(timestamp, 0) / 1_000, payload or b""
@@ -56,7 +56,7 @@ def headers_of(arrival: Arrival) -> Headers:
         "mqtt-topic": arrival.topic,
         "mqtt-packet": packet and str(packet.number),
         "mqtt-resent": packet and packet.is_resent and "1",
-        "mqtt-retained": arrival.stale and "1",
+        "mqtt-retained": arrival.is_retained and "1",
         "streamseg-fault": arrival.fault,
     }
     return [(name, value.encode()) for name, value in values.items() if isinstance(value, str)]

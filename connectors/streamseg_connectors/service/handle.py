@@ -1,4 +1,4 @@
-"""A stream session in the MQTT service: its backlog, and how much of it is on disk."""
+"""The MQTT service's handle on a stream session: its backlog, its journal position, and lazy loading."""
 
 import hashlib
 import json
@@ -13,13 +13,13 @@ from streamseg import StateError
 from streamseg_connectors.service import checkpoint
 from streamseg_connectors.service.database import Database
 from streamseg_connectors.service.folder import Folder
-from streamseg_connectors.service.stories import restore_live
-from streamseg_connectors.session.archive import Lot
+from streamseg_connectors.service.views import restore_live
+from streamseg_connectors.session.archive import ArchiveChunk
 from streamseg_connectors.session.limits import SLOT_RECORDS
 from streamseg_connectors.session.messages import Entry, Kind
 from streamseg_connectors.session.profile import Profile
-from streamseg_connectors.session.reports import Reports
-from streamseg_connectors.session.session import Session
+from streamseg_connectors.session.reporter import ErrorReporter
+from streamseg_connectors.session.session import StreamSession
 from streamseg_connectors.session.summary import Summary
 from streamseg_connectors.session.timers import Timers
 
@@ -34,11 +34,11 @@ def _digest(name: str) -> bytes:
     return hashlib.blake2b(name.encode(), digest_size=16).digest()
 
 
-class Lane:
+class SessionHandle:
     def __init__(
-        self, folder: Folder, reports: Reports, row: sqlite3.Row | dict[str, Any], clock: float
+        self, folder: Folder, reporter: ErrorReporter, row: sqlite3.Row | dict[str, Any], clock: float
     ) -> None:
-        self._folder, self._reports = folder, reports
+        self._folder, self._reporter = folder, reporter
         self.number: int = row["number"]
         self.name: str = row["name"]
         self.idle: float = row["idle"]
@@ -47,16 +47,16 @@ class Lane:
         self.checkpoint_bytes: int = row["checkpoint_bytes"]
         self.position: int = row["position"]
         self._stored_summary: str = row["summary"]
-        self._stored_told: int = row["told"]
+        self._stored_step: int = row["told"]
 
-        self.session: Session | None = None
+        self.session: StreamSession | None = None
         self._reading: Future[tuple[dict[str, Any], bytes, bytes]] | None = None
         self.profile: Profile | None = None
         self.backlog: deque[Entry] = deque()
         self.backlog_bytes = 0
-        # On the service's clock, which stands while it cannot listen.
+        # On the scheduler's clock, which stops while the service is disconnected.
         self.timers, self.arrived = Timers(clock), clock
-        # The journal's entries up to `pinned` hold nothing that this lane still needs.
+        # This stream no longer needs the journal's entries up to `pinned`.
         self.pinned: int | None = None
         self.last_entry = self.position
 
@@ -87,12 +87,12 @@ class Lane:
                 checkpoint.read, self._folder.checkpoint_path(self.number, self.checkpoint)
             )
 
-    def load(self) -> Session:
+    def load(self) -> StreamSession:
         self.session = self.session or self._from_checkpoint()
         return self.session
 
     def work(self, until: float, through: float = math.inf) -> None:
-        """Go on until that time, but by at least one item, and no further than that entry."""
+        """Process at least one item, and stop at the time `until` or after the entry `through`."""
         session = self.load()
         while self.backlog and self.position < through:
             if session.step(self.backlog[0]):
@@ -101,50 +101,50 @@ class Lane:
                 self.position = entry.id
             if time.perf_counter() >= until:
                 break
-        self._store_news(session)
+        self._store_progress(session)
 
     def abandon(self, reason: str) -> None:
-        """End the recording with no word of what was in it, and keep the counters for the next."""
+        """End the recording with a bare `end` event, and store the counters for the next."""
         (session := self.session or self._new_session()).abandon(reason)
         self._keep_counters(session)
 
-    def _keep_counters(self, session: Session) -> None:
+    def _keep_counters(self, session: StreamSession) -> None:
         if session.counters[0]:
             statement = "INSERT OR REPLACE INTO counters VALUES (?, ?, ?)"
             self._folder.database.write(statement, _digest(self.name), *session.counters)
 
-    def _store_news(self, session: Session) -> None:
+    def _store_progress(self, session: StreamSession) -> None:
         if session.publish_state():
-            values = session.summary.to_json(), session.told, self.number
+            values = session.summary.to_json(), session.published_step, self.number
             self._folder.database.write("UPDATE streams SET summary = ?, told = ? WHERE number = ?", *values)
-            self._folder.watermarks.note_events(self.name, session.summary)
+            self._folder.watermarks.set_counters(self.name, session.summary)
 
-    def _new_session(self) -> Session:
+    def _new_session(self) -> StreamSession:
         counters = counters_of(self._folder.database, self.name) or (0, 0)
         summary = Summary.from_json(self._stored_summary)
-        return Session(
-            self.name, self._reports, self._folder.models.get, counters, summary, self._stored_told
+        return StreamSession(
+            self.name, self._reporter, self._folder.models.get, counters, summary, self._stored_step
         )
 
-    def _from_checkpoint(self) -> Session:
-        folder, session, story = self._folder, self._new_session(), b""
+    def _from_checkpoint(self) -> StreamSession:
+        folder, session, view = self._folder, self._new_session(), b""
         if self.checkpoint:
             path = folder.checkpoint_path(self.number, self.checkpoint)
             reading, self._reading = self._reading, None
             try:
                 document, segmenter, saved = reading.result() if reading else checkpoint.read(path)
                 session.stream.restore(document, segmenter)
-                story = saved
+                view = saved
             except StateError as error:
                 path.unlink(missing_ok=True)
                 self._start_over(session, str(error))
-        session.stream.lot = Lot()
+        session.stream.chunk = ArchiveChunk()
         if folder.observer:
-            session.stream.show_to(folder.observer)
-            restore_live(folder.observer, folder.database, self.number, session, story)
+            session.stream.attach(folder.observer)
+            restore_live(folder.observer, folder.database, self.number, session, view)
         return session
 
-    def _start_over(self, session: Session, cause: str) -> None:
+    def _start_over(self, session: StreamSession, cause: str) -> None:
         for entry in self.backlog:
             if entry.kind == Kind.ROLLBACK:
                 session.summary.skip_to(**json.loads(entry.payload))
@@ -154,4 +154,4 @@ class Lane:
             "UPDATE streams SET checkpoint = 0, is_open = 0 WHERE number = ?", self.number
         )
         self._keep_counters(session)
-        self._store_news(session)
+        self._store_progress(session)

@@ -9,7 +9,7 @@ from streamseg_connectors.writers.outputs import Outputs
 from streamseg_connectors.writers.terminal import tell
 
 
-class Learned:
+class ModelSaver:
     def __init__(self, path: Path, outputs: Outputs) -> None:
         self._path, self._outputs = path, outputs
         self._model: Model | None = None
@@ -17,7 +17,7 @@ class Learned:
         self._recordings = self._kept = 0
 
     def keep(self, segmenter: Segmenter) -> None:
-        """Call this just before each end. A recording too short to teach anything displaces no other."""
+        """Call this just before each end. A recording too short for a model leaves the earlier one."""
         self._recordings += 1
         with suppress(StateError):
             self._model, self._kept = segmenter.to_model(), self._recordings

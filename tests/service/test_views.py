@@ -23,12 +23,12 @@ FRAMES = [
 
 
 def shown(bench):
-    stories = (bench.board.since(each["id"], {}) | {"id": None} for each in bench.board.headings())
-    return sorted(json.loads(json.dumps(list(stories))), key=lambda each: each["name"])
+    views = (bench.dashboard.since(each["id"], {}) | {"id": None} for each in bench.dashboard.list_entries())
+    return sorted(json.loads(json.dumps(list(views))), key=lambda each: each["name"])
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_restarts_change_no_story(bench, seed):
+def test_restarts_change_no_view(bench, seed):
     steady, shaken, draw = bench(web=True), bench(web=True), random.Random(seed)
     streams = {"club": [AGENDA, *MEETING[:30], END, *MEETING[:64]], "glove": FRAMES, "over": [*MEETING, END]}
     for part in range(6):
@@ -46,7 +46,7 @@ def test_restarts_change_no_story(bench, seed):
 
 
 def test_a_page_that_is_new_shows_live_streams_from_their_archive(bench, monkeypatch):
-    monkeypatch.setattr("streamseg_connectors.service.stories.MOST_RECORDS", 1_500)
+    monkeypatch.setattr("streamseg_connectors.service.views.MAX_RECORDS", 1_500)
     bench = bench()
     bench.send("club", MEETING[:64])
     bench.send("glove", FRAMES)
@@ -77,7 +77,7 @@ def test_a_meeting_goes_on_after_a_break_and_a_restart_unless_it_was_ended(bench
     assert [each["title"] for each in shown(bench)[-1]["earlier"]] == ["Garden"] * goes_on
 
 
-def test_stored_stories_go_with_forget_and_keep_to_retain(bench):
+def test_stored_views_go_with_forget_and_keep_to_retain(bench):
     kept, brief = bench(web=True), bench(web=True, retain=0)
     for each in (kept, brief):
         each.send("club", MEETING[:9], END, MEETING[:9], profile=Profile(settings=Settings()))
@@ -87,7 +87,7 @@ def test_stored_stories_go_with_forget_and_keep_to_retain(bench):
     assert [len(each["logs"]["lines"]["items"]) for each in shown(kept)] == [9, 9]
     assert [len(each["logs"]["lines"]["items"]) for each in shown(brief)] == [0]
     kept.folder.database.write("INSERT INTO to_forget VALUES ('club')")
-    kept.service.tidy(0)
+    kept.service.maintain(0)
     assert (kept.count("stories"), shown(kept)) == (0, [])
 
 
@@ -98,7 +98,7 @@ def before_the_stop(bench):
     bench.wait(0)
 
 
-def test_stories_of_format_1_are_shown_and_go_on(bench, tmp_path):
+def test_views_of_format_1_are_shown_and_go_on(bench, tmp_path):
     """The fixture is the folder that `before_the_stop` left, in the release that began the format."""
     bench = bench(shutil.copytree(FIXTURES / "stories-1", tmp_path / "stored"), web=True)
     bench.send("club", MEETING[64:])

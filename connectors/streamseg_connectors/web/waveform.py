@@ -1,4 +1,4 @@
-"""Motion's channels at two sizes that do not grow: recent samples, and the range of all that came before."""
+"""Motion's channels in bounded memory: recent samples, and min/max bins of the whole recording."""
 
 import numpy as np
 
@@ -6,11 +6,11 @@ from streamseg import Frame, Settings
 from streamseg.interface import Channels
 from streamseg_connectors.web.log import Log
 
-MOST_CHANNELS = 24
-_SAMPLES_PER_LENGTH, _SAMPLES_PER_BIN, _MOST_BINS = 400, 8, 4_096
+MAX_CHANNELS = 24
+_SAMPLES_PER_LENGTH, _SAMPLES_PER_BIN, _MAX_BINS = 400, 8, 4_096
 
 
-class Wave:
+class Waveform:
     """Rows are float32. A sample is a time and values, and a bin the lowest of those, then the highest."""
 
     SAVED = ("_due", "_per_bin", "_unbinned", "_bin")
@@ -19,9 +19,9 @@ class Wave:
         self._channels = Channels.of(first.values, settings.channels)
         self.all_names = self._channels.names
         self.total = len(self._channels.used)
-        self._shown = np.linspace(0, self.total - 1, min(self.total, MOST_CHANNELS)).round().astype(int)
-        self.names = [self._channels.used[place] for place in self._shown]
-        self.samples, self.bins = Log[bytes](samples), Log[bytes](_MOST_BINS)
+        self._shown = np.linspace(0, self.total - 1, min(self.total, MAX_CHANNELS)).round().astype(int)
+        self.names = [self._channels.used[index] for index in self._shown]
+        self.samples, self.bins = Log[bytes](samples), Log[bytes](_MAX_BINS)
         self._step, self._due = settings.motion_seconds / _SAMPLES_PER_LENGTH, 0.0
         self._per_bin, self._unbinned = _SAMPLES_PER_BIN, 0
         self._bin = np.full((2, 1 + len(self.names)), np.nan, np.float32)
@@ -43,7 +43,7 @@ class Wave:
     def _close_bin(self) -> None:
         self.bins.append(self._bin.tobytes())
         self._bin[:], self._unbinned = np.nan, 0
-        if len(self.bins.items) == _MOST_BINS:
+        if len(self.bins.items) == _MAX_BINS:
             pairs = np.frombuffer(b"".join(self.bins.items), np.float32).reshape(-1, 2, *self._bin.shape)
             lows, highs = np.fmin.reduce(pairs[:, :, 0], axis=1), np.fmax.reduce(pairs[:, :, 1], axis=1)
             self.bins.clear()

@@ -1,7 +1,7 @@
 """Finds the limits that a broker enforces by closing the connection, as it must under MQTT 3.1.1.
 
-A message that was on its way when the connection closed is next sent alone. If the connection closes twice
-more, messages of its size count as refused for a while. Otherwise it would hold up all others for ever.
+A message that was in flight when the connection closed is next sent alone. If the connection closes twice
+more, messages of its size count as refused for a while. Otherwise it would block all others for ever.
 """
 
 import math
@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from streamseg_connectors.session.deliveries import Refusal
 
-TRIALS, BELIEVED_SECONDS = 2, 600.0
+TRIALS, LIMIT_TTL = 2, 600.0
 # Below this many bytes, the topic is a likelier cause than the size.
-LEAST_SIZE_LIMIT = 1_024
+MIN_SIZE_LIMIT = 1_024
 _ANY_TOPIC = "#"
 _REFUSAL = Refusal("the broker closes the connection at it; check its packet size and access rules", True)
 
@@ -30,12 +30,12 @@ class Publication(NamedTuple):
         return 1 + math.ceil(body.bit_length() / 7) + body
 
 
-class UntoldLimits:
+class InferredLimits:
     def __init__(self) -> None:
         self._suspects: dict[Publication, int] = {}
-        self._largest_taken = 0
-        # Whether the last connection closed on unanswered messages.
-        self.is_testing = False
+        self._largest_acked = 0
+        # Whether the last connection closed with messages in flight.
+        self.is_probing = False
         # By topic: the least size that is refused, and until when.
         self._limits: dict[str, tuple[int, float]] = {}
 
@@ -49,25 +49,22 @@ class UntoldLimits:
                 return _REFUSAL
         return None
 
-    def note_answered(self, publication: Publication) -> None:
-        self._largest_taken = max(self._largest_taken, publication.size)
+    def on_acked(self, publication: Publication) -> None:
+        self._largest_acked = max(self._largest_acked, publication.size)
         if self._suspects:
             self._suspects.pop(publication, None)
 
-    def note_unanswered(self, publications: Sequence[Publication]) -> None:
+    def on_unacked(self, publications: Sequence[Publication]) -> None:
         """The broker closed the connection just after these were sent."""
-        self.is_testing = bool(publications)
+        self.is_probing = bool(publications)
         for each in publications:
             self._suspects[each] = self._suspects.get(each, -1) + 1
         if len(publications) == 1 and self._suspects[only := publications[0]] >= TRIALS:
-            is_large = only.size > max(self._largest_taken, LEAST_SIZE_LIMIT)
-            self._limits[_ANY_TOPIC if is_large else only.topic] = (
-                only.size,
-                time.monotonic() + BELIEVED_SECONDS,
-            )
+            is_large = only.size > max(self._largest_acked, MIN_SIZE_LIMIT)
+            self._limits[_ANY_TOPIC if is_large else only.topic] = only.size, time.monotonic() + LIMIT_TTL
             del self._suspects[only]
 
-    def note_outage(self) -> None:
+    def on_outage(self) -> None:
         """The broker is down, so no message was at fault, and it may come back with other limits."""
         self._suspects.clear()
         self._limits.clear()

@@ -1,8 +1,8 @@
-"""What a worker stores for one partition. Every value goes to the changelog as a Kafka message.
+"""A partition's state store. Every value goes to the changelog as a Kafka record.
 
-Quix passes over changes whose input was not committed, yet applies them in a later recovery, below the
-changes that replaced them. So all that is stored must follow from the input topic alone, and not from a
-clock or from how the input was cut into commits.
+Quix skips changes whose input was not committed, yet applies them in a later recovery, before the changes
+that replaced them. So all that is stored must follow from the input topic alone, and not from a clock or from
+how the input was cut into commits.
 """
 
 from collections.abc import Callable
@@ -16,10 +16,10 @@ from streamseg_connectors.session.profile import digest_of
 
 FORMAT = 2
 # Half of what a broker takes by default.
-LARGEST_VALUE = 512 << 10
+MAX_VALUE_BYTES = 512 << 10
 
 
-class Store(Protocol):
+class Transaction(Protocol):
     """Quix's transaction."""
 
     def get_bytes(self, key: bytes, prefix: bytes) -> bytes | None: ...
@@ -27,11 +27,11 @@ class Store(Protocol):
     def delete(self, key: bytes, prefix: bytes) -> object: ...
 
 
-class Shelf:
-    """`store` gives the transaction that is open, which is another after each commit."""
+class StateStore:
+    """`transaction` returns the open transaction, which changes with each commit."""
 
-    def __init__(self, store: Callable[[], Store]) -> None:
-        self._store = store
+    def __init__(self, transaction: Callable[[], Transaction]) -> None:
+        self._transaction = transaction
         self._models: dict[str, Model] = {}
         formats = [int(each) for each in (self.get("formats") or b"0 0").split()]
         if formats[0] > FORMAT or formats[1] > state.FORMAT:
@@ -39,16 +39,16 @@ class Shelf:
         self._is_stamped = formats == [FORMAT, state.FORMAT]
 
     def get(self, key: str) -> bytes | None:
-        return self._store().get_bytes(key.encode(), b"")
+        return self._transaction().get_bytes(key.encode(), b"")
 
     def put(self, key: str, value: bytes) -> None:
         if not self._is_stamped:
             self._is_stamped = True
             self.put("formats", f"{FORMAT} {state.FORMAT}".encode())
-        self._store().set_bytes(key.encode(), value, b"")
+        self._transaction().set_bytes(key.encode(), value, b"")
 
     def drop(self, key: str) -> None:
-        self._store().delete(key.encode(), b"")
+        self._transaction().delete(key.encode(), b"")
 
     def get_large(self, key: str) -> bytes | None:
         if not (parts := self._parts(key)):
@@ -62,15 +62,15 @@ class Shelf:
         """Compressed, and in as many parts as it takes."""
         self.drop_large(key)
         packed = compressed(value)
-        for part, start in enumerate(range(0, len(packed), LARGEST_VALUE)):
-            self.put(f"{part}/{key}", packed[start : start + LARGEST_VALUE])
+        for part, start in enumerate(range(0, len(packed), MAX_VALUE_BYTES)):
+            self.put(f"{part}/{key}", packed[start : start + MAX_VALUE_BYTES])
 
     def drop_large(self, key: str) -> None:
         for part in range(len(self._parts(key))):
             self.drop(f"{part}/{key}")
 
-    def keep_model(self, model: Model) -> None:
-        """So that a replay does not depend on the files of the worker that takes over."""
+    def put_model(self, model: Model) -> None:
+        """Store the model, so that a replay does not depend on the files of the next owner."""
         self._models[digest := digest_of(model)] = model
         if self.get(f"0/model/{digest}") is None:
             self.put_large(f"model/{digest}", model.to_bytes())
