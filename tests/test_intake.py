@@ -183,3 +183,32 @@ def test_wrong_language_is_pointed_out_once(text, language, advice, lines):
 )
 def test_the_right_language_or_none_gets_no_notice(text, language):
     assert feed([{"text": text}] * 100, language=language)[1] == []
+
+
+@pytest.mark.parametrize(
+    ("extra", "expected"),
+    [
+        ({"id": 7, "confidence": 0.9}, [("Two.", None)]),
+        ({"user": "Ann"}, [("Two.", "Ann")]),
+        ({"final": False}, []),
+        ({"status": "interim"}, []),
+        ({"control": "end"}, []),
+    ],
+)
+def test_other_keys_count_in_the_middle_of_a_recording(extra, expected):
+    records = []
+    intake = Intake("club", Settings(), lambda _: None, on_record=records.append)
+    for message in ({"text": "One.", "start": 1.0}, {"text": "Two.", "start": 2.0, **extra}):
+        intake.take(message)
+    assert [(each.text, each.speaker) for each in records[1:]] == expected
+
+
+@pytest.mark.parametrize(("good", "bad"), [({"text": "Yes."}, {"text": 5}), ({"values": [1]}, {"values": 5})])
+def test_a_bad_record_among_good_ones_is_refused_and_leaves_no_trace(good, bad):
+    intake = Intake("club", Settings(), lambda _: None)
+    for _ in range(30):
+        intake.take(good)
+    before = repr(intake.saved())
+    with pytest.raises(StreamsegError, match="must be a"):
+        intake.take(bad)
+    assert (repr(intake.saved()), intake.segmenter.seen) == (before, 30)

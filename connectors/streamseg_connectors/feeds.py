@@ -24,7 +24,7 @@ _log = logging.getLogger(__name__)
 class Feed:
     """One stream from any recogniser in docs/feeds.md, or any device in docs/payloads.md.
 
-    Guesses and repeats give no record. `notify` hears of the errors that a recogniser reports, which by
+    Guesses and repeats give no record. `notify` is told the errors that a recogniser reports, which by
     default are logged as warnings.
 
     >>> Feed().decode('{"RecognitionStatus": "Success", "DisplayText": "Hello.", "Offset": 15000000}')

@@ -27,8 +27,8 @@ def recordings_in(
 ) -> Iterator[list[Utterance | Frame]]:
     """Each recording of a file in any format. Most files hold one; an episode or an `end` begins another.
 
-    `notify` hears which channels are used, and a recogniser's errors; by default they are logged. Bad input
-    raises `RecordError` with the path and the line. Controls for settings and agendas are passed over.
+    `notify` is told which channels are used, and a recogniser's errors; by default they are logged. Bad
+    input raises `RecordError` with the path and the line. Settings and agenda controls are ignored.
     """
     records: list[Utterance | Frame] = []
     feeds, line = Feeds(notify), 0
@@ -41,8 +41,8 @@ def recordings_in(
                 elif not isinstance(item, Entry):
                     raise RecordError(item.cause)
                 elif not is_control(item.message):
-                    heard = feeds.decode(item.message)
-                    records += [as_record(item.message, kind)] if heard is None else heard
+                    decoded = feeds.decode(item.message)
+                    records += [as_record(item.message, kind)] if decoded is None else decoded
                 elif ends_recording(item.message) and (whole := records + feeds.flush()):
                     yield whole
                     records, feeds = [], Feeds(notify)

@@ -96,6 +96,13 @@ def test_help_loads_no_numerics():
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 
 
+def test_run_loads_no_server_and_no_exporter():
+    script = "import sys, streamseg_connectors.cli.run_command; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], check=True, capture_output=True, text=True).stdout
+    unwanted = {"http.server", "sqlite3", "asyncio", "docx", "streamseg_connectors.exports.exporter"}
+    assert not unwanted.intersection(loaded.split())
+
+
 def write_labelled(name, reference):
     Path("set").mkdir(exist_ok=True)
     Path(f"set/{name}.jsonl").write_text("".join(LINES))

@@ -7,7 +7,7 @@ from itertools import count
 from streamseg import Event, RecordError, Segmenter
 from streamseg.interface.offline import Archive
 from streamseg.records import Record
-from streamseg_connectors.cli.playing import Player
+from streamseg_connectors.cli.pipeline import Pipeline
 from streamseg_connectors.intake.intake import Intake
 from streamseg_connectors.intake.remarks import Remark
 from streamseg_connectors.readers import Recording
@@ -45,7 +45,7 @@ class _RecordCollector(Segmenter):
 
 
 @dataclass
-class Collecting(Player):
+class Collecting(Pipeline):
     trace: TraceWriter | None = None
     archive: Archive = field(init=False)
 
@@ -55,7 +55,7 @@ class Collecting(Player):
     def is_input(self, recording: Recording) -> bool:
         return not (self.trace and self.trace.is_at(recording.path))
 
-    def taker(self, recording: Recording, remark: Callable[[Remark], None]) -> Intake:
+    def open_sink(self, recording: Recording, remark: Callable[[Remark], None]) -> Intake:
         intake = Intake(recording.name, self.settings, remark)
         intake.segmenter = _RecordCollector(self.archive, recording.name, remark)
         intake.agendas.unheeded = "a fit follows no agenda, and goes on without it"

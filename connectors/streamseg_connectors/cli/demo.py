@@ -32,7 +32,7 @@ def demo(run: Run, part: str | None, show_seconds: float | None = None) -> bool:
             warm_up(run.settings, name == "glove", in_order=bool(run.given))
         times = [seconds for _, seconds in scheduled(entries, run.settings)]
         speed = run.speed if run.speed < math.inf else times[-1] / (show_seconds or 1.0)
-        steps = run.playing(Recording(name, None), _until_stopped(entries, run), outcomes.append)
+        steps = run.steps(Recording(name, None), _until_stopped(entries, run), outcomes.append)
         turns.append((steps, [each / speed for each in times]))
 
     began = time.monotonic()

@@ -22,12 +22,16 @@ from streamseg_connectors.writers.events import discard_output
 from streamseg_connectors.writers.terminal import printable, tell
 
 BAD_INPUT, BAD_USAGE, INTERRUPTED = 1, 2, 130
+# New objects between collections. At the default of 700, loading numba spends a tenth of a second on them.
+_GC_THRESHOLD = 50_000
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
         # Python's last collection would spend a fifth of a second on numba's objects.
         atexit.register(gc.freeze)
+        if sys.argv[1:2] == ["run"]:
+            gc.set_threshold(_GC_THRESHOLD)
     options = make_parser().parse_args(with_web_address(sys.argv[1:] if arguments is None else arguments))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -54,14 +58,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _run(options: argparse.Namespace) -> bool:
     if options.follow and (len(options.paths) > 1 or Path(options.paths[0]).is_dir() or options.state):
         options.parser.error("--follow takes one file; start one streamseg for each")
-    stop = _listening()
+    stop = _stop_on_signal()
     from streamseg_connectors.cli.run_command import run_command
 
     return run_command(options, stop)
 
 
 def _demo(options: argparse.Namespace) -> bool:
-    stop = _listening()
+    stop = _stop_on_signal()
     from streamseg_connectors.cli.demo import SHOW, demo
     from streamseg_connectors.cli.run_command import on_the_page, running
 
@@ -72,13 +76,13 @@ def _demo(options: argparse.Namespace) -> bool:
 
 
 def _report(options: argparse.Namespace) -> bool:
-    stop = _listening()
+    stop = _stop_on_signal()
     from streamseg_connectors.cli.report import report
 
     return report(options, stop)
 
 
-def _listening() -> Stop:
+def _stop_on_signal() -> Stop:
     """Before the engine is imported, which takes long enough for a Ctrl-C."""
     stop = Stop()
     stop.listen()
@@ -140,7 +144,7 @@ def _bridge(options: argparse.Namespace) -> bool:
 
 
 def _replay(options: argparse.Namespace) -> bool:
-    settings, stop = settings_from(options), _listening()
+    settings, stop = settings_from(options), _stop_on_signal()
     from streamseg_connectors.cli.replay import Replay
 
     replay = Replay(settings, stop, with_defaults(vars(options)))

@@ -118,7 +118,7 @@ def run_again(run: Run, folder: Path, name: str, flags: argparse.Namespace) -> b
                 yield Entry(0, message)
 
     with folder_errors(folder):
-        return run.play(Recording(name, None), entries())
+        return run.process(Recording(name, None), entries())
 
 
 def forget(folder: Path, name: str, flags: argparse.Namespace) -> None:

@@ -15,7 +15,7 @@ from streamseg.records import as_record
 from streamseg_connectors.cli.configuration import broker_of
 from streamseg_connectors.cli.given_agenda import GivenAgenda
 from streamseg_connectors.cli.options import chosen_in, hints_from
-from streamseg_connectors.cli.playing import Player
+from streamseg_connectors.cli.pipeline import Pipeline
 from streamseg_connectors.intake.agendas import as_control
 from streamseg_connectors.intake.controls import control_of, ends_recording, is_control
 from streamseg_connectors.intake.feeds import Feeds
@@ -30,7 +30,7 @@ from streamseg_connectors.session.archive import as_json
 from streamseg_connectors.writers.terminal import printable, tell
 
 
-class Replay(Player):
+class Replay(Pipeline):
     def __init__(self, settings: Settings, stop: Stop, options: argparse.Namespace) -> None:
         given = options.agenda and GivenAgenda(options.agenda, hints_from(options).encoding)
         super().__init__(
@@ -44,7 +44,7 @@ class Replay(Player):
     def show(self, events: Sequence[Event]) -> None:
         """The events are the service's to publish."""
 
-    def taker(self, recording: Recording, remark: Callable[[Remark], None]) -> "_Relay":
+    def open_sink(self, recording: Recording, remark: Callable[[Remark], None]) -> "_Relay":
         if (name := safe_name(wanted := self._name or recording.name)) != wanted:
             tell(f"publishing {wanted} as {name}, which a topic can hold")
         self.senders.append(sender := self._connect(name, _tell, lambda: self.stop.requested))

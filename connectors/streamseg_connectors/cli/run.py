@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from streamseg import Event, Frame, Model, TracePoint, Utterance
 from streamseg_connectors.cli.model_saver import ModelSaver
-from streamseg_connectors.cli.playing import Player
+from streamseg_connectors.cli.pipeline import Pipeline
 from streamseg_connectors.cli.warm_up import warm_up
 from streamseg_connectors.intake.controls import is_control
 from streamseg_connectors.intake.intake import Intake
@@ -20,7 +20,7 @@ from streamseg_connectors.writers.trace import TraceWriter
 
 
 @dataclass
-class Run(Player):
+class Run(Pipeline):
     as_json: bool = True
     trace: TraceWriter | None = None
     model: Model | None = None
@@ -36,7 +36,7 @@ class Run(Player):
     def is_input(self, recording: Recording) -> bool:
         return super().is_input(recording) and not (self.trace and self.trace.is_at(recording.path))
 
-    def taker(self, recording: Recording, remark: Callable[[Remark], None]) -> Intake:
+    def open_sink(self, recording: Recording, remark: Callable[[Remark], None]) -> Intake:
         tracers = [each.on_point for each in self.observers if each.wants_trace]
         tracers += [self.trace.write] if self.trace else []
 
@@ -62,8 +62,8 @@ class Run(Player):
         )
         return self.intake
 
-    def play(self, recording: Recording, items: Iterable[Item]) -> bool:
-        is_good = super().play(recording, self._until_refused(items))
+    def process(self, recording: Recording, items: Iterable[Item]) -> bool:
+        is_good = super().process(recording, self._until_refused(items) if self.model else items)
         # A short transcript is judged only at its end.
         refusal, self._refusal = self._refusal, None
         if refusal:
@@ -83,16 +83,22 @@ class Run(Player):
             discard_output()  # The reader has had enough, but the model, page or exports are still wanted.
 
     def items(self, recording: Recording) -> Iterator[Item]:
-        path = recording.path
-        is_warm = not self.follow and path is not None and path.is_file() and self.speed == math.inf
-        for item in super().items(recording):
-            if not is_warm and isinstance(item, Entry) and not is_control(item.message):
+        is_file = not self.follow and recording.path is not None and recording.path.is_file()
+        items = super().items(recording)
+        return items if is_file and self.speed == math.inf else self._after_warm_up(items)
+
+    def _after_warm_up(self, items: Iterator[Item]) -> Iterator[Item]:
+        """The first record shows which kernels a live stream will need."""
+        for item in items:
+            if isinstance(item, Entry) and not is_control(item.message):
                 in_order = bool(self.intake.segmenter.agenda or (self.model and self.model.order))
                 warm_up(
                     self.settings, "values" in item.message, with_model=bool(self.model), in_order=in_order
                 )
-                is_warm = True
+                yield item
+                break
             yield item
+        yield from items
 
     def _refuse(self, reason: str) -> None:
         self._refusal = reason

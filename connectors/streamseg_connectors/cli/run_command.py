@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from typing import TYPE_CHECKING
 
 from streamseg import SettingsError
 from streamseg.interface import language_for
@@ -14,19 +15,19 @@ from streamseg_connectors.cli.options import hints_from, model_from, settings_fr
 from streamseg_connectors.cli.pace import wait_until
 from streamseg_connectors.cli.run import Run
 from streamseg_connectors.cli.warm_up import notice_of_compiling
-from streamseg_connectors.exports.destination import Destination
-from streamseg_connectors.exports.exporter import Exporter
 from streamseg_connectors.readers import find_recordings
 from streamseg_connectors.readers.live import Stop
-from streamseg_connectors.web.dashboard import Dashboard
-from streamseg_connectors.web.server import serve_page
 from streamseg_connectors.writers.model_file import check_target
 from streamseg_connectors.writers.outputs import Outputs
 from streamseg_connectors.writers.terminal import tell
 from streamseg_connectors.writers.trace import open_trace
 
+# The page and the exports are imported only by a run that has them.
+if TYPE_CHECKING:
+    from streamseg_connectors.exports.exporter import Exporter
+
 # Seconds. A browser asks at least once a second, in a hidden tab too.
-_LAST_LOOK = 3.0
+_LAST_POLL = 3.0
 
 
 def run_command(options: argparse.Namespace, stop: Stop) -> bool:
@@ -55,10 +56,13 @@ def run_command(options: argparse.Namespace, stop: Stop) -> bool:
 
 @contextmanager
 def on_the_page(run: Run, address: tuple[str, int] | None) -> Iterator[None]:
-    """The page outlasts the input until Ctrl-C, and a Ctrl-C that ends the input until it has shown that."""
+    """Serve the page until Ctrl-C. If that cuts the input short, wait for a browser to fetch the end."""
     if not address:
         yield
         return
+    from streamseg_connectors.web.dashboard import Dashboard
+    from streamseg_connectors.web.server import serve_page
+
     run.observers = [dashboard := Dashboard()]
     with serve_page(dashboard, address) as url:
         tell(f"the page is at {url}")
@@ -67,8 +71,8 @@ def on_the_page(run: Run, address: tuple[str, int] | None) -> Iterator[None]:
             tell("the input has ended; the page stays until Ctrl-C")
             wait_until(math.inf, run.stop)
         elif dashboard.views and dashboard.is_viewed:
-            (impatience := Stop()).listen()
-            wait_until(time.monotonic() + _LAST_LOOK, impatience)
+            (second_stop := Stop()).listen()
+            wait_until(time.monotonic() + _LAST_POLL, second_stop)
 
 
 @contextmanager
@@ -105,7 +109,10 @@ def running(
         )
 
 
-def _exporter(options: argparse.Namespace, outputs: Outputs) -> Exporter:
+def _exporter(options: argparse.Namespace, outputs: Outputs) -> "Exporter":
+    from streamseg_connectors.exports.destination import Destination
+    from streamseg_connectors.exports.exporter import Exporter
+
     if options.out == "":
         raise SettingsError("--out needs the name of a file or a folder")
     found = [] if options.state else [each.path for each in find_recordings(options.paths).recordings]

@@ -1,14 +1,17 @@
-"""The wait for compiled code: says why there is one, and keeps it out of a live stream."""
+"""Loads or compiles the kernels before a live stream needs them, and says when it is compiling."""
 
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, suppress
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numba.core import event
 
 from streamseg import Agenda, Frame, Segmenter, Settings, StateError
-from streamseg_connectors.session.profile import Profile
 from streamseg_connectors.writers.terminal import tell
+
+if TYPE_CHECKING:
+    from streamseg_connectors.session.profile import Profile
 
 
 class _CompileNotice(event.Listener):
@@ -29,7 +32,7 @@ def notice_of_compiling(tell: Callable[[str], None] = tell) -> AbstractContextMa
     return listening
 
 
-def warm_up_for(profiles: Iterable[Profile], tell: Callable[[str], None]) -> None:
+def warm_up_for(profiles: Iterable["Profile"], tell: Callable[[str], None]) -> None:
     """For whatever the senders of a service may bring."""
     with notice_of_compiling(tell):
         for settings, model in {(profile.settings, profile.model) for profile in profiles}:

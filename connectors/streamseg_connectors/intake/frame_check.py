@@ -1,4 +1,4 @@
-"""Says how a recording's frames are understood, where that is not plain, and doubts their pace or units."""
+"""Says how frames are understood, where that is not plain, and warns of an odd rate or odd units."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -16,7 +16,7 @@ STRANGE = 5.0
 
 
 class FrameCheck:
-    """Judges the opening of one recording."""
+    """Checks the opening of one recording."""
 
     SAVED = ("_frames", "_times")
 
@@ -25,8 +25,12 @@ class FrameCheck:
         self._frames = 0
         self._times: list[float] = []
 
-    def see(self, frame: Frame, settings: Settings, model: Model | None) -> None:
-        if self._frames == FRAMES:
+    @property
+    def is_done(self) -> bool:
+        return self._frames == FRAMES
+
+    def add(self, frame: Frame, settings: Settings, model: Model | None) -> None:
+        if self.is_done:
             return
         self._frames += 1
         if frame.time is not None:
@@ -47,8 +51,8 @@ class FrameCheck:
                 )
             if not settings.length.seconds and settings.segment_length != Settings().segment_length:
                 self._note(f"a segment length in words does not apply to frames; taking {MOTION_SECONDS:g}s")
-        if self._frames == FRAMES:
-            self._judge_pace(settings)
+        if self.is_done:
+            self._check_rate(settings)
 
     def _tell_of_channels(self, channels: Channels, settings: Settings) -> None:
         if settings.channels:
@@ -76,9 +80,9 @@ class FrameCheck:
                 "if these are not positions, use --absolute"
             )
 
-    def _judge_pace(self, settings: Settings) -> None:
+    def _check_rate(self, settings: Settings) -> None:
         steps = [later - time for time, later in pairwise(self._times)]
-        pace = (self._times[-1] - self._times[0]) / len(steps) if steps else 0.0
+        mean_step = (self._times[-1] - self._times[0]) / len(steps) if steps else 0.0
         if not steps and not settings.rate:
             self._notify(f"the frames have no times, so {ASSUMED_RATE:g} a second are assumed; set --rate")
         elif steps and min(self._times) == max(self._times):
@@ -89,7 +93,9 @@ class FrameCheck:
             steps
             and settings.rate
             and median(steps) != 1  # a counter
-            and not any(0.8 < pace * settings.rate / per_second < 1.25 for per_second in PER_SECOND.values())
+            and not any(
+                0.8 < mean_step * settings.rate / per_second < 1.25 for per_second in PER_SECOND.values()
+            )
         ):
             self._notify("the frames have times of their own, so --rate is not used")
         step = median(steps) if steps else 1 / (settings.rate or ASSUMED_RATE)

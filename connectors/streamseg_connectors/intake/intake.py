@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
 from reprlib import repr as short_repr
-from typing import Any
+from typing import Any, TypeAlias
 
 from streamseg import (
     Agenda,
@@ -37,6 +37,9 @@ from streamseg_connectors.intake.repeats import stamp_of
 
 MAX_STATUSES = 50
 
+# Takes a message and its time of arrival, which is None for a file's.
+Handler: TypeAlias = Callable[[Any, Any], list[Event]]
+
 
 class OtherKindError(SettingsError):
     """The model is of text and the stream of motion, or the reverse."""
@@ -45,11 +48,10 @@ class OtherKindError(SettingsError):
 class Intake:
     """A `StreamsegError` refuses a message and leaves the stream as it was.
 
-    `on_record` hears of each record that is taken, as it came; and `in_seconds` once its times are
+    `on_record` is called with each record that is taken, as it came; and `in_seconds` once its times are
     seconds, which for a recording's first is later. `counters` are the first `seq` and `id` of the
-    events. `before_end` sees the segmenter while it still holds what a recording taught it.
-    `on_other_language` takes the place of the warning that a transcript is plainly not in its model's
-    language.
+    events. `before_end` is called with the segmenter while it still holds what it learned from a recording.
+    `on_other_language` replaces the warning that a transcript is plainly not in its model's language.
     """
 
     SAVED = ("_changes", "_kind", "_ended", "records", "_language_check", "_frame_check")
@@ -84,8 +86,8 @@ class Intake:
         self._ended = False
         self._redeliveries = Redeliveries(remark, self._use_numbered)
         self._feeds = Feeds(self._warn)
-        self._language_check = LanguageCheck(self._doubt_language)
-        self._await_recording()
+        self._language_check = LanguageCheck(self._report_language)
+        self._prepare_recording()
 
     @property
     def is_open(self) -> bool:
@@ -111,7 +113,7 @@ class Intake:
         return bool(self._redeliveries.held)
 
     @property
-    def has_wishes(self) -> bool:
+    def has_overrides(self) -> bool:
         """Whether a sender's settings or an agenda stand for the next recording."""
         return bool(self._changes or self.segmenter.agenda)
 
@@ -128,11 +130,11 @@ class Intake:
         if (settings, layout, model) != (self._defaults, self._default_layout, self.next_model):
             self._defaults, self._default_layout, self.next_model = settings, layout, model
             if not self.is_open:
-                self._await_recording()
+                self._prepare_recording()
 
     def take(self, message: Mapping[str, Any]) -> list[Event]:
         """The events that a record, a control or a recogniser's message brings."""
-        return self._once(message.get("seq"), message, None)
+        return self._deduplicated(message.get("seq"), message, None)
 
     def unpack(self, payload: bytes) -> list[Item]:
         """The items of a payload, for `take_item`; none if it is a repeated list."""
@@ -143,12 +145,12 @@ class Intake:
 
     def take_item(self, item: Item, arrival: float) -> list[Event]:
         """The same for a part of a payload, which may be a frame in a device's own form."""
-        return self._once(seq_of(item), item, arrival)
+        return self._deduplicated(seq_of(item), item, arrival)
 
     def has_had(self, item: Item) -> bool:
         """Whether one with its `seq` and content was used."""
         with suppress(StreamsegError):
-            stamp = stamp_of(seq_of(item), self._decoded(item, 0.0)[0])
+            stamp = stamp_of(seq_of(item), self._content(item, self._handler(item, 0.0)))
             return bool(stamp and self._redeliveries.repeats.is_repeat(stamp))
         return False
 
@@ -171,7 +173,7 @@ class Intake:
             self.agendas.end_meeting(self.segmenter)
         # A device that only paused does not print its header again.
         self._kind, headers = None, self._devices.headers if reason == "idle" else []
-        self._await_recording()
+        self._prepare_recording()
         self._devices.headers = headers
         return events
 
@@ -188,9 +190,9 @@ class Intake:
         )
         self._kind, self._ended = None, True
         self._feeds.flush()
-        self._language_check = LanguageCheck(self._doubt_language)
+        self._language_check = LanguageCheck(self._report_language)
         self.agendas.undo_meeting()
-        self._await_recording()
+        self._prepare_recording()
         self._devices.headers = headers
 
     def saved(self) -> dict[str, Any]:
@@ -220,33 +222,39 @@ class Intake:
         if "agendas" in saved:
             state.restore(self.agendas, Agendas.SAVED, saved["agendas"])
 
-    def _once(self, seq: object, message: Any, arrival: float | None) -> list[Event]:
-        content, use = self._decoded(message, arrival)
-        if (stamp := stamp_of(seq, content)) is None:
-            return use()
-        return self._redeliveries.take(Numbered(stamp, message, arrival), use)
+    def _deduplicated(self, seq: object, message: Any, arrival: float | None) -> list[Event]:
+        handler = self._handler(message, arrival)
+        if seq is None or (stamp := stamp_of(seq, self._content(message, handler))) is None:
+            return handler(message, arrival)
+        return self._redeliveries.take(Numbered(stamp, message, arrival), lambda: handler(message, arrival))
 
     def _use_numbered(self, numbered: Numbered) -> list[Event]:
-        return self._decoded(numbered.message, numbered.arrival)[1]()
+        return self._deduplicated(None, numbered.message, numbered.arrival)
 
-    def _decoded(self, message: Any, arrival: float | None) -> tuple[object, Callable[[], list[Event]]]:
-        """What a repeat would share with it, and how to use it. Only what has an `arrival` is a device's."""
-        is_object = arrival is None or isinstance(message, dict)
-        if is_object and is_control(message):
-            return message, lambda: self._control(message)
-        # The other questions are slow, and needless for what has the keys of the last frame.
-        if is_object and arrival is not None and message.keys() == self._frame_keys:
-            return message, lambda: self._watch(message, arrival)
-        if is_object and is_feed_message(message):
-            return message, lambda: self._hear(message)
-        if is_object and (error_in(message) or self._is_status(message, arrival)):
-            return message, lambda: self._pass_over(message)
-        if arrival is not None and not (is_object and ("text" in message or self._kind == "text")):
-            return message, lambda: self._watch(message, arrival)
-        record = as_record(message, self.segmenter.settings.kind)
-        if isinstance(record, Frame):
-            return record, lambda: self._use([record], "motion")
-        return record, lambda: self._hear(message, record)
+    def _content(self, message: Any, handler: Handler) -> object:
+        """What a redelivery would share with this message. Saved states hold digests of it."""
+        is_record = handler in (self._take_utterance, self._take_frame, self._take_record)
+        return as_record(message, self.segmenter.settings.kind) if is_record else message
+
+    def _handler(self, message: Any, arrival: float | None) -> Handler:
+        """The method for this kind of message. Only what has an `arrival` can be a device's."""
+        if arrival is not None and not isinstance(message, dict):
+            return self._take_device_item
+        if self._kind == "text" and self._feeds.leaves_unchanged(message):
+            return self._take_utterance
+        if is_control(message):
+            return self._take_control
+        # The other tests are slow, and needless for a file's frame or one with the keys of the last.
+        if arrival is None and self._frame_check.is_done and "values" in message and "text" not in message:
+            return self._take_frame
+        if arrival is not None and message.keys() == self._frame_keys:
+            return self._take_device_item
+        if is_feed_message(message):
+            return self._take_feed_message
+        if error_in(message) or self._is_status(message, arrival):
+            return self._take_status
+        is_device = arrival is not None and "text" not in message and self._kind != "text"
+        return self._take_device_item if is_device else self._take_record
 
     def _is_status(self, message: Mapping[str, Any], arrival: float | None) -> bool:
         """Until speech has begun, what could be a frame may be one."""
@@ -256,11 +264,30 @@ class Intake:
         is_sensor = arrival is not None and self._feeds.statuses_in_a_row >= MAX_STATUSES and kind_of(message)
         return self._kind == "text" and not is_sensor and self._feeds.is_status(message)
 
-    def _pass_over(self, message: Mapping[str, Any]) -> list[Event]:
+    def _take_status(self, message: Mapping[str, Any], _: float | None) -> list[Event]:
         self._feeds.pass_over(message)
         return []
 
-    def _hear(self, message: Mapping[str, Any], *plain: Utterance) -> list[Event]:
+    def _take_utterance(self, message: Mapping[str, Any], _: float | None) -> list[Event]:
+        """A plain one, in a recording of text. Only the engine needs to check it."""
+        events = self._update(as_record(message) if self._on_record else message)
+        self._language_check.add(message["text"], self.segmenter.settings.language)
+        return events
+
+    def _take_frame(self, message: Mapping[str, Any], _: float | None) -> list[Event]:
+        """The same for a frame, once the recording's first ones have been checked."""
+        self.segmenter.on_body = self._frame_check.tell_of_body
+        return self._update(as_record(message) if self._on_record else message)
+
+    def _take_record(self, message: Mapping[str, Any], arrival: float | None) -> list[Event]:
+        record = as_record(message, self.segmenter.settings.kind)
+        if isinstance(record, Frame):
+            return self._use([record], "motion")
+        return self._take_feed_message(message, arrival, record)
+
+    def _take_feed_message(
+        self, message: Mapping[str, Any], _: float | None, *plain: Utterance
+    ) -> list[Event]:
         is_opening = self._kind == "motion" and not (plain or self.segmenter.seen)
         if is_opening and self._devices.opening_rows < RUN_OF_FRAMES:
             # What is held as the first frames was a recogniser's status messages.
@@ -269,21 +296,21 @@ class Intake:
         if not self.is_open:
             self.segmenter.settings.length.check_for_text()
         # Some recognisers' results look like plain records, and only their decoders can tell.
-        heard = self._feeds.decode(message)
-        if heard and plain and plain[0].start is None and heard[-1].start is not None:
+        decoded = self._feeds.decode(message)
+        if decoded and plain and plain[0].start is None and decoded[-1].start is not None:
             # A synonym's times that the engine cannot make out must not cost the record.
             with suppress(RecordError):
-                return self._use(heard, "text")
-            heard = [replace(heard[-1], start=None, end=None)]
-        return self._use(plain if heard is None else heard, "text")
+                return self._use(decoded, "text")
+            decoded = [replace(decoded[-1], start=None, end=None)]
+        return self._use(plain if decoded is None else decoded, "text")
 
-    def _watch(self, item: Item, arrival: float) -> list[Event]:
+    def _take_device_item(self, item: Item, arrival: float) -> list[Event]:
         if self._kind != "motion":
             self._expect("motion")
         if self._devices.is_next_episode(item):
             headers, events = self._devices.headers, self.end("end")
             self._devices.headers = headers
-            return events + self._watch(item, arrival)
+            return events + self._take_device_item(item, arrival)
         frames = self._devices.decode(item, None if self.segmenter.settings.rate else arrival)
         if frames and isinstance(item, dict) and item.keys() != self._frame_keys and self.segmenter.seen:
             self._frame_keys = set(item)
@@ -312,26 +339,30 @@ class Intake:
     def _use(self, records: Iterable[Utterance | Frame], kind: str) -> list[Event]:
         if kind != self._kind:
             self._expect(kind)
-        events, self.segmenter.on_record = [], self._in_seconds
-        self.segmenter.on_body = self._frame_check.tell_of_body
+        events, self.segmenter.on_body = [], self._frame_check.tell_of_body
         for record in records:
-            unit = self.segmenter.time_unit
-            events += self.segmenter.update(record)
-            if not unit and (unit := self.segmenter.time_unit) in UNIT_NAMES and unit != "s":
-                self._note(f"reading the times as {UNIT_NAMES[unit]}")
-            self._ended = False
-            self.records += 1
-            if self._on_record:
-                self._on_record(record)
+            events += self._update(record)
             if isinstance(record, Frame):
-                self._frame_check.see(record, self.segmenter.settings, self.segmenter.model)
+                self._frame_check.add(record, self.segmenter.settings, self.segmenter.model)
             else:
-                self._language_check.hear(record.text, self.segmenter.settings.language)
+                self._language_check.add(record.text, self.segmenter.settings.language)
         if not self._kind and (
             self.segmenter.seen or self._feeds.holds_fragments or self._devices.holds_frames
         ):
             self._kind = kind
             self.agendas.begin_meeting(self.segmenter, kind)
+        return events
+
+    def _update(self, record: Any) -> list[Event]:
+        segmenter = self.segmenter
+        segmenter.on_record, unit = self._in_seconds, segmenter.time_unit
+        events = segmenter.update(record)
+        if not unit and (unit := segmenter.time_unit) in UNIT_NAMES and unit != "s":
+            self._note(f"reading the times as {UNIT_NAMES[unit]}")
+        self._ended = False
+        self.records += 1
+        if self._on_record:
+            self._on_record(record)
         return events
 
     def _use_held(self) -> list[Event]:
@@ -345,7 +376,7 @@ class Intake:
             self._warn(f"could not use the records that were held back: {error}")
             return []
 
-    def _await_recording(self) -> None:
+    def _prepare_recording(self) -> None:
         try:
             self.segmenter.configure(self._defaults.changed(self._changes), self.next_model)
         except SettingsError as error:
@@ -357,7 +388,7 @@ class Intake:
         self._frame_check = FrameCheck(self._note, self._warn)
         self._frame_keys = None
 
-    def _control(self, message: Mapping[str, Any]) -> list[Event]:
+    def _take_control(self, message: Mapping[str, Any], _: float | None) -> list[Event]:
         match control_of(message):
             case "end":
                 return self.end("end")
@@ -381,13 +412,13 @@ class Intake:
         events = self.end("end") if self.is_open else []
         self.agendas.end_meeting(self.segmenter)
         self._changes, self._feeds = changes, Feeds(self._warn)
-        self._await_recording()
+        self._prepare_recording()
         return events
 
     def _new_devices(self) -> DeviceFrames:
         return DeviceFrames(self._layout, self._note, MAX_VALUES)
 
-    def _doubt_language(self, code: str, likelier: str) -> None:
+    def _report_language(self, code: str, likelier: str) -> None:
         if self.segmenter.model:
             self._on_other_language(f'the model is of language "{code}", and this looks like "{likelier}"')
         else:

@@ -9,26 +9,26 @@ SAMPLE_CHARACTERS = 2_000
 
 
 class LanguageCheck:
-    """Judges the opening of each recording, once. `doubt` hears the given language and the likelier one."""
+    """Checks the opening of each recording. `report` is called with the given and the likelier code."""
 
     SAVED = ("_sample",)
 
-    def __init__(self, doubt: Callable[[str, str], None]) -> None:
-        self._doubt = doubt
+    def __init__(self, report: Callable[[str, str], None]) -> None:
+        self._report = report
         self._sample = ""
 
-    def hear(self, text: str, language: str) -> None:
+    def add(self, text: str, language: str) -> None:
         if language != AUTO and len(self._sample) < SAMPLE_CHARACTERS and text:
             self._sample += text[:SAMPLE_CHARACTERS] + "\n"
             if len(self._sample) >= SAMPLE_CHARACTERS:
-                self._judge(language)
+                self._check(language)
 
     def end(self, language: str) -> None:
         if 0 < len(self._sample) < SAMPLE_CHARACTERS:
-            self._judge(language)
+            self._check(language)
         self._sample = ""
 
-    def _judge(self, language: str) -> None:
+    def _check(self, language: str) -> None:
         code = language_for(language).code
         if code != AUTO and (likelier := other_language(self._sample.splitlines(), code)):
-            self._doubt(code, likelier)
+            self._report(code, likelier)

@@ -1,4 +1,4 @@
-"""What looks on while streams are segmented, such as the live page or an export."""
+"""Receives the records and events of streams, for the live page or an export."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ class SavedViews(NamedTuple):
 
 
 class Observer:
-    """It hears of each record once the segmenter has taken it, and then of the events that it brought."""
+    """Is given each record once the segmenter has taken it, and then the events that it brought."""
 
     wants_trace = False
 

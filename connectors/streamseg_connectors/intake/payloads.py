@@ -15,7 +15,7 @@ from streamseg_connectors.intake.feeds import is_feed_message
 from streamseg_connectors.intake.tables.json_rows import MAX_DEPTH, OWN_FRAME_KEYS, lower_keys
 from streamseg_connectors.intake.times import Clock
 
-__all__ = ["MAX_DEPTH", "MAX_DIGITS", "MAX_ITEMS", "Item", "items_in"]
+__all__ = ["MAX_DEPTH", "MAX_DIGITS", "MAX_ITEMS", "Item", "items_in", "usual_object"]
 
 Item: TypeAlias = dict[str, Any] | list[Any] | str
 
@@ -38,7 +38,7 @@ def items_in(payload: bytes) -> list[Item]:
     >>> items_in(b"t,f1\\r\\n20,45\\r\\n")
     ['t,f1', '20,45']
     """
-    if (usual := _usual_object(payload)) is not None:
+    if (usual := usual_object(payload)) is not None:
         return [usual] if OWN_FRAME_KEYS.issuperset(usual) else _in_json(usual)
     try:
         text = payload.decode("utf-8-sig").strip("\0\r\n ")
@@ -57,7 +57,7 @@ def items_in(payload: bytes) -> list[Item]:
     return _in_json(value)
 
 
-def _usual_object(payload: bytes) -> dict[str, Any] | None:
+def usual_object(payload: bytes) -> dict[str, Any] | None:
     """A shortcut for nearly every message. orjson is faster, but takes no NaN and rounds long integers."""
     is_shallow = payload.startswith(b"{") and payload.count(b"{") + payload.count(b"[") <= MAX_DEPTH
     if not is_shallow or _BEYOND_64_BITS in payload.translate(_DIGITS_AS_ZEROS):

@@ -7,26 +7,22 @@ from reprlib import repr as short_repr
 
 from streamseg.errors import RecordError
 
-_NUMBER = re.compile(r"([-+]?(?:\d{1,19}(?:[.,]\d{0,20})?|[.,]\d{1,20})(?:e[-+]?\d\d?)?) ?(ms|s|sec|)")
+_NUMBER = re.compile(r"([-+]?(?:\d{1,19}(?:[.,]\d{0,20})?|[.,]\d{1,20})(?:[eE][-+]?\d\d?)?) ?(ms|s|sec|)")
 _CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]?\d(?:[.,]\d{1,9})?)\s?(?:([ap])\.?m\.?)?")
 _DATE_AND_TIME = re.compile(r"\d{4}-\d\d-\d\d[t ]\d")
 _LEAP = 3_600
 _HALF_DAY = 12 * 3600
 
 
-def whole_number(written: str) -> int | None:
-    """The value of a time written as a whole number with no unit, as 4200, 4200.0 and 4.2E+03 are."""
-    number = _NUMBER.fullmatch(written.lower())
-    if not number or number[2]:
-        return None
-    value = float(number[1].replace(",", "."))
-    return int(value) if value.is_integer() else None
+def bare_number(written: str) -> float | None:
+    """The value of a time written with no unit, as 4200, 4,2 and 4.2E+03 are."""
+    number = _NUMBER.fullmatch(written)
+    return float(number[1].replace(",", ".")) if number and not number[2] else None
 
 
 def has_unit(written: str) -> bool:
     """Whether a time says what it counts, as a bare number does not."""
-    number = _NUMBER.fullmatch(written.strip().lower())
-    return not number or bool(number[2])
+    return bare_number(written.strip()) is None
 
 
 @dataclass
@@ -45,16 +41,17 @@ class Clock:
         [62.5, 62.5, 62.5]
         """
         time = written.strip().lower()
-        if number := _NUMBER.fullmatch(time):
-            return float(number[1].replace(",", ".")) / {"": per_second, "ms": 1000}.get(number[2], 1)
         if clock := _CLOCK.fullmatch(time):
-            *fields, half = clock.groups()
-            values = [float(field.replace(",", ".")) for field in fields if field]
-            hours, minutes, seconds = [*values, 0][:3] if half or of_day else [0, *values][-3:]
+            first, middle, last, half = clock.groups()
+            hours, minutes, seconds = float(first or 0), float(middle), float(last.replace(",", "."))
+            if (half or of_day) and not first:
+                hours, minutes, seconds = minutes, seconds, 0.0
             if half:
                 hours = hours % 12 + 12 * (half == "p")
             total = round(hours * 3600 + minutes * 60 + seconds, 6)
             return self._since_first(total) if half or of_day else total
+        if number := _NUMBER.fullmatch(time):
+            return float(number[1].replace(",", ".")) / {"": per_second, "ms": 1000}.get(number[2], 1)
         if _DATE_AND_TIME.match(time):
             try:
                 moment = datetime.fromisoformat(time.upper())

@@ -68,7 +68,7 @@ class KafkaSession(StreamSession):
 
     def drop_state(self) -> None:
         """Delete all but the counters, and any settings or agenda sent for the next recording."""
-        if (intake := self.stream.intake).has_wishes:
+        if (intake := self.stream.intake).has_overrides:
             intake.forget_messages()
             self.summary = Summary(*self.counters)
             self._fingerprints.clear()

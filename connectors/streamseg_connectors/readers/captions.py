@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import groupby
-from operator import itemgetter
 from typing import NamedTuple
 
 from streamseg_connectors.intake.feeds.sentences import PAUSE_SECONDS, ends_sentence, sentences
@@ -25,7 +23,7 @@ _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>", re.IGNORECASE)
 _ONE_WORD = re.compile(r"(?![\[(♪])(?:[^\s\u0e00-\u0eff\u3040-\u9fff]*|\S{1,4})")
 
 
-class _Said(NamedTuple):
+class _Speech(NamedTuple):
     cue: Cue
     speaker: str | None
     text: str
@@ -37,9 +35,8 @@ def read(lines: Iterable[Line]) -> Iterator[Entry | Problem]:
         if isinstance(each, Problem):
             yield each
         elif each.text:
-            yield utterance(
-                each.cue.line, each.text, speaker=each.speaker, start=each.cue.start, end=each.cue.end
-            )
+            cue, speaker, text = each
+            yield utterance(cue.line, text, speaker, cue.start, cue.end)
 
 
 def _join_turns(cues: Iterable[Cue | Problem]) -> Iterator[Cue | Problem]:
@@ -62,28 +59,35 @@ def _join_turns(cues: Iterable[Cue | Problem]) -> Iterator[Cue | Problem]:
         yield held
 
 
-def _by_voice(cues: Iterable[Cue | Problem]) -> Iterator[_Said | Problem]:
+def _by_voice(cues: Iterable[Cue | Problem]) -> Iterator[_Speech | Problem]:
     speakers = Speakers()
     last_speaker = None
     for cue in cues:
         if isinstance(cue, Problem):
             yield cue
             continue
-        unvoiced, *voiced = _VOICE.split(" ".join(cue.rows))
-        speaker, text = speakers.split(plain(unvoiced))
-        parts = [(speaker or (last_speaker if cue.continues and text else None), text)]
-        parts += zip(map(plain, voiced[::2]), map(plain, voiced[1::2]), strict=True)
-        for speaker, turn in groupby(parts, itemgetter(0)):
-            if (text := " ".join(speech for _, speech in turn if speech)) or speaker:
+        parts = _VOICE.split(" ".join(cue.rows))
+        speaker, text = speakers.split(plain(parts[0]))
+        speaker = speaker or (last_speaker if cue.continues and text else None)
+        for at in range(1, len(parts), 2):
+            voice, speech = plain(parts[at]), plain(parts[at + 1])
+            if voice == speaker:
+                text = f"{text} {speech}".strip()
+                continue
+            if text or speaker:
                 last_speaker = speaker or None
-                yield _Said(cue, last_speaker, text)
+                yield _Speech(cue, last_speaker, text)
+            speaker, text = voice, speech
+        if text or speaker:
+            last_speaker = speaker or None
+            yield _Speech(cue, last_speaker, text)
 
 
-def _join_words(sayings: Iterable[_Said | Problem]) -> Iterator[_Said | Problem]:
+def _join_words(speeches: Iterable[_Speech | Problem]) -> Iterator[_Speech | Problem]:
     """Where each word has a cue, a sentence is an utterance."""
-    run: list[_Said] = []
-    for each in sayings:
-        word = each if isinstance(each, _Said) and _ONE_WORD.fullmatch(each.text) else None
+    run: list[_Speech] = []
+    for each in speeches:
+        word = each if isinstance(each, _Speech) and _ONE_WORD.fullmatch(each.text) else None
         if run and not (word and _continues(run, word)):
             yield from _joined(run)
             run = []
@@ -98,13 +102,13 @@ def _join_words(sayings: Iterable[_Said | Problem]) -> Iterator[_Said | Problem]
     yield from _joined(run)
 
 
-def _continues(run: list[_Said], word: _Said) -> bool:
+def _continues(run: list[_Speech], word: _Speech) -> bool:
     is_prompt = word.cue.start - run[-1].cue.end < PAUSE_SECONDS
     return is_prompt and word.speaker in (None, run[0].speaker) and len(run) < MAX_HELD_WORDS
 
 
-def _joined(run: list[_Said]) -> list[_Said]:
-    if len(run) < RUN_OF_WORDS and not (run and ends_sentence(run[-1].text)):
+def _joined(run: list[_Speech]) -> list[_Speech]:
+    if len(run) < 2 or (len(run) < RUN_OF_WORDS and not ends_sentence(run[-1].text)):
         return run
     are_tokens = any(word.cue.is_indented for word in run)
     words = [
@@ -112,6 +116,6 @@ def _joined(run: list[_Said]) -> list[_Said]:
         for cue, _, text in run
     ]
     return [
-        _Said(Cue(run[0].cue.line, each.start or 0.0, each.end or 0.0, []), each.speaker, each.text)
+        _Speech(Cue(run[0].cue.line, each.start or 0.0, each.end or 0.0, []), each.speaker, each.text)
         for each in sentences(words)
     ]

@@ -4,7 +4,10 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import chain, repeat
 from reprlib import repr as short_repr
+from typing import TypeAlias
 
 from streamseg.errors import RecordError
 from streamseg_connectors.intake.times import Clock
@@ -32,6 +35,9 @@ _NOT_A_CUE = re.compile(r"(?i:WEBVTT)|NOTE\b|(?:STYLE|REGION)\b|(?:Kind|Language
 _UNPADDED_TIME = re.compile(r"(?:(?:0|[1-9]\d?)[:.]){3}\d+")
 _SHORT_FRACTION = re.compile(r"(?<=\.)\d\d?$")
 
+# The lines of a cue or a comment, and the timing among them, which is the first or follows an id.
+_Block: TypeAlias = tuple[list[Line], re.Match[str] | None]
+
 
 @dataclass(slots=True)
 class Cue:
@@ -48,10 +54,14 @@ class Cue:
         return plain(" ".join(self.rows))
 
 
-def plain(marked_up: str) -> str:
-    text = MARKUP.sub("", _BREAK.sub(" ", marked_up))
-    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
-    return " ".join(_DIRECTION_MARK.sub("", text).split())
+# Each stage that a cue passes through asks for its text.
+@lru_cache(maxsize=16)
+def plain(text: str) -> str:
+    if "<" in text or "\\" in text:
+        text = MARKUP.sub("", _BREAK.sub(" ", text))
+    if "&" in text:
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    return " ".join((text if text.isascii() else _DIRECTION_MARK.sub("", text)).split())
 
 
 def cues_in(lines: Iterable[Line]) -> Iterator[Cue | Problem]:
@@ -59,20 +69,20 @@ def cues_in(lines: Iterable[Line]) -> Iterator[Cue | Problem]:
     timings = _Timings()
     last: Cue | None = None
     is_held = False
-    for block in _without_title(_blocks(lines), timings):
+    for block, timing in _without_title(_blocks(lines), timings):
         number, rows = block[0][0], [row.strip() for _, row in block]
-        timed = next((place for place, row in enumerate(rows) if _TIMING.match(row)), None)
-        if last and timed is None and _is_text(rows[0]):
+        if last and not timing and _is_text(rows[0]):
             last = last if is_held else replace(last, line=number, rows=[], continues=True)
             last.rows += rows
-            _check_length(len(last.rows), last.line)
+            if len(last.rows) > MAX_CUE_LINES:
+                raise _too_long(last.line)
         else:
             if last and is_held:
                 yield last
             last = None
             try:
-                if timed is not None:
-                    last = timings.cue(block, timed)
+                if timing:
+                    last = timings.cue(block, rows, timing)
                 elif not _NOT_A_CUE.match(rows[0]):
                     raise RecordError(
                         f"{short_repr(rows[0])} begins text with no timing; put a line such as "
@@ -80,9 +90,10 @@ def cues_in(lines: Iterable[Line]) -> Iterator[Cue | Problem]:
                     )
             except RecordError as error:
                 yield Problem(number, str(error))
-        is_held = last is not None and not ends_sentence(plain(" ".join(last.rows[-1:])))
+        is_held = last is not None and not ends_sentence(plain(last.rows[-1]) if last.rows else "")
         if last and not is_held:
-            yield replace(last)
+            # A copy, since later stages change it.
+            yield Cue(last.line, last.start, last.end, last.rows, last.turn, last.is_indented, last.continues)
     if last and is_held:
         yield last
 
@@ -91,49 +102,49 @@ def _is_text(row: str) -> bool:
     return not (_NOT_A_CUE.match(row) or _CUE_ID.fullmatch(row) or _BROKEN_TIMING.match(row))
 
 
-def _check_length(rows: int, line: int) -> None:
-    if rows > MAX_CUE_LINES:
-        raise UnreadableError(
-            f"a cue has over {MAX_CUE_LINES:,} lines; if this is plain text, name it .txt", line
-        )
+def _too_long(line: int) -> UnreadableError:
+    return UnreadableError(
+        f"a cue has over {MAX_CUE_LINES:,} lines; if this is plain text, name it .txt", line
+    )
 
 
-def _blocks(lines: Iterable[Line]) -> Iterator[list[Line]]:
+def _blocks(lines: Iterable[Line]) -> Iterator[_Block]:
     """Group lines into cues and comments, even where a blank line is missing or one too many."""
     block: list[Line] = []
-    timing = 0  # the line of the block's timing
-    for number, raw, spacing in _spaced(lines):
-        line = raw.strip()
-        if not line:
+    timing, times = 0, None  # the line of the block's timing, and its match
+    for (number, raw), spacing in _spaced(iter(lines)):
+        if not (line := raw.strip()):
             if block and number - block[-1][0] >= spacing and not _awaits_more(block, timing):
-                yield block
-                block, timing = [], 0
+                yield block, times
+                block, timing, times = [], 0, None
             continue
-        if _TIMING.match(line):
+        if ">" in line and (match := _TIMING.match(line)):
             cue_id = [block.pop()] if block and _ends_with_id(block, timing, number) else []
             if block:
-                yield block
-            block, timing = cue_id, number
+                yield block, times
+            block, timing, times = cue_id, number, match
         elif timing and block[-1][0] == timing < number - spacing and _NOT_A_CUE.match(line):
-            yield block
-            block, timing = [], 0
+            yield block, times
+            block, timing, times = [], 0, None
         block.append((number, raw.rstrip()))
-        _check_length(len(block), block[0][0])
+        if len(block) > MAX_CUE_LINES:
+            raise _too_long(block[0][0])
     if block:
-        yield block
+        yield block, times
 
 
-def _spaced(lines: Iterable[Line]) -> Iterator[tuple[int, str, int]]:
+def _spaced(lines: Iterator[Line]) -> Iterator[tuple[Line, int]]:
     """Each line, and how far apart a cue's rows are: 1, or 2 where every line end has been doubled."""
     last: Line | None = None
-    is_even, is_wide = True, False
+    is_wide = False
     for number, line in lines:
         if line.strip():
-            if last:
-                is_even &= (number - last[0]) % 2 == 0
-                is_wide |= number - last[0] > 2 or last[1].strip().isdigit()
+            if last and (number - last[0]) % 2:
+                yield from zip(chain([(number, line)], lines), repeat(1))
+                return
+            is_wide |= last is not None and (number - last[0] > 2 or last[1].strip().isdigit())
             last = number, line
-        yield number, line, 1 + (is_even and is_wide)
+        yield (number, line), 1 + is_wide
 
 
 def _awaits_more(block: list[Line], timing: int) -> bool:
@@ -152,24 +163,23 @@ def _ends_with_id(block: list[Line], timing: int, next_timing: int) -> bool:
     )
 
 
-def _without_title(blocks: Iterator[list[Line]], timings: "_Timings") -> Iterator[list[Line]]:
+def _without_title(blocks: Iterator[_Block], timings: "_Timings") -> Iterator[_Block]:
     """Drop what stands above the first cue and is neither speech nor a broken cue, unless it is all."""
     titles: list[list[Line]] = []
-    for block in blocks:
+    for block, timing in blocks:
         rows = [row.strip() for _, row in block]
         timings.has_header |= bool(_HEADER.match(rows[0]))
-        is_timed = any(map(_TIMING.match, rows))
-        if _NOT_A_CUE.match(rows[0]) and not is_timed:
+        if _NOT_A_CUE.match(rows[0]) and not timing:
             continue
         is_title = all(">" not in row and not _CUE_ID.fullmatch(row) for row in rows) and not (
             titles and any(map(reads_as_speech, rows))
         )
         if not is_title or sum(map(len, titles)) + len(block) > MAX_TITLE_LINES:
-            yield block
+            yield block, timing
             yield from blocks
             return
         titles.append(block)
-    yield from titles
+    yield from zip(titles, repeat(None))
 
 
 class _Timings:
@@ -180,16 +190,16 @@ class _Timings:
         self._clock = Clock()
         self._unpadded: bool | None = None
 
-    def cue(self, block: list[Line], timed: int) -> Cue:
-        rows = [row.strip() for _, row in block]
-        times: tuple[str, ...] = _TIMING.findall(rows[timed])[0]
+    def cue(self, block: list[Line], rows: list[str], timing: re.Match[str]) -> Cue:
+        """`rows` are the block's, stripped."""
+        timed, times = int(rows[0] != timing.string), timing.groups()
         if self._unpadded is None:
             self._unpadded = all(map(_UNPADDED_TIME.fullmatch, times))
         if self._unpadded:
             # Older Teams files drop every leading zero, so 0:0:5.40 is 5.040 s.
             times = tuple(_SHORT_FRACTION.sub(lambda digits: digits[0].zfill(3), time) for time in times)
-        start, end = map(self._clock.seconds, times)
-        cue_id, text = _CUE_ID.fullmatch(rows[0]), rows[timed + 1 :]
+        start, end = self._clock.seconds(times[0]), self._clock.seconds(times[1])
+        cue_id, text = _CUE_ID.fullmatch(rows[0]) if timed else None, rows[timed + 1 :]
         # Their documents have no header or ids, and the speaker on a row of its own.
         if not (self.has_header or cue_id) and len(text) > 1 and is_name(text[0]):
             text[0] = f"<v {text[0]}>"

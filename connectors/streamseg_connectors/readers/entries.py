@@ -7,7 +7,8 @@ from typing import Any, TypeAlias
 from streamseg.errors import StreamsegError
 
 
-@dataclass(frozen=True, slots=True)
+# Not frozen, which would triple the time to make one.
+@dataclass(slots=True)
 class Entry:
     """An utterance, a frame or a control, not yet validated, and the line where it begins."""
 
@@ -46,7 +47,26 @@ def located(file: object, line: int | None, message: str) -> str:
     return f"{file}:{line}: {message}" if line else f"{file}: {message}"
 
 
-def utterance(line: int, text: str, **fields: object) -> Entry:
+def utterance(
+    line: int,
+    text: str,
+    speaker: str | None = None,
+    start: float | None = None,
+    end: float | None = None,
+    time_unit: str | None = None,
+    ref: str | None = None,
+) -> Entry:
     """An entry that leaves out the fields whose value is unknown."""
-    known = {name: value for name, value in fields.items() if value is not None}
-    return Entry(line, {"text": text, **known})
+    # Fingerprints of inputs, which are stored, depend on the order of the keys.
+    fields: dict[str, Any] = {"text": text}
+    if speaker is not None:
+        fields["speaker"] = speaker
+    if ref is not None:
+        fields["ref"] = ref
+    if start is not None:
+        fields["start"] = start
+    if end is not None:
+        fields["end"] = end
+    if time_unit is not None:
+        fields["time_unit"] = time_unit
+    return Entry(line, fields)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from streamseg_connectors.intake.payloads import usual_object
 from streamseg_connectors.intake.times import Clock
 from streamseg_connectors.readers import json_document
 from streamseg_connectors.readers.entries import Entry, Problem
@@ -20,7 +21,7 @@ def read(lines: Lines) -> Iterator[Entry | Problem]:
     clock = Clock()
     for number, line in lines:
         try:
-            value = _decode(line)
+            value = usual_object(line.encode()) or _decode(line)
         except (ValueError, RecursionError) as error:
             if line.strip():
                 yield Problem(number, f"{why_invalid(error)}; write one JSON object a line")

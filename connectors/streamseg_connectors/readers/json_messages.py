@@ -6,7 +6,7 @@ from reprlib import repr as short_repr
 from streamseg.errors import RecordError
 from streamseg.records import OWN_KEYS
 from streamseg_connectors.intake.controls import has_control
-from streamseg_connectors.intake.feeds import error_in, is_feed_message
+from streamseg_connectors.intake.feeds import error_in, is_feed_message, is_utterance
 from streamseg_connectors.intake.feeds.fields import first_of
 from streamseg_connectors.intake.times import Clock, has_unit
 from streamseg_connectors.readers.entries import Entry, Problem
@@ -18,7 +18,7 @@ def as_entry(line: int, value: object, clock: Clock) -> Entry | Problem:
     """Put an object's keys in lower case and its times in seconds. A recogniser's is left as it is."""
     if not isinstance(value, dict):
         return Problem(line, f'expected a JSON object such as {{"text": "Hello."}}, not {short_repr(value)}')
-    if not value.keys() <= FIELDS:
+    if not (FIELDS.issuperset(value) or is_utterance(value)):
         if is_feed_message(value) or error_in(value):
             return Entry(line, value)
         fields = {key.strip().lower(): field for key, field in value.items()}

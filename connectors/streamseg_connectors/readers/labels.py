@@ -6,7 +6,7 @@ ones stand around a few recurring names, turn after turn, they are the layout.
 
 import re
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from itertools import chain, pairwise, repeat
 from typing import NamedTuple
 
 from streamseg_connectors.readers.lines import Line
@@ -123,7 +123,7 @@ def with_layout(lines: Iterator[Line]) -> Iterator[tuple[Line, Layout | None]]:
         # Further into what may be turns, words before a colon may be speech.
         if (heading and heading.name) or (len(held) <= FEWEST_TURNS and _has_known_label(text)):
             break
-        while held and (verdict := _judge(held, is_timed, has_ended=False)) is not None:
+        while held and (verdict := _layout_of(held, is_timed, has_ended=False)) is not None:
             if isinstance(verdict, Layout):
                 layout = verdict
                 break
@@ -131,11 +131,11 @@ def with_layout(lines: Iterator[Line]) -> Iterator[tuple[Line, Layout | None]]:
         if layout or count - len(held) >= OPENING_LINES:
             break
     while held and not layout:
-        if isinstance(verdict := _judge(held, is_timed, has_ended=True), Layout):
+        if isinstance(verdict := _layout_of(held, is_timed, has_ended=True), Layout):
             layout = verdict
         else:
             yield held.pop(0), None
-    yield from ((line, layout) for line in chain(held, lines))
+    yield from zip(chain(held, lines), repeat(layout))
 
 
 def _has_known_label(text: str) -> bool:
@@ -145,7 +145,7 @@ def _has_known_label(text: str) -> bool:
     return begins_with_speaker(text) and ends_sentence(text) and text[0].isalpha()
 
 
-def _judge(held: list[Line], is_timed: bool, has_ended: bool) -> Layout | bool | None:
+def _layout_of(held: list[Line], is_timed: bool, has_ended: bool) -> Layout | bool | None:
     """The layout of turns that begin at the first line. False if none do, None if it is too soon to say."""
     lines = [line for _, line in held]
     first = _parsed(lines[0])

@@ -4,7 +4,7 @@ import codecs
 import io
 import re
 from collections.abc import Iterator, Sequence
-from typing import BinaryIO, Self, TypeAlias
+from typing import BinaryIO, TypeAlias
 
 from streamseg_connectors.readers.entries import UnreadableError
 
@@ -37,8 +37,15 @@ class Lines:
         self._encoding = encoding
         self._fresh = self._read(stream)
 
-    def __iter__(self) -> Self:
-        return self
+    def __iter__(self) -> Iterator[Line]:
+        """Every iterator shares the one position. A generator is quicker than calls of `__next__`."""
+        put_back = self._put_back
+        while put_back:
+            yield put_back.pop()
+        for line in self._fresh:
+            yield line
+            while put_back:
+                yield put_back.pop()
 
     def __next__(self) -> Line:
         return self._put_back.pop() if self._put_back else next(self._fresh)
@@ -57,12 +64,15 @@ class Lines:
             text = _BorrowedText(stream, encoding=self._encoding or "utf-8", errors="surrogateescape")
             while line := text.readline(MAX_CHARACTERS + 1):
                 number += 1
-                # Files that were joined have a mark further down too.
-                line = line.removesuffix("\n").lstrip(_BYTE_ORDER_MARK)
-                if cause := self._why_unreadable(line, number):
-                    self.fault = UnreadableError(cause, number)
-                    return
-                yield number, _TERMINAL_CODE.sub("", line) if "\x1b" in line else line
+                line = line.removesuffix("\n")
+                if not line.isascii() or "\0" in line or "\x1b" in line or len(line) > MAX_CHARACTERS:
+                    # Files that were joined have a mark further down too.
+                    line = line.lstrip(_BYTE_ORDER_MARK)
+                    if cause := self._why_unreadable(line, number):
+                        self.fault = UnreadableError(cause, number)
+                        return
+                    line = _TERMINAL_CODE.sub("", line) if "\x1b" in line else line
+                yield number, line
         except (UnicodeError, LookupError):
             self.fault = UnreadableError(self._undecodable(), number + 1)
 

@@ -69,7 +69,7 @@ class _LiveFile(io.RawIOBase):
         return True
 
     def seekable(self) -> bool:
-        """Only a finished file is, since a reader takes it as leave to read ahead."""
+        """Only a finished file is, since readers read ahead in a seekable stream."""
         return self._file.seekable() and not self._follow
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:

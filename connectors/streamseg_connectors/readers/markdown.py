@@ -10,6 +10,7 @@ from streamseg_connectors.readers.lines import Line
 MAX_FRONT_MATTER_LINES = 200
 # Markup is looked for no further into a line, so that a whole transcript on one line costs little.
 _MARKED_CHARACTERS = 100_000
+_OPENING_CHARACTERS = 102
 
 RULE = re.compile(r"([-=_*])(?: ?\1){2,200}|(?:```|~~~)\w{0,20}|<!--.{0,1000}-->")
 
@@ -37,7 +38,7 @@ _EMPHASIS = re.compile(
     r"(?<![\w*])(\*{1,3}|_{1,3})([^\s*_](?:[^*_]|(?<=[^\W_])_(?=[^\W_])){0,300})(?<!\s)\1(?![\w*])"
 )
 _MARKUP = re.compile(r"[\\`*_]|\]\(|\{#")
-_MARKED_OPENING = re.compile(r"[-+*•>#_`\\!]|\d{1,4}\. |.{0,100}?(?:\*\*|\]\()")
+_MARKED_OPENING = re.compile(r"[-+*•>#_`\\!]|\d{1,4}\. ")
 
 
 class Unmarked(NamedTuple):
@@ -54,9 +55,9 @@ def unmarked(line: str, is_markdown: bool = False) -> Unmarked:
     >>> unmarked("- **Chair** [00:01:02](https://example.org/v#t=62): *Good* morning.")
     Unmarked(text='Chair\\t[00:01:02]: Good morning.', is_heading=False, name='Chair')
     """
-    if len(line) > _MARKED_CHARACTERS or not (
-        _MARKED_OPENING.match(line) or (is_markdown and _MARKUP.search(line))
-    ):
+    opening = line[:_OPENING_CHARACTERS]
+    has_markup = "**" in opening or "](" in opening or _MARKED_OPENING.match(line)
+    if len(line) > _MARKED_CHARACTERS or not (has_markup or (is_markdown and _MARKUP.search(line))):
         return Unmarked(line)
     heading = _HEADING.match(line)
     if marker := heading or _BULLET.match(line):

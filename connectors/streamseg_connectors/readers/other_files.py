@@ -4,8 +4,6 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from streamseg_connectors.exports.formats import is_export
-
 MEDIA_ADVICE = (
     "streamseg needs a transcript, not audio or video; download the meeting's transcript (.vtt) from Zoom "
     "or Teams, or make one with `whisper FILE --output_format vtt`"
@@ -50,6 +48,8 @@ def advice_for_opening(line: str) -> str | None:
 
 
 def is_own_output(path: Path) -> bool:
+    from streamseg_connectors.exports.formats import is_export
+
     with suppress(OSError), path.open("rb") as file:
         return file.read(max(map(len, _OWN_OUTPUT))).startswith(_OWN_OUTPUT) or is_export(path)
     return False

@@ -93,19 +93,20 @@ class _Turns:
             self._awaits_speech = True
         elif self._is_below_name(line.text):
             self._speaker, self._is_sure = self._held.pop()[1], True
-            yield from self._said(number, line, typed)
+            yield from self._speech(number, line, typed)
         elif self._may_be_no_speech(line.text):
             yield from self.release(keep=1)
             self._held.append((number, line.text))
         else:
-            yield from self.release()
-            yield from self._said(number, line, typed)
+            if self._held:
+                yield from self.release()
+            yield from self._speech(number, line, typed)
 
     def release(self, keep: int = 0) -> Iterator[Entry]:
         while len(self._held) > keep:
             number, text = self._held.pop(0)
             if not self._is_above_first_turn:
-                yield from self._said(number, Unmarked(text), text)
+                yield from self._speech(number, Unmarked(text), text)
 
     def _labelled(self, number: int, label: Label) -> Iterator[Entry]:
         yield from self.release()
@@ -170,7 +171,7 @@ class _Turns:
         self._has_times_in_words |= heading.is_in_words
         self._awaits_speech, self._is_above_first_turn = True, False
 
-    def _said(self, number: int, line: Unmarked, typed: str) -> Iterator[Entry]:
+    def _speech(self, number: int, line: Unmarked, typed: str) -> Iterator[Entry]:
         text = line.text
         stamp = None if not self._is_stamped and SPOKEN_TIME.match(text) else stamp_in(text, self._speakers)
         if line.name and is_name(line.name) and (stamp or self._times):
@@ -202,7 +203,9 @@ class _Turns:
             if closing:
                 end = self._clock.seconds(closing)
                 times, self._last_end = {"start": min(self._last_end, end), "end": end}, end
-        return utterance(number, speech, speaker=speaker, **times, time_unit="s" if times else None)
+        return utterance(
+            number, speech, speaker, times.get("start"), times.get("end"), "s" if times else None
+        )
 
 
 def _are_initials(text: str) -> bool:

@@ -1,9 +1,10 @@
-"""Captions show the same words again and again. These keep each saying of them once."""
+"""Captions show the same words again and again. These functions remove the repeats."""
 
 import html
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from streamseg_connectors.readers.cues import MARKUP, Cue, plain
 from streamseg_connectors.readers.entries import Problem
@@ -31,13 +32,20 @@ class _Showing:
         marked_up = " ".join(cue.rows)
         label = _LABEL.match(marked_up)
         self.label = label[0] if label else None
-        marked_up = _NO_HIGHLIGHT.sub(r"\1", marked_up[label.end() :] if label else marked_up)
+        marked_up = marked_up[label.end() :] if label else marked_up
+        self.highlights: set[int] = set()
+        if "<" in marked_up or "{" in marked_up:
+            marked_up = _NO_HIGHLIGHT.sub(r"\1", marked_up)
+            spans = MARKUP.split(marked_up)
+            # Tags around a whole line are its style.
+            if sum(bool(span.strip()) for span in spans) > 1 or (spans[1:] and " " not in plain(marked_up)):
+                self.highlights.add(hash(marked_up))
         self.text = plain(marked_up)
-        self.words = [word.casefold() for word in _WORD.findall(self.text)]
-        # Tags around a whole line are its style.
-        spans = sum(bool(span.strip()) for span in MARKUP.split(marked_up))
-        is_highlighted = spans > 1 or (" " not in self.text and bool(MARKUP.search(marked_up)))
-        self.highlights = {hash(marked_up)} if is_highlighted else set()
+        self.first_word = (word := _WORD.search(self.text)) and word[0].casefold()
+
+    @property
+    def words(self) -> list[str]:
+        return _words(self.text)
 
     def moves_highlight_of(self, last: "_Showing") -> bool:
         """A line that is said again has its highlight where it has been before."""
@@ -49,18 +57,18 @@ class _Showing:
         return bool(self.highlights or last.highlights) and self.cue.start - last.cue.end <= MAX_GAP_SECONDS
 
     def extends(self, last: "_Showing") -> bool:
-        # A further row is left to `without_rolled_rows`.
-        adds_row = plain(" ".join(self.cue.rows[:-1])) == last.cue.text
         return (
-            0 < len(last.words) < len(self.words)
+            self.first_word == last.first_word
+            and 0 < len(last.words) < len(self.words)
             and self.words[: len(last.words)] == last.words
             and self.cue.start - last.cue.end <= MAX_PAUSE_SECONDS
-            and not adds_row
+            # A further row is left to `without_rolled_rows`.
+            and plain(" ".join(self.cue.rows[:-1])) != last.cue.text
         )
 
     def may_be_shown_again(self) -> bool:
         return bool(self.highlights) or (
-            len(self.words) <= MAX_OPENING_WORDS and not ends_sentence(self.text)
+            not ends_sentence(self.text) and len(self.words) <= MAX_OPENING_WORDS
         )
 
     def rest(self) -> Cue:
@@ -69,6 +77,11 @@ class _Showing:
             return self.cue
         starts = [word.start() for word in _WORD.finditer(self.text)]
         return replace(self.cue, rows=[html.escape(self.text[starts[self.passed_on] :])], continues=True)
+
+
+@lru_cache(maxsize=2)
+def _words(text: str) -> list[str]:
+    return [*map(str.casefold, _WORD.findall(text))]
 
 
 def shown_once(cues: Iterable[Cue | Problem]) -> Iterator[Cue | Problem]:
@@ -117,7 +130,7 @@ def _absorb(last: _Showing, showing: _Showing, grows: bool) -> None:
     last.highlights |= showing.highlights
     if grows or (showing.label and not last.label):
         last.cue.rows, last.label = showing.cue.rows, showing.label
-        last.text, last.words = showing.text, showing.words
+        last.text = showing.text
 
 
 def without_rolled_rows(cues: Iterable[Cue | Problem]) -> Iterator[Cue | Problem]:
@@ -126,10 +139,12 @@ def without_rolled_rows(cues: Iterable[Cue | Problem]) -> Iterator[Cue | Problem
     rolling = False
     for cue in cues:
         if isinstance(cue, Cue):
-            rows = [plain(row) for row in cue.rows]
+            rows = [*map(plain, cue.rows)]
             echo = cue.end - cue.start < ECHO_SECONDS
-            counts = range(min(len(rows) - (not echo), len(shown), MAX_ROLLED_ROWS), 0, -1)
-            if repeated := next((count for count in counts if rows[:count] == shown[-count:]), 0):
+            repeated = min(len(rows) - (not echo), len(shown), MAX_ROLLED_ROWS)
+            while repeated > 0 and rows[:repeated] != shown[-repeated:]:
+                repeated -= 1
+            if repeated > 0:
                 # A word or two may really be said twice.
                 rolling |= echo or " ".join(rows[:repeated]).count(" ") > 1
                 if rolling:

@@ -8,6 +8,7 @@ import re
 MAX_REMEMBERED = 1000
 MAX_NAME_WORDS = 5
 
+_STOPS = tuple(".?!…。？！؟।")
 _LABEL = re.compile(
     r"(?:>> ?|- )?(?:\*\*|\[)?([^\W\d_][^:：?!\"“”*\[\]]{0,63})[]*]{0,2} ?[:：](?![\d/:\\])\*{0,2}"
 )
@@ -37,7 +38,7 @@ _REMARK = re.compile(
 
 
 def ends_sentence(line: str) -> bool:
-    return line.rstrip("\"'”’»」").endswith(tuple(".?!…。？！؟।"))
+    return line.rstrip("\"'”’»」").endswith(_STOPS)
 
 
 def reads_as_speech(line: str) -> bool:
@@ -91,13 +92,13 @@ class Speakers:
 
     def __init__(self) -> None:
         self._accepted: set[str] = set()
-        self._doubted: set[str] = set()
+        self._unconfirmed: set[str] = set()
         self._unlabelled_speech = False
         self._after_label = False
 
     def split(self, line: str) -> tuple[str | None, str]:
         """The speaker, if the line begins with one, and the speech."""
-        line = _TURN_MARK.sub("", line).strip()
+        line = (_TURN_MARK.sub("", line) if "[" in line else line).strip()
         if match := _BRACKETED.match(line):
             return match[1], line[match.end() :].strip()
         match = _LABEL.match(line)
@@ -121,10 +122,10 @@ class Speakers:
         elif looks_like_name(label):
             # In a transcript that began without speakers, one label alone proves nothing.
             expected = bool(self._accepted) or not self._unlabelled_speech
-            accepted = expected or self._after_label or label in self._doubted
+            accepted = expected or self._after_label or label in self._unconfirmed
         else:
-            accepted = self._after_label and label in self._doubted and _could_be_name(label)
-        remembered = self._accepted if accepted else self._doubted
+            accepted = self._after_label and label in self._unconfirmed and _could_be_name(label)
+        remembered = self._accepted if accepted else self._unconfirmed
         if len(remembered) < MAX_REMEMBERED:
             remembered.add(label)
         self._after_label |= accepted

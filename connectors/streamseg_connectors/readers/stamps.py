@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
+from itertools import repeat
+from re import Pattern
 from typing import NamedTuple
 
 from streamseg_connectors.intake.times import Clock
@@ -24,6 +26,9 @@ _IN_WORDS = re.compile(
     r"(?:(?P<seconds>\d\d?) (?i:se[ckg][ou]nd[a-z]{0,2}) ?)?"
     rf"(?<=[a-z ])(?P<start>{CLOCK})?"
 )
+
+# Every heading and stamp has one of these. Looking for it spares most lines the slower patterns.
+_SIGN_OF_TIME = re.compile(r"\d(?:[:.]\d| (?i:[hmosu]))")
 
 _HEADINGS = [
     re.compile(rf"[\[(]?{_SPAN}[\])]?"),  # Google Meet
@@ -46,7 +51,7 @@ _STAMPS = [
 ]
 # A video's frames. Their rate is not stated; at any usual one, this errs by half a second at most.
 _FRAME_RATE = 30
-_FRAMES = re.compile(r"(?<=\d:\d\d:\d\d)[:;](\d\d)$")
+_FRAMES = re.compile(r"[:;](?<=\d:\d\d:\d\d.)(\d\d)$")
 # f4 and its like end a turn with the time at which it ended.
 _CLOSING = re.compile(r"\s[#\[(](\d\d?:\d\d:\d\d)(?:[-.,](\d{1,3}))?[#\])]$")
 # "10:30 works for me" has no stamp, unless other lines have.
@@ -120,9 +125,9 @@ def without_closing_time(speech: str) -> tuple[str, str | None]:
     >>> without_closing_time("Good morning. #00:00:05-3#")
     ('Good morning.', '00:00:05.3')
     """
-    if not (match := _CLOSING.search(speech, max(len(speech) - 20, 0))):
+    if not (speech.endswith(("#", "]", ")")) and (match := _CLOSING.search(speech[-20:]))):
         return speech, None
-    return speech[: match.start()].rstrip(), f"{match[1]}.{match[2] or 0}"
+    return speech[: -len(match[0])].rstrip(), f"{match[1]}.{match[2] or 0}"
 
 
 def heading_in(line: str, speakers: Speakers) -> Stamp | None:
@@ -130,11 +135,15 @@ def heading_in(line: str, speakers: Speakers) -> Stamp | None:
     >>> heading_in("Chair 1 minute 12 seconds", Speakers())[:2], heading_in("Maybe 5 minutes", Speakers())
     (('Chair', {'start': '72'}), None)
     """
-    return _in_words(line, speakers) or _first_sure((each.fullmatch(line) for each in _HEADINGS), speakers)
+    if not _SIGN_OF_TIME.search(line):
+        return None
+    return _in_words(line, speakers) or _first_sure(map(Pattern.fullmatch, _HEADINGS, repeat(line)), speakers)
 
 
 def stamp_in(line: str, speakers: Speakers) -> Stamp | None:
-    return _first_sure((each.match(line) for each in _STAMPS), speakers)
+    if not _SIGN_OF_TIME.search(line):
+        return None
+    return _first_sure(map(Pattern.match, _STAMPS, repeat(line)), speakers)
 
 
 def _in_words(line: str, speakers: Speakers) -> Stamp | None:
@@ -153,10 +162,10 @@ def _in_words(line: str, speakers: Speakers) -> Stamp | None:
 
 def _first_sure(matches: Iterator[re.Match[str] | None], speakers: Speakers) -> Stamp | None:
     for match in filter(None, matches):
-        found = match.groupdict()
-        name = found.get("name") or ""
+        found = match.groupdict("")
+        name, start, end = found.get("name", ""), found["start"], found.get("end")
         if "doubtful" not in found or speakers.knows(name) or _could_head_a_turn(name):
-            times = {field: found[field] for field in ("start", "end") if found.get(field)}
+            times = {"start": start, "end": end} if end else {"start": start}
             return Stamp(name or None, times, match.end(), "of_day" in found)
     return None
 

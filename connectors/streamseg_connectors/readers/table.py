@@ -4,19 +4,21 @@ import csv
 import re
 from collections.abc import Iterator
 from itertools import islice
+from operator import itemgetter
 from reprlib import repr as short_repr
 
 from streamseg.errors import RecordError
 from streamseg_connectors.intake.detection.transcript_headers import Header, parse_header
 from streamseg_connectors.intake.tables.cells import could_be_grouped, is_blank, is_speech
 from streamseg_connectors.intake.tables.units import are_units
-from streamseg_connectors.intake.times import Clock, has_unit, whole_number
+from streamseg_connectors.intake.times import Clock, bare_number
 from streamseg_connectors.readers.cues import plain
 from streamseg_connectors.readers.entries import Entry, Problem, UnreadableError, utterance
 from streamseg_connectors.readers.lines import Line, Lines
 
 MAX_TITLE_ROWS, MAX_ROW_LINES = 30, 200
 
+_FIELDS = ("text", "speaker", "start", "end", "ref")
 _RULE = re.compile(r"\|[-:| ]+|```")  # Markdown's
 _TIME_FORM = re.compile(r"[hms]{1,2}(?:[:.][hmsf]{1,3}){1,3}|mins?|minutes|secs", re.IGNORECASE)
 _NO_TIME = {"", "-", "n/a", "na", "nan", "none", "null"}
@@ -27,12 +29,20 @@ def read(lines: Lines) -> Iterator[Entry | Problem]:
     if not (header := _find_header(lines)):
         return
     _take_units(lines, header)
-    times = _Times(header)
+    times, width = _Times(header), len(header.names)
+    # A field with no column gets the empty cell that is added to each row.
+    pick = itemgetter(*(header.columns.get(field, -1) for field in _FIELDS))
     for number, line in lines:
         try:
-            cells = [cell.strip() for cell in _cells((number, line), lines, header)]
-            if any(cells) and cells != header.names and not _RULE.fullmatch(line.strip()):
-                yield _entry(number, cells, header, times)
+            cells = [*map(str.strip, _cells(line, lines, header))]
+            if not any(cells) or cells == header.names or _RULE.fullmatch(line.strip()):
+                continue
+            if len(cells) != width:
+                cells = _fitted(cells, header)
+            text, speaker, start, end, ref = pick([*cells, ""])
+            text = " ".join(text.split())
+            start, end, unit = times.read(start, end, len(text))
+            yield utterance(number, text, speaker or None, start, end, unit, ref or None)
         except RecordError as error:
             yield Problem(number, str(error))
 
@@ -77,9 +87,8 @@ def _is_unit(cell: str) -> bool:
     return are_units([cell]) or bool(_TIME_FORM.fullmatch(cell))
 
 
-def _cells(first: Line, lines: Lines, header: Header) -> list[str]:
+def _cells(line: str, lines: Lines, header: Header) -> list[str]:
     """Split a row, taking further lines only while a quote is open."""
-    line = first[1]
     if header.names[0].startswith("Format:"):
         # SubStation Alpha quotes nothing: its last column is the rest of the line.
         *cells, text = line.split(",", len(header.names) - 1)
@@ -120,60 +129,66 @@ class _Times:
 
     def __init__(self, header: Header) -> None:
         self._clock = Clock()
-        self._stated = header.per_second
-        self._has_both = {"start", "end"} <= header.columns.keys()
+        self._is_stated = bool(stated := header.per_second)
+        # A unit stated for one column also serves the other.
+        self._per_second = [stated.get(field, next(iter(stated.values()), 1)) for field in ("start", "end")]
+        self._infers = {"start", "end"} <= header.columns.keys() and not stated
         self._inferred: int | None = None
 
-    def read(self, row: dict[str, str]) -> dict[str, object]:
-        written = {
-            field: row[field] for field in ("start", "end") if row.get(field, "").lower() not in _NO_TIME
-        }
-        # A unit stated for one column also serves the other.
-        per_second = next(iter(self._stated.values()), 1)
-        if self._has_both and not self._stated:
-            per_second = self._infer(list(written.values()), len(row["text"]))
-        times = {
-            field: self._seconds(time, self._stated.get(field, per_second)) for field, time in written.items()
-        }
+    def read(self, start: str, end: str, characters: int) -> tuple[float | None, float | None, str | None]:
+        """A row's start and end, and "s" if they are known to be seconds."""
+        first, last = bare_number(start), bare_number(end)
+        of_start, of_end = self._per_second
+        if self._infers:
+            of_start = of_end = self._infer(start, end, first, last, characters)
+        begins, ends = self._seconds(start, first, of_start), self._seconds(end, last, of_end)
         # Otherwise the engine judges the unit, as it would of the same numbers in JSON.
-        is_known = written and (self._stated or any(map(has_unit, written.values())))
-        return {**times, "time_unit": "s" if is_known else None}
+        is_known = (begins is not None and (self._is_stated or first is None)) or (
+            ends is not None and (self._is_stated or last is None)
+        )
+        return begins, ends, "s" if is_known else None
 
-    def _seconds(self, time: str, per_second: float) -> float:
+    def _seconds(self, time: str, number: float | None, per_second: float) -> float | None:
+        if number is None:
+            return None if time.lower() in _NO_TIME else self._clock.seconds(time)
         if per_second == 1000 and could_be_grouped(time):
             raise RecordError(f"the time {time!r} has two readings; write milliseconds with no comma")
-        return self._clock.seconds(time, per_second=per_second)
+        return number / per_second
 
-    def _infer(self, times: list[str], characters: int) -> int:
-        """Whisper writes milliseconds and does not say so. The pace of the first row gives them away."""
-        whole = [number for number in map(whole_number, times) if number is not None]
-        if len(whole) == 2:
-            length = whole[1] - whole[0]
-            if self._inferred is None and any(whole):
+    def _infer(self, start: str, end: str, first: float | None, last: float | None, characters: int) -> int:
+        """Whisper writes milliseconds and does not say so. The first row's rate of speech shows which."""
+        if first is not None and last is not None and first.is_integer() and last.is_integer():
+            length = last - first
+            if self._inferred is None and (first or last):
                 self._inferred = 1000 if length >= max(100, characters) else 1
             too_slow, too_fast = length >= max(1000, 5 * characters), 0 < length < 10 < characters
             doubtful = too_slow if self._inferred == 1 else too_fast
-        elif self._inferred is None and len(times) < 2:
-            doubtful = max(whole, default=0) >= 100
+        elif self._inferred == 1:
+            return 1
         else:
-            self._inferred = self._inferred or 1
-            doubtful = self._inferred == 1000 and len(whole) < len(times)
+            count = len(_written(start, end))
+            whole = [number for number in (first, last) if number is not None and number.is_integer()]
+            if self._inferred is None and count < 2:
+                doubtful = max(whole, default=0) >= 100
+            else:
+                self._inferred = self._inferred or 1
+                doubtful = self._inferred == 1000 and len(whole) < count
         if doubtful:
             raise RecordError(
-                f"cannot tell whether the times {short_repr(times)} are seconds or milliseconds; "
-                "name the columns start_s and end_s, or start_ms and end_ms"
+                f"cannot tell whether the times {short_repr(_written(start, end))} are seconds or "
+                "milliseconds; name the columns start_s and end_s, or start_ms and end_ms"
             )
         return self._inferred or 1
 
 
-def _entry(number: int, cells: list[str], header: Header, times: _Times) -> Entry:
+def _written(*times: str) -> list[str]:
+    return [time for time in times if time.lower() not in _NO_TIME]
+
+
+def _fitted(cells: list[str], header: Header) -> list[str]:
     if any(cells[len(header.names) :]) or len(cells) <= header.columns["text"]:
         raise RecordError(
             f"the header has {len(header.names)} columns and this row has {len(cells)}; "
             f"give every column a cell, and put quotes around a cell that holds {header.separator!r}"
         )
-    row = {field: cells[column] for field, column in header.columns.items() if column < len(cells)}
-    text = " ".join(row["text"].split())
-    return utterance(
-        number, text, speaker=row.get("speaker") or None, ref=row.get("ref") or None, **times.read(row)
-    )
+    return cells + [""] * (len(header.names) - len(cells))

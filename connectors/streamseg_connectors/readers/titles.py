@@ -43,10 +43,11 @@ _FACT = re.compile(
 
 def is_notice(line: str, speakers: Speakers, is_timed: bool) -> bool:
     """Whether the program wrote this line. `is_timed`: the turns so far have had times."""
-    if event := _EVENT.fullmatch(line):
+    # These patterns backtrack, so a word of each is looked for first.
+    if line.endswith(("transcription", "meeting")) and (event := _EVENT.fullmatch(line)):
         name = event[1]
         return is_timed and (not name or speakers.knows(name) or ("transcription" in line and is_name(name)))
-    if event := _TRANSLATED_EVENT.fullmatch(line):
+    if ("cri" in line or "kri" in line) and (event := _TRANSLATED_EVENT.fullmatch(line)):
         return is_timed and speakers.knows(event[1])
     return len(line) < _LONGEST_NOTICE and bool(_FOOTER.match(line))
 

@@ -8,26 +8,29 @@ from collections.abc import Iterable, Iterator
 from streamseg import Boundary, Current, Event
 from streamseg_connectors.writers.terminal import event_lines, label_of
 
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
 
 class Unrepeated:
     """For people, leaves out a `current` that says only what the stream's latest alert has said."""
 
     def __init__(self) -> None:
-        self._said: dict[str, str] = {}
+        self._alerted: dict[str, str] = {}
 
     def __call__(self, events: Iterable[Event]) -> Iterator[Event]:
         for event in events:
-            said = self._said.pop(event.stream, None) if event.type in ("current", "retract", "end") else None
+            label = (
+                self._alerted.pop(event.stream, None) if event.type in ("current", "retract", "end") else None
+            )
             if isinstance(event, Boundary) and event.type == "alert":
-                self._said[event.stream] = label_of(event)
-            if not (isinstance(event, Current) and label_of(event) == said):
+                self._alerted[event.stream] = label_of(event)
+            if not (isinstance(event, Current) and label_of(event) == label):
                 yield event
 
 
 def write_events(events: Iterable[Event], as_json: bool) -> None:
-    for event in events:
-        lines = [json.dumps(event.to_dict(), separators=(",", ":"))] if as_json else event_lines(event)
-        print(*lines, sep="\n", flush=True)
+    texts = (_encode(event.to_dict()) if as_json else "\n".join(event_lines(event)) for event in events)
+    print("".join(f"{text}\n" for text in texts), end="", flush=True)
 
 
 def discard_output() -> None:

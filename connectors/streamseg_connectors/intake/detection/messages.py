@@ -46,7 +46,7 @@ def kind_of(value: object) -> Kind | None:
         return "motion" if _is_array_of_numbers(value) else None
     if has_control(value):
         return "control"
-    if is_speech_message(lower_keys(value)) or is_feed_message(value):
+    if is_speech_message(lowered := lower_keys(value)) or (lowered is not value and is_feed_message(value)):
         return "text"
     return "motion" if _has_readings(value) or _has_quoted_readings(value) else None
 

@@ -21,6 +21,7 @@ _SYNONYMS = {
     "end": "end endtime endtimestamp endts stop stoptime finish to out ende endzeit fin 结束时间 结束",
     "ref": "ref",
 }
+_ALL_SYNONYMS = frozenset(" ".join(_SYNONYMS.values()).split())
 _UNIT = re.compile(
     r"(?:[\W_]in)?(?:[\W_]|(?<=[a-z])(?=[A-Z]))(?i:(ms|msec|millis\w{0,6})|(mins?|minutes)|s|secs?|seconds)\W?$"
 )
@@ -53,7 +54,10 @@ class Header:
 
 def parse_header(line: str) -> Header:
     """Read a line as a header, with the separator that makes the most of it."""
-    readings = (_parse(line[:MAX_HEADER_CHARACTERS], separator) for separator in _SEPARATORS)
+    line = line[:MAX_HEADER_CHARACTERS]
+    # All that it lacks give the same reading.
+    absent = next((each for each in _SEPARATORS if each not in line), None)
+    readings = (_parse(line, each) for each in _SEPARATORS if each in line or each == absent)
     return max(readings, key=lambda header: (len(header.columns), len(header.names)))
 
 
@@ -71,11 +75,12 @@ def meanings_of(names: Iterable[str]) -> dict[str, list[Name]]:
     """For each meaning that any has, the names that have it, the best first."""
     found: dict[str, Name] = {}
     for place, written in enumerate(names):
-        unit = _UNIT.search(name := _JOINED_UNIT.sub(r"\g<0>_", written))
-        key = _DECORATION.sub("", _UNIT.sub("", name)).lower()
-        found.setdefault(key, Name(place, key, unit and (1000 if unit[1] else 1 / 60 if unit[2] else 1)))
+        unit = _UNIT.search(name := _JOINED_UNIT.sub(lambda time: f"{time[0]}_", written))
+        key = _DECORATION.sub("", name[: unit.start()] if unit else name).lower()
+        if key in _ALL_SYNONYMS:
+            found.setdefault(key, Name(place, key, unit and (1000 if unit[1] else 1 / 60 if unit[2] else 1)))
     return {
         meaning: fitting
         for meaning, synonyms in _SYNONYMS.items()
-        if (fitting := [found[each] for each in synonyms.split() if each in found])
+        if found and (fitting := [found[each] for each in synonyms.split() if each in found])
     }

@@ -41,7 +41,7 @@ def seq_of(item: Item) -> object:
 
 
 class DeviceFrames:
-    """A RecordError refuses an item and changes nothing. `notify` hears how the frames are understood.
+    """A RecordError refuses an item and changes nothing. `notify` is told how the frames are understood.
 
     `max_channels` may be raised where the settings pick some of the channels.
 
@@ -246,7 +246,7 @@ class DeviceFrames:
         time = _time(reader, cells, MAX_STAMP if reader.timing.seconds == _AS_WRITTEN else MAX_SECONDS)
         if self._first_arrival is None and not form.table.beside:
             self._first_arrival = arrival
-        if time is not None and reader.timing.watch and reader.timing.watch.keeps_falling(time):
+        if time is not None and reader.timing.rise_check and reader.timing.rise_check.keeps_falling(time):
             self._notify(
                 f"column {(reader.timing.column or 0) + 1} rose like a clock and was read as one, but now it "
                 "keeps falling and is no longer used; set columns and time_field"

@@ -13,7 +13,12 @@ from streamseg_connectors.intake.feeds.fragments import Fragments
 from streamseg_connectors.intake.feeds.guesses import Guesses
 from streamseg_connectors.intake.feeds.lone_record import LoneRecord
 from streamseg_connectors.intake.feeds.memory import REMEMBERED, Memory
-from streamseg_connectors.intake.feeds.recognisers import Recogniser, has_other_speech, recogniser_of
+from streamseg_connectors.intake.feeds.recognisers import (
+    Recogniser,
+    has_other_speech,
+    is_utterance,
+    recogniser_of,
+)
 from streamseg_connectors.intake.feeds.statuses import cause_in, could_hold_speech, error_in, holds_speech
 from streamseg_connectors.intake.feeds.steps import Begin, Final, Guess, Pause, Piece, Span, Step, Trouble
 from streamseg_connectors.intake.feeds.synonyms import with_own_keys
@@ -27,7 +32,7 @@ MAX_SPANS = 32
 
 
 class Feeds:
-    """Decodes the messages of any recogniser. `notify` hears of the errors that one reports.
+    """Decodes the messages of any recogniser. `notify` is called with the errors that one reports.
 
     `only_speech`: no frame can come, so a status message is known for one even before a recogniser shows.
     """
@@ -57,6 +62,11 @@ class Feeds:
         if recogniser not in (marked, nested) or self._recogniser is None:
             self._recogniser = recogniser.NAME
         return self._lone.before([each for step in steps for each in self._apply(step, recogniser.NAME)])
+
+    def leaves_unchanged(self, message: Message) -> bool:
+        """Whether this is an utterance of ours that need not go through `decode`."""
+        is_involved = self._lone.is_waiting or self._guesses.waiting or self._recogniser == vosk.NAME
+        return not is_involved and is_utterance(message)
 
     def is_status(self, message: Message) -> bool:
         """Whether a message of no known form is one of the recogniser's that holds no speech."""
@@ -124,12 +134,12 @@ class Feeds:
         return []
 
     def _record(self, message: Message) -> list[Utterance] | None:
-        heard = self._lone.take(record := with_own_keys(message, self._clock))
-        if heard is None and record is not message:
-            heard = [as_utterance(record, MAX_STAMP)]
+        decoded = self._lone.take(record := with_own_keys(message, self._clock))
+        if decoded is None and record is not message:
+            decoded = [as_utterance(record, MAX_STAMP)]
         if self._guesses.waiting:
-            self._guesses.hear(tag(record, "text"))
-        return heard
+            self._guesses.add_final(tag(record, "text"))
+        return decoded
 
     def _apply(self, step: Step, name: str) -> list[Utterance]:
         match step:
@@ -137,7 +147,7 @@ class Feeds:
                 self._guesses.add(step, self._notify)
             case Final():
                 if self._guesses.waiting:
-                    self._guesses.hear("".join(piece.text for piece in step.pieces))
+                    self._guesses.add_final("".join(piece.text for piece in step.pieces))
                 is_new = not (identity := step.identity) or self._memory.admit(identity)
                 finals = self._drafts.choose(step, is_new or self._fragments.lacks(step))
                 return [utterance for final in finals for utterance in self._use(final)]

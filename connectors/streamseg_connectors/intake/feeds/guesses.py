@@ -40,7 +40,7 @@ class Guesses:
             self.has_told = True
             notify(self._warning(" so far"))
 
-    def hear(self, final: str) -> None:
+    def add_final(self, final: str) -> None:
         said = letters_of(final)
         unsaid = [[letters, left - 1] for letters, left in self.waiting if not _is_in(letters, said)]
         self.waiting = [each for each in unsaid if each[1]]

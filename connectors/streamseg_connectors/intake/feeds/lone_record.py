@@ -11,6 +11,7 @@ from streamseg.records import MAX_STAMP, MAX_TEXT_CHARACTERS, as_utterance
 from streamseg_connectors.intake.feeds.fields import Message, tag
 from streamseg_connectors.intake.feeds.sentences import sentences, spread
 from streamseg_connectors.intake.feeds.steps import Piece
+from streamseg_connectors.intake.times import Clock
 
 LONG_CHARACTERS = 1_000
 # A name before a colon is a speaker's if it comes so often, or has a time before it.
@@ -18,7 +19,7 @@ _TURNS_OF_A_SPEAKER = 3
 
 # What began a line before the lines were joined: "[00:05] Chair: ", or a part of that.
 _TURN = re.compile(
-    r"(?:\[(?P<time>\d{1,3}(?::\d\d){1,2}(?:\.\d{1,3})?)\] ?|(?<=[.?!…\"”] )|(?<=[。？！\n])|^)"
+    r"(?:\[(?P<time>\d{1,3}(?::\d\d)?:[0-5]\d(?:\.\d{1,3})?)\] ?|(?<=[.?!…\"”] )|(?<=[。？！\n])|^)"
     r"(?:(?P<name>[^\W\d_][\w'-]{0,30}(?: [A-Z\d][\w'-]{0,30}){0,2})(?:: |：))?"
 )
 
@@ -38,12 +39,17 @@ class LoneRecord:
     def __bool__(self) -> bool:
         return self._held is not None
 
+    @property
+    def is_waiting(self) -> bool:
+        """For the first record, or for the one that releases it."""
+        return self._is_first or self._held is not None
+
     def take(self, message: Message) -> list[Utterance] | None:
         """What a plain record brings. None if that is just itself."""
         if self._is_first and is_overlong(message):
             record = replace(as_utterance({**message, "text": ""}, MAX_STAMP), text=message["text"])
             return self.before([as_utterance(each, MAX_STAMP) for each in _cut(record)])
-        if not (self._is_first or self or is_overlong(message)):
+        if not (self.is_waiting or is_overlong(message)):
             return None
         record = as_utterance(message, MAX_STAMP)
         # OpenAI's plain result shows by its "usage" that it is a transcript, however short.
@@ -86,7 +92,7 @@ def _turns(record: Utterance) -> Iterator[Piece]:
     speaker, start, position = record.speaker, record.start, 0
     for opening in openings:
         if opening["time"] or counts[opening["name"]] >= _TURNS_OF_A_SPEAKER:
-            time = _seconds(opening["time"]) if opening["time"] else None
+            time = Clock().seconds(opening["time"]) if opening["time"] else None
             yield Piece(record.text[position : opening.start()], speaker, start, time)
             speaker, position = opening["name"] or speaker, opening.end()
             start = time
@@ -97,10 +103,6 @@ def _sharing_time(turns: list[Piece], record: Utterance) -> Iterator[Piece]:
     if (start := record.start) is None or record.end is None:
         yield from turns
         return
-    pace = (record.end - start) / (sum(len(each.text) for each in turns) or 1)
+    per_character = (record.end - start) / (sum(len(each.text) for each in turns) or 1)
     for turn in turns:
-        yield turn._replace(start=start, end=(start := start + pace * len(turn.text)))
-
-
-def _seconds(clock: str) -> float:
-    return sum(float(part) * 60.0**place for place, part in enumerate(reversed(clock.split(":"))))
+        yield turn._replace(start=start, end=(start := start + per_character * len(turn.text)))

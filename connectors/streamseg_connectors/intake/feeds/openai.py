@@ -7,8 +7,8 @@ from streamseg_connectors.intake.feeds.words import by_speaker
 
 NAME = "OpenAI"
 
-_HEARD = "conversation.item.input_audio_transcription."
-_OWN_TYPES = (_HEARD, "transcript.text.", "input_audio_buffer.", "transcription_session.")
+_PREFIX = "conversation.item.input_audio_transcription."
+_OWN_TYPES = (_PREFIX, "transcript.text.", "input_audio_buffer.", "transcription_session.")
 # Other senders could have these too.
 _TYPES = ("conversation.", "output_audio_buffer.", "rate_limits.", "response.", "session.")
 _MILLISECONDS = 1_000
@@ -23,7 +23,7 @@ def sent(message: Message) -> bool:
 
 def steps(event: Fields) -> list[Step]:
     item = event.label("item_id")
-    match event.text("type").removeprefix(_HEARD):
+    match event.text("type").removeprefix(_PREFIX):
         case "input_audio_buffer.speech_started":
             return [Span(item, event.number("audio_start_ms", _MILLISECONDS), None)]
         case "input_audio_buffer.speech_stopped":

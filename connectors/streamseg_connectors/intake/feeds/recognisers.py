@@ -1,5 +1,6 @@
 """The list of recognisers, and the choice of one for a message."""
 
+from functools import lru_cache
 from typing import Protocol
 
 from streamseg.records import OWN_KEYS, is_guess
@@ -37,7 +38,7 @@ from streamseg_connectors.intake.feeds.finished import (
 )
 from streamseg_connectors.intake.feeds.lone_record import is_overlong
 from streamseg_connectors.intake.feeds.steps import Step
-from streamseg_connectors.intake.feeds.synonyms import speech_in
+from streamseg_connectors.intake.feeds.synonyms import MAX_KEYS, has_synonyms, speech_in
 
 
 class Recogniser(Protocol):
@@ -84,7 +85,30 @@ _WITH_TEXT = [each for each, has_text in _LISTED if has_text]
 
 _TEXT = ("text", "Text", "TEXT")
 _BESIDE_OUR_TEXT = ("speaker", "start", "end", "Speaker", "Start", "End", "SPEAKER", "START", "END")
+_STRUCTURAL = ("control", "values", "segments", "type")
 _NUMBERS = frozenset({int, float})
+
+
+def is_utterance(message: Message) -> bool:
+    """Whether its keys alone show a record of ours, with nothing to rename or decode.
+
+    >>> [is_utterance({"text": "Hi.", "start": 1, key: 2}) for key in ("end", "mood", "final", "stop")]
+    [True, True, False, False]
+    """
+    return "text" in message and (
+        OWN_KEYS.issuperset(message) or (len(message) <= MAX_KEYS and _are_other_keys_inert(tuple(message)))
+    )
+
+
+@lru_cache(maxsize=64)
+def _are_other_keys_inert(keys: tuple[str, ...]) -> bool:
+    others = [key for key in keys if key not in OWN_KEYS]
+    return (
+        any(key in _BESIDE_OUR_TEXT for key in keys)
+        and all(key == str(key).strip().lower() and key not in _STRUCTURAL for key in others)
+        and not any(is_guess(dict.fromkeys(others, mark)) for mark in (True, False, "interim"))
+        and not has_synonyms(others)
+    )
 
 
 def recogniser_of(message: Message) -> Recogniser | None:

@@ -94,8 +94,8 @@ def spread(whole: Piece) -> list[Piece]:
     texts = _WORD.findall(text := whole.text.strip())
     times: list[float | None] = [whole.start, *[None] * (len(texts) - 1), whole.end]
     if whole.start is not None and whole.end is not None and whole.start <= whole.end and texts:
-        pace = (whole.end - whole.start) / len(text)
-        times = [round(whole.start + pace * at, 3) for at in accumulate(map(len, texts), initial=0)]
+        step = (whole.end - whole.start) / len(text)
+        times = [round(whole.start + step * at, 3) for at in accumulate(map(len, texts), initial=0)]
     return [
         Piece(word, whole.speaker, times[at], times[at + 1], attached=at > 0, closes=at == len(texts) - 1)
         for at, word in enumerate(texts)
@@ -185,15 +185,15 @@ def _capped(run: list[Piece]) -> Iterator[list[Piece]]:
 
 
 def _aligned(written: list[Piece], words: Sequence[Piece]) -> list[Piece] | None:
-    """The written words, with the times and speakers of those that were heard. None if few are alike."""
-    spellings, heard = [letters_of(each.text) for each in written], [letters_of(each.text) for each in words]
+    """The written words, with the times and speakers of those that were recognised. None if few are alike."""
+    spellings, spoken = [letters_of(each.text) for each in written], [letters_of(each.text) for each in words]
     letters, ends = "".join(spellings), list(accumulate(map(len, spellings)))
     position = matched = 0
-    for at, (word, spelling) in enumerate(zip(words, heard, strict=True)):
+    for at, (word, spelling) in enumerate(zip(words, spoken, strict=True)):
         found = position
         if not letters.startswith(spelling, position):
             # One short word would be found anywhere.
-            found = letters.find("".join(heard[at : at + 3]), position, position + _LOOKAHEAD)
+            found = letters.find("".join(spoken[at : at + 3]), position, position + _LOOKAHEAD)
         if found < 0 or not spelling:
             continue
         position, matched = found + len(spelling), matched + len(spelling)
@@ -201,4 +201,4 @@ def _aligned(written: list[Piece], words: Sequence[Piece]) -> list[Piece] | None
             old = written[place]
             start = word.start if old.start is None else old.start
             written[place] = old._replace(speaker=word.speaker, start=start, end=word.end)
-    return written if 2 * matched > sum(map(len, heard)) else None
+    return written if 2 * matched > sum(map(len, spoken)) else None

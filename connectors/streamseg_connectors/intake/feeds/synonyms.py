@@ -1,6 +1,6 @@
 """A record's speech, speaker and times under the names that a table's columns may have."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -13,7 +13,7 @@ from streamseg_connectors.intake.feeds.fields import Message, plain, tag
 from streamseg_connectors.intake.tables.cells import is_number, is_speech
 from streamseg_connectors.intake.times import Clock, has_unit
 
-_MAX_KEYS = 64
+MAX_KEYS = 64
 # Logs, statuses and single words have these.
 _NOT_UTTERANCES = ("message", "line", "word", "words")
 _STATUSES = {"status", "error", "warning", "info", "log", "debug", "system", "ping", "heartbeat"}
@@ -98,6 +98,11 @@ def with_own_keys(message: Message, clock: Clock) -> Message:
     return {**message, **added} if added.keys() - {"time_unit"} else message
 
 
+def has_synonyms(keys: Iterable[str]) -> bool:
+    """Whether any of them could name a speaker or a time."""
+    return not _by_meaning(tuple(keys)).keys().isdisjoint(("speaker", "start", "end"))
+
+
 def _times(message: Message, meaning: str, clock: Clock) -> Iterator[tuple[float, bool, str]]:
     """Each usable one, whether it is known to be in seconds, and its name."""
     for key, name in _named(message, meaning):
@@ -117,7 +122,7 @@ def _times(message: Message, meaning: str, clock: Clock) -> Iterator[tuple[float
 
 
 def _named(message: Message, meaning: str) -> list[tuple[str, Name]]:
-    return _by_meaning(tuple(message)).get(meaning, []) if len(message) <= _MAX_KEYS else []
+    return _by_meaning(tuple(message)).get(meaning, []) if len(message) <= MAX_KEYS else []
 
 
 @lru_cache(maxsize=64)

@@ -60,7 +60,7 @@ class Written(Clock):
 
 
 @dataclass
-class Watch:
+class RiseCheck:
     """Notices that a column which was only guessed to be a clock falls as a movement does."""
 
     latest: float | None = None

@@ -23,7 +23,7 @@ from streamseg_connectors.intake.tables.cells import (
     is_word,
     number,
 )
-from streamseg_connectors.intake.tables.clocks import Scaled, Watch
+from streamseg_connectors.intake.tables.clocks import RiseCheck, Scaled
 from streamseg_connectors.intake.tables.columns import SPEECH, WORDS, Column, with_fallback
 from streamseg_connectors.intake.tables.pivot import key_columns, names_source
 from streamseg_connectors.intake.tables.timing import Timing, numbers_in
@@ -137,7 +137,9 @@ def settle(
         what = "counter" if role is Role.COUNTER else "clock"
         columns[index] = Column(labels[index], f"rises steadily, so a {what}")
         if chosen.column == index:
-            chosen = chosen._replace(description=f"{chosen.description}, as it rises steadily", watch=Watch())
+            chosen = chosen._replace(
+                description=f"{chosen.description}, as it rises steadily", rise_check=RiseCheck()
+            )
     return with_fallback(columns), chosen
 
 

@@ -12,7 +12,7 @@ from streamseg.errors import RecordError
 from streamseg.units import PER_SECOND, SLOW_STEP, UNIT_NAMES, UNIX_SECONDS, evident_unit, step_of, unix_unit
 from streamseg_connectors.intake.detection.column_roles import per_second
 from streamseg_connectors.intake.tables.cells import CLOCK_TIME, is_missing, is_number, number
-from streamseg_connectors.intake.tables.clocks import LOCAL_DATE, Scaled, Unwrapped, Watch, Written
+from streamseg_connectors.intake.tables.clocks import LOCAL_DATE, RiseCheck, Scaled, Unwrapped, Written
 
 XSENS_CLOCK = re.compile(r"sample.?time.?fine", re.IGNORECASE)
 
@@ -25,7 +25,7 @@ class Timing(NamedTuple):
     description: str
     column: int | None = None
     seconds: Callable[[Any], float] | None = None
-    watch: Watch | None = None  # where the column's name does not say that it is a clock
+    rise_check: RiseCheck | None = None  # where the column's name does not say that it is a clock
     open_column: str | None = None  # its name, where the engine is left to find the unit
 
 

@@ -84,7 +84,7 @@ class Frames(RowReader):
 
     def _checked_time(self, cells: Sequence[Any]) -> float | None:
         time = self.time(cells)
-        if self.timing.watch and self.timing.watch.keeps_falling(time):
+        if self.timing.rise_check and self.timing.rise_check.keeps_falling(time):
             raise UnreadableError(
                 f"column {(self.timing.column or 0) + 1} rose like a clock and was read as one, but now it "
                 'keeps falling; add a header row, and a first column called "time"'

@@ -46,7 +46,7 @@ class Rows:
         frames.decimal_comma = allow_decimal_comma(self.sample, separator)
         has_commas = any("," in cell for row in self.sample for cell in row)
         swap_commas = frames.decimal_comma and has_commas and separator != ","
-        doubts_points = frames.decimal_comma and has_comma_numbers(self.sample)
+        checks_points = frames.decimal_comma and has_comma_numbers(self.sample)
         found, unnamed_is_news = 0, self._ragged
         empty: list[int] = []
         for number, line in self._lines:
@@ -73,7 +73,7 @@ class Rows:
             if len(cells) != width:
                 yield frames.wrong_width(number, len(cells))
             elif (
-                doubts_points
+                checks_points
                 and "." in line
                 and (bad := frames.doubtful_point(number, split(line, separator)))
             ):

@@ -1,4 +1,4 @@
-"""Reads recordings into whatever takes them, and tells the user of bad ones, for `run` and `replay` alike."""
+"""Reads recordings into a sink and reports bad input, for `run`, `fit` and `replay` alike."""
 
 import math
 from abc import ABC, abstractmethod
@@ -16,7 +16,6 @@ from streamseg_connectors.readers import (
     Entry,
     Hints,
     Notice,
-    Problem,
     Recording,
     UnreadableError,
     find_recordings,
@@ -49,7 +48,7 @@ class _Progress:
             self.tell("further warnings about this file are not shown")
 
 
-class Taker(Protocol):
+class Sink(Protocol):
     """A `StreamsegError` refuses one message."""
 
     records: int
@@ -59,7 +58,7 @@ class Taker(Protocol):
 
 
 @dataclass
-class Player(ABC):
+class Pipeline(ABC):
     settings: Settings
     stop: Stop
     skip_bad: bool = False
@@ -71,7 +70,7 @@ class Player(ABC):
     inputs: Inputs | None = field(default=None, kw_only=True)
 
     @abstractmethod
-    def taker(self, recording: Recording, remark: Callable[[Remark], None]) -> Taker: ...
+    def open_sink(self, recording: Recording, remark: Callable[[Remark], None]) -> Sink: ...
 
     @abstractmethod
     def show(self, events: Sequence[Event]) -> None: ...
@@ -87,56 +86,57 @@ class Player(ABC):
         for message in found.passed_over + found.errors:
             tell(message)
         recordings = filter(self.is_input, found.recordings)
-        outcomes = [self.play(each, self.items(each)) for each in recordings if not self.stop.requested]
+        outcomes = [self.process(each, self.items(each)) for each in recordings if not self.stop.requested]
         return all(outcomes) and not found.errors
 
-    def play(self, recording: Recording, items: Iterable[Item]) -> bool:
+    def process(self, recording: Recording, items: Iterable[Item]) -> bool:
         outcome: list[bool] = []
         if self.speed < math.inf:
             items = paced(items, self.speed, self.settings, self.stop)
-        deque(self.playing(recording, items, outcome.append), maxlen=0)
+        deque(self.steps(recording, items, outcome.append), maxlen=0)
         return outcome[0]
 
-    def playing(
+    def steps(
         self, recording: Recording, items: Iterable[Item], done: Callable[[bool], None]
     ) -> Iterator[None]:
-        """Pauses after each item, so that recordings can take turns. `done` hears whether all was good."""
+        """Pauses after each item, so that recordings can take turns. `done` is told whether all was good."""
         progress = _Progress(recording)
         if self.inputs:
             self.inputs.begin()
-        taker = self.taker(recording, lambda remark: progress.warn(remark.text))
-        good = yield from self._feed(items, taker, progress)
+        sink = self.open_sink(recording, lambda remark: progress.warn(remark.text))
+        good = yield from self._feed(items, sink, progress)
         progress.line = None
-        events = taker.end("error" if not good else "interrupted" if self.stop.requested else "eof")
-        if good or taker.records:
+        events = sink.end("error" if not good else "interrupted" if self.stop.requested else "eof")
+        if good or sink.records:
             self.show(events)
         if progress.skipped:
             progress.tell(f"skipped {progress.skipped:,} bad record{'s' * (progress.skipped > 1)}")
-        if good and not taker.records and not self.stop.requested:
+        if good and not sink.records and not self.stop.requested:
             progress.tell("found no utterances and no frames")
         # A file of nothing but bad records is a bad file, even with --skip-bad.
-        done(good and bool(taker.records or not progress.skipped))
+        done(good and bool(sink.records or not progress.skipped))
 
     def items(self, recording: Recording) -> Iterator[Item]:
         path = recording.path
         with open_live(path, self.follow, self.stop) as stream:
             yield from read_recording(stream, path.suffix if path else "", self.settings.kind, self.hints)
 
-    def _feed(self, items: Iterable[Item], taker: Taker, progress: _Progress) -> Generator[None, None, bool]:
+    def _feed(self, items: Iterable[Item], sink: Sink, progress: _Progress) -> Generator[None, None, bool]:
         try:
             for item in items:
                 progress.line = item.line
-                if self.inputs and isinstance(item, Entry) and not is_control(item.message):
-                    self.inputs.add(item.message)
                 try:
-                    if isinstance(item, Problem):
-                        raise StreamsegError(item.cause)
-                    if isinstance(item, Notice):
-                        progress.warn(item.message)
-                    else:
-                        self.show(taker.take(item.message))
+                    if isinstance(item, Entry):
+                        if self.inputs and not is_control(item.message):
+                            self.inputs.add(item.message)
+                        if events := sink.take(item.message):
+                            self.show(events)
                         if self.given:
                             self.given.warn_if_motion(item.message)
+                    elif isinstance(item, Notice):
+                        progress.warn(item.message)
+                    else:
+                        raise StreamsegError(item.cause)
                 except StreamsegError as error:
                     # After Ctrl-C the last line may be cut short, through no fault of the file's.
                     if self.stop.requested:
@@ -149,7 +149,7 @@ class Player(ABC):
                     )
                     if unsuited or not self.skip_bad:
                         # Where nothing has been good yet, the format is likelier wrong than one record.
-                        progress.tell(f"{error}; or use --skip-bad" if taker.records else str(error))
+                        progress.tell(f"{error}; or use --skip-bad" if sink.records else str(error))
                         return False
                     progress.warn(f"skipped: {error}")
                     progress.skipped += 1
