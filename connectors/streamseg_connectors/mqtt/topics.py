@@ -22,7 +22,7 @@ _FORBIDDEN = re.compile(f"[+#/\\x00-\\x1f\\x7f-\\x9f\\ud800-\\udfff\\ufdd0-\\ufd
 def safe_name(name: str) -> str:
     """The nearest name that can be one level of a topic.
 
-    >>> fit_name("week 1/c++ #2")
+    >>> safe_name("week 1/c++ #2")
     'week 1_c__ _2'
     """
     return _FORBIDDEN.sub("_", name[:MAX_NAME]) or "_"
