@@ -291,7 +291,7 @@ def test_layouts(text, expected):
         pytest.param("- Roof\n" * 201, "line 201: an agenda may have 200 items", id="items"),
         pytest.param("- Fees\n- " + "roof " * 500, "line 2: the title may have 2,000", id="title"),
         pytest.param("roof\n" * 110_000, "more than 500,000 characters", id="size"),
-        pytest.param("[" * 50_001, "more than 50,000 of", id="marks"),
+        pytest.param("[" * 50_001, "more than 50,000 Markdown marks", id="marks"),
     ],
 )
 def test_what_is_unclear_is_refused_with_its_line(text, message):

@@ -14,8 +14,8 @@ from streamseg.agenda.parsing.lines import Line, LineError
 from streamseg.errors import SettingsError
 
 MAX_LINES = 10_000
-# Of brackets, stars and underscores, which are slow to parse.
-MAX_MARKS = 50_000
+# The Markdown parser stops at each mark, and skips the text between them quickly.
+MAX_MARKS, _MARK = 50_000, re.compile(r"[\[\]!\\<&`*_]")
 # A line that is all bold is a heading below the six real levels.
 BOLD = 7
 
@@ -38,14 +38,15 @@ _HTML_TAG = re.compile(r"</?(?:b|i|u|em|strong|span|a|p|sub|sup)[ >]|<(br)\b")
 _CSV_CELL = re.compile(r'"((?:[^"]|"")*)"[,;\t]*')
 
 _MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 5}).disable("autolink")
+_MARKDOWN.inline.terminator_re = _MARK
 # "[Bosun](10m)" is no link.
 _MARKDOWN.validateLink = lambda url: any(mark in url for mark in "/.#")  # type: ignore[method-assign]
 
 
 def lines_of(text: str) -> list[Line]:
     """The lines that have content."""
-    if len(re.findall(r"\[|\*+|_+", text)) > MAX_MARKS:
-        raise SettingsError(f"the agenda has more than {MAX_MARKS:,} of [, * and _; give it as plain text")
+    if len(_MARK.findall(text)) > MAX_MARKS:
+        raise SettingsError(f"the agenda has more than {MAX_MARKS:,} Markdown marks; give it as plain text")
     lines: list[Line] = []
     after_blank = False
     for number, whole in _content(_BREAK.split(text.translate(_SPACES))):
