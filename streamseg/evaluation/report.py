@@ -1,4 +1,4 @@
-"""Scores a segmenter's events on labelled recordings, beside baselines that read nothing."""
+"""Scores a segmenter's events on labelled recordings, beside baselines that ignore the content."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class Labelled:
 
 @dataclass(frozen=True)
 class Report:
-    """Alerts are scored where they were first placed: a later retraction earns nothing back."""
+    """Alerts are scored where they were first placed: a later retraction does not undo a false one."""
 
     alerts: Scores
     confirmed: Scores

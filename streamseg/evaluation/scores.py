@@ -58,13 +58,13 @@ def score(references: Sequence[Reference], found: Sequence[Sequence[int]]) -> Sc
 
 
 def pk(reference: Reference, found: Sequence[int]) -> float:
-    """How often the two disagree on whether records half a segment apart share a segment."""
+    """How often both segmentations disagree on whether records half a segment apart share a segment."""
     true_counts, found_counts = _boundaries_per_window(reference, found)
     return 100 * float(np.mean((true_counts > 0) != (found_counts > 0)))
 
 
 def window_diff(reference: Reference, found: Sequence[int]) -> float:
-    """How often the two disagree on how many boundaries lie between such records."""
+    """How often they disagree on how many boundaries lie between such records."""
     true_counts, found_counts = _boundaries_per_window(reference, found)
     return 100 * float(np.mean(true_counts != found_counts))
 

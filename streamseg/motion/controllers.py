@@ -1,4 +1,4 @@
-"""The paper's reading of motion's topics as controllers (section 3.3): each steps from posture to posture."""
+"""Interprets motion's topics as controllers (the paper's section 3.3): Markov chains over posture codes."""
 
 from dataclasses import dataclass
 
@@ -8,9 +8,9 @@ from streamseg.arrays import Floats
 from streamseg.motion.measures import LEVEL, VARIANCE
 from streamseg.motion.repertoire import Repertoire
 
-# How long a controller is left to itself: half an L, which by default is the paper's five seconds.
+# How many steps a controller's chain is run for: half an L, which by default is the paper's five seconds.
 STEPS = 25
-# The stillest controller is stillness if it leaves its code at most this often beside all of them together.
+# The controller that changes code least is "stillness" if it does so at most this share of the overall rate.
 STILL_BELOW = 1 / 3
 LEADING = 4
 _PATHS = 12
@@ -18,9 +18,9 @@ _PATHS = 12
 
 @dataclass(frozen=True, kw_only=True)
 class Controller:
-    """`share` is of all steps, and `stays` of its own those that keep their code.
+    """`share` is its share of all steps, and `stays` the share of its steps that keep their code.
 
-    `posture` is where it leads from the codes that it knows, on average and in the channels' own units.
+    `posture` is the mean posture after `STEPS` steps, in the channels' own units.
     `leads` has the channels that end furthest from their mean, and by how many standard deviations.
     `focus` is 1 if it ends in one posture, and 0 if its ends vary as much as all postures do.
     """
@@ -48,20 +48,22 @@ class Controllers:
     controllers: tuple[Controller, ...]
 
 
-def analyse(known: Repertoire, counts: Floats, absolute: bool) -> Controllers:
-    present = known.scales[LEVEL, :, VARIANCE] > 0
-    names = np.array(known.body(absolute).features, object)[present].tolist()
-    postures = (known.centres[LEVEL].T + known.zeros)[:, present]
-    spreads = np.sqrt(known.scales[LEVEL, present, VARIANCE])
-    (origins, ends), totals = known.bigrams.T, counts.sum(axis=0)
+def analyse(repertoire: Repertoire, counts: Floats, absolute: bool) -> Controllers:
+    present = repertoire.scales[LEVEL, :, VARIANCE] > 0
+    names = np.array(repertoire.body(absolute).features, object)[present].tolist()
+    postures = (repertoire.centres[LEVEL].T + repertoire.zeros)[:, present]
+    spreads = np.sqrt(repertoire.scales[LEVEL, present, VARIANCE])
+    (origins, ends), totals = repertoire.bigrams.T, counts.sum(axis=0)
     stays = counts[origins == ends].sum(axis=0) / totals.clip(1e-9)
     usual_moves = counts[origins != ends].sum() / totals.sum()
     visits = np.bincount(ends, counts.sum(axis=1), len(postures)).astype(np.float64)
     mean, variance = _moments(postures / spreads, visits)
 
     def controller(topic: int) -> Controller:
-        steps = _steps(known, counts[:, topic])
-        goal, scatter = _moments(postures / spreads, _ends(steps)) if totals[topic] else (mean, variance)
+        steps = _step_counts(repertoire, counts[:, topic])
+        goal, scatter = (
+            _moments(postures / spreads, _end_weights(steps)) if totals[topic] else (mean, variance)
+        )
         leading = np.argsort(-abs(goal - mean), kind="stable")[: LEADING if totals[topic] else 0].tolist()
         return Controller(
             share=float(totals[topic] / totals.sum()),
@@ -74,49 +76,49 @@ def analyse(known: Repertoire, counts: Floats, absolute: bool) -> Controllers:
 
     return Controllers(
         codes=len(postures),
-        explained_variance=known.explained_variance,
-        changes_within_segments=known.changes_within_segments,
+        explained_variance=repertoire.explained_variance,
+        changes_within_segments=repertoire.changes_within_segments,
         controllers=tuple(map(controller, range(len(totals)))),
     )
 
 
-def trajectories(known: Repertoire, counts: Floats) -> tuple[Floats, list[Floats]]:
+def trajectories(repertoire: Repertoire, counts: Floats) -> tuple[Floats, list[Floats]]:
     """In the postures' first two principal components: the codes, and each controller's paths.
 
     Paths are start x step x 2: the expected posture, from the codes that the controller leaves most often.
     """
-    variances = known.scales[LEVEL, :, VARIANCE]
-    postures = known.centres[LEVEL].T / np.sqrt(np.where(variances > 0, variances, np.inf))
+    variances = repertoire.scales[LEVEL, :, VARIANCE]
+    postures = repertoire.centres[LEVEL].T / np.sqrt(np.where(variances > 0, variances, np.inf))
     postures -= postures.mean(axis=0)
     plane = np.pad(postures @ np.linalg.svd(postures, full_matrices=False)[2][:2].T, [(0, 0), (0, 1)])[:, :2]
 
     def paths(steps: Floats) -> Floats:
-        chances, expected = _chances(steps), [plane]
+        transitions, expected = _transition_matrix(steps), [plane]
         for _ in range(STEPS):
-            expected.append(chances @ expected[-1])
+            expected.append(transitions @ expected[-1])
         starts = np.argsort(-steps.sum(axis=1), kind="stable")[: min(_PATHS, steps.any(axis=1).sum())]
         return np.stack(expected, axis=1)[starts]
 
-    return plane, [paths(_steps(known, each)) for each in counts.T]
+    return plane, [paths(_step_counts(repertoire, each)) for each in counts.T]
 
 
-def _steps(known: Repertoire, counts: Floats) -> Floats:
-    steps = np.zeros((known.centres.shape[-1],) * 2)
-    steps[*known.bigrams.T] = counts
+def _step_counts(repertoire: Repertoire, counts: Floats) -> Floats:
+    steps = np.zeros((repertoire.centres.shape[-1],) * 2)
+    steps[*repertoire.bigrams.T] = counts
     return steps
 
 
-def _chances(steps: Floats) -> Floats:
-    """A code that no step leaves holds the hand."""
+def _transition_matrix(steps: Floats) -> Floats:
+    """Transition probabilities. A code with no counted step is absorbing."""
     weights = steps.sum(axis=1)
     return np.asarray((steps + np.diag(weights == 0)) / np.where(weights, weights, 1)[:, None])
 
 
-def _ends(steps: Floats) -> Floats:
-    """Where the steps lead, from wherever they begin."""
-    weights, chances = steps.sum(axis=1), _chances(steps)
+def _end_weights(steps: Floats) -> Floats:
+    """The weight on each code after `STEPS` steps, starting from the codes' own frequencies."""
+    weights, transitions = steps.sum(axis=1), _transition_matrix(steps)
     for _ in range(STEPS):
-        weights = weights @ chances
+        weights = weights @ transitions
     return np.asarray(weights)
 
 

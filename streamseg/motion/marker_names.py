@@ -1,11 +1,11 @@
-"""What the names of channels say: which may be the coordinates of markers, and which place a skeleton."""
+"""Finds, by their names, the channels that are markers' coordinates or a skeleton's root."""
 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-# Stands for the channel of the z that a marker in an image lacks.
+# In place of the z channel of a 2D marker.
 NO_AXIS = -1
 # Nobody wears more sensors than a full suit has.
 _MOST_WORN = 17
@@ -20,17 +20,17 @@ _AXIS_FIRST = re.compile(
 )
 # A flattened list of lists, as in landmarks_5_2.
 _AXIS_NUMBER = re.compile(r"(.*(?:landmark|keypoint|marker)s?[\W_]*\d+)[\W_]+(\d)\]?", re.IGNORECASE)
-_SEEN = r"vis(?:ib(?:le|ility))?|presence|likelihood|conf(?:idence)?|score|prob(?:ability)?|[vcp]"
-_SEEN_LAST = re.compile(rf"(.*?[^\W_])(?:[\W_]+|(?<=\d))(?:{_SEEN})")
-_SEEN_FIRST = re.compile(rf"(.*[\W_])?(?:{_SEEN})(?:[\W_]?(\d+)[)\]]?|[\W_](\w.*))")
-_NO_PLACE = re.compile(
+_VISIBILITY = r"vis(?:ib(?:le|ility))?|presence|likelihood|conf(?:idence)?|score|prob(?:ability)?|[vcp]"
+_VISIBILITY_LAST = re.compile(rf"(.*?[^\W_])(?:[\W_]+|(?<=\d))(?:{_VISIBILITY})")
+_VISIBILITY_FIRST = re.compile(rf"(.*[\W_])?(?:{_VISIBILITY})(?:[\W_]?(\d+)[)\]]?|[\W_](\w.*))")
+_NOT_POSITION = re.compile(
     r"accel|gyro|magnet|rotat|veloc|force|moment|torque|euler|quat|(?:^|[\W_])acc$|\.[qr]$"
 )
-_PERHAPS_NO_PLACE = re.compile(
+_MAYBE_NOT_POSITION = re.compile(
     r"acc|gyr|mag|rot|ang|vel|forc|moment|torq|eul|grav|ori|quat|imu|sensor|(?:^|[\W\d_])[agmqrvw]$"
 )
 _STATISTIC = re.compile(r"min|max|mean|std|var|rms")
-_TURN = re.compile(r"(.*)\.(?:q[xyzw]|r[xyz])")
+_ROTATION = re.compile(r"(.*)\.(?:q[xyzw]|r[xyz])")
 _ROOT = re.compile(r"root[\W_].*|hips[\W_]*[xyz](?:position|rotation)")
 _HIPS = re.compile(r"(?:.*:)?(?:hips|pelvis)[\W_]*(?:[rt]?[xyz]|q[xyzw]|[xyz](?:position|rotation))")
 
@@ -46,7 +46,7 @@ class Coordinate(NamedTuple):
 class Subject(NamedTuple):
     """The channels of each marker's x, y and z; and its others, such as visibility, which go with it.
 
-    Unless it `is_certain`, these may be worn sensors, and only the values can tell.
+    Unless `is_certain`, these may be worn sensors, and only the values can tell.
     """
 
     markers: list[list[int]]
@@ -55,22 +55,23 @@ class Subject(NamedTuple):
 
 
 class Skeleton(NamedTuple):
-    """`root` has the channels that only place and turn the whole body."""
+    """`root` has the channels of the whole body's position and rotation."""
 
     root: set[int]
     subjects: list[Subject]
 
 
 def read_names(names: Sequence[str]) -> Skeleton:
-    """
+    """The root and the subjects among these channels.
+
     >>> read_names([f"{axis}{marker}" for marker in range(3) for axis in "xyv"]).subjects
     [Subject(markers=[[0, 1, -1], [3, 4, -1], [6, 7, -1]], others=[2, 5, 8], is_certain=True)]
     """
     root = _root(names)
     subjects = _subjects(names, root, coordinate, is_current=True)
-    # Under a root that stands still, it is the hips that carry and turn the body.
-    hips = {place for place, name in enumerate(names) if places_body(name)}
-    hips -= {place for subject in subjects for marker in subject.markers for place in marker}
+    # If the root is fixed, the hips have the body's position and rotation.
+    hips = {index for index, name in enumerate(names) if places_body(name)}
+    hips -= {index for subject in subjects for marker in subject.markers for index in marker}
     return Skeleton(root | hips if root and len(root | hips) < len(names) else root, subjects)
 
 
@@ -80,12 +81,13 @@ def read_names_as_first_saved(names: Sequence[str]) -> Skeleton:
 
 
 def places_body(name: str) -> bool:
-    """Whether, in a skeleton with a root, this channel is known to only place or turn the whole body."""
+    """Whether, in a skeleton with a root, this channel is the whole body's position or rotation."""
     return bool(_ROOT.fullmatch(name.lower()) or _HIPS.fullmatch(name.lower()))
 
 
 def coordinate(name: str) -> Coordinate | None:
-    """
+    """The marker and the axis that a name denotes, if any.
+
     >>> [coordinate(name)[:2] for name in ("Head_X", "hand_y12", "z_index", "landmarks_5_2")]
     [('Head', 'X'), ('hand_12', 'y'), ('index', 'z'), ('landmarks_5', '2')]
     """
@@ -103,39 +105,39 @@ def _axis_last(name: str) -> Coordinate | None:
 
 
 def _root(names: Sequence[str]) -> set[int]:
-    root = {place for place, name in enumerate(names) if _ROOT.fullmatch(name.lower())}
+    root = {index for index, name in enumerate(names) if _ROOT.fullmatch(name.lower())}
     return root if 3 <= len(root) < len(names) else set()
 
 
 def _subjects(
     names: Sequence[str], root: set[int], read: Callable[[str], Coordinate | None], is_current: bool
 ) -> list[Subject]:
-    """It takes three markers to make a body, and four unless they are named as capture files are read.
+    """Group markers into bodies of at least four, or three if named like "head.x" or given a visibility.
 
-    Markers in images, and channels of visibility, are known only if the reading `is_current`.
+    Without `is_current`, 2D markers and visibility channels are not recognised, as in the earliest states.
     """
-    found = {place: each for place, name in enumerate(names) if place not in root and (each := read(name))}
-    are_dotted = all(names[place][-2:-1] == "." for place in found)
-    turns, seen = _companions(names) if found else ({}, {})
+    found = {index: each for index, name in enumerate(names) if index not in root and (each := read(name))}
+    are_dotted = all(names[index][-2:-1] == "." for index in found)
+    rotations, visibility = _companions(names) if found else ({}, {})
     groups: defaultdict[tuple[object, ...], dict[str, list[int]]] = defaultdict(dict)
     for (marker, is_upper), channels in _markers(found, is_current).items():
         # An image, and the world that a tracker infers from it, are different spaces.
         space = (channels[2] == NO_AXIS, "world" in marker, is_upper) if is_current else ()
         groups[marker.rpartition(":")[0], *space][marker] = channels
 
-    tracked = {key for key, group in groups.items() if is_current and group.keys() <= seen.keys()}
+    tracked = {key for key, group in groups.items() if is_current and group.keys() <= visibility.keys()}
     bodies = {
         key: group
         for key, group in groups.items()
         if len(group) >= (3 if are_dotted or key in tracked else 4)
     }
-    # A skeleton's bones are turned with the body. One or two rigid objects have no other movement.
-    are_bones = sum(marker in turns for group in bodies.values() for marker in group) >= 3
+    # Bones' rotations include the body's. With only one or two rigid objects, they are the movement itself.
+    are_bones = sum(marker in rotations for group in bodies.values() for marker in group) >= 3
     subjects = []
     for key, group in bodies.items():
-        others = [place for channels in group.values() for place in channels[3:]]
+        others = [index for channels in group.values() for index in channels[3:]]
         for marker in group:
-            others += turns.get(marker, []) * are_bones + seen.get(marker, []) * is_current
+            others += rotations.get(marker, []) * are_bones + visibility.get(marker, []) * is_current
         markers = [channels[:3] for channels in group.values()]
         subjects.append(Subject(markers, others, key in tracked or len(group) > _MOST_WORN))
     return subjects
@@ -145,20 +147,23 @@ def _markers(found: dict[int, Coordinate], is_current: bool) -> dict[tuple[str, 
     """The channels of each marker. Where there is both an x_0 and an X_0, those are two markers."""
     spelled = {(each.marker, each.axis) for each in found.values()}
     axes: defaultdict[tuple[str, bool], dict[str, int]] = defaultdict(dict)
-    has_twins = is_current and any(
+    is_case_sensitive = is_current and any(
         (marker, axis.swapcase()) in spelled for marker, axis in spelled if axis.isalpha()
     )
     doubtful = set()
-    for place, (marker, axis, kind) in found.items():
-        key, quantity = (marker.lower(), has_twins and axis.isupper()), kind.lower().rpartition(":")[2]
-        if not _NO_PLACE.search(quantity):
-            axes[key][axis.lower()] = place
-            doubtful |= {key} if _PERHAPS_NO_PLACE.search(quantity) else set()
+    for index, (marker, axis, kind) in found.items():
+        key, quantity = (
+            (marker.lower(), is_case_sensitive and axis.isupper()),
+            kind.lower().rpartition(":")[2],
+        )
+        if not _NOT_POSITION.search(quantity):
+            axes[key][axis.lower()] = index
+            doubtful |= {key} if _MAYBE_NOT_POSITION.search(quantity) else set()
     markers = {}
-    for key, places in axes.items():
-        letters = "".join(sorted(places))
+    for key, indices in axes.items():
+        letters = "".join(sorted(indices))
         if letters == "xyz" or (is_current and (letters == "xy" or (letters.isdigit() and len(letters) > 1))):
-            markers[key] = [places[letter] for letter in letters] + [NO_AXIS] * (len(letters) == 2)
+            markers[key] = [indices[letter] for letter in letters] + [NO_AXIS] * (len(letters) == 2)
     # Among many markers, LACC is a shoulder and no accelerometer.
     doubtful &= markers.keys()
     are_few = 3 * len(doubtful) <= len(markers)
@@ -166,12 +171,12 @@ def _markers(found: dict[int, Coordinate], is_current: bool) -> dict[tuple[str, 
 
 
 def _companions(names: Sequence[str]) -> tuple[dict[str, list[int]], dict[str, list[int]]]:
-    """By marker: the channels of its rotation, and those that say how well it is seen."""
-    turns: dict[str, list[int]] = {}
-    seen: dict[str, list[int]] = {}
-    for place, name in enumerate(map(str.lower, names)):
-        if match := _TURN.fullmatch(name):
-            turns.setdefault(match[1], []).append(place)
-        elif match := _SEEN_LAST.fullmatch(name) or _SEEN_FIRST.fullmatch(name):
-            seen.setdefault("".join(match.groups("")), []).append(place)
-    return turns, seen
+    """By marker: the channels of its rotation, and those of its visibility."""
+    rotations: dict[str, list[int]] = {}
+    visibility: dict[str, list[int]] = {}
+    for index, name in enumerate(map(str.lower, names)):
+        if match := _ROTATION.fullmatch(name):
+            rotations.setdefault(match[1], []).append(index)
+        elif match := _VISIBILITY_LAST.fullmatch(name) or _VISIBILITY_FIRST.fullmatch(name):
+            visibility.setdefault("".join(match.groups("")), []).append(index)
+    return rotations, visibility

@@ -18,7 +18,7 @@ from streamseg.offline.corpus import Corpus
 LONGEST_SEGMENT = 2_000
 # The most entries, of 8 bytes each, in the table that finds the best boundaries for a count.
 MAX_CELLS = 20_000_000
-# One number needs no more evidence than this many units at the start of a recording give.
+# The prior is estimated from this many units at the start of a recording.
 _UNITS_FOR_PRIOR = 5_000
 _PRIOR_RANGE = (1e-3, 10.0)
 
@@ -35,7 +35,7 @@ class _Recording(NamedTuple):
         offsets = self.offsets[-1] - self.offsets[::-1]
         return _Recording(self.symbols[::-1].copy(), offsets, self.size, self.log_odds[::-1].copy())
 
-    def opening(self, units: int) -> "_Recording":
+    def prefix(self, units: int) -> "_Recording":
         offsets = self.offsets[: units + 1]
         return _Recording(self.symbols[: offsets[-1]], offsets, self.size, self.log_odds[: units + 1])
 
@@ -50,18 +50,17 @@ class BayesSeg:
 
     def probabilities(self) -> Floats:
         """Each unit's probability of a switch, when switches come at a constant rate of one per L."""
-        chances = []
+        probabilities = []
         for recording, prior in zip(self._recordings, self.priors, strict=True):
             before, after = self._forward(recording, prior), self._forward(recording.reversed(), prior)[::-1]
-            chances.append(np.exp(before + recording.log_odds + after - before[-1])[:-1])
-        return np.concatenate(chances).clip(max=1.0)
+            probabilities.append(np.exp(before + recording.log_odds + after - before[-1])[:-1])
+        return np.concatenate(probabilities).clip(max=1.0)
 
     def best(self, recording: int, segments: int) -> list[int]:
         """The likeliest boundaries for that many segments, or for one a unit if there are too few units.
 
-        Where the count calls for it, the longest segment is stretched to twice the mean. Where units times
-        segments exceeds `MAX_CELLS`, the count so far is kept in a band around an even pace, and the
-        answer is the best within that band.
+        The limit on a segment's length is raised to twice the mean if need be. If units times segments
+        exceeds `MAX_CELLS`, the search is confined to a band around even spacing.
         """
         chosen = self._recordings[recording]
         units = len(chosen.offsets) - 1
@@ -77,9 +76,9 @@ class BayesSeg:
         return _forward(recording, *_tables(recording, prior), self._longest)
 
     def _likeliest_prior(self, recording: _Recording) -> float:
-        opening = recording.opening(_UNITS_FOR_PRIOR)
+        prefix = recording.prefix(_UNITS_FOR_PRIOR)
         low, high = map(math.log, _PRIOR_RANGE)
-        return math.exp(_maximise(lambda power: self._forward(opening, math.exp(power))[-1], low, high))
+        return math.exp(_maximise(lambda power: self._forward(prefix, math.exp(power))[-1], low, high))
 
 
 def _recording(corpus: Corpus, first: int, end: int) -> _Recording:
@@ -92,7 +91,7 @@ def _recording(corpus: Corpus, first: int, end: int) -> _Recording:
 
 
 def _tables(recording: _Recording, prior: float) -> tuple[Floats, Floats]:
-    """A token's log chance is the first at its symbol's count so far, less the second at the total."""
+    """Log numerators by a symbol's count, and log denominators by the total, of a token's probability."""
     counts = np.arange(len(recording.symbols))
     return np.log(counts + prior), np.log(counts + recording.size * prior)
 
@@ -116,7 +115,7 @@ def _forward(recording: _Recording, numerators: Floats, denominators: Floats, lo
     forward, evidence, counts = np.zeros(units + 1), np.zeros(units), np.zeros(recording.size, np.int64)
     for end in range(1, units + 1):
         earliest = max(end - longest, 0)
-        _weigh_segments(recording, numerators, denominators, earliest, end, counts, evidence)
+        _segment_evidence(recording, numerators, denominators, earliest, end, counts, evidence)
         top, total = -np.inf, 0.0
         for start in range(earliest, end):
             evidence[start] += forward[start] + recording.log_odds[start]
@@ -133,13 +132,13 @@ def _forward(recording: _Recording, numerators: Floats, denominators: Floats, lo
 def _best_starts(
     recording: _Recording, numerators: Floats, denominators: Floats, longest: int, fewest: Ints, best: Floats
 ) -> Ints:
-    """`best[u, c]` becomes the most log evidence of the first u units in `fewest[u] + c` segments."""
+    """`best[u, c]` becomes the greatest log evidence of the first u units in `fewest[u] + c` segments."""
     units, width = len(best) - 1, best.shape[1]
     evidence, counts = np.zeros(units), np.zeros(recording.size, np.int64)
     best[0, 0] = 0.0
     for end in range(1, units + 1):
         earliest = max(end - longest, 0)
-        _weigh_segments(recording, numerators, denominators, earliest, end, counts, evidence)
+        _segment_evidence(recording, numerators, denominators, earliest, end, counts, evidence)
         for start in range(earliest, end):
             shift, gain = fewest[end] - fewest[start] - 1, evidence[start]
             shorter, longer = best[start, max(shift, 0) :], best[end, max(-shift, 0) :]
@@ -149,7 +148,7 @@ def _best_starts(
     starts, end = np.zeros(fewest[units] + width - 1, np.int64), units
     for count in range(len(starts) - 1, 0, -1):
         earliest, top = max(end - longest, 0), -np.inf
-        _weigh_segments(recording, numerators, denominators, earliest, end, counts, evidence)
+        _segment_evidence(recording, numerators, denominators, earliest, end, counts, evidence)
         for start in range(earliest, end):
             column = count - fewest[start]
             if 0 <= column < width and best[start, column] + evidence[start] > top:
@@ -159,7 +158,7 @@ def _best_starts(
 
 
 @kernel
-def _weigh_segments(
+def _segment_evidence(
     recording: _Recording,
     numerators: Floats,
     denominators: Floats,

@@ -1,7 +1,7 @@
-"""Moves that change many labels at once, and keep the switching-topic model's posterior exactly.
+"""Block moves for the switching-topic model. They change many labels, and leave the posterior invariant.
 
 Under a sparse prior a token can hardly take a topic that its segment lacks, and a switch can hardly pass
-a token whose topic the other side lacks. One variable at a time, each holds the other in place.
+a token whose topic the other side lacks. Single-site Gibbs sampling therefore mixes slowly.
 """
 
 import math
@@ -11,6 +11,7 @@ import numpy as np
 
 from streamseg.arrays import Flags, Floats, Ints, kernel
 from streamseg.inference.gibbs import Labels, Symbols
+from streamseg.offline.sampling import choose_index
 
 
 class Tokens(NamedTuple):
@@ -26,9 +27,9 @@ class Tokens(NamedTuple):
 
 @kernel
 def replace_topics(tokens: Tokens, edges: Ints, uniforms: Floats) -> None:
-    """In each segment, give all tokens that share a random token's topic a new one, of those the rest lack.
+    """In each segment, pick a random token's topic and replace it by one that no other token there has.
 
-    Equation 6 is the same for every such choice, so equation 4 alone decides. `uniforms` has two a segment.
+    Equation 6 is the same for every such choice, so equation 4 alone decides. `uniforms` is segment x 2.
     """
     symbols, labels, counts, totals, _, beta = tokens
     topic_count, mass = len(totals), len(counts) * beta
@@ -55,7 +56,7 @@ def replace_topics(tokens: Tokens, edges: Ints, uniforms: Floats) -> None:
                     total += weights[topic]
                 seen[symbol] += 1
                 size += 1
-        new = _choose(weights, uniforms[segment, 1] * total)
+        new = choose_index(weights, uniforms[segment, 1] * total)
         totals[new] += size
         for token in range(first, end):
             if labels[token] == old:
@@ -78,10 +79,9 @@ def redraw_windows(
 
     A window is the units between two `cuts`, and never spans recordings. The proposal is no switch or, as
     often, one at any unit but the window's first. Labels follow one by one, each given those before it.
-    Metropolis-Hastings then weighs each state by its posterior over its chance of being proposed.
+    Metropolis-Hastings then accepts or rejects the proposal.
     """
-    symbols, labels, counts, totals, alpha, _ = tokens
-    topic_count, units = len(totals), len(switches)
+    labels, alpha, topic_count, units = tokens.labels, tokens.alpha, len(tokens.totals), len(switches)
     # The labels that the window's first and last segment have outside it.
     before, after = np.zeros(topic_count), np.zeros(topic_count)
     scratch, proposed = np.zeros((3, topic_count)), np.zeros(len(labels), np.int8)
@@ -98,7 +98,7 @@ def redraw_windows(
             after[:] = 0.0
             _add_labels(after, labels, offsets[end], offsets[next_switch], 1.0)
 
-        # A switch at `begin` stands for none inside.
+        # `old` and `new` are the switch inside the window, or `begin` if there is none.
         old, inside, places = begin, 0, end - begin - 1
         for unit in range(begin + 1, end):
             if switches[unit]:
@@ -107,35 +107,23 @@ def redraw_windows(
         new = begin + 1 + place if place < places else begin
         if inside <= 1 and new != old:
             first, last = offsets[begin], offsets[end]
-            for token in range(first, last):
-                counts[symbols[token], labels[token]] -= 1
-                totals[labels[token]] -= 1
-            splitting = math.log(odds * places) - _log_joining(before, after, alpha)
-            gain = 0.0
+            _count(tokens, labels, first, last, -1.0)
+            splitting = math.log(odds * places) - _log_merge_ratio(before, after, alpha)
+            log_acceptance = 0.0
             for switch, drawing in ((old, False), (new, True)):
                 split = offsets[switch] if switch > begin else -1
+                chosen = proposed if drawing else labels
                 weight = _allocate(
-                    tokens,
-                    proposed if drawing else labels,
-                    first,
-                    split,
-                    last,
-                    before,
-                    after,
-                    scratch,
-                    token_uniforms,
-                    drawing,
+                    tokens, chosen, first, split, last, before, after, scratch, token_uniforms, drawing
                 )
-                gain += (weight + (splitting if switch > begin else 0.0)) * (1 if drawing else -1)
-            if window_uniforms[window, 1] < math.exp(gain):
+                log_acceptance += (weight + (splitting if switch > begin else 0.0)) * (1 if drawing else -1)
+            if window_uniforms[window, 1] < math.exp(log_acceptance):
                 for unit in range(begin + 1, end):
                     switches[unit] = unit == new
                 for token in range(first, last):
                     labels[token] = proposed[token]
                 old = new
-            for token in range(first, last):
-                counts[symbols[token], labels[token]] += 1
-                totals[labels[token]] += 1
+            _count(tokens, labels, first, last, 1.0)
 
         if old > begin:
             before[:] = 0.0
@@ -155,9 +143,10 @@ def _allocate(
     uniforms: Floats,
     drawing: bool,
 ) -> float:
-    """The log chance of uncounted tokens' symbols, each given the `labels` before it, drawn here if asked.
+    """Sequential allocation: the log probability of uncounted tokens, each given the `labels` before it.
 
-    Tokens from `split` on join the labels `after`, and the rest those `before`. At -1 all are one segment.
+    With `drawing`, the labels are drawn on the way. Tokens from `split` on share a segment with the label
+    counts `after`, and the rest with those `before`. If `split` is -1, all are one segment.
     """
     symbols, _, counts, totals, alpha, beta = tokens
     mixture, scales, weights = scratch[0], scratch[1], scratch[2]
@@ -178,22 +167,20 @@ def _allocate(
         if chance < 1e-100:
             log_chance, chance = log_chance + math.log(chance), 1.0
         if drawing:
-            labels[token] = _choose(weights, uniforms[token] * total)
+            labels[token] = choose_index(weights, uniforms[token] * total)
         label = labels[token]
         counts[symbol, label] += 1
         totals[label] += 1
         mixture[label] += 1
         scales[label] = mixture[label] / (totals[label] + mass)
         size += 1
-    for token in range(first, end):
-        counts[symbols[token], labels[token]] -= 1
-        totals[labels[token]] -= 1
+    _count(tokens, labels, first, end, -1.0)
     return log_chance + math.log(chance)
 
 
 @kernel
-def _log_joining(before: Floats, after: Floats, alpha: float) -> float:
-    """Equation 6 for these labels as one segment, over the same as two."""
+def _log_merge_ratio(before: Floats, after: Floats, alpha: float) -> float:
+    """The log ratio of equation 6 for these label counts as one segment and as two."""
     ratio = left = right = 0.0
     for topic in range(len(before)):
         if before[topic] and after[topic]:
@@ -210,16 +197,13 @@ def _log_rising(base: float, count: float) -> float:
 
 
 @kernel
-def _add_labels(histogram: Floats, labels: Labels, first: int, end: int, amount: float) -> None:
+def _count(tokens: Tokens, labels: Labels, first: int, end: int, amount: float) -> None:
     for token in range(first, end):
-        histogram[labels[token]] += amount
+        tokens.counts[tokens.symbols[token], labels[token]] += amount
+        tokens.totals[labels[token]] += amount
 
 
 @kernel
-def _choose(weights: Floats, pointer: float) -> int:
-    """Where the running sum passes `pointer`. Rounding never leads to a weight of zero."""
-    choice = 0
-    for place in range(len(weights)):
-        if weights[place] and pointer >= 0:
-            choice, pointer = place, pointer - weights[place]
-    return choice
+def _add_labels(histogram: Floats, labels: Labels, first: int, end: int, amount: float) -> None:
+    for token in range(first, end):
+        histogram[labels[token]] += amount

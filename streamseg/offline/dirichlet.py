@@ -10,7 +10,7 @@ from streamseg.arrays import Flags, Floats
 from streamseg.inference.gibbs import Labels
 from streamseg.offline.corpus import Corpus
 
-# Odds beyond e to this power are as good as certain, and further out they would round to 0 or infinity.
+# Log odds are clipped to this, so that the odds never round to 0 or infinity.
 _LOG_ODDS_LIMIT = 200.0
 
 
@@ -21,7 +21,7 @@ def tally(rows: NDArray[np.integer[Any]], labels: Labels, row_count: int, topics
 
 
 def log_evidence(counts: Floats, prior: float) -> float:
-    """Of sequences with these counts, one a row, each from its own draw of a symmetric Dirichlet."""
+    """The Dirichlet-multinomial log likelihood of sequences with these counts, one sequence a row."""
     return _log_rising(counts, prior) - _log_rising(counts.sum(axis=-1), counts.shape[-1] * prior)
 
 
@@ -31,12 +31,12 @@ def log_risings(prior: float, most: int) -> Floats:
 
 
 def draw_log_gammas(shapes: Floats, random: np.random.Generator) -> Floats:
-    """Drawn as logarithms, since at a shape of 0.01 one Gamma variate in 2,000 underflows."""
+    """The logarithms of Gamma variates, since at a shape of 0.01 one variate in 2,000 underflows."""
     return np.log(random.standard_gamma(shapes + 1)) - random.standard_exponential(shapes.shape) / shapes
 
 
 def switch_counts(corpus: Corpus, switches: Flags) -> Floats:
-    """n0 and n1 of equation 3. A recording's first unit has no choice, and counts in neither."""
+    """n0 and n1 of equation 3. A recording's first unit is always a switch, and counts in neither."""
     segments = np.count_nonzero(switches)
     return np.array([corpus.units - segments, segments - (len(corpus.firsts) - 1)], np.float64)
 

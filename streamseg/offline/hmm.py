@@ -1,6 +1,6 @@
 """The switching-topic paper's comparison (figure 1B): all of a segment's tokens come from one state.
 
-At a switch the chain moves to any other state with equal chance, so the switches are the changes of state.
+At a switch the chain moves uniformly to any other state, so the switches are the changes of state.
 """
 
 import math
@@ -19,8 +19,9 @@ from streamseg.offline.dirichlet import (
     switch_counts,
     tally,
 )
+from streamseg.offline.sampling import choose_index
 
-# Where annealing starts: a prior flat enough for a unit to try a state that has not met its symbols.
+# Where annealing starts: a prior flat enough for a unit to try a state that lacks its symbols.
 HOT_BETA = 1.0
 
 
@@ -102,9 +103,7 @@ def _draw_path(
         for token in range(offsets[unit], offsets[unit + 1]):
             for state in range(states):
                 weights[state] += log_emissions[symbols[token], state]
-        top, total = -np.inf, 0.0
-        for state in range(states):
-            top = max(top, weights[state])
+        top, total = weights.max(), 0.0
         for state in range(states):
             weights[state] = math.exp(weights[state] - top)
             total += weights[state]
@@ -114,7 +113,7 @@ def _draw_path(
         followed = unit + 1 < units and not openings[unit + 1]
         for state in range(states):
             weights[state] = filtered[unit, state] * (odds if followed and state != path[unit + 1] else 1.0)
-        path[unit] = _choose(weights, uniforms[unit])
+        path[unit] = choose_index(weights, uniforms[unit] * weights.sum())
 
 
 @kernel
@@ -137,8 +136,7 @@ def _sweep_units(
         for token in range(first, end):
             counts[symbols[token], old] -= 1
         totals[old] -= end - first
-        for state in range(states):
-            weights[state] = 1.0
+        weights[:] = 1.0
         if not openings[unit]:
             weights[path[unit - 1]] /= odds
         if unit + 1 < units and not openings[unit + 1]:
@@ -154,21 +152,9 @@ def _sweep_units(
                 total += weights[state]
             for state in range(states):
                 weights[state] /= total
-        new = _choose(weights, uniforms[unit])
+        new = choose_index(weights, uniforms[unit] * weights.sum())
         for token in range(first, end):
             for state in range(states):
                 counts[symbols[token], state] -= state != new
         totals[new] += end - first
         path[unit] = new
-
-
-@kernel
-def _choose(weights: Floats, uniform: float) -> int:
-    total = 0.0
-    for weight in weights:
-        total += weight
-    pointer, choice = uniform * total, 0
-    while choice < len(weights) - 1 and pointer >= weights[choice]:
-        pointer -= weights[choice]
-        choice += 1
-    return choice

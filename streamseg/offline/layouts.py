@@ -16,11 +16,11 @@ def layouts_of(corpus: Corpus, labels: Labels, reach: int) -> Ints:
     recordings = [each for each in np.split(labels, corpus.offsets[corpus.firsts[1:-1]]) if len(each)]
     shown = np.linspace(0, len(recordings) - 1, min(len(recordings), MOST_LAYOUTS)).round().astype(int)
     return np.array(
-        [[_leading(recordings[row], at, reach) for at in range(LAYOUT_COLUMNS)] for row in shown], np.int64
+        [[_commonest(recordings[row], at, reach) for at in range(LAYOUT_COLUMNS)] for row in shown], np.int64
     )
 
 
-def _leading(labels: Labels, column: int, reach: int) -> int:
+def _commonest(labels: Labels, column: int, reach: int) -> int:
     begin, end = (
         max(edge, 0) * len(labels) // LAYOUT_COLUMNS for edge in (column - reach, column + reach + 1)
     )

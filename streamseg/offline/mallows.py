@@ -19,9 +19,9 @@ from streamseg.order import RIGID, Order
 
 # The paper's prior on a dispersion: its mode, and its weight as a share of the recordings.
 USUAL_DISPERSION, PRIOR_SHARE = 1.0, 0.1
-# The power of the symbols' evidence. Words come in bursts, so each tells less than an independent draw would.
+# The exponent that tempers the likelihood. Words come in bursts, so each tells less than an independent draw.
 # Burn-in starts lower still, or a run would stay in the topic that it first got.
-WEIGHT, COLD_WEIGHT = 0.6, 0.15
+WEIGHT, INITIAL_WEIGHT = 0.6, 0.15
 # How many topics of a recording may change their place in one sweep. Each costs three passes over all runs.
 REINSERTIONS = 2
 
@@ -60,10 +60,10 @@ class MallowsSampler:
         self._totals, self._bags = np.zeros((2, self.topics), np.int64)
         for recording in range(len(self._slots)):
             self._count(recording, 1)
-        self._follow_runs()
+        self._label_units()
 
     def iterate(self, warmth: float) -> Floats:
-        weight = 1 / annealed(1 / WEIGHT, 1 / COLD_WEIGHT, warmth)
+        weight = 1 / annealed(1 / WEIGHT, 1 / INITIAL_WEIGHT, warmth)
         # Words can outweigh any finite dispersion, so the constrained variant is never offered a move.
         may_reorder = self._fixed != RIGID
         moves = self.random.integers(self.topics, size=(len(self._slots), REINSERTIONS * may_reorder))
@@ -73,7 +73,7 @@ class MallowsSampler:
             self._recentre()
         if self._fixed is None:
             self.draw_dispersions()
-        self._follow_runs()
+        self._label_units()
         return self.switches.astype(np.float64)
 
     def redraw(self, recording: int, moved: Ints, weight: float) -> None:
@@ -88,32 +88,32 @@ class MallowsSampler:
         self._count(recording, 1)
 
     def draw_dispersions(self) -> None:
-        seen, imagined = len(self._slots), PRIOR_SHARE * len(self._slots)
+        seen, pseudo_count = len(self._slots), PRIOR_SHARE * len(self._slots)
         for topic, inversions in enumerate(orderings.inversions_of(self.orderings).sum(axis=0)[:-1]):
             choices = self.topics - topic
-            inversions += imagined * orderings.mean_inversions(USUAL_DISPERSION, choices)
+            inversions += pseudo_count * orderings.mean_inversions(USUAL_DISPERSION, choices)
             self.dispersions[topic] = orderings.draw_dispersion(
-                self.dispersions[topic], choices, inversions, seen + imagined, self.random
+                self.dispersions[topic], choices, inversions, seen + pseudo_count, self.random
             )
 
     def log_probability(self) -> float:
-        """Given the dispersions. A bag counts in all the sequences that sort to it."""
+        """The joint, given the dispersions. A bag's probability sums over all sequences that sort to it."""
         bags = log_evidence(self._bags.astype(np.float64), self.alpha)
         bags -= sum(math.lgamma(length + 1) for length in self.lengths.ravel().tolist())
         words = log_evidence(self.counts.T.astype(np.float64), self.beta)
-        return bags + WEIGHT * words + orderings.log_chance(self.orderings, self.dispersions)
+        return bags + WEIGHT * words + orderings.log_probability(self.orderings, self.dispersions)
 
     def order(self) -> Order:
         spans = np.zeros(self.topics)
         for recording in range(len(self._slots)):
             units = self.corpus.span(recording)
             np.add.at(spans, self.path[units], unit_lengths(self.corpus.positions[units]))
-        holders = np.count_nonzero(self.lengths, axis=0)
-        parts = self.dispersions, holders / len(self._slots), spans / holders.clip(1)
+        occurrences = np.count_nonzero(self.lengths, axis=0)
+        parts = self.dispersions, occurrences / len(self._slots), spans / occurrences.clip(1)
         return Order(*(tuple(part.tolist()) for part in parts))
 
     def _recentre(self) -> None:
-        """Number the topics as the recordings order them. No one recording could move the centre."""
+        """Renumber the topics in their consensus order, which moves in single recordings cannot reach."""
         usual = orderings.consensus(self.orderings, np.sign(self.lengths))
         self.orderings = np.argsort(usual)[self.orderings]
         self.lengths, self.counts = self.lengths.take(usual, axis=1), self.counts.take(usual, axis=1)
@@ -131,7 +131,7 @@ class MallowsSampler:
         np.add.at(self._totals, topics, sign * (slots.offsets[1:] - slots.offsets[:-1]))
         self._bags += sign * self.lengths[recording]
 
-    def _follow_runs(self) -> None:
+    def _label_units(self) -> None:
         """`path` is each unit's topic. All tokens take it, even those that the slots leave out."""
         paths = [np.repeat(self._slot_topics(at), np.diff(each.edges)) for at, each in enumerate(self._slots)]
         self.path = np.concatenate(paths).astype(np.int8)

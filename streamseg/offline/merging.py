@@ -1,7 +1,7 @@
 """Ranks candidate boundaries by how much the topics differ across them.
 
-The paper's model is sure of several times as many switches as people mark, so their probabilities tie at 1.
-The evidence behind those probabilities still tells a change of subject from a passing remark.
+The paper's model gives probability 1 to several times as many switches as people mark, so they tie.
+Their Bayes factors still tell a change of subject from a passing remark.
 """
 
 import heapq
@@ -18,20 +18,19 @@ from streamseg.offline.peaks import Peaks
 def rank_by_merging(
     offsets: Ints, candidates: Ints, draws: Sequence[Labels], topics: int, alpha: float = 0.01
 ) -> Peaks:
-    """Merge one recording's segments, the most alike first, and rank each candidate by how long it lasts.
+    """Merge one recording's segments, the most alike first, and rank the candidates removed last highest.
 
     `offsets` is the recording's part of `Corpus.offsets`, end included, and `candidates` are units from its
     start. `draws` label the whole corpus, and may come from different chains. A strength is the log Bayes
-    factor of equation 8 at which the candidate went, as a mean over the draws, so any threshold or count
-    gives a stage of the merging.
+    factor of equation 8 at which the candidate was removed, averaged over the draws, so any threshold or
+    count gives a stage of the merging.
     """
     starts = np.union1d(candidates, [0])
     sizes = np.diff(offsets[np.append(starts, len(offsets) - 1)])
     segments = np.repeat(np.arange(len(starts)), sizes)
     own = slice(offsets[0], offsets[-1])
-    counts = np.stack([tally(segments, draw[own], len(starts), topics) for draw in draws], axis=1).astype(
-        np.int64
-    )
+    tallies = [tally(segments, draw[own], len(starts), topics) for draw in draws]
+    counts = np.stack(tallies, axis=1).astype(np.int64)
     by_topic, by_total = (log_risings(prior, len(segments)) for prior in (alpha, topics * alpha))
 
     def evidence(histograms: Ints) -> float:
@@ -41,14 +40,14 @@ def rank_by_merging(
     factors: dict[int, float] = {}
     queue: list[tuple[float, int]] = []
 
-    def weigh(segment: int) -> None:
+    def enqueue(segment: int) -> None:
         if 0 < segment < len(starts):
             left, right = counts[previous[segment]], counts[segment]
             factors[segment] = evidence(left) + evidence(right) - evidence(left + right)
             heapq.heappush(queue, (factors[segment], segment))
 
     for segment in range(len(starts)):
-        weigh(segment)
+        enqueue(segment)
     merged: dict[int, float] = {}
     while queue:
         factor, segment = heapq.heappop(queue)
@@ -58,7 +57,7 @@ def rank_by_merging(
         before, after = previous[segment], following[segment]
         counts[before] += counts[segment]
         following[before], previous[after] = after, before
-        weigh(before)
-        weigh(after)
+        enqueue(before)
+        enqueue(after)
     strengths = np.maximum.accumulate(np.array(list(merged.values())))
     return Peaks(starts[list(merged)][::-1], strengths[::-1])

@@ -19,14 +19,14 @@ Random = np.random.Generator
 
 
 class Method(NamedTuple):
-    """`start` takes the material, the number of topics and the chain's own randomness."""
+    """`start` makes a sampler from the corpus, the number of topics and the chain's random generator."""
 
     start: Callable[[Material, int, Random], Sampler]
     iterations: int
 
 
 def _segments(corpus: Corpus) -> int:
-    """One to an L."""
+    """The expected number of segments: one per L, and at least one a recording."""
     return sum(max(round(last), 1) for last in corpus.positions[corpus.firsts[1:] - 1].tolist())
 
 

@@ -15,7 +15,7 @@ class Peaks(NamedTuple):
 
 
 def nearby(positions: Floats, probabilities: Floats, radius: float) -> Floats:
-    """The number of switches expected within `radius` of each unit. The recording's start is none."""
+    """The number of switches expected within `radius` of each unit. The first unit does not count."""
     passed = np.concatenate([[0.0, 0.0], probabilities[1:].cumsum()])
     return np.asarray(
         passed[positions.searchsorted(positions + radius, "right")]
@@ -24,7 +24,7 @@ def nearby(positions: Floats, probabilities: Floats, radius: float) -> Floats:
 
 
 def find_peaks(positions: Floats, probabilities: Floats, radius: float, gap: float) -> Peaks:
-    """Places at least `gap` from each other and from the start, and half that from the last unit."""
+    """Non-maximum suppression: peaks lie `gap` from each other and the start, and half that from the end."""
     strengths = nearby(positions, probabilities, radius)
     free = (positions - positions[0] >= gap) & (positions[-1] - positions >= gap / 2)
     free[0], units = False, []
@@ -38,7 +38,7 @@ def find_peaks(positions: Floats, probabilities: Floats, radius: float, gap: flo
 
 
 def enough_peaks(positions: Floats, probabilities: Floats, radius: float, gap: float, count: int) -> Ints:
-    """At least that many, or every unit but the first. A count that L does not expect shrinks the lengths."""
+    """At least `count` peaks, or every unit but the first. `radius` and `gap` shrink until they fit."""
     scale = min((positions[-1] - positions[0]) / (count + 1), 1.0)
     for shrunk in (scale, scale / 4, 0.0):
         units = find_peaks(positions, probabilities, radius * shrunk, gap * shrunk).units

@@ -7,34 +7,33 @@ from streamseg.arrays import Floats, Ints, kernel
 
 Points = NDArray[np.float32]
 
-# The codes are placed by at most this many samples each.
+# The centres are fitted to a subsample of this many points per code.
 _SAMPLES_PER_CODE = 150
 _ROUNDS = 30
 
 
 def quantise(points: Points, codes: int, random: np.random.Generator) -> Ints:
     """Each point's code. Codes count from 0 without a gap, and are fewer if the points are too alike."""
-    some = points[np.sort(random.permutation(len(points))[: codes * _SAMPLES_PER_CODE])]
-    centres = _spread_out(some, codes, random)
+    subsample = points[np.sort(random.permutation(len(points))[: codes * _SAMPLES_PER_CODE])]
+    centres = _initial_centres(subsample, codes, random)
     for _ in range(_ROUNDS):
-        centres = means(some, _assigned(some, centres)).astype(np.float32)
+        centres = means(subsample, _assigned(subsample, centres)).astype(np.float32)
     return _assigned(points, centres)
 
 
 def means(points: Points, codes: Ints) -> Floats:
-    """Code x feature."""
-    return (
-        np.stack([np.bincount(codes, feature) for feature in points.T], axis=1) / np.bincount(codes)[:, None]
-    )
+    """The mean point of each code, as code x feature."""
+    sums = np.stack([np.bincount(codes, feature) for feature in points.T], axis=1)
+    return sums / np.bincount(codes)[:, None]
 
 
 def explained_variance(points: Points, codes: Ints) -> float:
     total = float(points.var(axis=0, dtype=np.float64).sum())
-    left = float(((points - means(points, codes)[codes]) ** 2).mean(axis=0).sum())
-    return max(1 - left / total, 0.0) if total else 1.0
+    residual = float(((points - means(points, codes)[codes]) ** 2).mean(axis=0).sum())
+    return max(1 - residual / total, 0.0) if total else 1.0
 
 
-def _spread_out(points: Points, codes: int, random: np.random.Generator) -> Points:
+def _initial_centres(points: Points, codes: int, random: np.random.Generator) -> Points:
     """The seeding of k-means++."""
     chosen, distances = [int(random.integers(len(points)))], np.full(len(points), np.inf)
     while len(chosen) < codes:

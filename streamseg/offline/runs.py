@@ -25,7 +25,7 @@ def score_runs(
     shapes: Floats,
     weight: float,
 ) -> Floats:
-    """The symbols' evidence, times `weight`, and the bag's, whose topics have a Dirichlet of these `shapes`.
+    """Each run's log likelihood times `weight`, plus its length's log prior under Dirichlet `shapes`.
 
     `counts` (symbol x topic) and `totals` are those of the other recordings. `by_symbol` and `by_total` are
     the log rising factorials of the prior on one symbol, and on all.
@@ -111,14 +111,13 @@ def insertion_evidence(scores: Floats, others: Ints, topic: int) -> Floats:
 
 @kernel
 def _sums(scores: Floats, ordering: Ints, forwards: bool) -> Floats:
-    """`sums[p, i]`: the topics before place p fill all before edge i; or those from p on, all after it."""
+    """Forward or backward log sums over all lengths.
+
+    In `sums[p, i]` the topics before place p fill the slots before edge i, or those from p on fill the rest.
+    """
     places, edges = len(ordering), scores.shape[1]
-    sums = np.zeros((places + 1, edges))
-    for edge in range(edges):
-        if forwards and edge > 0:
-            sums[0, edge] = -np.inf
-        if not forwards and edge < edges - 1:
-            sums[places, edge] = -np.inf
+    sums = np.full((places + 1, edges), -np.inf)
+    sums[(0, 0) if forwards else (places, edges - 1)] = 0.0
     for step in range(places):
         place = step if forwards else places - 1 - step
         for edge in range(edges):
@@ -145,7 +144,7 @@ def _log_dot(one: Floats, other: Floats) -> float:
 
 @kernel
 def _choose(one: Floats, other: Floats, uniform: float) -> int:
-    """An index, by the terms of `_log_dot`. Rounding never leads to an impossible one."""
+    """Draw an index in proportion to the terms of `_log_dot`. Rounding never selects an impossible one."""
     total, choice = _log_dot(one, other), 0
     for index in range(len(one)):
         chance = math.exp(one[index] + other[index] - total)

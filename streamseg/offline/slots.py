@@ -1,8 +1,8 @@
-"""Recordings as the ordered model sees them: a bounded number of slots, each with one topic.
+"""Divides each recording, for the Mallows model, into a bounded number of slots with one topic each.
 
 Some words belong to a whole recording more than to any part of it, such as the name of its subject. They
 would make topics of recordings that are alike, in place of the sections that all recordings share. So a
-symbol does not count in a recording that it pervades.
+recording's background symbols are left out of its slots.
 """
 
 from typing import NamedTuple
@@ -12,10 +12,10 @@ import numpy as np
 from streamseg.arrays import Flags, Floats, Ints
 from streamseg.offline.corpus import Corpus
 
-# Weighing every run takes the square of this.
+# Scoring every run takes time in the square of this.
 MAX_SLOTS = 200
-# A symbol pervades a recording if it is in each of so many equal parts, so that it cannot mark a place, and
-# so many times as dense as in the corpus, so that it is no mark of a long topic that all recordings have.
+# A background symbol occurs in each of `_PARTS` equal parts of a recording, and `_DENSER` times as often as
+# in the corpus. The second condition spares the symbols of a long topic that all recordings have.
 _PARTS, _DENSER = 3, 2.0
 
 
@@ -37,12 +37,12 @@ class Slots(NamedTuple):
 
 
 def slots_of(corpus: Corpus) -> list[Slots]:
-    """For each recording."""
+    """Each recording's slots, without its background symbols."""
     densities = np.bincount(corpus.symbols) / max(len(corpus.symbols), 1)
     found = []
     for recording in range(len(corpus.firsts) - 1):
         slots = _all_slots(corpus, recording)
-        kept = ~_pervades(slots, densities)
+        kept = ~_is_background(slots, densities)
         found.append(_slots(slots.edges, slots.symbols[kept], slots.places[kept], slots.uses[kept]))
     return found
 
@@ -68,7 +68,7 @@ def _slots(edges: Ints, symbols: Ints, places: Ints, uses: Ints) -> Slots:
     return Slots(edges, offsets, symbols, places, uses)
 
 
-def _pervades(slots: Slots, densities: Floats) -> Flags:
+def _is_background(slots: Slots, densities: Floats) -> Flags:
     """For each of `slots.symbols`."""
     symbols, numbers = np.unique(slots.symbols, return_inverse=True)
     is_in = np.zeros((len(symbols), _PARTS), np.bool_)

@@ -16,9 +16,9 @@ from streamseg.offline.dirichlet import annealed, draw_odds, log_evidence, switc
 
 # Where annealing starts: priors flat enough for a token to try a topic that is new to its segment or symbol.
 HOT_ALPHA = 1.0
-# Beta is this share of a symbol's mean count, since it has to stand up to the counts.
+# Beta is this share of a symbol's mean count, so that it scales with the corpus.
 HOT_BETA_SHARE = 0.01
-# The mean width of an iteration's windows is drawn between these, evenly in its logarithm.
+# The mean width of an iteration's windows is drawn log-uniformly between these.
 WINDOW_UNITS = (3, 60)
 
 
@@ -99,7 +99,7 @@ class SwitchingSampler:
 
     def redraw_windows(self, alpha: float, beta: float) -> None:
         corpus, random = self.corpus, self.random
-        # Where windows lie must not depend on the state, or the reverse of a move would not be as likely.
+        # Detailed balance needs windows that do not depend on the state.
         width = np.exp(random.uniform(*np.log(WINDOW_UNITS)))
         cuts = np.flatnonzero(np.append(corpus.openings() | (random.random(corpus.units) * width < 1), True))
         odds = draw_odds(corpus, self.switches, self.gamma, random)
@@ -129,11 +129,10 @@ def even_switches(corpus: Corpus, segments: int) -> Flags:
 
 
 def random_switches(corpus: Corpus, segments: int, random: np.random.Generator) -> Flags:
-    """That many segments in all, but at least one a recording, with every such segmentation as likely."""
+    """That many segments in all, but at least one a recording, drawn uniformly."""
     switches = corpus.openings()
-    switches[random.choice(np.flatnonzero(~switches), _spare_switches(corpus, segments), replace=False)] = (
-        True
-    )
+    chosen = random.choice(np.flatnonzero(~switches), _spare_switches(corpus, segments), replace=False)
+    switches[chosen] = True
     return switches
 
 

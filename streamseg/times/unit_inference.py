@@ -1,7 +1,7 @@
 """Infers the unit of a recording's times from its first records.
 
-Times are seconds unless the records show otherwise. Speech shows it by its pace, and by taking longer for
-more words, which the messages of a chat do not. Frames show it by coming too seldom to be segmented.
+Times are seconds unless the records show otherwise. For speech the evidence is the time per word, and that
+more words take longer, which is not so in a chat. For frames it is a rate too low to be segmented.
 """
 
 import math
@@ -25,46 +25,47 @@ from streamseg.units import (
     unix_unit,
 )
 
-# Times that are given in no known unit are not used.
+# Times whose unit is unknown are ignored.
 UNKNOWN = "unknown"
 # The most records that it takes to decide.
 MOST_UTTERANCES, MOST_FRAMES = 256, 32
-# Frames that share their stamps wait for longer: for a second at 2 kHz, or for this many values.
+# Frames with equal timestamps are buffered for longer: a second at 2 kHz, or this many values.
 _MOST_SHARING, _MOST_VALUES = 2_048, 250_000
-# In L: no event comes this early, so records can wait for that long at no cost.
+# In L: no event comes this early, so buffering records for that long delays nothing.
 UNEVENTFUL = 0.2
 
 _ADVICE = 'give the first record a "time_unit" such as "s" or "ms", or name a column like start_ms'
 
 # Text is measured in words of this many bytes, which suits every script well enough.
 _WORD_BYTES = 5.5
-# In seconds a word: the usual pace, and how many times slower or quicker a recording's median may be.
+# The usual seconds per word, and how many times slower or quicker a recording's median may be.
 _PACE, _PACE_SPREAD = 0.35, 4.0
-# Paces that no other unit would give, of an utterance by itself and from one start to the next.
+# Ranges of time per word that can only be seconds: by durations, and by the gaps between starts.
 _PLAIN_DURATIONS, _PLAIN_GAPS = (0.08, 5.0), (0.05, 30.0)
 _ABSURD_PACE, _ENOUGH_WORDS = 100.0, 20
-# Student's t of the correlation between words and time: what shows speech, and what is worth waiting on.
+# Student's t of the correlation between words and time: enough to show speech, and to wait for more.
 _SIGNIFICANT, _PROMISING = 3.7, 0.8
 _FEW_UTTERANCES, _TRIED_UTTERANCES, _FEW_FRAMES = 16, 64, 8
 
-# In seconds: the quickest sensor's step, and that of one that is rare.
+# In seconds: the sampling interval of the fastest sensors, and the one below which sensors are rare.
 _SHORTEST_STEP, _RARE_STEP = 4e-4, 2.5e-3
-# Frames in L: too few for a unit to be meant, and enough to rule out a finer one, if rare or if not.
+# Frames per L: the fewest for a plausible unit, and enough to rule out the next finer unit if that would
+# mean a rare sensor, or a common one.
 _FEW_IN_LENGTH, _MANY_IF_RARE, _MANY_IN_LENGTH = 9.5, 57, 190
 # A step this many times the median lies between two bursts.
 _BURST = 10
 
 
 class Inference(NamedTuple):
-    """With an `error`, the unit is only the best way to go on."""
+    """With an `error`, the unit is only a fallback."""
 
     unit: str
     error: StreamsegError | None = None
 
 
 def of_utterances(utterances: Sequence[Utterance], settings: Settings, is_all: bool) -> Inference | None:
-    """None while more are needed. `is_all` demands an answer."""
-    # It takes three times to tell whether the first is wild.
+    """None while more records are needed. With `is_all` no more will come, so there is always an answer."""
+    # It takes three times to tell whether the first is an outlier.
     is_early = sum(len(each.text) for each in utterances) / _WORD_BYTES < UNEVENTFUL * settings.length.words
     if not is_all and is_early and len(utterances) < 3 and utterances[0].start is not None:
         return None
@@ -101,7 +102,7 @@ def of_utterances(utterances: Sequence[Utterance], settings: Settings, is_all: b
         # No chat in seconds is as slow or as quick as speech in those other units.
         if are_durations or unit not in ("ms", "min"):
             return Inference(unit)
-        # Each look is one more chance to be wrong.
+        # Test only now and then, since repeated tests add false positives.
         if not is_all and len(utterances) % _FEW_UTTERANCES:
             return None
         # With no more to come, the likelier reading wins: speech gives a t of twice this, and a chat 0.
@@ -163,7 +164,7 @@ def _is_schedule(step: float) -> bool:
 
 
 def of_frames(frames: Sequence[Frame], settings: Settings, is_all: bool) -> Inference | None:
-    """None while more are needed. `is_all` demands an answer."""
+    """None while more records are needed. With `is_all` no more will come, so there is always an answer."""
     if not is_all and len(frames) % MOST_FRAMES and len(frames) > MOST_FRAMES:
         return None
     timed = [(place, frame.time) for place, frame in enumerate(frames) if frame.time is not None]
@@ -208,7 +209,7 @@ def of_frames(frames: Sequence[Frame], settings: Settings, is_all: bool) -> Infe
 
 
 def _usual_step(steps: Sequence[float]) -> float:
-    """The median, which a hole does not move, or the mean where frames come in bursts. 0 if most are 0."""
+    """The median, which ignores dropouts, or the mean where frames come in bursts. 0 if most are 0."""
     middle = median(steps or [0.0])
     return sum(steps) / len(steps) if middle and sum(step > _BURST * middle for step in steps) > 2 else middle
 
@@ -227,7 +228,7 @@ def _readings(frames: Sequence[Frame], stamps: Sequence[float], step: float, set
             return [unit]
         if (count := length / step * PER_SECOND[unit]) >= _FEW_IN_LENGTH:
             is_many = count >= (_MANY_IF_RARE if quicker < _RARE_STEP else _MANY_IN_LENGTH)
-            # With no L to go by, a table that counts up by 1 is a logger's.
+            # With no segment length given, a table that counts up by 1 is taken for a logger's seconds.
             is_logger = frames[0].time_column and unit == "s" and not settings.length.seconds
             is_plain = is_many or is_logger or (unit == "ms" and _is_from_boot(stamps, step))
             return [unit] if is_plain else [unit, finer]

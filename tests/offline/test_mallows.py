@@ -12,7 +12,7 @@ from corpora import assert_resumes, corpus_of, grouped_chance, urn_chance
 from streamseg.offline import mallows, orderings, runs
 from streamseg.offline.dirichlet import log_risings
 from streamseg.offline.mallows import MallowsSampler
-from streamseg.offline.slicing import slice_sample
+from streamseg.offline.sampling import slice_sample
 from streamseg.offline.slots import MAX_SLOTS, slots_of
 from streamseg.order import RIGID
 
@@ -108,7 +108,7 @@ def assert_agree(exact, draws, within):
 @pytest.mark.parametrize("dispersions", [[0.0] * 4, [1.5, 0.2, 0.0, 9.0], [RIGID, 1e-9, 3.0, 1.0]])
 def test_chance_of_every_ordering(dispersions):
     for ordering in permutations(range(4)):
-        found = orderings.log_chance(np.array([ordering] * 2), np.array(dispersions))
+        found = orderings.log_probability(np.array([ordering] * 2), np.array(dispersions))
         assert found == pytest.approx(2 * math.log(ordering_chance(ordering, dispersions)))
         assert orderings.inversions_of(np.array(ordering)).tolist() == inversions(ordering)
 
