@@ -3,12 +3,14 @@
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from datetime import time as time_of_day
 from reprlib import repr as short_repr
 
 from streamseg.errors import RecordError
 
 _NUMBER = re.compile(r"([-+]?(?:\d{1,19}(?:[.,]\d{0,20})?|[.,]\d{1,20})(?:[eE][-+]?\d\d?)?) ?(ms|s|sec|)")
 _CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]?\d(?:[.,]\d{1,9})?)\s?(?:([ap])\.?m\.?)?")
+_ISO_CLOCK = re.compile(r"[01]\d:[0-5]\d:[0-5]\d(?:[.,]\d{1,6})?", re.ASCII)
 _DATE_AND_TIME = re.compile(r"\d{4}-\d\d-\d\d[t ]\d")
 _LEAP = 3_600
 _HALF_DAY = 12 * 3600
@@ -40,6 +42,9 @@ class Clock:
         >>> [Clock().seconds(time) for time in ("62,5", "1:02.5", "00:01:02,500")]
         [62.5, 62.5, 62.5]
         """
+        if not of_day and _ISO_CLOCK.fullmatch(written):  # As captions have two a cue; three times faster.
+            at = time_of_day.fromisoformat(written)
+            return (((at.hour * 60 + at.minute) * 60 + at.second) * 1_000_000 + at.microsecond) / 1e6
         time = written.strip().lower()
         if clock := _CLOCK.fullmatch(time):
             first, middle, last, half = clock.groups()
