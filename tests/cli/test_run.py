@@ -34,6 +34,13 @@ def test_bad_record_stops_its_file_only_and_loses_nothing(command):
     assert "missing.vtt: No such file" in warnings
 
 
+def test_records_that_were_read_ahead_of_an_unreadable_line_are_used(command):
+    Path("a.jsonl").write_text("".join([*LINES[:100], "\0\n", *LINES[100:]]))
+    code, output, warnings = command("run a.jsonl")
+    assert (code, events_in(output)[-1]["seen"]) == (1, 100)
+    assert "a.jsonl:101: found a NUL byte" in warnings
+
+
 def test_skip_bad_counts(command):
     Path("a.jsonl").write_text("".join([*LINES[:5], "{broken\n" * 30, '{"text": 5}\n', *LINES[5:]]))
     code, output, warnings = command("run a.jsonl --skip-bad")

@@ -1,6 +1,7 @@
 """Reads recordings into a sink and reports bad input, for `run`, `fit` and `replay` alike."""
 
 import math
+import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
@@ -27,6 +28,8 @@ from streamseg_connectors.writers.inputs import Inputs
 from streamseg_connectors.writers.terminal import tell
 
 MAX_WARNINGS_PER_FILE = 20
+# A time and not a count, so that wide frames take little memory.
+READ_AHEAD_SECONDS = 0.005
 
 
 class _Progress:
@@ -119,7 +122,8 @@ class Pipeline(ABC):
     def items(self, recording: Recording) -> Iterator[Item]:
         path = recording.path
         with open_live(path, self.follow, self.stop) as stream:
-            yield from read_recording(stream, path.suffix if path else "", self.settings.kind, self.hints)
+            items = read_recording(stream, path.suffix if path else "", self.settings.kind, self.hints)
+            yield from _read_ahead(items) if path and path.is_file() and not self.follow else items
 
     def _feed(self, items: Iterable[Item], sink: Sink, progress: _Progress) -> Generator[None, None, bool]:
         try:
@@ -160,3 +164,18 @@ class Pipeline(ABC):
                 progress.tell(str(error))
                 return False
         return True
+
+
+def _read_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """For a finished file. Alternating at each record, the reader and the engine evict each other's code."""
+    batch, deadline = [], 0.0
+    try:
+        for item in items:
+            batch.append(item)
+            if time.perf_counter() > deadline:
+                yield from batch
+                batch, deadline = [], time.perf_counter() + READ_AHEAD_SECONDS
+    except UnreadableError:
+        yield from batch
+        raise
+    yield from batch
