@@ -7,6 +7,7 @@ import argparse
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, cycle, islice
 from pathlib import Path
 from statistics import fmean
 
@@ -68,16 +69,20 @@ def rows(meetings: Sequence[Labelled], settings: Settings) -> Iterator[list[str]
     yield ["Reference labels", *followed(lambda _: true)]
     yield ["… spoiled", *followed(lambda seed: spoiled_agendas(meetings, seed))]
     yield ["… with rough minutes", *followed(lambda seed: with_minutes(meetings, seed))]
-    yield ["… without heralds", *followed(lambda _: true, deaf(herald_weight=0.0))]
-    yield ["… without any of their words", *followed(lambda _: true, deaf(weight=0.0, herald_weight=0.0))]
+    yield ["… without onsets", *followed(lambda _: true, deaf(onset_weight=0.0))]
+    yield ["… without any of their words", *followed(lambda _: true, deaf(weight=0.0, onset_weight=0.0))]
     yield ["An unrelated agenda", *followed(lambda _: [UNRELATED] * len(meetings))[:-1], ""]
 
 
-def cost(meetings: Sequence[Labelled], settings: Settings) -> float:
-    """How many times the time that a stream takes with no agenda."""
-    seconds = np.zeros(2)
-    for meeting, agenda in zip(meetings, reference_agendas(meetings), strict=True):
-        for place, given in enumerate((None, agenda)):
+def cost(meetings: Sequence[Labelled], settings: Settings, items: int) -> float:
+    """How many times the time that a stream takes with no agenda. Other meetings' titles pad an agenda."""
+    seconds, others = np.zeros(2), [title for each in meetings for title in titles_of(each)]
+    for meeting in meetings:
+        # Or the first timed run alone would pay for reading new words.
+        segment(Segmenter(settings), meeting)
+        for place, given in enumerate(
+            (None, Agenda(islice(chain(titles_of(meeting), cycle(others)), items)))
+        ):
             began = time.process_time()
             segment(Segmenter(settings, agenda=given), meeting)
             seconds[place] += time.process_time() - began
@@ -90,4 +95,5 @@ if __name__ == "__main__":
     for folder in parser.parse_args().folders:
         labelled, options = read_labelled(folder)[0], settings_from(folder_options(folder))
         print_table([f"`{folder.name}`", *HEADS], rows(labelled, options))
-        print(f"\nAn agenda takes {cost(labelled, options):.2f} times as long.")
+        for items in (6, 100):
+            print(f"\nWith {items} items a stream takes {cost(labelled, options, items):.1f} times as long.")

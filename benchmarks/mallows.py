@@ -106,7 +106,7 @@ def archived(recordings: Sequence[Labelled], settings: Settings) -> Archive:
 def by_record(archive: Archive, corpus: Corpus, by_unit: Ints) -> list[Ints]:
     """A record with no words is no unit, and goes with the one before it."""
     return [
-        by_unit[corpus.span(at)][kept.stream.indices()[1:].searchsorted(np.arange(kept.records), "right")]
+        by_unit[corpus.span(at)][kept.stream.indices()[1:].searchsorted(np.arange(kept.seen), "right")]
         for at, kept in enumerate(archive.recordings.values())
     ]
 

@@ -9,7 +9,6 @@ import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
-from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
@@ -20,7 +19,7 @@ import no_change
 import text_peers
 from streamseg.arrays import Floats
 from streamseg.evaluation.scores import evenly_spaced
-from streamseg.text.cohesion import Calibration
+from streamseg.text.calibration import KappaFit
 from streamseg.tuning import DEFAULT_TUNING
 from tables import table_lines
 from tallies import Statistic, change, count_ratio, covering, mean_f1, pk, pooled_f1, tally_of, with_interval
@@ -41,8 +40,8 @@ DEFAULTS, ONE_PASS, PLAIN = (
 TEXT_ABLATIONS = [
     ONE_PASS,
     *map(without, ("topics", "repetition", "speakers", "cues", "pauses")),
-    tuned("With κ fixed", calibration=Calibration(weight=0.0)),
-    tuned("No steering", rule=replace(DEFAULT_TUNING.rule, aim=None)),
+    tuned("With κ fixed", kappa_fit=KappaFit(weight=0.0)),
+    tuned("No hazard control", rule=DEFAULT_TUNING.rule._replace(target_rate=0.0)),
     Variant("As a series", series=True),
     PLAIN,
 ]

@@ -9,7 +9,6 @@ exp(score). People place a boundary only roughly, so a turn close to the labelle
 import argparse
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -20,15 +19,13 @@ from wordfreq import get_frequency_dict
 from streamseg.arrays import Floats
 from streamseg.evaluation.report import Labelled
 from streamseg.settings import Settings
-from streamseg.text import cue_weights
+from streamseg.text import cue_weights, cues
+from streamseg.text.buffer import LineBuffer
 from streamseg.text.cue_phrases import PHRASES
-from streamseg.text.cues import CueTable, Lexicon, cue_features, make_lexicon
+from streamseg.text.cues import CueTable, make_table, units_of
 from streamseg.text.english import FILLERS
-from streamseg.text.handovers import HANDOVER_FEATURES, handover_features
 from streamseg.text.language import language_for, tokenize
-from streamseg.text.marks import MARK_FEATURES, mark_features
-from streamseg.text.pauses import PAUSE_FEATURES, pause_features
-from streamseg.text.turns import Turns
+from streamseg.text.turns import NEVER, Turns
 from streamseg_connectors.readers.labelled import read_labelled
 
 WORDS = 200
@@ -38,8 +35,6 @@ PENALTY = 60.0
 # The other cues are few and general, so they are held back less than single words.
 GENERAL_PENALTY = 4.0
 SLACK_WORDS = 25
-# Where the columns of the pauses, the marks and the handovers end. Those of the words follow.
-EDGES = np.cumsum([len(PAUSE_FEATURES), len(MARK_FEATURES), len(HANDOVER_FEATURES)])
 
 ENGLISH = language_for("en")
 Corpus = Sequence[Labelled]
@@ -61,14 +56,15 @@ def common_words(corpora: Sequence[Corpus]) -> list[str]:
     return sorted(sorted(shares, key=shares.__getitem__, reverse=True)[:WORDS])
 
 
-def examples(meeting: Labelled, lexicon: Lexicon) -> tuple[sparse.csr_array, Floats]:
+def examples(meeting: Labelled, table: CueTable) -> tuple[sparse.csr_array, Floats]:
     """Features as turn x feature, and each turn's credit for each boundary as boundary x turn."""
-    turns = Turns(Settings().length)
-    for record, utterance in enumerate(meeting.utterances):
-        turns.add(record, utterance, *ENGLISH.read(utterance.text))
-    rows, _ = turns.flush()
-    kinds = pause_features, mark_features, handover_features, partial(cue_features, lexicon=lexicon)
-    features = np.hstack([kind(turns, 0, len(rows)) for kind in kinds])
+    turns, buffer = Turns(Settings().length), LineBuffer(ENGLISH)
+    for utterance in meeting.utterances:
+        buffer.add(utterance)
+    turns.store(buffer, 0, NEVER)
+    rows = turns.rows.values
+    features = np.empty((len(rows), len(table.weights)))
+    units_of(rows, 0, turns.spellings.values, table, np.ones(1), features, np.empty((len(rows), 3)))
     labelled = rows["record"].searchsorted(meeting.boundaries).clip(max=len(rows) - 1)
     distances = np.abs(rows["first_word"] - rows["first_word"][labelled, None])
     return sparse.csr_array(features), np.where(distances, np.exp(-distances / SLACK_WORDS) / 2, 1.0)
@@ -76,17 +72,17 @@ def examples(meeting: Labelled, lexicon: Lexicon) -> tuple[sparse.csr_array, Flo
 
 def fit(corpora: Sequence[Corpus]) -> tuple[list[str], CueTable]:
     words = common_words(corpora)
-    lexicon = make_lexicon(words)
+    general = cues.WORDS + 2 * len(PHRASES)
+    penalties = np.array([GENERAL_PENALTY] * general + [PENALTY] * 2 * len(words))
+    unfitted = make_table(words, np.zeros(len(penalties)), 0.0, 0.0)
     # A corpus with few boundaries weighs more for each, though not as much as a large one in all.
     sizes = [sum(len(meeting.boundaries) for meeting in corpus) for corpus in corpora]
     meetings = [
-        (*examples(meeting, lexicon), (max(sizes) / size) ** 0.5)
+        (*examples(meeting, unfitted), (max(sizes) / size) ** 0.5)
         for corpus, size in zip(corpora, sizes, strict=True)
         for meeting in corpus
         if meeting.boundaries
     ]
-    general = EDGES[-1] + 2 * len(PHRASES)
-    penalties = np.array([GENERAL_PENALTY] * general + [PENALTY] * 2 * len(words))
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         value, gradient = weights @ (penalties * weights) / 2, penalties * weights
@@ -98,21 +94,21 @@ def fit(corpora: Sequence[Corpus]) -> tuple[list[str], CueTable]:
             gradient -= importance * (features.T @ (chances * ((1 / right) @ credit - len(right))))
         return float(value), gradient
 
-    weights = optimize.minimize(loss, np.zeros(len(penalties)), jac=True, method="L-BFGS-B").x.round(3)
+    weights = optimize.minimize(loss, unfitted.weights, jac=True, method="L-BFGS-B").x.round(3)
 
     def usual(columns: slice) -> float:
         scores = np.concatenate([features[:, columns] @ weights[columns] for features, *_ in meetings])
         return round(float(np.log(np.exp(scores).mean())), 3)
 
-    pauses, marks, handovers, sides = np.split(weights, EDGES)
-    usual_scores = usual(slice(EDGES[1], EDGES[2])), usual(slice(EDGES[2], None))
-    return words, CueTable(lexicon, pauses, marks, handovers, sides, *usual_scores)
+    usual_scores = usual(slice(cues.HANDOVERS, cues.WORDS)), usual(slice(cues.WORDS, None))
+    return words, make_table(words, weights, *usual_scores)
 
 
 def as_module(words: Sequence[str], table: CueTable) -> str:
+    pauses, marks, handovers, sides = np.split(table.weights, [cues.MARKS, cues.HANDOVERS, cues.WORDS])
     rows = [
         f'    "{cue}": ({before}, {after}),'
-        for cue, (before, after) in zip([*PHRASES, *words], table.words.reshape(-1, 2), strict=True)
+        for cue, (before, after) in zip([*PHRASES, *words], sides.reshape(-1, 2), strict=True)
     ]
     return "\n".join(
         [
@@ -123,9 +119,9 @@ def as_module(words: Sequence[str], table: CueTable) -> str:
             "parliamentary committees.",
             '"""',
             "",
-            f"PAUSES = {tuple(table.pauses.tolist())}",
-            f"MARKS = {tuple(table.marks.tolist())}",
-            f"HANDOVERS = {tuple(table.handovers.tolist())}",
+            f"PAUSES = {tuple(pauses.tolist())}",
+            f"MARKS = {tuple(marks.tolist())}",
+            f"HANDOVERS = {tuple(handovers.tolist())}",
             f"USUAL_HANDOVER = {table.usual_handover}",
             f"USUAL_WORDS = {table.usual_words}",
             "# For a cue just before a turn's start, and for one just after it.",

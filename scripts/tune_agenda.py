@@ -1,4 +1,4 @@
-"""Searches the `AgendaTuning` values in `streamseg/tuning.py`.
+"""Searches the `AgendaTuning` values in `streamseg/labels/models.py`.
 
     uv run --group research python scripts/tune_agenda.py DATA/ami DATA/icsi
 
@@ -18,7 +18,7 @@ from typing import Any
 sys.path.append(str(Path(__file__).parents[1] / "benchmarks"))
 
 from tune_models import Choices, search
-from tune_text import F1_WORTH, corpus
+from tune_text import F1_WORTH, corpus, take
 
 from agenda_scores import Followed, follow, reference_agendas, spoiled_agendas
 from streamseg.tuning import DEFAULT_TUNING, Tuning
@@ -30,13 +30,13 @@ ITEMS_WORTH = 40
 SEED = 100
 CHOICES: Choices = {
     "weight": (0.12, 0.2, 0.35),
-    "herald_weight": (0.55, 0.8, 1.0),
+    "onset_weight": (0.55, 0.8, 1.0),
     "dispersion": (1.5, 2.0, 2.7),
-    "off_restart": (0.2, 0.5),
-    "digression": (0.025, 0.05, 0.1),
-    "pace": (0.7, 1.0, 1.4),
-    "restart": (0.6, 1.0),
-    "returning": (0.02, 0.06),
+    "off_restart_odds": (0.2, 0.5),
+    "digression_odds": (0.025, 0.05, 0.1),
+    "hazard_multiplier": (0.7, 1.0, 1.4),
+    "restart_odds": (0.6, 1.0),
+    "return_odds": (0.02, 0.06),
     "presence": (0.9, 0.95),
     "opening_chance": (0.2, 0.4),
     "threshold": (0.4, 0.45, 0.5),
@@ -44,13 +44,10 @@ CHOICES: Choices = {
 
 
 def tuning_with(values: dict[str, Any]) -> Tuning:
-    agenda = DEFAULT_TUNING.agenda
-
-    def of(part: object) -> dict[str, Any]:
-        return {name: value for name, value in values.items() if hasattr(part, name)}
-
-    seeding, rule = agenda.seeding._replace(**of(agenda.seeding)), replace(agenda.rule, **of(agenda.rule))
-    return replace(DEFAULT_TUNING, agenda=replace(agenda, seeding=seeding, rule=rule, **of(agenda)))
+    agenda, rest = DEFAULT_TUNING.agenda, dict(values)
+    seeding = agenda.seeding._replace(**take(rest, agenda.seeding._fields))
+    rule = agenda.rule._replace(**take(rest, agenda.rule._fields))
+    return replace(DEFAULT_TUNING, agenda=replace(agenda, seeding=seeding, rule=rule, **rest))
 
 
 def attempt(folders: Sequence[Path], values: dict[str, float]) -> list[Followed]:

@@ -1,4 +1,4 @@
-"""Searches text's `offline`, `hindsight` and `primed` values in `streamseg/tuning.py`.
+"""Searches text's `offline`, `offline_rule` and `primed` values in `streamseg/text/parameters.py`.
 
     uv run --group research python scripts/tune_models.py offline DATA/ami DATA/icsi DATA/committee
     uv run --group research python scripts/tune_models.py primed DATA/ami DATA/icsi DATA/committee
@@ -16,7 +16,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import TypeVar
 
-from tune_text import CLEAR_GAIN, F1_WORTH, FOLDS, corpus, folds, table_without
+from tune_text import CLEAR_GAIN, F1_WORTH, FOLDS, corpus, folds, table_without, take
 
 from streamseg import Model, Segmenter
 from streamseg.evaluation.report import Labelled, report, segment
@@ -25,7 +25,7 @@ from streamseg.offline.archive import Archive
 from streamseg.offline.fitting import Fitting, Plan
 from streamseg.offline.outcome import Fit
 from streamseg.text.cues import CueTable
-from streamseg.tuning import DEFAULT_TUNING, Offline, Tuning
+from streamseg.tuning import DEFAULT_TUNING, Tuning
 from streamseg_connectors.cli.options import folder_options, settings_from
 
 SEEDS = 2
@@ -35,7 +35,7 @@ OFFLINE: Choices = {
     "speaker_weight": (0.03, 0.06, 0.1),
     "word_weight": (0.08, 0.095, 0.12),
     "alpha": (0.1, 0.3, 1.0),
-    "maturing": (2.5, 5.0, 12.0),
+    "hazard_ramp": (2.5, 5.0, 12.0),
     "memory": (300.0, 600.0, 1200.0),
 }
 # Rarer switches than these would make alerts later still.
@@ -44,7 +44,7 @@ PRIMED: Choices = {
     "switches_per_length": (0.35, 0.5, 0.8),
     "alpha": (0.1, 0.3, 1.0),
 }
-HINDSIGHT: Choices = {
+OFFLINE_RULE: Choices = {
     "threshold": (0.5, 0.65, 0.8),
     "radius": (0.05, 0.075, 0.1),
     "gap": (0.15, 0.2, 0.25),
@@ -63,9 +63,9 @@ def fitted(folder: Path, meetings: Sequence[Labelled], tuning: Tuning, iteration
 
 
 def offline(folders: Sequence[Path], values: Values) -> list[Scores]:
-    weights = {name: value for name, value in values.items() if name in Offline._fields}
-    hindsight = DEFAULT_TUNING.hindsight._replace(**{name: values[name] for name in values.keys() - weights})
-    tuning = replace(DEFAULT_TUNING, offline=DEFAULT_TUNING.offline._replace(**weights), hindsight=hindsight)
+    rest, rule = dict(values), DEFAULT_TUNING.offline_rule
+    rule = rule._replace(**take(rest, rule._fields))
+    tuning = replace(DEFAULT_TUNING, offline=DEFAULT_TUNING.offline._replace(**rest), offline_rule=rule)
     results = []
     for folder in folders:
         found = fitted(folder, corpus(folder), tuning, iterations=8).recordings.values()
@@ -142,7 +142,7 @@ if __name__ == "__main__":
     parser.add_argument("--rounds", type=int, default=1)
     options = parser.parse_args()
     if options.what == "offline":
-        search(partial(offline, options.folders), OFFLINE | HINDSIGHT, options.rounds, merit, show)
+        search(partial(offline, options.folders), OFFLINE | OFFLINE_RULE, options.rounds, merit, show)
     else:
         show("from a cold start", primed(options.folders, {}, cold=True))
         search(partial(primed, options.folders), PRIMED, options.rounds, merit, show)

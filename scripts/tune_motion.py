@@ -1,4 +1,4 @@
-"""Searches motion's weights and thresholds in `streamseg/tuning.py`, on simulated streams alone.
+"""Searches motion's weights and thresholds in `streamseg/motion/parameters.py`, on simulated streams alone.
 
     uv run --group research python scripts/tune_motion.py --rounds 40
 
@@ -23,7 +23,8 @@ from simulated_motion import FAMILIES, Stream, bends, errands, holds, ramps, ste
 from streamseg import Boundary, Segmenter, Settings
 from streamseg.arrays import Floats
 from streamseg.evaluation.scores import Reference, covering, f1
-from streamseg.tuning import DEFAULT_TUNING, MotionTuning
+from streamseg.motion.parameters import MotionTuning
+from streamseg.tuning import DEFAULT_TUNING
 
 # Of each family in a round. False alerts are rare, and real movement is most like the activities.
 STREAMS = {"steady": 24, "activities": 24, "errands": 18, "steps": 6, "holds": 8}
@@ -44,10 +45,10 @@ RESTRAINT = 0.0005
 SEARCHED = (
     *(
         f"{part}.{name}"
-        for part in ("level", "speed", "shake", "floors", "breadth", "likeness", "corner")
+        for part in ("level", "speed", "shake", "floors", "breadth", "similarity", "corner")
         for name in getattr(MotionTuning, part)._fields
     ),
-    *("code_weight", "switches_per_length", "maturing", "maturing_power", "patience"),
+    *("code_weight", "switches_per_length", "hazard_ramp", "ramp_tempo_power", "ramp_power"),
     *("rule.threshold", "rule.late_threshold", "rule.retract_below", "rule.radius"),
 )
 
@@ -61,12 +62,7 @@ def tuning_at(steps: Floats) -> MotionTuning:
         value: Any = max(round(new), 1) if isinstance(old, int) else float(f"{new:.3g}")
         part, _, name = path.partition(".")
         if name:
-            whole = getattr(tuning, part)
-            value = (
-                whole._replace(**{name: value})
-                if hasattr(whole, "_replace")
-                else replace(whole, **{name: value})
-            )
+            value = getattr(tuning, part)._replace(**{name: value})
         tuning = replace(tuning, **{part: value})
     return tuning
 

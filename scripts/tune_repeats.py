@@ -1,4 +1,4 @@
-"""Prints precision and recall for each value of `alike` in `streamseg/tuning.py`, for text and for motion.
+"""Prints precision and recall for each value of `alike` in `TextTuning` and in `MotionTuning`.
 
     uv run --group research python scripts/tune_repeats.py DATA/ami DATA/icsi
 

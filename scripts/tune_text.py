@@ -1,4 +1,4 @@
-"""Searches the weights and thresholds in `streamseg/tuning.py`, and gives cross-validated scores.
+"""Searches the weights and thresholds in `streamseg/text/parameters.py`, and gives cross-validated scores.
 
     uv run --group research python scripts/tune_text.py DATA/ami DATA/icsi DATA/committee
 
@@ -23,7 +23,7 @@ from streamseg import Boundary, Event, Segmenter
 from streamseg.arrays import Floats
 from streamseg.evaluation.report import Labelled, Report, report, segment
 from streamseg.evaluation.scores import matches
-from streamseg.inference.credence import Credence
+from streamseg.text.calibration import ProbabilityCalibration
 from streamseg.text.cues import CueTable
 from streamseg.tuning import DEFAULT_TUNING, Tuning
 from streamseg_connectors.cli.options import folder_options, settings_from
@@ -42,15 +42,15 @@ CHOICES = {
     "oldest": (0.2, 0.27, 0.4),
     "late_threshold": (0.62, 0.68, 0.75),
     "radius": (0.055, 0.07, 0.085),
-    "aim": (0.5, 0.6, 0.75),
+    "target_rate": (0.5, 0.6, 0.75),
     "cue_weight": (1.0, 1.25, 1.5),
     "word_weight": (0.09, 0.12, 0.15),
     "speaker_weight": (0.025, 0.04, 0.06),
-    "doubt": (3000.0, 15000.0, 50000.0),
+    "shrinkage": (3000.0, 15000.0, 50000.0),
     "memory": (500.0, 900.0, 2000.0),
     "language_weight": (1000.0, 2000.0, 4000.0),
     "switches_per_length": (0.8, 1.1, 1.5),
-    "maturing": (5.0, 12.0, 20.0),
+    "hazard_ramp": (5.0, 12.0, 20.0),
     "gap": (0.13, 0.17, 0.25),
     "retract_below": (0.1, 0.25, 0.35),
     "move_ratio": (2.0, 3.0, 6.0),
@@ -76,10 +76,15 @@ def table_without(folders: Sequence[Path], left_out: int) -> CueTable:
     return fit(corpora)[1]
 
 
+def take(values: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    """Remove those of these names, and return them."""
+    return {name: values.pop(name) for name in names if name in values}
+
+
 def tuning_with(values: dict[str, Any]) -> Tuning:
-    rule = {name: value for name, value in values.items() if hasattr(DEFAULT_TUNING.rule, name)}
-    rest = {name: value for name, value in values.items() if name not in rule}
-    return replace(DEFAULT_TUNING, rule=replace(DEFAULT_TUNING.rule, **rule), **rest)
+    rest, rule = dict(values), DEFAULT_TUNING.rule
+    rule = rule._replace(**take(rest, rule._fields))
+    return replace(DEFAULT_TUNING, rule=rule, **rest)
 
 
 def held_out_events(folder: Path, tables: Sequence[CueTable], values: dict[str, Any]) -> list[list[Event]]:
@@ -107,10 +112,10 @@ def as_a_stranger(folders: Sequence[Path], values: dict[str, Any], folder: Path)
 
 
 def tally_of_alerts(tables: Sequence[CueTable], values: dict[str, Any], folder: Path) -> Floats:
-    """Beyond luck: how many alerts are right, and how many would be if people marked every switch."""
+    """Over the base rate: how many alerts are right, and how many would be if people marked all switches."""
     settings = settings_from(folder_options(folder))
-    luck = Credence().at_length(settings.length.words).luck
-    events = held_out_events(folder, tables, values | {"credence": Credence()})
+    base_rate = ProbabilityCalibration().at_length(settings.length.words).base_rate
+    events = held_out_events(folder, tables, values | {"probability": ProbabilityCalibration()})
     references = [meeting.reference(settings) for meeting in corpus(folder)] * SEEDS
     pairs = [
         (matches(truth, [event.index]) == 1, event.probability)
@@ -118,7 +123,7 @@ def tally_of_alerts(tables: Sequence[CueTable], values: dict[str, Any], folder: 
         for event in run
         if isinstance(event, Boundary) and event.type == "alert"
     ]
-    return np.asarray((np.array(pairs) - luck).sum(axis=0))
+    return np.asarray((np.array(pairs) - base_rate).sum(axis=0))
 
 
 def merit(results: Sequence[Report]) -> float:
@@ -133,7 +138,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Search the weights and thresholds for text.")
     parser.add_argument("folders", nargs="+", type=Path, help="one labelled folder for each corpus")
     parser.add_argument("--rounds", type=int, default=1)
-    parser.add_argument("--credence", action="store_true", help="also fit the probability of being right")
+    parser.add_argument("--probability", action="store_true", help="also fit the probability of being right")
     options = parser.parse_args()
     with ProcessPoolExecutor() as pool:
         tables = list(pool.map(partial(table_without, options.folders), range(FOLDS)))
@@ -148,9 +153,9 @@ def main() -> None:
             if merit(results) >= merit(best) + CLEAR_GAIN:
                 values, best = trial, results
                 print(f"merit {merit(best):.1f} with {values}", flush=True)
-        if options.credence:
+        if options.probability:
             right, claimed = np.sum([*pool.map(partial(tally_of_alerts, tables, values), options.folders)], 0)
-            print(Credence(marked=round(float(right / claimed), 2)))
+            print(ProbabilityCalibration(marked=round(float(right / claimed), 2)))
         strangers = list(pool.map(partial(as_a_stranger, options.folders, values), options.folders))
     print("| Set | The cue table lacks | Alerts Pk | F1 | Count ratio | Confirmed Pk | Confirmed F1 |")
     print("|---" * 7 + "|")

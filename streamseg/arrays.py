@@ -1,24 +1,18 @@
-"""What all numeric code shares: array types, the compiler's options, and a sliding array."""
+"""What all numeric code shares: array types, and a sliding array."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, Generic, TypeAlias, TypeVar, cast
+from collections.abc import Sequence
+from typing import Any, Generic, TypeAlias, TypeVar
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Flags: TypeAlias = NDArray[np.bool_]
+Floats32: TypeAlias = NDArray[np.float32]
+Rows: TypeAlias = NDArray[np.void]
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 _Item = TypeVar("_Item", bound=np.generic)
-
-
-def kernel(function: _Function) -> _Function:
-    """Compile a hot loop. Kernels call no kernel of another file, which numba's cache would not notice."""
-    # NumPy's error model drops the test for division by zero, which would keep loops from vectorising.
-    return cast(_Function, numba.njit(cache=True, error_model="numpy")(function))
 
 
 def inserted(array: NDArray[_Item], places: Ints, fill: Any, axis: int = -1) -> NDArray[_Item]:
@@ -36,32 +30,39 @@ class Series(Generic[_Item]):
     (1, [12])
     """
 
-    __slots__ = ("_buffer", "_origin", "_spare", "end", "first")
+    __slots__ = ("_spare", "buffer", "end", "first")
 
     def __init__(self, dtype: type[_Item] | np.dtype[_Item], *row_shape: int, spare: int = 256) -> None:
-        self._spare = spare
-        self._buffer: NDArray[_Item] = np.zeros((0, *row_shape), dtype)
-        self._origin = self.first = self.end = 0
+        # Row `first` is its first. Kernels take it whole, with the room after `end`, which spares a slice.
+        self.buffer: NDArray[_Item] = np.zeros((0, *row_shape), dtype)
+        self._spare, self.first, self.end = spare, 0, 0
 
     @property
     def values(self) -> NDArray[_Item]:
-        return self._buffer[self.first - self._origin : self.end - self._origin]
+        return self.buffer[: self.end - self.first]
 
     def at(self, row: int) -> Any:
-        return self._buffer.item(row - self._origin)
+        return self.buffer.item(row - self.first)
 
     def between(self, begin: int, end: int) -> NDArray[_Item]:
-        return self._buffer[begin - self._origin : end - self._origin]
+        return self.buffer[begin - self.first : end - self.first]
+
+    def reserve(self, rows: int) -> NDArray[_Item]:
+        """The buffer, with room for so many more rows. Raising `end` keeps what is written there."""
+        if (kept := self.end - self.first) + rows > len(self.buffer):
+            old = self.buffer[:kept]
+            self.buffer = np.empty(((kept + rows) * 5 // 4 + self._spare, *old.shape[1:]), old.dtype)
+            if old.size:
+                # As bytes, since rows with fields copy far more slowly.
+                self.buffer[:kept].view(np.uint8)[:] = old.view(np.uint8)
+        return self.buffer
 
     def grow(self, rows: int) -> NDArray[_Item]:
         """Add rows and return them, for the caller to fill."""
-        if self.end + rows - self._origin > len(self._buffer):
-            kept = self.values
-            self._buffer = np.zeros(((len(kept) + rows) * 5 // 4 + self._spare, *kept.shape[1:]), kept.dtype)
-            self._buffer[: len(kept)] = kept
-            self._origin = self.first
+        begin = self.end - self.first
+        buffer = self.buffer if begin + rows <= len(self.buffer) else self.reserve(rows)
         self.end += rows
-        return self._buffer[self.end - rows - self._origin : self.end - self._origin]
+        return buffer[begin : begin + rows]
 
     def extend(self, rows: Sequence[Any] | NDArray[Any]) -> NDArray[_Item]:
         added = self.grow(len(rows))
@@ -70,7 +71,7 @@ class Series(Generic[_Item]):
 
     def widen(self, places: Ints, fill: Any) -> None:
         """Insert `fill` along the last axis of every row."""
-        self._buffer = inserted(self._buffer, places, fill)
+        self.buffer = inserted(self.buffer, places, fill)
 
     def keep_only(self, rows: Ints) -> None:
         """Keep these rows, and number them from zero."""
@@ -79,13 +80,12 @@ class Series(Generic[_Item]):
         self.extend(kept)
 
     def forget(self, before: int) -> None:
-        self.first = max(self.first, before)
+        if before > self.first:
+            self.buffer, self.first = self.buffer[before - self.first :], before
 
     def rewind(self, end: int) -> None:
         """Drop the rows from `end` on, so that they can be written again."""
-        self.end = end
-        if end <= self.first:
-            self.restart(end)
+        self.first, self.end = min(self.first, end), end
 
     def restart(self, first: int) -> None:
-        self._origin = self.first = self.end = first
+        self.first = self.end = first

@@ -6,18 +6,18 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from streamseg import state
-from streamseg.arrays import Floats, Ints
+from streamseg import packing
+from streamseg.arrays import Floats, Ints, Rows
 from streamseg.errors import SettingsError
 from streamseg.motion.controllers import Controllers, analyse
 from streamseg.motion.repertoire import Repertoire
 from streamseg.order import Order
 from streamseg.settings import AUTO, Settings
 from streamseg.text.language import language_for
-from streamseg.text.words import WORD, Words, form_of
+from streamseg.text.words import WORD, form_of
 
 FORMAT = 3
-_FORM = state.Form(
+_FORM = packing.Form(
     "model", FORMAT, migrations=(lambda _: {"order": None}, lambda _: {"features": None}), max_bytes=64 << 20
 )
 _DEFAULTS = Settings()
@@ -37,7 +37,7 @@ class Model:
         self,
         settings: Settings,
         counts: Floats,
-        symbols: Words | Repertoire,
+        symbols: Rows | Repertoire,
         order: Order | None = None,
         layouts: Ints | None = None,
     ) -> None:
@@ -132,7 +132,7 @@ class Model:
         fields = {"settings": vars(self.settings), "counts": self.counts.astype(np.float32)}
         order = None if self.order is None else np.array(self.order, np.float64)
         layouts = {} if self.layouts is None else {"layouts": self.layouts}
-        return state.pack(fields | symbols | {"order": order} | layouts, form=_FORM)
+        return packing.pack(fields | symbols | {"order": order} | layouts, _FORM)
 
     def _name(self, symbol: int) -> str:
         if isinstance(self.symbols, Repertoire):
@@ -175,7 +175,7 @@ class Model:
 # The streams of a service each save their model, and share it again once they are restored.
 @lru_cache(maxsize=16)
 def _read(data: bytes) -> Model:
-    with state.unpacked(data, _FORM) as fields:
+    with packing.unpacked(data, _FORM) as fields:
         symbols = fields["words"] if "words" in fields else Repertoire(*map(fields.get, Repertoire._fields))  # type: ignore[arg-type]
         order = None if fields["order"] is None else _order_in(fields["order"])
         settings = Settings(**fields["settings"])

@@ -1,176 +1,251 @@
-"""Tells one recording as events: has its stream catch up, and words the alert rule's decisions."""
+"""The schedule of one recording: when records reach its stream, and when to filter, rejuvenate and decide.
 
-from collections.abc import Callable, Iterator
+It goes by the stream's position in L, the typical length of a segment, and never by wall time. So batching,
+speed and restarts change no event.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from streamseg.agenda.items import Agenda
-from streamseg.agenda.report import Ledger, Stretch
-from streamseg.arrays import Floats
-from streamseg.earlier import EarlierSegments
-from streamseg.events import Boundary, Current, End, Event, OpenSegment, Segment, TracePoint
-from streamseg.inference.alerts import Alerts, Decision
-from streamseg.inference.steering import Steering
-from streamseg.labels.decoder import Follower
+from streamseg.emitter import EarlierSegments, Emitter, Stream
+from streamseg.events import End, Event, OpenSegment, TracePoint
+from streamseg.inference.alerts import Alerts
+from streamseg.inference.hazard import HazardControl
+from streamseg.inference.smc import MAX_WINDOW_TOKENS, MAX_WINDOW_UNITS, Sampler, SegmentModel
+from streamseg.labels.models import AgendaTuning, label_model
+from streamseg.model import Model
 from streamseg.motion.body import Body
+from streamseg.motion.channels import Channels, Frames
 from streamseg.motion.stream import MotionStream
+from streamseg.text.buffer import LineBuffer
 from streamseg.text.stream import TextStream
-from streamseg.trace import Trace
+
+# The topics' frozen counts are halved this often.
+HALF_LIFE = 50.0
 
 
-class Narrator:
-    SAVED = (
-        "seq",
-        "seen",
-        "last_time",
-        "start_unit",
-        "start_index",
-        "start_time",
-        "alerts",
-        "steering",
-        "stream",
-        "earlier",
-        "trace",
-        "follower",
-        "ledger",
-    )
+class Records:
+    """Brings checked records, with times in seconds, to a stream, and calls `step` wherever one is due."""
 
-    def __init__(
-        self, stream: TextStream | MotionStream, seq: int, next_id: int, agenda: Agenda | None
-    ) -> None:
-        self.stream, self.seq = stream, seq
-        self.alerts = Alerts(stream.rule.under(stream.demands), next_id)
-        self.steering = Steering()
-        self.earlier = EarlierSegments(stream.signature_shape, stream.likeness, stream.alike)
-        self.trace = Trace()
-        self.seen = 0
+    def __init__(self, stream: Stream) -> None:
+        self.stream = stream
+        # The position of the next step, and how many records the stream has.
+        self.due, self.seen = math.inf, 0
         self.last_time: float | None = None
-        # Where the segment after the last confirmed boundary starts.
-        self.start_unit = self.start_index = 0
-        self.start_time: float | None = None
-        self.ledger = Ledger()
-        self._agenda: Agenda | None = None
-        self.follow(agenda)
+        # Its `add` says whether the records may go on waiting. If not, `empty_buffer` has to follow.
+        self.buffer: Any = stream.buffer_until(-math.inf)
 
-    def follow(self, agenda: Agenda | None) -> None:
-        course = self.stream.take_course(agenda)
-        self.follower = Follower(self.stream.tracker, course)
-        self.alerts.rule = (course or self.stream).rule.under(self.stream.demands)
-        self.ledger.revise(self._agenda, agenda, lambda begin, end: self.follower.name(begin, end).item)
-        self._agenda = agenda
+    def step(self) -> list[Event]:
+        raise NotImplementedError
 
-    def settle(self, final: bool) -> Body | None:
-        """Have motion choose its features before its first step. Returns them if it did so now."""
-        if not (isinstance(stream := self.stream, MotionStream) and stream.settle(final)):
-            return None
-        self.earlier = EarlierSegments(stream.signature_shape, stream.likeness, stream.alike)
-        self.follow(self._agenda)
-        return stream.body
+    def add_runs(self, runs: Sequence[tuple[Channels, Frames]]) -> list[Event]:
+        """Frames, in runs that each come with the channels that there are by then."""
+        return self.empty_buffer() + self._add_runs(runs)
 
-    def count(self, records: int, first_time: float | None, last_time: float | None) -> None:
-        """Note that the stream has taken these records."""
-        if not self.seen:
-            self.start_time = first_time
-        if last_time is not None:
-            self.last_time = last_time
-        self.seen += records
-
-    def step(
-        self, name: str, listener: Callable[[TracePoint], object] | None, final: bool = False
-    ) -> list[Event]:
-        stream = self.stream
-        stream.step(final, self.steering.pace(self.alerts.rule.aim))
-        first, (positions, probabilities) = stream.tracker.first_smoothed, stream.tracker.smoothed()
-        may_alert = stream.has_order or self.follower.has_course
-        decisions = self.alerts.review(first, positions, probabilities, stream.now, final, may_alert)
-        self.steering.count(stream.now, sum(decision.type == "alert" for decision in decisions))
-        events = [event for decision in decisions for event in self._announce(name, decision)]
-
-        if not final:
-            events += self._tell_current(name)
-
-        points = list(self.trace.leaving(first, stream.origin, stream.mixture)) if listener else []
-        self.trace.renew(first, probabilities)
-        if final and listener:
-            points += self.trace.leaving(stream.end, stream.origin, stream.mixture)
-        if final and self.seen:
-            events.append(self._close_segment(name, stream.end, self.seen, self.last_time))
-        stream.fold(self.start_unit)
-        if listener:
-            for point in points:
-                listener(point)
+    def _add_runs(self, runs: Sequence[tuple[Channels, Frames]]) -> list[Event]:
+        assert isinstance(self.stream, MotionStream)
+        events = []
+        for channels, frames in runs:
+            if channels is not self.stream.channels:
+                self._widen(self.stream, channels)
+            events += self._add_frames(self.stream, frames)
+        self._await_records()
         return events
 
-    def end(self, name: str, reason: str) -> End:
+    def empty_buffer(self) -> list[Event]:
+        buffer, stream = self.buffer, self.stream
+        if not len(buffer):
+            return []
+        if isinstance(stream, TextStream):
+            return self._add_lines(stream, buffer)
+        return self._add_runs(buffer.runs())
+
+    def _add_lines(self, stream: TextStream, buffer: LineBuffer) -> list[Event]:
+        events, turns, seen = [], stream.turns, self.seen + len(buffer.utterances)
+        if not self.seen:
+            self._begin_at(buffer.utterances[0].start)
+        for utterance in reversed(buffer.utterances):
+            if (time := utterance.start if utterance.end is None else utterance.end) is not None:
+                self.last_time = time
+                break
+        # Events among lines that were held get the `seen` that they would have had.
+        for so_far in stream.add(buffer, self.seen):
+            self.seen = so_far
+            if turns.now >= self.due or turns.is_full:
+                events += self.step()
+        self.seen = seen
+        self._await_records()
+        return events
+
+    def _add_frames(self, stream: MotionStream, frames: Frames) -> list[Event]:
+        events, begin = [], 0
+        while begin < len(frames.times):
+            end, is_due = stream.add(frames, begin, self.seen, self.due)
+            if not self.seen:
+                self._begin_at(frames.last_time(0, 1))
+            if (time := frames.last_time(begin, end)) is not None:
+                self.last_time = time
+            self.seen, begin = self.seen + end - begin, end
+            if is_due:
+                events += self.step()
+        return events
+
+    def _await_records(self) -> None:
+        self.buffer = self.stream.buffer_until(self.due)
+
+    def _begin_at(self, time: float | None) -> None:
+        raise NotImplementedError
+
+    def _widen(self, stream: MotionStream, channels: Channels) -> None:
+        stream.widen(channels)
+
+
+@dataclass
+class Listeners:
+    """What a segmenter shares with each of its recordings, and may change at any time."""
+
+    name: str
+    trace: Callable[[TracePoint], object] | None = None
+    # Is told what has become of channels whose names alone did not tell if they are markers.
+    on_body: Callable[[Body], None] | None = None
+
+
+class Recording(Records):
+    """A live one. `counters` are the first `seq` and `id` of its events."""
+
+    def __init__(
+        self,
+        stream: Stream,
+        listeners: Listeners,
+        counters: tuple[int, int],
+        model: Model | None,
+        agenda: Agenda | None,
+        tuning: AgendaTuning,
+    ) -> None:
+        super().__init__(stream)
+        self._listeners, self._model, self._agenda_tuning = listeners, model, tuning
+        self.emitter, self.alerts = Emitter(stream, counters[0]), Alerts(counters[1])
+        self.control = HazardControl()
+        self._agenda = agenda
+        self._points: list[TracePoint] = []
+        self._start_sampler()  # It sets `sampler` and `rule`.
+        self.due, self.rejuvenated_at, self.decayed_at = self.rule.long_step, 0.0, 0.0
+
+    def step(self, final: bool = False) -> list[Event]:
+        """Catch up with the records so far, and decide."""
+        stream, emitter, trace = self.stream, self.emitter, self._listeners.trace
+        if isinstance(stream, MotionStream) and stream.settle(final):
+            emitter.earlier = EarlierSegments(stream)
+            self._start_sampler()
+            if self._listeners.on_body:
+                self._listeners.on_body(stream.body)
+        sampler, rule = self.sampler, self.rule
+
+        self.filter(final, self.control.multiplier(rule.target_rate))
+        smoothed, now = sampler.smooth(), stream.now
+        may_alert = stream.may_alert or emitter.labels is not None
+        next_id, (first, _, posterior) = self.alerts.next_id, smoothed
+        decisions, is_near = self.alerts.review(rule, smoothed, now, self.due, final, may_alert)
+        self.due = now + (rule.short_step if is_near else rule.long_step)
+        self.control.count(now, self.alerts.next_id - next_id)
+
+        header = self._listeners.name, self.seen
+        events: list[Event] = []
+        for decision in decisions:
+            events += emitter.announce(header, decision)
+        if emitter.labels and not final:
+            events += emitter.current(header, self.alerts.open)
+        if trace:
+            self._points += emitter.trace(first)
+        emitter.keep_posterior(first, posterior)
+        if final and self.seen:
+            self._points += emitter.trace(stream.end) if trace else ()
+            events.append(emitter.close_segment(header, stream.end, (self.seen, self.last_time)))
+        stream.fold(emitter.start_unit, first)
+        return events
+
+    def filter(self, final: bool, hazard_multiplier: float = 1.0) -> None:
+        """Filter the units that are ready, and rejuvenate if that is due."""
+        stream, sampler, labels = self.stream, self.sampler, self.emitter.labels
+        if (units := stream.observe(sampler.end, final, labels.tokens_ahead if labels else 0)) is None:
+            return
+        first_smoothed = sampler.advance(
+            units, hazard_multiplier * stream.tuning.switches_per_length, self._segment_model()
+        )
+        now, since, topics = units.item(-1, 0), sampler.checkpoint.end, stream.topics
+        if (
+            now - self.rejuvenated_at >= stream.settings.period
+            or sampler.end - since >= MAX_WINDOW_UNITS // 4
+            or topics.symbols.end - topics.offsets.at(since) >= MAX_WINDOW_TOKENS // 4
+        ):
+            stream.forget(sampler.slide_window(stream.settings.window))
+            if now - self.decayed_at >= HALF_LIFE:
+                topics.decay()
+                self.decayed_at = now
+            sampler.rejuvenate(stream.settings.sweeps, self._segment_model())
+            self.rejuvenated_at = now
+        sampler.filter.stop_smoothing(first_smoothed)
+
+    def follow(self, agenda: Agenda | None) -> None:
+        """Label the particles by this agenda, or else by the model's order. The window is filtered again."""
+        stream, emitter = self.stream, self.emitter
+        labels = label_model(stream, agenda, self._model, self._agenda_tuning)
+        emitter.follow(labels, self.sampler)
+        self.rule = (labels or stream.tuning).rule.under(stream.settings.sensitivity, stream.max_delay)
+        self.restart_filter(self.sampler.first_smoothed)
+        emitter.report.revise(self._agenda, agenda, lambda begin, end: emitter.name(begin, end).item)
+        self._agenda = agenda
+
+    def restart_filter(self, first_smoothed: int) -> None:
+        labels = self.emitter.labels
+        self.sampler.restart(labels and labels[:2], self._segment_model(), first_smoothed)
+
+    def finish(self, reason: str) -> list[Event]:
+        events = self.empty_buffer() + self.step(final=True)
+        self._await_records()
         is_meeting = self.seen and isinstance(self.stream, TextStream)
-        report = self.ledger.report(self._agenda) if self._agenda and is_meeting else None
-        return End(**self.header(name), reason=reason, agenda=report)
+        report = self.emitter.report.rows(self._agenda) if self._agenda and is_meeting else None
+        return [
+            *events,
+            End(**self.emitter.numbered((self._listeners.name, self.seen)), reason=reason, agenda=report),
+        ]
 
     def open_segment(self) -> OpenSegment:
-        unit, index, time = self._open_start()
-        return OpenSegment(start=index, start_time=time, **self._describe(unit, self.stream.end)[0])
+        self.empty_buffer()  # No step is due while records wait, so this gives no event.
+        return self.emitter.open_segment(self.alerts.open)
 
-    def header(self, name: str) -> dict[str, Any]:
-        self.seq += 1
-        return {"stream": name, "seq": self.seq - 1, "seen": self.seen}
+    def _await_records(self) -> None:
+        """The trace is called only now, since the user's code may raise, or call the segmenter."""
+        self.buffer = self.stream.buffer_until(self.due)
+        if self._points:
+            points, self._points = self._points, []
+            for point in points:
+                if trace := self._listeners.trace:
+                    trace(point)
 
-    def _open_start(self) -> tuple[int, int, float | None]:
-        if not self.alerts.open:
-            return self.start_unit, self.start_index, self.start_time
-        origin = self.stream.origin(unit := self.alerts.open[-1].unit)
-        return unit, origin.index, origin.time
+    def _begin_at(self, time: float | None) -> None:
+        self.emitter.start_time = time
 
-    def _tell_current(self, name: str) -> Iterator[Current]:
-        if news := self.follower.news(self.alerts.open[-1].unit if self.alerts.open else self.start_unit):
-            (_, index, time), (called, probability) = self._open_start(), news
-            yield Current(
-                **self.header(name),
-                index=index,
-                time=time,
-                probability=round(probability, 3),
-                **called._asdict(),
-            )
-
-    def _announce(self, name: str, decision: Decision) -> Iterator[Event]:
-        boundary = decision.boundary
-        origin = self.stream.origin(boundary.unit)
-        end = self.stream.end if decision.next_unit is None else decision.next_unit
-        yield Boundary(
-            **self.header(name),
-            type=decision.type,
-            id=boundary.id,
-            probability=round(self.stream.credence(boundary.probability), 3),
-            **origin._asdict(),
-            **self._describe(boundary.unit, end)[0],
+    def _start_sampler(self) -> None:
+        stream, settings = self.stream, self.stream.settings
+        self.sampler = Sampler(
+            stream.topics,
+            stream.statistics,
+            settings.particles,
+            stream.tuning.leave_out_radius,
+            settings.seed,
         )
-        if decision.type == "confirm":
-            yield self._close_segment(name, boundary.unit, origin.index, origin.time)
-            self.trace.starts.append(boundary.unit)
+        self.follow(self._agenda)
 
-    def _close_segment(self, name: str, unit: int, index: int, time: float | None) -> Segment:
-        description, signature = self._describe(self.start_unit, unit)
-        segment = Segment(
-            **self.header(name),
-            start=self.start_index,
-            end=index,
-            start_time=self.start_time,
-            end_time=time,
-            **description,
-        )
-        is_first = segment.repeats is None
-        self.earlier.add(
-            signature,
-            (segment.start, segment.start_time) if is_first else (segment.repeats, segment.repeats_time),
-        )
-        seconds = None if time is None or self.start_time is None else max(time - self.start_time, 0.0)
-        words = self.stream.words_before(unit) - self.ledger.words
-        self.ledger.add(Stretch(self.start_unit, unit, segment.item, seconds, words))
-        self.start_unit, self.start_index, self.start_time = unit, index, time
-        return segment
+    def _segment_model(self) -> SegmentModel:
+        return self.stream.segment_model(has_labels=self.emitter.labels is not None)
 
-    def _describe(self, begin: int, end: int) -> tuple[dict[str, Any], Floats]:
-        description, signature = self.stream.describe(begin, end)
-        # A stretch that is like the segment just before it has not gone back to anything.
-        repeats, time = self.earlier.repeated_by(signature, but_the_last=begin == self.start_unit)
-        name = self.follower.name(begin, end)
-        called = name._replace(title=name.title or description.title)._asdict()
-        return description._asdict() | {"repeats": repeats, "repeats_time": time} | called, signature
+    def _widen(self, stream: MotionStream, channels: Channels) -> None:
+        features, statistics = stream.widen(channels)
+        self.sampler.add_statistics(statistics)
+        self.emitter.earlier.signatures.widen(features, np.nan)

@@ -26,6 +26,8 @@ Ref: TypeAlias = str | int | float | None
 MAPPINGS = (dict, Mapping)
 _ROWS = (list, tuple)
 _VALUES = _ROWS + MAPPINGS
+# Filling in a blank record takes half as long as its constructor.
+_new = object.__new__
 _NUMBERS: tuple[type[Any], ...] = (float, int, Real)
 
 # How a sender marks a guess. Keys are in lower case, without "_", "-" and a leading "is".
@@ -38,14 +40,15 @@ _KIND_OF_GUESS = re.compile(
 OWN_KEYS = frozenset({"text", "speaker", "start", "end", "ref", "seq", "time_unit"})
 
 
-@dataclass(frozen=True, slots=True)
+# Records are not frozen, since that would take five times as long to make one. The engine copies them.
+@dataclass(slots=True, unsafe_hash=True)
 class _Timed:
     """The unit is the recording's, and no part of what makes two records the same."""
 
     time_unit: str | None = field(default=None, kw_only=True, repr=False, compare=False)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Utterance(_Timed):
     """One thing said. `ref` is the sender's own id, which events echo.
 
@@ -59,7 +62,7 @@ class Utterance(_Timed):
     ref: Ref = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Frame(_Timed):
     """One reading of every channel: numbers in a row, or by name. None and NaN are missing."""
 
@@ -74,6 +77,7 @@ class EveryChannel(dict[str, Any]):
     """The values of a first frame that is known to name every channel, as the row of a table does."""
 
 
+_RECORDS = Utterance, Frame, list, str
 Record: TypeAlias = str | Mapping[str, Any] | Utterance | Frame | Collection[Any]
 
 
@@ -83,11 +87,15 @@ def as_record(record: Record, kind: str = "auto") -> Utterance | Frame:
     >>> as_record({"values": [0.5, None], "time": 2})
     Frame(values=[0.5, None], time=2.0, ref=None)
     """
-    if isinstance(record, MAPPINGS):
-        if "values" not in record or (kind != "motion" and "text" in record):
+    if type(record) is dict or (type(record) not in _RECORDS and isinstance(record, Mapping)):
+        if kind != "motion" and "text" in record:
+            return as_utterance(record, MAX_STAMP)
+        if "values" not in record:
             return _as_speech(kind, record)
         values, time, ref = record["values"], record.get("time"), record.get("ref")
         unit, column = record.get("time_unit"), record.get("time_column")
+    elif isinstance(record, Utterance) and kind != "motion":
+        return as_utterance(record, MAX_STAMP)
     elif isinstance(record, Frame):
         values, time, ref = record.values, record.time, record.ref
         unit, column = record.time_unit, record.time_column
@@ -97,13 +105,15 @@ def as_record(record: Record, kind: str = "auto") -> Utterance | Frame:
         return _as_speech(kind, record)
     if kind == "text":
         raise RecordError('this is a frame and the kind is set to text; an utterance has a "text"')
-    if not isinstance(values, _VALUES):
+    if type(values) is not list and not isinstance(values, _VALUES):
         values = _other_values(values)
-    time, ref = _seconds("time", time, MAX_STAMP), None if ref is None else _identifier("ref", ref)
-    if unit is column is None:
-        return Frame(values, time, ref)
-    name = column[:MAX_NAME_CHARACTERS] if isinstance(column, str) else None
-    return Frame(values, time, ref, time_unit=as_unit(unit), time_column=name)
+    if time is not None and not (type(time) is float and -MAX_STAMP < time < MAX_STAMP):
+        time = _seconds("time", time, MAX_STAMP)
+    checked = _new(Frame)
+    checked.values, checked.time, checked.ref = values, time, None if ref is None else _identifier("ref", ref)
+    checked.time_unit = None if unit is None else as_unit(unit)
+    checked.time_column = column[:MAX_NAME_CHARACTERS] if type(column) is str else None
+    return checked
 
 
 def as_table(records: Any, kind: str) -> Any:
@@ -150,11 +160,8 @@ def as_utterance(record: Record, limit: float = MAX_SECONDS) -> Utterance:
     >>> as_utterance({"text": "Next item.", "speaker": 2, "start": 61})
     Utterance(text='Next item.', speaker='2', start=61.0, end=None, ref=None)
     """
-    if isinstance(record, Utterance):
-        return _checked(
-            record.text, record.speaker, record.start, record.end, record.ref, record.time_unit, limit
-        )
-    if isinstance(record, MAPPINGS):
+    text: Any
+    if type(record) is dict or (type(record) not in _RECORDS and isinstance(record, Mapping)):
         if "text" not in record:
             raise RecordError(
                 f'a record needs a "text" or a "values" field; this one has {short_repr(list(record))}; '
@@ -165,15 +172,44 @@ def as_utterance(record: Record, limit: float = MAX_SECONDS) -> Utterance:
                 "this is marked as a recogniser's guess, which a final result will replace; leave it out, "
                 "or pass every message through streamseg_connectors.feeds.Feed"
             )
-        get = record.get
-        return _checked(
-            record["text"], get("speaker"), get("start"), get("end"), get("ref"), get("time_unit"), limit
+        text = record["text"]
+        speaker = record.get("speaker")
+        start = record.get("start")
+        end = record.get("end")
+        ref, unit = record.get("ref"), record.get("time_unit")
+    elif isinstance(record, Utterance):
+        text, speaker, start, end = record.text, record.speaker, record.start, record.end
+        ref, unit = record.ref, record.time_unit
+    elif isinstance(record, str):
+        text, speaker, start, end, ref, unit = record, None, None, None, None, None
+    else:
+        raise RecordError(
+            'expected a string, a row of numbers, or an object with "text" or "values", '
+            f"not {short_repr(record)}"
         )
-    if isinstance(record, str):
-        return _checked(record, None, None, None, None, None, limit)
-    raise RecordError(
-        f'expected a string, a row of numbers, or an object with "text" or "values", not {short_repr(record)}'
-    )
+
+    if not isinstance(text, str):
+        raise RecordError(f'"text" must be a string, not {short_repr(text)}')
+    if len(text) > MAX_TEXT_CHARACTERS:
+        raise RecordError(
+            f'"text" has {len(text):,} characters and the limit is {MAX_TEXT_CHARACTERS:,}; '
+            "split it into sentences or turns"
+        )
+    # The usual values are tested here, since a call for each would cost more than the tests.
+    if speaker is not None and not (type(speaker) is str and len(speaker) <= MAX_NAME_CHARACTERS):
+        speaker = "" if (name := _identifier("speaker", speaker)) is None else str(name)
+    if start is not None and not (type(start) is float and -limit < start < limit):
+        start = _seconds("start", start, limit)
+    if end is not None and not (type(end) is float and -limit < end < limit):
+        end = _seconds("end", end, limit)
+    checked = _new(Utterance)
+    checked.text = text
+    checked.speaker = (speaker and speaker.strip()) or None
+    checked.start = start
+    checked.end = end
+    checked.ref = None if ref is None else _identifier("ref", ref)
+    checked.time_unit = None if unit is None else as_unit(unit)
+    return checked
 
 
 def is_guess(message: Mapping[str, Any]) -> bool:
@@ -203,29 +239,6 @@ def _marks_guess(key: str, value: object) -> bool:
     if key == "status":
         return value.lower() in ("interim", "recognizing")
     return bool(_KIND_KEY.fullmatch(key) and _KIND_OF_GUESS.search(value))
-
-
-def _checked(
-    text: object, speaker: object, start: object, end: object, ref: object, unit: object, limit: float
-) -> Utterance:
-    if not isinstance(text, str):
-        raise RecordError(f'"text" must be a string, not {short_repr(text)}')
-    if len(text) > MAX_TEXT_CHARACTERS:
-        raise RecordError(
-            f'"text" has {len(text):,} characters and the limit is {MAX_TEXT_CHARACTERS:,}; '
-            "split it into sentences or turns"
-        )
-    # The usual values are tested here, since a call for each would cost more than the tests.
-    if not (speaker is None or (type(speaker) is str and len(speaker) <= MAX_NAME_CHARACTERS)):
-        speaker = _identifier("speaker", speaker)
-    return Utterance(
-        text,
-        None if speaker is None else str(speaker).strip() or None,
-        start if type(start) is float and -limit < start < limit else _seconds("start", start, limit),
-        end if type(end) is float and -limit < end < limit else _seconds("end", end, limit),
-        None if ref is None else _identifier("ref", ref),
-        time_unit=None if unit is None else as_unit(unit),
-    )
 
 
 def _seconds(field: str, value: Any, limit: float) -> float | None:

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
+from functools import lru_cache
 from reprlib import repr as short_repr
 from typing import Any, NamedTuple, Self
 
@@ -103,6 +104,7 @@ class Settings:
         From 0.01 to 100. Above 1 there are more alerts, sooner and less certain; below 1 fewer.
     max_delay
         A length such as "150w" or "30s": alerts come no later than this after their boundary, or not at all.
+        The utterance or block of frames that passes the limit may still bring one.
         Give both lengths in words or both as times, or else 150 words are taken for a minute.
     """
 
@@ -148,7 +150,7 @@ class Settings:
 
     @property
     def length(self) -> Length:
-        return Length.parse(self.segment_length)
+        return _parsed(self.segment_length)
 
     @property
     def motion_seconds(self) -> float:
@@ -173,6 +175,9 @@ class Settings:
             if name not in names:
                 raise SettingsError(f"no setting is called {short_repr(name)}; use {', '.join(names)}")
         return type(self)(**{**vars(self), **changes})
+
+
+_parsed = lru_cache(64)(Length.parse)
 
 
 def check_range(name: str, value: object, low: float, high: float) -> None:

@@ -7,8 +7,16 @@ from contextlib import ExitStack
 import pytest
 
 import rig
-from streamseg_connectors.cli.warm_up import warm_up_for
+from streamseg import Settings
+from streamseg_connectors.cli.warm_up import warm_up, warm_up_for
 from streamseg_connectors.session.profile import Profile
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _compile_side_by_side(worker_id):
+    """Or all workers would wait for the kernels of text, and only then begin on those of motion."""
+    if worker_id == "gw1":
+        warm_up(Settings(), is_motion=True)
 
 
 @pytest.fixture(scope="session")

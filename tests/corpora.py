@@ -6,9 +6,10 @@ from itertools import chain
 import numpy as np
 
 from bars import recovered_bars
-from streamseg import state
+from streamseg import packing
 from streamseg.evaluation.bars import simulate_bars
 from streamseg.offline.corpus import Corpus
+from streamseg.offline.paused import FORM, SAMPLERS
 
 
 def corpus_of(*recordings, vocabulary_size=None, step=0.1):
@@ -57,8 +58,10 @@ def assert_resumes(make_sampler):
     """From its saved fields, and from a pickle as when it goes to another process."""
     original, restored = make_sampler(np.random.default_rng(0)), make_sampler(np.random.default_rng(1))
     original.iterate(0.5)
-    with state.unpacked(state.pack(state.collect(original, original.SAVED))) as fields:
-        state.restore(restored, restored.SAVED, fields)
+    schema = SAMPLERS[type(original)]
+    with packing.unpacked(packing.pack(schema.collect(original), FORM), FORM) as fields:
+        schema.restore(restored, fields)
+    restored.recount()
     samplers = original, restored, pickle.loads(pickle.dumps(original))
     runs = [
         [(each.iterate(1.0).tolist(), each.labels.tolist(), each.log_probability()) for _ in range(20)]

@@ -14,11 +14,11 @@ def segmentations(units):
         yield [0, *(unit for unit, switch in enumerate(switches, 1) if switch)]
 
 
-def segmentation_prior(starts, odds, positions, maturing, patience=1):
+def segmentation_prior(starts, odds, positions, ramp_rate, ramp_power=1):
     chance, start = 1.0, 0
     for unit in range(1, len(odds)):
-        maturity = (1 - math.exp(-maturing * (positions[unit] - positions[start]))) ** patience
-        chance *= (odds[unit] * maturity if unit in starts else 1) / (1 + odds[unit] * maturity)
+        ramp = (1 - math.exp(-ramp_rate * (positions[unit] - positions[start]))) ** ramp_power
+        chance *= (odds[unit] * ramp if unit in starts else 1) / (1 + odds[unit] * ramp)
         start = unit if unit in starts else start
     return chance
 

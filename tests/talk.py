@@ -3,6 +3,12 @@
 import random
 from itertools import pairwise
 
+from streamseg import Settings
+from streamseg.records import as_utterance
+from streamseg.text.buffer import LineBuffer
+from streamseg.text.language import language_for
+from streamseg.text.turns import NEVER, Turns
+
 SUBJECTS = {
     "garden": "garden roses compost seedlings shed hedge lawn tulips weeds greenhouse soil pruning",
     "budget": "budget invoice salary taxes audit revenue expenses forecast payroll deficit loan savings",
@@ -29,6 +35,19 @@ def talk(subjects, lines=60, seed=0, timed=False):
             "ref": f"u{index}",
         }
     return records
+
+
+def buffered(records):
+    buffer = LineBuffer(language_for("en"))
+    for record in records:
+        buffer.add(as_utterance(record))
+    return buffer
+
+
+def turns_of(records, length="1500w"):
+    turns = Turns(Settings(segment_length=length).length)
+    turns.store(buffered(records), 0, NEVER)
+    return turns
 
 
 def run(segmenter, records):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from streamseg import Segmenter, Settings
-from streamseg.text.summary import SIGNATURE_SHAPE, likeness
+from streamseg.text.summary import SIGNATURE_SHAPE, similarity
 from talk import run, talk
 
 MEETING = talk(["garden", "budget", "engine", "budget", "recipe", "budget"], timed=True)
@@ -20,13 +20,14 @@ def test_back_to_the_budget():
     assert (alert.repeats, alert.repeats_time) == (budget.start, budget.start_time)
 
 
-def test_likeness_is_a_cosine():
+def test_similarity_is_a_cosine():
     random = np.random.default_rng(0)
     stems = [random.permutation(100)[: SIGNATURE_SHAPE[1]] for _ in range(3)]
     signatures = np.array([[each + 1, random.random(len(each))] for each in stems])
     dense = np.array([np.bincount(each, row[1], 100) for each, row in zip(stems, signatures, strict=True)])
     dense /= np.linalg.norm(dense, axis=1, keepdims=True)
-    assert likeness(signatures[0], signatures) == pytest.approx(dense @ dense[0])
+    similarity(signatures[0], signatures, cosines := np.empty(len(signatures)))
+    assert cosines == pytest.approx(dense @ dense[0])
 
 
 def test_trace_has_every_unit_once_and_changes_no_event():

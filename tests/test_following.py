@@ -7,7 +7,7 @@ import pytest
 
 from agenda_scores import follow, reference_agendas, spoiled_agendas
 from streamseg import Agenda, AgendaItem, Model, Segmenter, Settings, fit
-from streamseg.agenda.report import Ledger, Stretch
+from streamseg.agenda.report import AgendaReport, Stretch
 from streamseg.evaluation import glove
 from streamseg.evaluation.report import Labelled
 from streamseg.records import as_utterance
@@ -99,12 +99,12 @@ def test_motion_ignores_an_agenda():
     assert run(Segmenter(agenda=AGENDA), frames) == run(Segmenter(), frames)
 
 
-def test_the_ledger_sums_up_old_stretches_and_loses_nothing():
-    ledger = Ledger()
+def test_the_report_sums_up_old_stretches_and_loses_nothing():
+    report = AgendaReport()
     for number in range(1000):
-        ledger.add(Stretch(number, number + 1, 1 + number % 2 if number else 3, 1.5, 10))
-    assert len(ledger.stretches) <= 400
-    assert [(row.status, row.seconds, row.words) for row in ledger.report(AGENDA)[:3]] == [
+        report.add(Stretch(number, number + 1, 1 + number % 2 if number else 3, 1.5, 10))
+    assert len(report.stretches) <= 400
+    assert [(row.status, row.seconds, row.words) for row in report.rows(AGENDA)[:3]] == [
         ("in_order", 748.5, 4990),
         ("in_order", 750.0, 5000),
         ("out_of_order", 1.5, 10),

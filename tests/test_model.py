@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from moves import made_up_hand
-from streamseg import Model, Segmenter, Settings, SettingsError, StateError, model, state
+from streamseg import Model, Segmenter, Settings, SettingsError, StateError, model, packing
 from streamseg.evaluation import glove
 from streamseg_connectors.intake.intake import Intake
 from talk import SUBJECTS, indices, run, talk
@@ -98,7 +98,7 @@ def test_a_word_that_the_model_lacks_is_not_taken_for_very_rare():
     text = fixture("text")
     segmenter = Segmenter(model=Model(text.settings, text.counts * 100, text.symbols))
     segmenter.update_many([f"the spinnaker {number % 9}" for number in range(70)])
-    topics = segmenter._narrator.stream.vocabulary.topics
+    topics = segmenter._recording.stream.topics
     *known, new = topics.prior.values / topics.totals.mean()
     assert max(known) < 1e-4 < new
 
@@ -114,8 +114,8 @@ def test_the_last_words_are_in_the_model():
 def test_steps_keep_their_postures_when_codes_have_been_replaced():
     segmenter = Segmenter(Settings(codes=6))
     segmenter.update_many(TAKE.frames())
-    codebook = segmenter._narrator.stream.codebook
-    _, bigrams, counts = codebook.bequeath()
+    codebook = segmenter._recording.stream.codebook
+    _, bigrams, counts = codebook.learned()
     assert codebook.codes["name"].max() > 6
     live = dict(
         zip(map(tuple, codebook.bigrams.values.tolist()), codebook.topics.counts.values.tolist(), strict=True)
@@ -206,10 +206,10 @@ def test_other_settings_may_differ_from_the_models(kind, changes):
     ],
 )
 def test_a_forged_model_is_refused(kind, name, change):
-    with state.unpacked(fixture(kind).to_bytes(), model._FORM) as fields:
+    with packing.unpacked(fixture(kind).to_bytes(), model._FORM) as fields:
         fields.pop("layout")
     with pytest.raises(StateError, match="not a model, or it is damaged"):
-        Model.from_bytes(state.pack(fields | {name: change(fields[name])}, form=model._FORM))
+        Model.from_bytes(packing.pack(fields | {name: change(fields[name])}, form=model._FORM))
 
 
 def test_files_of_other_kinds_and_releases_are_told_apart():
@@ -218,7 +218,7 @@ def test_files_of_other_kinds_and_releases_are_told_apart():
     with pytest.raises(StateError, match="this is a model, not a saved segmenter"):
         Segmenter.from_bytes(fixture("text").to_bytes())
     with pytest.raises(StateError, match="upgrade streamseg"):
-        Model.from_bytes(state.pack({"format": model.FORMAT + 1}, form=model._FORM))
+        Model.from_bytes(packing.pack({"format": model.FORMAT + 1}, form=model._FORM))
 
 
 def test_controllers_of_a_made_up_hand():

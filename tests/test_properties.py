@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from streamseg import Agenda, Segmenter, Settings
-from streamseg.inference import tracker
+from streamseg import Agenda, Segmenter, Settings, recording
+from streamseg.inference import smc
 from streamseg.settings import SOURCES, Length
 from streamseg.text import vocabulary
 from streamseg.text.loops import without_loops
@@ -62,8 +62,8 @@ def test_deterministic_whatever_the_name_batching_questions_or_saves(records, ch
     single, expected = Segmenter(chosen, name="one"), []
     for seen, record in enumerate(records, 1):
         # Records wait for more times at first and after a leap, and for talk after an opening loop.
-        opening = getattr(single._narrator.stream, "opening", None)
-        waited = len(single._times.held) + len(opening.held if opening else ())
+        opening = single._recording.stream.opening
+        waited = len(single.times.held) + len(opening.held)
         events = single.update(record)
         assert all(seen - waited <= event.seen <= seen for event in events)
         expected += events
@@ -126,19 +126,34 @@ def test_a_length_in_time_settles_by_the_clock(silent):
         assert records[last.seen - 1]["start"] - last.time <= 240
 
 
+@pytest.fixture
+def lower_cap(monkeypatch):
+    """A kernel keeps the constants that it was compiled with, so none may be compiled under a lower cap."""
+    for agenda in (None, Agenda(["garden"])):
+        run(Segmenter(Settings(segment_length="100w"), agenda=agenda), talk(["garden", "budget"], lines=20))
+    monkeypatch.setattr(smc, "_prepare", smc._prepare.py_func)
+
+    def lower(name, value):
+        monkeypatch.setattr(smc, name, value)
+        monkeypatch.setattr(recording, name, value, raising=False)
+
+    return lower
+
+
 def ever_new(number):
     return {"text": f"w{number}a w{number}b w{number}c w{number // 50}", "speaker": f"s{number}"}
 
 
 @pytest.mark.parametrize(
-    ("record", "length", "agenda"),
+    ("record", "chosen", "agenda"),
     [
-        (ever_new, "100w", None),
-        (ever_new, "300w", Agenda(["w1", "w20"])),
-        (ever_new, "90000w", None),
-        (lambda number: {"text": "the", "start": number / 1e6}, "1h", None),
-        (lambda number: {"text": "same old words", "speaker": "A"}, "100w", None),
-        (lambda number: {"text": ""}, "100w", None),
+        (ever_new, Settings(segment_length="100w"), None),
+        # Looking for the language of made-up words is slow, and once is enough.
+        (ever_new, Settings(segment_length="300w", language="en"), Agenda(["w1", "w20"])),
+        (ever_new, Settings(segment_length="90000w", language="en"), None),
+        (lambda number: {"text": "the", "start": number / 1e6}, Settings(segment_length="1h"), None),
+        (lambda number: {"text": "same old words", "speaker": "A"}, Settings(segment_length="100w"), None),
+        (lambda number: {"text": ""}, Settings(segment_length="100w"), None),
     ],
     ids=[
         "new words and speakers",
@@ -149,17 +164,17 @@ def ever_new(number):
         "silence",
     ],
 )
-def test_bounded(monkeypatch, record, length, agenda):
+def test_bounded(monkeypatch, lower_cap, record, chosen, agenda):
     """With the caps lowered, so that a short run passes them."""
     monkeypatch.setattr(vocabulary, "MAX_STEMS", 1500)
     monkeypatch.setattr(vocabulary, "STEMS_AFTER_PRUNING", 1200)
-    monkeypatch.setattr(tracker, "MAX_WINDOW_TOKENS", 800)
-    monkeypatch.setattr(tracker, "MAX_WINDOW_UNITS", 400)
-    monkeypatch.setattr(tracker, "MAX_SMOOTHED_UNITS", 100)
+    lower_cap("MAX_WINDOW_TOKENS", 800)
+    lower_cap("MAX_WINDOW_UNITS", 400)
+    lower_cap("MAX_SMOOTHED_UNITS", 100)
     monkeypatch.setattr("streamseg.agenda.report._MOST_STRETCHES", 20)
-    monkeypatch.setattr("streamseg.text.summary._KEPT_WORDS", 500)
+    monkeypatch.setattr("streamseg.text.turns._KEPT_KEYWORDS", 500)
     segmenter, numbers, draw = (
-        Segmenter(Settings(segment_length=length), agenda=agenda),
+        Segmenter(chosen, agenda=agenda),
         count(),
         random.Random(0),
     )
@@ -175,8 +190,8 @@ def test_bounded(monkeypatch, record, length, agenda):
     assert late < 1.15 * early
 
 
-def test_boundary_that_a_cap_pushes_out_is_settled(monkeypatch):
-    monkeypatch.setattr(tracker, "MAX_SMOOTHED_UNITS", 30)
+def test_boundary_that_a_cap_pushes_out_is_settled(lower_cap):
+    lower_cap("MAX_SMOOTHED_UNITS", 30)
     records = talk(list(SUBJECTS), lines=100)
     stories = check_contract(run(Segmenter(Settings(segment_length="1000w")), records), records)
     assert [story[-1].seen - story[-1].index < 60 for story in stories.values()] == [True] * 3

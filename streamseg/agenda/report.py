@@ -26,16 +26,11 @@ class Stretch(NamedTuple):
         return self._replace(seconds=seconds, words=self.words + other.words)
 
 
-class Ledger:
+class AgendaReport:
     """It is kept with no agenda too, since one may come late."""
-
-    SAVED = ("stretches",)
 
     def __init__(self) -> None:
         self.stretches: list[Stretch] = []
-
-    def after_restore(self) -> None:
-        self.stretches = [Stretch(*stretch) for stretch in self.stretches]
 
     @property
     def words(self) -> int:
@@ -60,7 +55,7 @@ class Ledger:
             for each in self.stretches
         ]
 
-    def report(self, agenda: Agenda) -> tuple[ItemReport, ...]:
+    def rows(self, agenda: Agenda) -> tuple[ItemReport, ...]:
         stretches = [each._replace(item=each.item or OFF_AGENDA) for each in self.stretches]
         totals, in_order = _by_item(stretches), _in_order(stretches)
         is_timed = any(each.seconds is not None for each in stretches)

@@ -35,7 +35,7 @@ class Labelled:
             places = Clock(settings.motion_seconds, settings.rate).place(times)
             positions = np.append(places[:, 0], places[-1].sum())
             return Reference(self.boundaries, positions * settings.motion_seconds, "seconds")
-        lengths = (language_for(settings.language).read(utterance.text)[1] for utterance in self.utterances)
+        lengths = (language_for(settings.language).length(utterance.text) for utterance in self.utterances)
         return Reference(self.boundaries, np.array(list(accumulate(lengths, initial=0.0))))
 
 

@@ -7,7 +7,7 @@ from statistics import fmean, median
 import numpy as np
 
 from streamseg.arrays import Floats, Ints
-from streamseg.inference.credence import NEAR_WORDS
+from streamseg.text.calibration import NEAR_WORDS
 
 # How near a found boundary must be to match a true one.
 MATCH_WITHIN = {"words": NEAR_WORDS, "seconds": 1.0}

@@ -15,7 +15,7 @@ from streamseg.events import Boundary
 from streamseg.model import Model
 from streamseg.segmenter import Segmenter
 from streamseg.settings import Settings
-from streamseg.text.pace import Pace
+from streamseg.text.clock import TextClock
 
 MOST_FOLDS = 5
 # Lengths are tried on a geometric grid with this ratio, so that the folds share most of their trials.
@@ -127,7 +127,7 @@ def _extent(recording: Labelled, settings: Settings) -> float:
     offsets = recording.reference(settings).offsets
     if recording.frames:
         return float(offsets[-1] / settings.motion_seconds)
-    pace = Pace(settings.length)
+    clock = TextClock(settings.length)
     for utterance, words in zip(recording.utterances, np.diff(offsets).tolist(), strict=True):
-        pace.advance(utterance, words)
-    return pace.now
+        clock.advance(utterance, words)
+    return clock.now

@@ -5,29 +5,30 @@ boundary goes to the unit that is both likely itself and in a likely neighbourho
 """
 
 import math
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
-from streamseg.arrays import Floats, kernel
+from streamseg.arrays import Floats
 from streamseg.events import BoundaryType
+from streamseg.kernels import jitable, kernel
 
-# Evidence takes about this long to gather. With less time, less of it has to do.
-_UNHURRIED = 0.35
+# Evidence takes about this long to gather. Under a shorter `max_delay`, less of it has to do.
+_USUAL_DELAY = 0.35
+# Boundaries are a gap apart and settle within an L, so there are never as many as this.
+MAX_OPEN = 32
+# The rows of the places, the columns of the open boundaries, and the types of decision.
+_POSITION, _NEARBY, _MERIT = range(3)
+_UNIT, _AT, _FIRST_POSITION, _ID, _PROBABILITY = range(5)
+_ALERT, _MOVE, _RETRACT, _CONFIRM = range(4)
+_TYPES = get_args(BoundaryType)
 
 
-class Demands(NamedTuple):
-    """What a user asks of alerts. The delay is in L."""
-
-    sensitivity: float
-    max_delay: float
-
-
-@dataclass(frozen=True)
-class AlertRule:
+class AlertRule(NamedTuple):
+    # An alert needs this much posterior within `radius` of a place.
     radius: float = 0.07
     threshold: float = 0.56
+    # The ages at which that is enough. None is younger.
     youngest: float = 0.05
     oldest: float = 0.27
     # An older boundary, up to the age at which all are settled, is still worth an alert if it is this likely.
@@ -40,25 +41,24 @@ class AlertRule:
     # A boundary moves only to a place this many times better, so that it does not flicker.
     move_ratio: float = 2.0
     retract_below: float = 0.25
+    # An open boundary is confirmed at this age.
     settle_age: float = 1.0
-    # The engine catches up with its input in short steps only while an alert may be near.
+    # From this probability an alert may be near, and the engine takes short steps in place of long ones.
+    watch_from: float = 0.2
     long_step: float = 0.11
     short_step: float = 0.035
-    watch_from: float = 0.2
     max_delay: float = math.inf
-    # The number of alerts in an L that the filter is steered towards, if it is.
-    aim: float | None = 0.6
+    # The number of alerts in an L that hazard control aims for; 0 for no control.
+    target_rate: float = 0.6
 
-    def under(self, demands: Demands) -> "AlertRule":
-        """Sensitivity divides the odds that a boundary needs, and so does a hurry."""
-        sensitivity, delay = demands
-        ease = sensitivity * max(_UNHURRIED / delay, 1.0) ** 0.5
+    def under(self, sensitivity: float, delay: float) -> "AlertRule":
+        """Sensitivity divides the odds that a boundary needs, and so does a short longest delay."""
+        ease = sensitivity * max(_USUAL_DELAY / delay, 1.0) ** 0.5
 
         def eased(probability: float, by: float = ease) -> float:
             return probability if by == 1 else probability / (probability + by * (1 - probability))
 
-        return replace(
-            self,
+        return self._replace(
             threshold=eased(self.threshold),
             late_threshold=eased(self.late_threshold),
             retract_below=eased(self.retract_below, max(ease, 1.0)),
@@ -67,8 +67,22 @@ class AlertRule:
             long_step=min(self.long_step, delay / 3),
             short_step=min(self.short_step, delay / 6),
             max_delay=delay,
-            aim=None if self.aim is None else self.aim * sensitivity**0.3,
+            target_rate=self.target_rate * sensitivity**0.3,
         )
+
+
+class OfflineRule(NamedTuple):
+    """For a fit. A boundary's probability is summed over `radius`, and boundaries are at least `gap` apart.
+
+    Topics score a unit without the counts that lie within `leave_out_radius` of it, and lean towards its
+    recording's own frequencies by `own_weight`.
+    """
+
+    leave_out_radius: float
+    own_weight: float
+    radius: float
+    gap: float
+    threshold: float
 
 
 class OpenBoundary(NamedTuple):
@@ -80,153 +94,163 @@ class OpenBoundary(NamedTuple):
 
 
 class Decision(NamedTuple):
-    """`next_unit` is where the following open boundary lies, if there is one."""
+    """`next_unit` is where the following open boundary lies, or -1."""
 
     type: BoundaryType
-    boundary: OpenBoundary
-    next_unit: int | None
-
-
-class Outlook(NamedTuple):
-    """For each unit from `first` on: its position, its neighbourhood's probability, its merit as a place."""
-
-    first: int
-    positions: Floats
-    nearby: Floats
-    merit: Floats
-
-    def best(self, low: float, high: float, at_least: float = 0.0) -> int | None:
-        """The row of the best place between two positions whose neighbourhood is likely enough."""
-        row = _best(self.positions, self.nearby, self.merit, low, high, at_least)
-        return row if row >= 0 else None
+    unit: int
+    id: int
+    probability: float
+    next_unit: int
 
 
 class Alerts:
-    SAVED = ("open", "next_id", "last_confirmed", "last_review", "next_review", "recent_probability")
+    """The boundaries that have been alerted and are not settled yet."""
 
-    def __init__(self, rule: AlertRule, next_id: int = 0) -> None:
-        self.rule = rule
-        self.open: list[OpenBoundary] = []
+    def __init__(self, next_id: int = 0) -> None:
+        # An `OpenBoundary` a row; floats hold its whole numbers exactly.
+        self._open, self._count = np.zeros((MAX_OPEN, len(OpenBoundary._fields))), 0
         self.next_id = next_id
         self.last_confirmed = self.last_review = self.recent_probability = 0.0
-        self.next_review = rule.long_step
 
-    def after_restore(self) -> None:
-        self.open = [OpenBoundary(*boundary) for boundary in self.open]
+    @property
+    def open(self) -> list[OpenBoundary]:
+        rows = self._open[: self._count].tolist()
+        return [OpenBoundary(int(unit), at, first, int(id), chance) for unit, at, first, id, chance in rows]
+
+    @open.setter
+    def open(self, boundaries: list[OpenBoundary]) -> None:
+        self._open[: len(boundaries)] = np.reshape(boundaries, (-1, self._open.shape[1]))
+        self._count = len(boundaries)
 
     def review(
         self,
-        first: int,
-        positions: Floats,
-        probabilities: Floats,
+        rule: AlertRule,
+        smoothed: tuple[int, Floats, Floats],
         now: float,
+        due: float,
         final: bool,
-        may_alert: bool = True,
-    ) -> list[Decision]:
-        """Decide what has changed, given the smoothed units from `first` on and how far we have read."""
-        outlook = Outlook(first, positions, *_neighbourhoods(positions, probabilities, self.rule.radius))
-        decisions = self._revise(outlook)
-        if final:
-            while self.open and now - self.open[-1].position < self.rule.last_gap:
-                decisions.append(self._decision("retract", self.open.pop()))
-        # The record that brought this review on may have run past the deadline.
-        earliest = min(now, self.next_review) - self.rule.max_delay
-        latest = now - (self.rule.last_gap if final else self.rule.youngest)
-        if may_alert:
-            decisions += self._raise(outlook, earliest, latest)
-        while self.open and (final or self._is_due(self.open[0], outlook, now)):
-            decisions.append(self._confirm())
-        recent = outlook.best(self.last_review - self.rule.oldest, now)
-        self.recent_probability = 0.0 if recent is None else float(outlook.nearby[recent])
-        low, _ = self._room(len(self.open), len(self.open))
-        brewing = outlook.best(max(low, now - self.rule.oldest), now, self.rule.watch_from) is not None
+        may_alert: bool,
+    ) -> tuple[list[Decision], bool]:
+        """Decide what has changed, given the first smoothed unit, and from it on the positions and posterior.
+
+        We have read to `now`, and the review was `due` earlier. Also returns whether an alert may be near.
+        """
+        made = np.empty((3 * MAX_OPEN, 5))
+        state = self._count, self.next_id, self.last_confirmed, self.last_review
+        count, is_near, self.recent_probability, self._count, self.next_id, self.last_confirmed = _review(
+            rule[:], smoothed, (now, due, final, may_alert), state, self._open, made
+        )
         self.last_review = now
-        self.next_review = now + (self.rule.short_step if brewing else self.rule.long_step)
-        return decisions
-
-    def _decision(self, type: BoundaryType, boundary: OpenBoundary) -> Decision:
-        return Decision(
-            type, boundary, next((other.unit for other in self.open if other.unit > boundary.unit), None)
-        )
-
-    def _room(self, place: int, next_place: int) -> tuple[float, float]:
-        """The positions free for a boundary that follows `open[:place]` and precedes `open[next_place:]`."""
-        before = self.open[place - 1].position if place else self.last_confirmed
-        after = self.open[next_place].position if next_place < len(self.open) else np.inf
-        return before + self.rule.gap, after - self.rule.gap
-
-    def _revise(self, outlook: Outlook) -> list[Decision]:
-        decisions = []
-        for place, boundary in reversed(list(enumerate(self.open))):
-            if boundary.unit <= outlook.first:
-                continue
-            row = self._better_place(outlook, place)
-            self.open[place] = revised = _placed(outlook, row, boundary.first_position, boundary.id)
-            if revised.probability < self.rule.retract_below:
-                decisions.append(self._decision("retract", self.open.pop(place)))
-            elif revised.unit != boundary.unit:
-                decisions.append(self._decision("move", revised))
-        return decisions
-
-    def _better_place(self, outlook: Outlook, place: int) -> int:
-        """The row of a place within reach that is clearly better, or else the boundary's own."""
-        rule, boundary = self.rule, self.open[place]
-        row = boundary.unit - outlook.first
-        low, high = self._room(place, place + 1)
-        low, high = (
-            max(low, boundary.first_position - rule.reach),
-            min(high, boundary.first_position + rule.reach),
-        )
-        best = outlook.best(low, high, rule.retract_below)
-        return (
-            best if best is not None and outlook.merit[best] > rule.move_ratio * outlook.merit[row] else row
-        )
-
-    def _raise(self, outlook: Outlook, earliest: float, latest: float) -> list[Decision]:
-        decisions, place = [], 0
-        while place <= len(self.open):
-            low, high = self._room(place, place)
-            row = self._candidate(outlook, max(low, earliest), min(high, latest))
-            if row is None:
-                place += 1
-                continue
-            boundary = _placed(outlook, row, float(outlook.positions[row]), self.next_id)
-            self.open.insert(place, boundary)
-            decisions.append(self._decision("alert", boundary))
-            self.next_id += 1
-        return decisions
-
-    def _candidate(self, outlook: Outlook, low: float, high: float) -> int | None:
-        rule = self.rule
-        for age, threshold in ((rule.oldest, rule.threshold), (rule.settle_age, rule.late_threshold)):
-            # Age is taken at the last review, so that one long record cannot carry a boundary out of reach.
-            row = outlook.best(max(low, self.last_review - age), high, threshold)
-            if row is not None and self._is_peak(outlook, row):
-                return row
-        return None
-
-    def _is_peak(self, outlook: Outlook, row: int) -> bool:
-        """False on the slope of a peak that is too young, too old or already taken."""
-        position = outlook.positions[row]
-        return outlook.best(position - self.rule.radius, position + self.rule.radius) == row
-
-    def _is_due(self, boundary: OpenBoundary, outlook: Outlook, now: float) -> bool:
-        return now - boundary.first_position >= self.rule.settle_age or boundary.unit <= outlook.first
-
-    def _confirm(self) -> Decision:
-        boundary = self.open.pop(0)
-        self.last_confirmed = boundary.position
-        return self._decision("confirm", boundary)
-
-
-def _placed(outlook: Outlook, row: int, first_position: float, id: int) -> OpenBoundary:
-    position, probability = float(outlook.positions[row]), float(outlook.nearby[row])
-    return OpenBoundary(outlook.first + row, position, first_position, id, probability)
+        if not count:
+            return [], is_near
+        rows = made[:count].tolist()
+        return [
+            Decision(_TYPES[int(type)], int(unit), int(id), chance, int(after))
+            for type, unit, id, chance, after in rows
+        ], is_near
 
 
 @kernel
-def _neighbourhoods(positions: Floats, probabilities: Floats, radius: float) -> tuple[Floats, Floats]:
-    nearby, merit = np.zeros(len(positions)), np.zeros(len(positions))
+def _review(
+    numbers: Any,
+    smoothed: tuple[int, Floats, Floats],
+    occasion: tuple[float, float, bool, bool],
+    state: tuple[int, int, float, float],
+    open: Floats,
+    decisions: Floats,
+) -> tuple[int, bool, float, int, int, float]:
+    rule = AlertRule(*numbers)
+    first, positions, posterior = smoothed
+    now, due, final, may_alert = occasion
+    (count, next_id, last_confirmed, last_review), made = state, 0
+    places = np.empty((3, len(posterior)))
+    _score_places(positions[: len(posterior)], posterior, rule.radius, places)
+
+    # Move open boundaries to places within reach that are clearly better, and retract unlikely ones.
+    for place in range(count - 1, -1, -1):
+        old = row = int(open[place, _UNIT]) - first
+        if row <= 0:
+            continue
+        low, high = _room(open[:count], place, place + 1, last_confirmed, rule.gap)
+        origin = open[place, _FIRST_POSITION]
+        best = _best(
+            places, max(low, origin - rule.reach), min(high, origin + rule.reach), rule.retract_below
+        )
+        if best >= 0 and places[_MERIT, best] > rule.move_ratio * places[_MERIT, row]:
+            row = best
+        _put(open[place], places, first, row)
+        if open[place, _PROBABILITY] < rule.retract_below or row != old:
+            type = _RETRACT if open[place, _PROBABILITY] < rule.retract_below else _MOVE
+            count, made = _decide(type, open[:count], place, decisions[made]), made + 1
+    while final and count and now - open[count - 1, _AT] < rule.last_gap:
+        count, made = _decide(_RETRACT, open[:count], count - 1, decisions[made]), made + 1
+
+    # Alert. The unit that brought this review on may have run past the deadline.
+    place = 0
+    earliest = min(now, due) - rule.max_delay
+    latest = now - (rule.last_gap if final else rule.youngest)
+    while may_alert and place <= count < MAX_OPEN:
+        low, high = _room(open[:count], place, place, last_confirmed, rule.gap)
+        row = _peak(places, max(low, earliest), min(high, latest), last_review, rule)
+        if row < 0:
+            place += 1
+            continue
+        for later in range(count, place, -1):
+            _copy(open[later - 1], open[later])
+        _put(open[place], places, first, row)
+        open[place, _FIRST_POSITION], open[place, _ID], next_id = open[place, _AT], next_id, next_id + 1
+        count, made = _decide(_ALERT, open[: count + 1], place, decisions[made]), made + 1
+
+    while count and (final or now - open[0, _FIRST_POSITION] >= rule.settle_age or open[0, _UNIT] <= first):
+        last_confirmed = open[0, _AT]
+        count, made = _decide(_CONFIRM, open[:count], 0, decisions[made]), made + 1
+
+    low = _room(open[:count], count, count, last_confirmed, rule.gap)[0]
+    recent = _best(places, last_review - rule.oldest, now, 0.0)
+    is_near = _best(places, max(low, now - rule.oldest), now, rule.watch_from) >= 0
+    return made, is_near, places[_NEARBY, recent] if recent >= 0 else 0.0, count, next_id, last_confirmed
+
+
+@jitable
+def _decide(type: int, open: Floats, place: int, decision: Floats) -> int:
+    """Fill in a `Decision` on an open boundary, and return how many stay open."""
+    decision[0] = type
+    decision[1] = open[place, _UNIT]
+    decision[2] = open[place, _ID]
+    decision[3] = open[place, _PROBABILITY]
+    decision[4] = open[place + 1, _UNIT] if place + 1 < len(open) else -1
+    if type in (_ALERT, _MOVE):
+        return len(open)
+    for later in range(place + 1, len(open)):
+        _copy(open[later], open[later - 1])
+    return len(open) - 1
+
+
+@jitable
+def _room(
+    open: Floats, place: int, next_place: int, last_confirmed: float, gap: float
+) -> tuple[float, float]:
+    """The positions free for a boundary that follows `open[:place]` and precedes `open[next_place:]`."""
+    before = open[place - 1, _AT] if place else last_confirmed
+    return before + gap, open[next_place, _AT] - gap if next_place < len(open) else math.inf
+
+
+@jitable
+def _put(boundary: Floats, places: Floats, first: int, row: int) -> None:
+    boundary[_UNIT] = first + row
+    boundary[_AT] = places[_POSITION, row]
+    boundary[_PROBABILITY] = places[_NEARBY, row]
+
+
+@jitable
+def _copy(source: Floats, target: Floats) -> None:
+    for column in range(len(source)):
+        target[column] = source[column]
+
+
+@jitable
+def _score_places(positions: Floats, probabilities: Floats, radius: float, places: Floats) -> None:
+    """Fill in each unit's position, its neighbourhood's probability, and its merit as a place."""
     low = high = 0
     total = 0.0
     for row in range(len(positions)):
@@ -236,19 +260,40 @@ def _neighbourhoods(positions: Floats, probabilities: Floats, radius: float) -> 
         while positions[low] < positions[row] - radius:
             total -= probabilities[low]
             low += 1
-        nearby[row] = min(max(total, 0.0), 1.0)
-        merit[row] = nearby[row] * probabilities[row]
-    return nearby, merit
+        places[_POSITION, row], places[_NEARBY, row] = positions[row], min(max(total, 0.0), 1.0)
+        places[_MERIT, row] = places[_NEARBY, row] * probabilities[row]
 
 
-@kernel
-def _best(positions: Floats, nearby: Floats, merit: Floats, low: float, high: float, at_least: float) -> int:
-    best = -1
-    for row in range(len(positions)):
+@jitable
+def _best(places: Floats, low: float, high: float, at_least: float) -> int:
+    """The row of the best place between two positions whose neighbourhood is likely enough, or -1."""
+    best, merit = -1, -1.0
+    # Most places that are asked for are recent.
+    for row in range(places.shape[1] - 1, -1, -1):
+        if places[_POSITION, row] < low:
+            break
         if (
-            low <= positions[row] <= high
-            and nearby[row] >= at_least
-            and (best < 0 or merit[row] > merit[best])
+            places[_POSITION, row] <= high
+            and places[_NEARBY, row] >= at_least
+            and places[_MERIT, row] >= merit
         ):
-            best = row
+            best, merit = row, places[_MERIT, row]
     return best
+
+
+@jitable
+def _peak(places: Floats, low: float, high: float, last_review: float, rule: AlertRule) -> int:
+    """The best place that is likely enough for its age, or -1.
+
+    It must not lie on the slope of a peak that is too young, too old or already taken.
+    """
+    for age, threshold in ((rule.oldest, rule.threshold), (rule.settle_age, rule.late_threshold)):
+        # Age is taken at the last review, so that one long record cannot carry a boundary out of reach.
+        row = _best(places, max(low, last_review - age), high, threshold)
+        if (
+            row >= 0
+            and _best(places, places[_POSITION, row] - rule.radius, places[_POSITION, row] + rule.radius, 0.0)
+            == row
+        ):
+            return row
+    return -1

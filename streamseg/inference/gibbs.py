@@ -10,7 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streamseg.arrays import Flags, Floats, Ints, kernel
+from streamseg.arrays import Flags, Floats, Ints
+from streamseg.elementary import exp
+from streamseg.kernels import entry_to, jitable, kernel
 
 # The label of a token that counts in no topic: a repeat, or one that has not been labelled yet.
 NO_TOPIC = -1
@@ -30,7 +32,7 @@ class TopicCounts(NamedTuple):
 class Hyperparameters(NamedTuple):
     """`alpha` smooths a segment's mixture. `repetition` is 1 / kappa, and 0 in the plain model.
 
-    A token's pull towards being repeated shrinks by a factor of e over `memory` later tokens.
+    A token's weight as a source of repeats decays by a factor of e over `memory` later tokens.
     """
 
     alpha: float
@@ -39,8 +41,8 @@ class Hyperparameters(NamedTuple):
     prior_mass: float
 
 
-@kernel
-def sweep_labels(
+@jitable
+def draw_labels(
     symbols: Symbols,
     gaps: Symbols,
     labels: Labels,
@@ -61,19 +63,21 @@ def sweep_labels(
     begin = edges[-1] - len(uniforms)
     # Each step of a running sum waits for the last, so the sums here take four topics a step.
     fours = (topic_count + 3) // 4
-    weights, cumulative = np.zeros(4 * fours), np.zeros(fours + 1)
-    mixture, scales = np.zeros(topic_count), np.zeros(topic_count)
+    scratch = np.zeros((4, 4 * fours + 1))
+    weights, cumulative, mixture, scales = scratch[0], scratch[1], scratch[2, : topic_count + 1], scratch[3]
     for segment in range(len(edges) - 1):
         first, end = edges[segment], edges[segment + 1]
-        mixture[:] = drawn = 0.0
-        for earlier in labels[first:end]:
-            if earlier != NO_TOPIC:
-                mixture[earlier] += 1
-                drawn += 1
+        # Repeats are counted in the spare last place, which is quicker than a branch.
+        for topic in range(topic_count + 1):
+            mixture[topic] = 0.0
+        for token in range(np.uint64(first), np.uint64(end)):
+            mixture[labels[token]] += 1
+        drawn = end - first - mixture[NO_TOPIC]
         for topic in range(topic_count):
             scales[topic] = (mixture[topic] + alpha) / (totals[topic] + prior_mass)
         opening = max(first, begin)
-        repeats = faded_counts(gaps, first, opening, max(end, opening) if repetition else opening, memory)
+        repeats = np.empty(max(end - opening, 0) if repetition else 0)
+        count_repeats(gaps, first, opening, memory, repeats)
         # Unsigned indices spare each lookup the test for a negative one.
         for token in range(np.uint64(opening), np.uint64(end)):
             symbol, old = np.uint32(symbols[token]), labels[token]
@@ -118,6 +122,9 @@ def sweep_labels(
                     mixture[own] += change
                     scales[own] = (mixture[own] + alpha) / (totals[own] + prior_mass)
                     drawn += change
+
+
+sweep_labels = entry_to(draw_labels)
 
 
 @kernel
@@ -167,7 +174,7 @@ def sweep_switches(
                 left += 1
 
 
-@kernel
+@jitable
 def add_counts(symbols: Symbols, labels: Labels, topics: TopicCounts, amount: float) -> None:
     for token in range(len(symbols)):
         if labels[token] != NO_TOPIC:
@@ -175,19 +182,19 @@ def add_counts(symbols: Symbols, labels: Labels, topics: TopicCounts, amount: fl
             topics.totals[labels[token]] += amount
 
 
-@kernel
-def faded_counts(gaps: Symbols, first: int, begin: int, end: int, memory: float) -> Floats:
-    """For the tokens from `begin` to `end`, how often each came before since `first`, older uses for less.
+@jitable
+def count_repeats(gaps: Symbols, first: int, begin: int, memory: float, counts: Floats) -> None:
+    """Fill in how often each token from `begin` on came before since `first`, older uses for less.
 
     A count builds on that of the last use, or a recogniser stuck on one word would take quadratic time.
     """
-    counts, kept = np.zeros(end - begin), np.exp(-1 / memory)
-    for token in range(begin, end):
+    rate = 1 / memory
+    kept = exp(-rate)
+    for token in range(begin, begin + len(counts)):
         count, earlier = 0.0, token - gaps[token]
         if earlier >= begin:
-            count = (kept * counts[earlier - begin] + 1) * np.exp((earlier + 1 - token) / memory)
+            count = (kept * counts[earlier - begin] + 1) * exp((earlier + 1 - token) * rate)
         while first <= earlier < begin:
-            count += np.exp((earlier + 1 - token) / memory)
+            count += exp((earlier + 1 - token) * rate)
             earlier -= gaps[earlier]
         counts[token - begin] = count
-    return counts

@@ -1,22 +1,19 @@
-"""A particle filter over where the current segment started.
+"""The particles of a filter over where the current segment started, and the weight recursion.
 
 A particle is a start and that segment's statistics. All particles that switch at a unit have the same
 future, so they merge into one newborn, which remembers its parents' weights for smoothing.
-
-A particle's statistics do not depend on its weight. So units go through in small batches: `branch` adds a
-weightless newborn for each, the sources of evidence score every particle on the whole batch, and `weigh`
-runs the recursion on those numbers. The filter never learns what a unit or a statistic is.
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamseg.arrays import Flags, Floats, Ints, Series, kernel
-from streamseg.inference.resampling import resample
+from streamseg.arrays import Flags, Floats, Floats32, Ints, Series
+from streamseg.elementary import exp
 from streamseg.inference.smoothing import smooth, trace_back
+from streamseg.kernels import entry_to, jitable
 
 TOO_FAR = 2**16 - 1
 
@@ -24,8 +21,6 @@ TOO_FAR = 2**16 - 1
 @dataclass(slots=True)
 class Particles:
     """The first `count` columns are particles, oldest start first, that have seen the units before `end`."""
-
-    SAVED = ("starts", "weights", "statistics", "count", "end")
 
     starts: Ints
     weights: Floats
@@ -39,8 +34,20 @@ class Particles:
         )
 
 
+# Given a start at each unit, where the segment before it started.
+Parents: TypeAlias = tuple[
+    int,  # the unit of the next two's first rows
+    NDArray[np.uint16],  # unit x parent, the nearest first: how many units back it started
+    Floats32,  # unit x parent: its probability
+    int,  # the unit of the next one's first row
+    Ints,  # for each unit, the distance to one parent drawn from those
+]
+
+
 class ParticleFilter:
-    SAVED: tuple[str, ...] = ("particles", "parent_distances", "parent_weights", "drawn_distances")
+    """The particles, and their ancestry. `smc.filter_units` moves them on."""
+
+    has_labels = False
 
     def __init__(self, capacity: int, statistics: int) -> None:
         self.particles = Particles(
@@ -59,45 +66,31 @@ class ParticleFilter:
     def weights(self) -> Floats:
         return self.particles.weights[: self.particles.count]
 
-    def branch(self, units: int, uniform: float) -> None:
-        """Make room, and add a newborn for each of the next `units` units."""
-        particles = self.particles
-        room = len(particles.starts) - units
-        if particles.count > room:
-            particles.count = resample(self.starts, self.weights, particles.statistics, room, uniform)
-        _add_newborns(
-            particles.starts, particles.weights, particles.statistics, particles.count, particles.end, units
+    def extend(self, units: int) -> tuple[Parents, Any]:
+        """Room for the next units' parents; and what a filter with labels needs for them."""
+        distances, weights, drawn = self.parent_distances, self.parent_weights, self.drawn_distances
+        parents = (
+            distances.first,
+            distances.reserve(units),
+            weights.reserve(units),
+            drawn.first,
+            drawn.reserve(units),
         )
-        particles.count += units
-
-    def weigh(self, hazards: Floats, log_likelihoods: Floats, uniforms: Floats) -> None:
-        """Take in the units just branched for. The matrices are unit x particle; one uniform a unit."""
-        units = len(hazards)
-        _weigh(
-            self.starts,
-            self.weights,
-            hazards,
-            log_likelihoods,
-            uniforms,
-            self.parent_distances.grow(units),
-            self.parent_weights.grow(units),
-            self.drawn_distances.grow(units),
-        )
-        self.particles.end += units
+        distances.end = weights.end = drawn.end = drawn.end + units
+        return parents, None
 
     def smoothed(self) -> Floats:
         """The probability of a start at each unit whose parents are still kept."""
-        distances = self.parent_distances
-        return smooth(
-            self.starts, self.weights, distances.first, distances.values, self.parent_weights.values
-        )
-
-    def draw_start(self, uniform: float) -> int:
-        return int(self.particles.starts[_pick(self.weights, uniform)])
+        particles, distances = self.particles, self.parent_distances
+        probabilities = np.zeros(distances.end - distances.first)
+        parents = distances.buffer, self.parent_weights.buffer
+        smooth(particles.starts, particles.weights, particles.count, distances.first, *parents, probabilities)
+        return probabilities
 
     def draw_switches(self, uniform: float) -> Flags:
         """One draw from the posterior over which of the remembered units, after the first, are starts."""
-        return trace_back(self.draw_start(uniform) - self.drawn_distances.first, self.drawn_distances.values)
+        drawn = self.drawn_distances
+        return trace_back(self.starts.item(_pick(self.weights, uniform)) - drawn.first, drawn.values)
 
     def stop_smoothing(self, before: int) -> None:
         self.parent_distances.forget(before)
@@ -112,79 +105,89 @@ class ParticleFilter:
         for series in self._histories():
             series.rewind(particles.end)
 
+    def restart(self, first: int) -> None:
+        """Have a new filter begin at this unit."""
+        self.particles.end = first
+        for series in self._histories():
+            series.restart(first)
+
     def _histories(self) -> list[Series[Any]]:
         return [self.parent_distances, self.parent_weights, self.drawn_distances]
 
 
-@kernel
-def _add_newborns(
-    starts: Ints, weights: Floats, statistics: Floats, count: int, end: int, units: int
-) -> None:
-    for newborn in range(count, count + units):
-        starts[newborn] = end + newborn - count
-        weights[newborn] = 0.0
+@jitable
+def propose(starts: Ints, weights: Floats, statistics: Floats, count: int, begin: int, end: int) -> int:
+    """Add a newborn, with no weight yet, for each unit from `begin` to `end`. Returns the new count."""
+    for newborn in range(count, count + end - begin):
+        starts[newborn], weights[newborn] = begin + newborn - count, 0.0
         for row in range(len(statistics)):
             statistics[row, newborn] = 0.0
+    return count + end - begin
 
 
-@kernel
-def _weigh(
+@jitable
+def weigh(
     starts: Ints,
     weights: Floats,
     hazards: Floats,
     log_likelihoods: Floats,
     uniforms: Floats,
-    parent_distances: NDArray[np.uint16],
-    parent_weights: NDArray[np.float32],
-    drawn_distances: Ints,
+    parents: Parents,
 ) -> None:
-    leaving = np.zeros(len(weights))
+    """Update the weights unit by unit. The matrices are unit x particle, and `hazards` is overwritten."""
+    first, all_distances, all_shares, first_drawn, drawn = parents
     for unit in range(len(hazards)):
-        newborn = len(weights) - len(hazards) + unit
+        newborn, leaving = len(weights) - len(hazards) + unit, hazards[unit]
 
-        switched = 0.0
         for parent in range(newborn):
-            leaving[parent] = weights[parent] * hazards[unit, parent]
+            leaving[parent] *= weights[parent]
             weights[parent] -= leaving[parent]
-            switched += leaving[parent]
+        switched = _sum(leaving[:newborn])
         weights[newborn] = switched if newborn else 1.0
 
-        for place in range(parent_distances.shape[1]):
-            parent = newborn - 1 - place
-            known = parent >= 0 and switched > 0
-            parent_distances[unit, place] = (
-                min(starts[newborn] - starts[parent], TOO_FAR) if known else TOO_FAR
-            )
-            parent_weights[unit, place] = leaving[parent] / switched if known else 0.0
-        drawn = _pick(leaving[:newborn], uniforms[unit])
-        drawn_distances[unit] = starts[newborn] - starts[drawn]
+        distances, shares = all_distances[starts[newborn] - first], all_shares[starts[newborn] - first]
+        known, scale = newborn if switched > 1e-300 else 0, 1 / switched
+        for place in range(known):
+            nearest = np.uint64(newborn - 1 - place)
+            distances[place] = min(starts[newborn] - starts[nearest], TOO_FAR)
+            shares[place] = leaving[nearest] * scale
+        for place in range(np.uint64(known), np.uint64(len(shares))):
+            distances[place], shares[place] = TOO_FAR, 0.0
+        drawn[starts[newborn] - first_drawn] = (
+            starts[newborn] - starts[pick(leaving[:newborn], uniforms[unit])]
+        )
 
-        _multiply(weights[: newborn + 1], log_likelihoods[unit])
+        reweigh(weights[: newborn + 1], log_likelihoods[unit])
 
 
-@kernel
-def _multiply(weights: Floats, log_factors: Floats) -> None:
+@jitable
+def reweigh(weights: Floats, log_factors: Floats) -> None:
     """Multiply and normalise, scaled so that at least one weight cannot underflow."""
     best = -np.inf
     for particle in range(len(weights)):
-        if weights[particle] > 0:
-            best = max(best, log_factors[particle])
-    total = 0.0
+        best = max(best, log_factors[particle] if weights[particle] > 0 else -np.inf)
     for particle in range(len(weights)):
-        if weights[particle] > 0:
-            weights[particle] *= np.exp(log_factors[particle] - best)
-            total += weights[particle]
+        weights[particle] *= exp(min(log_factors[particle] - best, 0.0))
+    total = _sum(weights)
     for particle in range(len(weights)):
         weights[particle] /= total
 
 
-@kernel
-def _pick(weights: Floats, uniform: float) -> int:
+@jitable
+def _sum(values: Floats) -> float:
+    """Each step of a running sum waits for the last, so this takes four values a step."""
     total = 0.0
-    for weight in weights:
-        total += weight
-    left = uniform * total
-    picked = 0
+    for four in range(len(values) // 4):
+        total += (values[4 * four] + values[4 * four + 1]) + (values[4 * four + 2] + values[4 * four + 3])
+    for place in range(len(values) // 4 * 4, len(values)):
+        total += values[place]
+    return total
+
+
+@jitable
+def pick(weights: Floats, uniform: float) -> int:
+    """An index, drawn in proportion to the weights."""
+    left, picked = uniform * _sum(weights), 0
     for particle in range(len(weights)):
         if weights[particle] > 0:
             picked = particle
@@ -192,3 +195,6 @@ def _pick(weights: Floats, uniform: float) -> int:
             if left < 0:
                 break
     return picked
+
+
+_pick = entry_to(pick)

@@ -4,17 +4,20 @@ Copies of a particle would share their whole future, so copies are waste. Heavy 
 are; the light ones are thinned by one systematic draw, and their survivors share the weight.
 """
 
-from streamseg.arrays import Floats, Ints, kernel
+import numpy as np
+
+from streamseg.arrays import Floats, Ints
+from streamseg.kernels import jitable
 
 
-@kernel
+@jitable
 def resample(starts: Ints, weights: Floats, statistics: Floats, keep: int, uniform: float) -> int:
     """Thin to at most `keep` particles, packed at the front in their old order, and return their number.
 
     Each particle's expected weight is unchanged. `statistics` is statistic x particle.
     """
     cutoff = _cutoff(weights, keep)
-    survivors = starts.copy()
+    survivors = np.empty(len(starts), np.int64)
     count = 0
     pointer = uniform * cutoff
     for particle in range(len(weights)):
@@ -35,7 +38,7 @@ def resample(starts: Ints, weights: Floats, statistics: Floats, keep: int, unifo
     return count
 
 
-@kernel
+@jitable
 def _cutoff(weights: Floats, keep: int) -> float:
     """The c at which the chances of survival, min(1, weight / c), add up to `keep`."""
     cutoff, heavy = 2.0, -1

@@ -1,14 +1,13 @@
 """What the connectors may use of the engine beyond its public names. Other programs cannot rely on it.
 
 They may also import `errors`, `events`, `records`, `rows`, `settings` and `units`, which need no numba, and
-`state` and `evaluation`. CI checks that they import nothing else.
+`packing` and `evaluation`. CI checks that they import nothing else.
 """
 
 from streamseg.agenda.item import MAX_TEXT
 from streamseg.agenda.parsing.fields import content_of
 from streamseg.agenda.parsing.lines import LineError
 from streamseg.agenda.reading import Reading, read
-from streamseg.agenda.reading import read as read_content
 from streamseg.arrays import Floats, Ints
 from streamseg.motion.blocks import LONGEST_STEP
 from streamseg.motion.body import Body
@@ -16,9 +15,11 @@ from streamseg.motion.channels import Channels
 from streamseg.motion.clock import ASSUMED_RATE, Clock
 from streamseg.motion.marker_names import places_body
 from streamseg.motion.repertoire import Repertoire
+from streamseg.state.schema import CLOCK as TEXT_CLOCK_SCHEMA
+from streamseg.state.schema import FORMAT as STATE_FORMAT
+from streamseg.text.clock import TextClock
 from streamseg.text.detection import other_language
 from streamseg.text.language import language_for
-from streamseg.text.pace import Pace
 from streamseg.times.converter import Times
 from streamseg.tuning import DEFAULT_TUNING
 
@@ -27,20 +28,21 @@ __all__ = [
     "DEFAULT_TUNING",
     "LONGEST_STEP",
     "MAX_TEXT",
+    "STATE_FORMAT",
+    "TEXT_CLOCK_SCHEMA",
     "Body",
     "Channels",
     "Clock",
     "Floats",
     "Ints",
     "LineError",
-    "Pace",
     "Reading",
     "Repertoire",
+    "TextClock",
     "Times",
     "content_of",
     "language_for",
     "other_language",
     "places_body",
     "read",
-    "read_content",
 ]

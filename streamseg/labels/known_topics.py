@@ -1,6 +1,6 @@
-"""Evidence for the topics of an ordered model: how much likelier each symbol is under a topic than at all.
+"""The likelihood of an ordered model's topics: how much likelier each symbol is under one than at all.
 
-    p(w | k) / p(w) = p(k | w) / p(k),    p(k | w) = (n_kw + doubt * p(k)) / (n_w + doubt)
+    p(w | k) / p(w) = p(k | w) / p(k),    p(k | w) = (n_kw + shrinkage * p(k)) / (n_w + shrinkage)
 
 So a symbol that the model lacks tells nothing. The counts are the model's own, so that a topic keeps its
 meaning however long the stream learns.
@@ -15,7 +15,7 @@ from streamseg.arrays import Floats, Ints
 from streamseg.inference.gibbs import Symbols
 from streamseg.inference.topics import TopicModel
 
-_DOUBT = 5.0
+_SHRINKAGE = 5.0
 
 
 class Table(NamedTuple):
@@ -31,11 +31,11 @@ class Table(NamedTuple):
         counts = np.zeros((len(keys), by_symbol.shape[1]))
         np.add.at(counts, rows, by_symbol)
         shares = (counts.sum(axis=0) + 1) / (counts.sum() + counts.shape[1])
-        given = (counts + _DOUBT * shares) / (counts.sum(axis=1, keepdims=True) + _DOUBT)
+        given = (counts + _SHRINKAGE * shares) / (counts.sum(axis=1, keepdims=True) + _SHRINKAGE)
         return cls(keys, np.log(given / shares))
 
 
-class KnownTopicEvidence:
+class KnownTopicLikelihood:
     """`keys_of` gives the table's keys for a stream's symbols, whose numbers may change."""
 
     def __init__(
@@ -44,7 +44,7 @@ class KnownTopicEvidence:
         self._table, self._topics, self._keys_of, self._weight = table, topics, keys_of, weight
 
     def score(self, begin: int, end: int) -> tuple[Floats, Floats]:
-        (known, log_ratios), keys = self._table, self._keys_of(self._topics.tokens(begin, end)[0])
+        (known, log_ratios), keys = self._table, self._keys_of(self._topics.between(begin, end).symbols)
         rows = known.searchsorted(keys).clip(max=len(known) - 1)
         sums = np.zeros((len(keys) + 1, log_ratios.shape[1]))
         np.cumsum(log_ratios[rows] * (known[rows] == keys)[:, None], axis=0, out=sums[1:])

@@ -1,6 +1,6 @@
-"""What a stream follows: an agenda, or the usual order of a model's topics."""
+"""The labels that a stream follows: an agenda's items, or the topics of a model with a usual order."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,22 +10,52 @@ from streamseg.agenda.items import OFF_AGENDA, Agenda
 from streamseg.arrays import Floats, Ints
 from streamseg.inference.alerts import AlertRule
 from streamseg.inference.gibbs import Symbols
-from streamseg.inference.labelled import LabelSource, Ordering
-from streamseg.inference.topics import TopicModel
-from streamseg.labels.known_topics import KnownTopicEvidence, Table
-from streamseg.labels.seeds import SeedEvidence
+from streamseg.inference.labelled import LabelLikelihood, LabelPrior
+from streamseg.labels.known_topics import KnownTopicLikelihood, Table
+from streamseg.labels.seeds import Seeding, SeedLikelihood
 from streamseg.model import Model
 from streamseg.motion.repertoire import Repertoire
+from streamseg.motion.stream import MotionStream
 from streamseg.order import RIGID, Order
 from streamseg.settings import WORDS_PER_SECOND, Settings
-from streamseg.text.detection import Detector
-from streamseg.text.vocabulary import Vocabulary
-from streamseg.tuning import AgendaTuning, OrderTuning
+from streamseg.text.parameters import weight_at
+from streamseg.text.stream import TextStream
 
 # However long a label is said to last, it ends at most this many times sooner or later than others.
-_MOST_PACE = 5.0
+_MAX_MULTIPLIER = 5.0
 # Topics that last for more than this many L are no segments, so a change within one is a boundary too.
 _COARSE = 3.0
+
+
+@dataclass(frozen=True)
+class AgendaTuning:
+    """`LabelPrior` explains the odds. Meetings may begin with a short opening, and digress at any time."""
+
+    seeding: Seeding = Seeding(
+        share=0.01,
+        weight=0.2,
+        onset_share=0.08,
+        onset_weight=0.8,
+        ahead=25.0,
+        behind=8.0,
+        recency=80.0,
+        language_weight=3000.0,
+        burst_floor=0.02,
+        burst_span=100.0,
+    )
+    presence: float = 0.95
+    dispersion: float = 2.7
+    hazard_multiplier: float = 0.9
+    restart_odds: float = 0.6
+    restart_exponent: float = 2.0
+    return_odds: float = 0.02
+    digression_odds: float = 0.05
+    off_restart_odds: float = 0.5
+    opening_chance: float = 0.4
+    opening_multiplier: float = 8.0
+    rule: AlertRule = AlertRule(
+        radius=0.085, threshold=0.45, late_threshold=0.55, retract_below=0.05, target_rate=0.0
+    )
 
 
 class Name(NamedTuple):
@@ -36,65 +66,82 @@ class Name(NamedTuple):
     title: str | None = None
 
 
-class Course(NamedTuple):
-    """`named` gives each label's place among the `names`, since several labels may share one."""
+class LabelModel(NamedTuple):
+    """`named` gives each label's place among the `names`, since several labels may share one.
 
-    ordering: Ordering
-    source: LabelSource
+    The likelihood of a unit needs `tokens_ahead` tokens after its start.
+    """
+
+    prior: LabelPrior
+    likelihood: LabelLikelihood
     names: tuple[Name, ...]
     named: Ints
     rule: AlertRule
+    tokens_ahead: int = 0
 
 
-def agenda_course(
-    agenda: Agenda, settings: Settings, detector: Detector, vocabulary: Vocabulary, tuning: AgendaTuning
-) -> Course:
+def label_model(
+    stream: TextStream | MotionStream, agenda: Agenda | None, model: Model | None, tuning: AgendaTuning
+) -> LabelModel | None:
+    """An agenda goes before a model's order. Motion has no words by which to follow an agenda."""
+    if agenda and isinstance(stream, TextStream):
+        return _of_agenda(agenda, stream, tuning)
+    return _of_order(model, model.order, stream) if model and model.order else None
+
+
+def _of_agenda(agenda: Agenda, stream: TextStream, tuning: AgendaTuning) -> LabelModel:
     """Before the items come two labels that are off the agenda: any other subject, and the opening."""
-    items, length = agenda.items, settings.length
+    items, length = agenda.items, stream.settings.length
 
     def by_label(other: float, opening: float, item: float | Floats) -> Floats:
         return np.array([other, opening, *np.broadcast_to(item, len(items))], np.float64)
 
     usual_minutes = length.words / WORDS_PER_SECOND / 60
     lengths = np.array([(item.minutes or usual_minutes) / usual_minutes for item in items])
-    ordering = Ordering(
+    prior = LabelPrior(
         presence=by_label(0.0, tuning.opening_chance, tuning.presence),
         dispersions=by_label(RIGID, RIGID, tuning.dispersion),
-        strays=by_label(tuning.digression, 0.0, tuning.returning / len(items) ** 0.5),
-        paces=by_label(tuning.pace, tuning.opening_pace, tuning.pace * _paces(lengths)),
-        restarts=by_label(tuning.off_restart, 0.0, tuning.restart),
-        reticence=by_label(1.0, 1.0, tuning.reticence),
+        return_odds=by_label(tuning.digression_odds, 0.0, tuning.return_odds / len(items) ** 0.5),
+        hazard_multipliers=by_label(
+            tuning.hazard_multiplier,
+            tuning.opening_multiplier,
+            tuning.hazard_multiplier * _multipliers(lengths),
+        ),
+        restart_odds=by_label(tuning.off_restart_odds, 0.0, tuning.restart_odds),
+        restart_exponents=by_label(1.0, 1.0, tuning.restart_exponent),
     )
     texts = [("", ""), ("", ""), *((item.title, item.notes) for item in items)]
-    source = SeedEvidence(texts, detector, vocabulary, tuning.seeding)
+    seeding = tuning.seeding._replace(weight=weight_at(length.words, tuning.seeding.weight))
+    likelihood = SeedLikelihood(texts, stream.detector, stream.vocabulary, seeding)
     names = Name(OFF_AGENDA), *(Name(number, title=item.title) for number, item in enumerate(items, 1))
-    return Course(ordering, source, names, np.append(0, np.arange(len(names))), tuning.rule)
+    return LabelModel(
+        prior, likelihood, names, np.append(0, np.arange(len(names))), tuning.rule, int(seeding.ahead)
+    )
 
 
-def model_course(
-    model: Model,
-    order: Order,
-    settings: Settings,
-    topics: TopicModel,
-    keys_of: Callable[[Symbols], Ints],
-    tuning: OrderTuning,
-    rule: AlertRule,
-) -> Course:
+def _of_order(model: Model, order: Order, stream: TextStream | MotionStream) -> LabelModel:
+    def keys_of(symbols: Symbols) -> Ints:
+        if isinstance(stream, TextStream):
+            return stream.vocabulary.words.values["stem"][symbols]
+        return np.asarray(stream.codebook.bigrams.values[symbols, 1])
+
+    settings, tuning = stream.settings, stream.tuning.order
+    weight = weight_at(settings.length.words, tuning.weight) if model.kind == "text" else tuning.weight
     dispersions, presence, lengths = (np.array(each, np.float64) for each in order)
     # L says how long segments are, and the model how they differ.
     usual_length, count = np.average(lengths, weights=presence + 1e-9) + 1e-9, len(presence)
     is_coarse = usual_length * _length(model.settings, model) > _COARSE * _length(settings, model)
-    ordering = Ordering(
+    prior = LabelPrior(
         presence=presence,
         dispersions=dispersions,
-        strays=np.full(count, tuning.returning / count**0.5),
-        paces=tuning.pace * _paces(lengths / usual_length),
-        restarts=np.full(count, 1.0 if is_coarse else tuning.restart),
-        reticence=np.full(count, 1.0 if is_coarse else tuning.reticence),
+        return_odds=np.full(count, tuning.return_odds / count**0.5),
+        hazard_multipliers=tuning.hazard_multiplier * _multipliers(lengths / usual_length),
+        restart_odds=np.full(count, 1.0 if is_coarse else tuning.restart_odds),
+        restart_exponents=np.full(count, 1.0 if is_coarse else tuning.restart_exponent),
     )
-    source = KnownTopicEvidence(_table(model), topics, keys_of, tuning.weight)
+    likelihood = KnownTopicLikelihood(_table(model), stream.topics, keys_of, weight)
     names = tuple(Name(topic=topic, title=title) for topic, title in enumerate(model.titles))
-    return Course(ordering, source, names, np.arange(count), rule)
+    return LabelModel(prior, likelihood, names, np.arange(count), stream.tuning.rule)
 
 
 @lru_cache(maxsize=16)
@@ -108,5 +155,5 @@ def _length(settings: Settings, model: Model) -> float:
     return settings.length.words if model.kind == "text" else settings.motion_seconds
 
 
-def _paces(lengths: Floats) -> Floats:
-    return np.asarray(1 / lengths.clip(1 / _MOST_PACE, _MOST_PACE))
+def _multipliers(lengths: Floats) -> Floats:
+    return np.asarray(1 / lengths.clip(1 / _MAX_MULTIPLIER, _MAX_MULTIPLIER))

@@ -1,10 +1,10 @@
-"""Evidence for an agenda's items: talk on an item uses its words, above all as it begins.
+"""The likelihood of an agenda's items: talk on an item uses its words, above all as it begins.
 
-    p(w | item) / q(w) = 1 + (share * seed(w) + habit(w)) / q(w),    less all those parts for every word
+    p(w | item) / q(w) = 1 + (share * seed(w) + burst(w)) / q(w),    less all those parts for every word
 
 where seed(w) is the word's part in the item, and q(w) its frequency in the window so far. So a word of the
-agenda that everyone says all the time tells little. A word that has been said very often for a while has a
-habit: then its absence tells too, and shows that the talk has left the item.
+agenda that everyone says all the time tells little. A word that has been said very often for a while is in a
+burst: then its absence tells too, and shows that the talk has left the item.
 """
 
 from collections.abc import Sequence
@@ -12,40 +12,40 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamseg.arrays import Floats, Ints, kernel
-from streamseg.inference.gibbs import Symbols, faded_counts
+from streamseg.arrays import Floats, Ints, Rows
+from streamseg.inference.gibbs import Symbols
+from streamseg.kernels import kernel
 from streamseg.text.detection import Detector
 from streamseg.text.language import Language
 from streamseg.text.vocabulary import Vocabulary
-from streamseg.text.words import unpack_words
 
 # Notes weigh as much as their title once they have this many words.
 _FULL_NOTES = 10
-# Being rarer than this in the talk makes a word hardly more of a herald.
+# Being rarer than this in the talk makes a word hardly more telling of an onset.
 _RARE_ENOUGH = 1e-4
 
 
 class Seeding(NamedTuple):
-    """A `share` of the talk on an item is its words, and `herald_share` of the talk around its start.
+    """A `share` of the talk on an item is its words, and `onset_share` of the talk around its start.
 
     That reaches `ahead` and `behind` by so many content words. There, a word that was said in the last
-    `freshness` of them tells less. The language's frequencies count as `language_weight` words of the window.
-    A habit is what a word's rate has over `habit_floor`, as if `habit_span` more words had gone without it.
+    `recency` of them tells less. The language's frequencies count as `language_weight` words of the window.
+    A burst is what a word's rate has over `burst_floor`, as if `burst_span` more words had gone without it.
     """
 
     share: float
     weight: float
-    herald_share: float
-    herald_weight: float
+    onset_share: float
+    onset_weight: float
     ahead: float
     behind: float
-    freshness: float
+    recency: float
     language_weight: float
-    habit_floor: float
-    habit_span: float
+    burst_floor: float
+    burst_span: float
 
 
-class SeedEvidence:
+class SeedLikelihood:
     """`texts` has a title and notes for each label. They are read in the stream's language."""
 
     def __init__(
@@ -59,81 +59,86 @@ class SeedEvidence:
         self._language, texts = self._detector.language, self._texts
         stems = [[_stems(self._language, text) for text in pair] for pair in texts]
         # The 0 of the words without content keeps the table from being empty.
-        self._stems = np.unique(np.concatenate([[0], *(part for pair in stems for part in pair)]))
-        self._seeds = np.zeros((len(self._stems), len(texts)))
+        known = np.unique(np.concatenate([[0], *(part for pair in stems for part in pair)]))
+        seeds = np.zeros((len(known), len(texts)))
         for label, (title, notes) in enumerate(stems):
-            self._seeds[self._stems.searchsorted(title), label] += 1 / max(len(title), 1)
-            self._seeds[self._stems.searchsorted(notes), label] += 1 / max(len(notes), _FULL_NOTES)
+            seeds[known.searchsorted(title), label] += 1 / max(len(title), 1)
+            seeds[known.searchsorted(notes), label] += 1 / max(len(notes), _FULL_NOTES)
+        rows, labels = seeds.nonzero()
+        self._table = known, rows.searchsorted(np.arange(len(known) + 1)), labels.copy(), seeds[rows, labels]
 
     def score(self, begin: int, end: int) -> tuple[Floats, Floats]:
         if self._language is not self._detector.language:
             self._read_texts()
-        topics, seeding = self._vocabulary.topics, self._seeding
+        topics, words = self._vocabulary.topics, self._vocabulary.words.values
         offsets = topics.offsets.between(begin, end + 1) - topics.symbols.first
-        first, last = max(offsets[0] - int(seeding.behind), 0), offsets[-1] + int(seeding.ahead)
-        places, rows = self._find(topics.symbols.values[:last])
-        past, near = slice(places.searchsorted(offsets[0])), slice(places.searchsorted(first), None)
-        habits = self._habits(places[past], rows[past], offsets[0])
-        shares = seeding.share * self._seeds + (self._seeds > 0) * habits[:, None]
-        fits = -seeding.weight * np.outer(np.diff(offsets), shares.sum(axis=0))
-        heralds = np.zeros_like(fits)
-        places, rows = places[near], rows[near]
-        frequencies = self._vocabulary.words.values["frequency"][topics.symbols.values[places]]
-        mentions = places, self._seeds[rows], shares[rows], frequencies.astype(np.float64)
-        span = topics.gaps.values, 0, first, min(last, len(topics.gaps.values))
-        uses, lately = (faded_counts(*span, memory)[places - first] for memory in (np.inf, seeding.freshness))
-        _add_mentions(
-            *mentions, uses, lately * np.exp(-1 / seeding.freshness), offsets, seeding, fits, heralds
-        )
-        return fits, heralds
-
-    def _find(self, symbols: Symbols) -> tuple[Ints, Ints]:
-        """The places of the agenda's words among these, and their rows."""
-        stems = self._vocabulary.words.values["stem"][symbols]
-        rows = self._stems.searchsorted(stems).clip(max=len(self._stems) - 1)
-        (places,) = (self._stems[rows] == stems).nonzero()
-        return places, rows[places]
-
-    def _habits(self, places: Ints, rows: Ints, tokens: int) -> Floats:
-        """What each word's rate, from its first use to its last, has over its usual one and the floor."""
-        seeding, uses = self._seeding, np.bincount(rows, minlength=len(self._stems))
-        firsts, lasts = np.full(len(uses), tokens), np.zeros_like(uses)
-        np.minimum.at(firsts, rows, places)
-        np.maximum.at(lasts, rows, places)
-        rates = (uses - 1) / ((lasts - firsts).clip(0) + seeding.habit_span)
-        return np.asarray(rates - uses / (tokens + seeding.language_weight) - seeding.habit_floor).clip(0)
+        fits, onsets = np.zeros((2, end - begin, len(self._texts)))
+        tokens = topics.symbols.values, topics.gaps.values, offsets
+        _score(tokens, words, self._table, self._seeding, fits, onsets)
+        return fits, onsets
 
 
 def _stems(language: Language, text: str) -> Ints:
-    stems = unpack_words(language.read(text)[0])["stem"]
+    stems = language.read(text)["stem"]
     return np.unique(stems[stems != 0])
 
 
 @kernel
-def _add_mentions(
-    tokens: Ints,
-    seeds: Floats,
-    shares: Floats,
-    frequencies: Floats,
-    uses: Floats,
-    lately: Floats,
-    offsets: Ints,
+def _score(
+    tokens: tuple[Symbols, Symbols, Ints],
+    words: Rows,
+    table: tuple[Ints, Ints, Ints, Floats],
     seeding: Seeding,
     fits: Floats,
-    heralds: Floats,
+    onsets: Floats,
 ) -> None:
-    """`tokens` are the mentions' places in the window; `seeds` and `shares` are mention x label."""
-    for mention, token in enumerate(tokens):
-        expected = seeding.language_weight * frequencies[mention]
-        usual = (uses[mention] + expected) / (token + seeding.language_weight)
-        stale = usual + lately[mention] / seeding.freshness + _RARE_ENOUGH
-        for label in range(seeds.shape[1]):
-            seed = seeds[mention, label]
-            fit = seeding.weight * np.log1p(shares[mention, label] / usual)
-            herald = seeding.herald_weight * np.log1p(seeding.herald_share * seed / stale)
-            for unit in range(len(fits) if seed else 0):
+    """`table` has the sorted stems, where each one's entries begin, and each entry's label and seed."""
+    (symbols, gaps, offsets), (stems, bounds, labels, seeds) = tokens, table
+    begin, end = offsets[0], min(offsets[-1] + int(seeding.ahead), len(symbols))
+    # For each token: its stem's row or -1, and its word's earlier uses, all and recent.
+    rows, uses, lately = np.empty(end, np.int64), np.zeros(end), np.zeros(end)
+    # For each stem, before the first unit: its uses, and the places of the first and the last.
+    counts, firsts, lasts = np.zeros(len(stems)), np.zeros(len(stems)), np.zeros(len(stems))
+    for token in range(end):
+        earlier = token - gaps[token]
+        if earlier < 0:
+            stem = words[symbols[token]]["stem"]
+            row = min(np.searchsorted(stems, stem), len(stems) - 1)
+            row = row if stems[row] == stem else -1
+        else:
+            row = rows[earlier]
+        if earlier >= 0 and row >= 0:
+            uses[token] = uses[earlier] + 1
+            lately[token] = (lately[earlier] + 1) * np.exp(-gaps[token] / seeding.recency)
+        rows[token] = row
+        if row >= 0 and token < begin:
+            firsts[row], lasts[row] = firsts[row] if counts[row] else token, token
+            counts[row] += 1
+
+    shares, totals = np.empty(len(seeds)), np.zeros(fits.shape[1])
+    for row in range(len(stems)):
+        rate = (counts[row] - 1) / (lasts[row] - firsts[row] + seeding.burst_span)
+        burst = max(rate - counts[row] / (begin + seeding.language_weight) - seeding.burst_floor, 0.0)
+        for entry in range(bounds[row], bounds[row + 1]):
+            shares[entry] = seeding.share * seeds[entry] + burst
+            totals[labels[entry]] += shares[entry]
+    for unit in range(len(fits)):
+        for label in range(len(totals)):
+            fits[unit, label] = -seeding.weight * (offsets[unit + 1] - offsets[unit]) * totals[label]
+
+    for token in range(max(begin - int(seeding.behind), 0), end):
+        row = rows[token]
+        if row < 0:
+            continue
+        expected = seeding.language_weight * words[symbols[token]]["frequency"]
+        usual = (uses[token] + expected) / (token + seeding.language_weight)
+        stale = usual + lately[token] / seeding.recency + _RARE_ENOUGH
+        for entry in range(bounds[row], bounds[row + 1]):
+            fit = seeding.weight * np.log1p(shares[entry] / usual)
+            onset = seeding.onset_weight * np.log1p(seeding.onset_share * seeds[entry] / stale)
+            for unit in range(len(fits)):
                 lead = token - offsets[unit]
                 if lead >= 0 and token < offsets[unit + 1]:
-                    fits[unit, label] += fit
+                    fits[unit, labels[entry]] += fit
                 distance = max(lead / seeding.ahead, -lead / seeding.behind)
-                heralds[unit, label] += herald * max(1 - distance, 0.0)
+                onsets[unit, labels[entry]] += onset * max(1 - distance, 0.0)

@@ -1,16 +1,15 @@
 """Frames at any rate to blocks of evenly spaced ticks. A block is a unit of the filter.
 
 A tick is the mean of the line through the frames, so one rule serves fast, slow and uneven sensors. The line
-bridges a few dropped frames. A hole gives missing ticks. A long one is cut out, but for one as its seam.
+bridges a few dropped frames. A hole gives missing ticks. After a long one, the block starts again with one.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from streamseg.arrays import Floats, Ints, Series, inserted, kernel
-from streamseg.motion.channels import Frames
+from streamseg.arrays import Floats, Ints, Rows, Series, inserted
+from streamseg.kernels import jitable, kernel
 from streamseg.records import Ref
 
 TICKS = 16
@@ -20,7 +19,7 @@ LONGEST_STEP = 0.21
 _TICK = BLOCK / TICKS
 _BRIDGED_STEPS = 4.5
 # Keeps a frame that falls on a tick's edge from depending on rounding.
-_NUDGE = 1e-9
+_NUDGE, _MARGIN = 1e-9, 1e-6
 # Blocks are handed over once this many wait, and one more frame can complete LONGEST_STEP's worth.
 BACKLOG, _ROOM = 8, 16
 
@@ -40,8 +39,6 @@ _STATE = np.dtype(
 class Blocks:
     """New blocks wait in a buffer, and `flush` hands over the complete ones together."""
 
-    SAVED = ("state", "line", "waiting", "waiting_origins", "waiting_refs", "origins", "refs", "now")
-
     def __init__(self, width: int) -> None:
         self.state = np.zeros(1, _STATE)
         # For each feature: its last value, and the area under the line and the length covered in this tick.
@@ -51,24 +48,18 @@ class Blocks:
         self.waiting_refs: list[Ref] = [None] * _ROOM
         self.origins: Series[np.void] = Series(ORIGIN)
         self.refs: list[Ref] = []
-        # The end of the last complete block, or in a hole nearly the last frame's position.
-        self.now = 0.0
 
-    def take(self, frames: Frames, places: Floats, begin: int, record: int, due: float) -> tuple[int, bool]:
-        """Take frames from `begin`, which is number `record`, until `now` is `due` or many blocks wait.
+    @property
+    def now(self) -> float:
+        """The end of the last complete block, or in a hole nearly the last frame's position."""
+        return float(self.state.item(0)[-1])
 
-        Returns where it stopped, and whether for one of those reasons.
-        """
-        buffers = self.state, self.line, self.waiting, self.waiting_origins
-        end, self.now, is_due = _take(frames.values, frames.times, places, begin, record, due, *buffers)
-        if frames.refs is not None:
-            for block, first in enumerate(self.waiting_origins["record"].tolist()):
-                if first >= record:
-                    self.waiting_refs[block] = frames.refs[begin + first - record]
-        elif self.waiting_refs.count(None) < _ROOM:
-            for block in (self.waiting_origins["record"] >= record).nonzero()[0].tolist():
-                self.waiting_refs[block] = None
-        return end, is_due
+    def keep_refs(self, refs: Sequence[Ref] | None, first: int, record: int) -> None:
+        """For the blocks that frames from number `record` on have begun. `refs` run from number `first`."""
+        if refs is not None or self.waiting_refs.count(None) < _ROOM:
+            for block, origin in enumerate(self.waiting_origins["record"].tolist()):
+                if origin >= record:
+                    self.waiting_refs[block] = None if refs is None else refs[origin - first]
 
     def widen(self, places: Ints) -> None:
         """Insert features that have been missing so far."""
@@ -78,7 +69,11 @@ class Blocks:
     @property
     def ticks(self) -> Floats:
         """Those that wait, as tick x feature."""
-        return self.waiting[: self.state["ticks"].item()]
+        return self.waiting[: self.state.item(0)[0]]
+
+    @ticks.setter
+    def ticks(self, ticks: Floats) -> None:
+        self.waiting[: len(ticks)] = ticks
 
     def convert(self, features_of: Callable[[Floats], Floats]) -> None:
         """Put other features, made row by row from the present ones, in all that waits."""
@@ -88,16 +83,21 @@ class Blocks:
         self.waiting = features_of(self.waiting)
 
     def horizon(self, due: float) -> float:
-        """A position before which `take` is sure not to stop."""
-        ticks, _, _, tick_end, _ = self.state.item(0)
-        return float(min(due, tick_end + (BACKLOG * TICKS - ticks - 2) * _TICK)) - _TICK
+        """A position before which no frame can make a step due."""
+        ticks, started, position, tick_end, _ = self.state.item(0)
+        start = tick_end - (ticks + 1) * _TICK
+        # That takes the end of a block, unless a hole has moved the blocks.
+        block_end = due + (start - due + _MARGIN) % BLOCK - _MARGIN
+        latest = max(due, min(block_end, position + LONGEST_STEP * started))
+        return float(min(latest, start + BACKLOG * BLOCK)) - _MARGIN
 
     def flush(self) -> tuple[Floats, Floats]:
         """The ticks of the complete blocks, as tick x feature, and those blocks' positions."""
-        ticks, origins = _flush(self.state, self.waiting, self.waiting_origins)
-        self.origins.extend(origins)
-        self.refs += self.waiting_refs[: len(origins)]
-        self.waiting_refs = self.waiting_refs[len(origins) :] + [None] * len(origins)
+        blocks = len(self.ticks) // TICKS
+        ticks, origins = np.empty((blocks * TICKS, self.line.shape[1])), self.origins.grow(blocks)
+        _flush(self.state, self.waiting, self.waiting_origins, ticks, origins)
+        self.refs += self.waiting_refs[:blocks]
+        self.waiting_refs = self.waiting_refs[blocks:] + [None] * blocks
         return ticks, origins["position"]
 
     def origin(self, block: int) -> tuple[int, float, Ref]:
@@ -109,51 +109,40 @@ class Blocks:
         self.origins.forget(before)
 
 
-@kernel
-def _take(
-    frames: Floats,
-    times: Floats,
-    places: Floats,
-    begin: int,
-    record: int,
-    due: float,
-    state: NDArray[np.void],
-    line: Floats,
-    ticks: Floats,
-    origins: NDArray[np.void],
-) -> tuple[int, float, bool]:
-    grid = state[0]
-    for row in range(begin, len(frames)):
-        position, usual_step = places[row, 0], places[row, 1]
-        if _has_value(frames[row]):
-            step, opened = position - grid["position"], grid["ticks"] // TICKS + 1
-            if grid["started"] and step <= LONGEST_STEP:
-                _draw_line(
-                    frames[row], position, step <= _BRIDGED_STEPS * usual_step, grid, line, ticks, origins
-                )
-            else:
-                _cut(position, grid, line, ticks, origins)
-                opened -= 1
-            for block in range(opened, grid["ticks"] // TICKS + 1):
-                origins[block]["record"], origins[block]["time"] = record + row - begin, times[row]
-            for feature in range(frames.shape[1]):
-                line[0, feature] = frames[row, feature]
-            grid["position"] = position
-        grid["now"] = max(grid["now"], position - 2 * BLOCK)
-        if grid["now"] >= due or grid["ticks"] >= BACKLOG * TICKS:
-            return row + 1, grid["now"], True
-    return len(frames), grid["now"], False
+@jitable
+def add_frame(
+    frame: Floats,
+    origin: tuple[int, float, float],
+    usual_step: float,
+    grid: np.void,
+    buffers: tuple[Floats, Floats, Rows],
+) -> None:
+    """`origin` is the frame's number, time and position. `buffers` are the line, ticks and origins."""
+    (record, time, position), (line, ticks, origins) = origin, buffers
+    if _has_value(frame):
+        step, opened = position - grid["position"], grid["ticks"] // TICKS + 1
+        if grid["started"] and step <= LONGEST_STEP:
+            _draw_line(frame, position, step <= _BRIDGED_STEPS * usual_step, grid, line, ticks, origins)
+        else:
+            _cut(position, grid, line, ticks, origins)
+            opened -= 1
+        for block in range(opened, grid["ticks"] // TICKS + 1):
+            origins[block]["record"], origins[block]["time"] = record, time
+        for feature in range(len(frame)):
+            line[0, feature] = frame[feature]
+        grid["position"] = position
+    grid["now"] = max(grid["now"], position - 2 * BLOCK)
 
 
-@kernel
+@jitable
 def _has_value(frame: Floats) -> bool:
-    for value in frame:  # noqa: SIM110 (numba has no generator expressions)
-        if not np.isnan(value):
+    for feature in range(len(frame)):  # noqa: SIM110 (numba has no generator expressions)
+        if not np.isnan(frame[feature]):
             return True
     return False
 
 
-@kernel
+@jitable
 def _draw_line(
     frame: Floats,
     position: float,
@@ -161,7 +150,7 @@ def _draw_line(
     grid: np.void,
     line: Floats,
     ticks: Floats,
-    origins: NDArray[np.void],
+    origins: Rows,
 ) -> None:
     start = grid["position"]
     reached = max(start, grid["tick_end"] - _TICK)
@@ -170,17 +159,18 @@ def _draw_line(
         along = ((reached + until) / 2 - start) / (position - start)
         for feature in range(len(frame) if is_known else 0):
             value = line[0, feature] + along * (frame[feature] - line[0, feature])
-            if not np.isnan(value):
-                # A running mean, since a sum would not give back a constant exactly.
-                line[2, feature] += until - reached
-                line[1, feature] += (value - line[1, feature]) * ((until - reached) / line[2, feature])
+            covered, is_missing = line[2, feature] + (until - reached), np.isnan(value)
+            # A running mean, since a sum would not give back a constant exactly.
+            mean = line[1, feature] + (value - line[1, feature]) * ((until - reached) / covered)
+            line[1, feature] = line[1, feature] if is_missing else mean
+            line[2, feature] = line[2, feature] if is_missing else covered
         reached = until
         if grid["tick_end"] <= position + _NUDGE:
             _close_tick(grid, line, ticks, origins)
 
 
-@kernel
-def _cut(position: float, grid: np.void, line: Floats, ticks: Floats, origins: NDArray[np.void]) -> None:
+@jitable
+def _cut(position: float, grid: np.void, line: Floats, ticks: Floats, origins: Rows) -> None:
     """Begin the block under way again, at `position`."""
     grid["ticks"] -= grid["ticks"] % TICKS
     origins[grid["ticks"] // TICKS]["position"] = position
@@ -190,8 +180,8 @@ def _cut(position: float, grid: np.void, line: Floats, ticks: Floats, origins: N
     _close_tick(grid, line, ticks, origins)
 
 
-@kernel
-def _close_tick(grid: np.void, line: Floats, ticks: Floats, origins: NDArray[np.void]) -> None:
+@jitable
+def _close_tick(grid: np.void, line: Floats, ticks: Floats, origins: Rows) -> None:
     for feature in range(line.shape[1]):
         ticks[grid["ticks"], feature] = line[1, feature] if line[2, feature] else np.nan
         line[1, feature] = line[2, feature] = 0.0
@@ -202,14 +192,13 @@ def _close_tick(grid: np.void, line: Floats, ticks: Floats, origins: NDArray[np.
 
 
 @kernel
-def _flush(
-    state: NDArray[np.void], ticks: Floats, origins: NDArray[np.void]
-) -> tuple[Floats, NDArray[np.void]]:
-    blocks = state[0]["ticks"] // TICKS
-    complete = ticks[: blocks * TICKS].copy(), origins[:blocks].copy()
-    state[0]["ticks"] -= blocks * TICKS
-    for tick in range(state[0]["ticks"]):
-        for feature in range(ticks.shape[1]):
-            ticks[tick, feature] = ticks[blocks * TICKS + tick, feature]
-    origins[0] = origins[blocks]
-    return complete
+def _flush(state: Rows, ticks: Floats, origins: Rows, complete: Floats, complete_origins: Rows) -> None:
+    """Move the complete blocks out, and the block under way to the front."""
+    state[0]["ticks"] -= len(complete)
+    for tick in range(len(complete) + state[0]["ticks"]):
+        row = complete[tick] if tick < len(complete) else ticks[tick - len(complete)]
+        for feature in range(len(row)):
+            row[feature] = ticks[tick, feature]
+    for block in range(len(complete_origins)):
+        complete_origins[block] = origins[block]
+    origins[0] = origins[len(complete_origins)]

@@ -1,7 +1,8 @@
-"""Takes the room out of markers and skeletons, which it knows by their channels' names and first values.
+"""Makes markers and skeletons independent of the body's place and heading.
 
-Markers become distances between them. Those need no knowledge of which way is up, and a hidden marker takes
-only its own distances with it, where it would shift a centre and with that every other marker.
+They are known by their channels' names and first values. Markers become distances between them. Those need
+no knowledge of which way is up, and a hidden marker takes only its own distances with it, where it would
+shift a centre and with that every other marker.
 """
 
 from collections import defaultdict
@@ -11,7 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from streamseg.arrays import Flags, Floats, Ints, kernel
+from streamseg.arrays import Flags, Floats, Ints
+from streamseg.kernels import jitable, kernel
 from streamseg.motion import marker_names
 from streamseg.motion.marker_names import NO_AXIS, Skeleton, Subject
 from streamseg.motion.worn_sensors import are_markers
@@ -62,7 +64,7 @@ class Body:
         self._names, self._absolute = names, absolute
         self.chosen = kept, pairs, _ = chosen or _at_first(len(names), self._skeleton())
         self._changes = bool(pairs) or len(kept) < len(names)
-        self._kept, self._pairs = np.array(kept, np.int64), np.array(pairs, np.int64).reshape(-1, 6)
+        self.kept, self.pairs = np.array(kept, np.int64), np.array(pairs, np.int64).reshape(-1, 6)
         self.width = len(kept) + len(pairs)
         used = set(kept).union(*pairs)
         self.left_out = [name for place, name in enumerate(names) if place not in used]
@@ -77,7 +79,7 @@ class Body:
         ]
         number = {place: number for number, place in enumerate(marker, len(kept))}
         owners = [(place, place) for place in range(len(kept))]
-        self._owners = np.array(owners + [(number[pair[0]], number[pair[3]]) for pair in pairs])
+        self.owners = np.array(owners + [(number[pair[0]], number[pair[3]]) for pair in pairs])
 
     def settled(self, ticks: Floats) -> "Body":
         """With the features that the names and these first ticks, as tick x feature, call for."""
@@ -111,38 +113,34 @@ class Body:
         kept = [place for place in wanted.kept if place >= old]
         pairs = [pair for pair in wanted.pairs if max(pair) >= old]
         chosen = Features(self.chosen.kept + kept, self.chosen.pairs + pairs, are_provisional)
-        places = np.array([len(self._kept)] * len(kept) + [self.width] * len(pairs), np.int64)
+        places = np.array([len(self.kept)] * len(kept) + [self.width] * len(pairs), np.int64)
         return Body(names, self._absolute, chosen), places
 
     def as_channels(self, features: Floats) -> Floats:
         """From row x feature to row x channel, with NaN for the channels that do not pass as they are."""
         values = np.full((len(features), len(self._names)), np.nan)
-        values[:, self._kept] = features[:, : len(self._kept)]
+        values[:, self.kept] = features[:, : len(self.kept)]
         return values
 
     def relative(self, frames: Floats) -> Floats:
-        return _relative(frames, self._kept, self._pairs) if self._changes else frames
+        """From frame x channel to frame x feature."""
+        features = np.empty((len(frames), self.width))
+        _relative(frames, self.kept, self.pairs, features)
+        return features
 
     def resolutions(self, of_channels: Floats, values: Floats) -> Floats:
         """Each feature's smallest change that means anything, given a usual value of each."""
         if not self._changes:
             return of_channels.copy()
-        return np.concatenate(
-            [of_channels[self._kept], _TOLERANCE * np.nan_to_num(values[len(self._kept) :])]
-        )
+        return np.concatenate([of_channels[self.kept], _TOLERANCE * np.nan_to_num(values[len(self.kept) :])])
 
     def flags(self, of_channels: Flags) -> Flags:
         """Each feature's, of which a distance has none."""
         if not self._changes:
             return of_channels
         flags = np.zeros(self.width, np.bool_)
-        flags[: len(self._kept)] = of_channels[self._kept]
+        flags[: len(self.kept)] = of_channels[self.kept]
         return flags
-
-    def by_part(self, scores: Floats) -> Floats:
-        """From a score for each feature, a mean for each of `parts`."""
-        owners = self._owners.ravel()
-        return np.bincount(owners, scores.repeat(2)) / np.bincount(owners)
 
     def _skeleton(self, names: Sequence[str] = ()) -> Skeleton:
         return marker_names.read_names(() if self._absolute else names or self._names)
@@ -182,18 +180,21 @@ def _pairs(markers: Sequence[list[int]]) -> list[tuple[list[int], list[int]]]:
 
 
 @kernel
-def _relative(frames: Floats, kept: Ints, pairs: Ints) -> Floats:
-    features = np.empty((len(frames), len(kept) + len(pairs)))
+def _relative(frames: Floats, kept: Ints, pairs: Ints, features: Floats) -> None:
     for row in range(len(frames)):
-        for place in range(len(kept)):
-            features[row, place] = frames[row, kept[place]]
-        for place in range(len(pairs)):
-            squared = one_size = other_size = 0.0
-            for axis in range(2 if pairs[place, 2] == NO_AXIS else 3):
-                one, other = frames[row, pairs[place, axis]], frames[row, pairs[place, axis + 3]]
-                squared += (one - other) ** 2
-                one_size += abs(one)
-                other_size += abs(other)
-            # A marker at the very origin is hidden.
-            features[row, len(kept) + place] = np.sqrt(squared) if one_size and other_size else np.nan
-    return features
+        fill_features(frames[row], kept, pairs, features[row])
+
+
+@jitable
+def fill_features(frame: Floats, kept: Ints, pairs: Ints, features: Floats) -> None:
+    for place in range(len(kept)):
+        features[place] = frame[np.uint64(kept[place])]
+    for place in range(len(pairs)):
+        squared = one_size = other_size = 0.0
+        for axis in range(2 if pairs[place, 2] == NO_AXIS else 3):
+            one, other = frame[pairs[place, axis]], frame[pairs[place, axis + 3]]
+            squared += (one - other) ** 2
+            one_size += abs(one)
+            other_size += abs(other)
+        # A marker at the very origin is hidden.
+        features[len(kept) + place] = np.sqrt(squared) if one_size and other_size else np.nan

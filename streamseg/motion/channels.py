@@ -1,7 +1,8 @@
 """Which channels a stream has and which are used, and the check of each frame's values against them."""
 
+import math
 import struct
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from copy import copy
 from fnmatch import fnmatchcase
@@ -33,9 +34,12 @@ class Frames(NamedTuple):
     times: Floats
     refs: Sequence[Ref] | None = None
 
-    def part(self, begin: int, count: int) -> "Frames":
-        rows = slice(begin, begin + count)
-        return Frames(self.values[rows], self.times[rows], self.refs and self.refs[rows])
+    def last_time(self, begin: int, end: int) -> float | None:
+        """Of those of these rows that have one."""
+        if math.isnan(last := self.times.item(end - 1)):
+            known = self.times[begin:end][~np.isnan(self.times[begin:end])]
+            return float(known[-1]) if len(known) else None
+        return float(last)
 
 
 class Patterns(NamedTuple):
@@ -162,12 +166,17 @@ class Channels:
             runs[-1][1].append(frame)
         return [(channels, channels.read(run)) for channels, run in runs if run]
 
+    @property
+    def pack_plain(self) -> Callable[..., bytes]:
+        """Packs a frame's numbers if all are plain and used. It raises for any others."""
+        return _packer(self._format)
+
     def read_one(self, frame: Frame) -> bytes:
         """The used channels' values as float64, which is quicker to make and to join than an array."""
         row = self._row(frame.values)
         try:
-            if type(row) is list and self._places is None:
-                return struct.pack(f"{len(row)}d", *row)
+            if type(row) is list:
+                return self.pack_plain(*row)
         except (struct.error, TypeError, OverflowError):
             pass  # A value is missing, or quoted.
         with suppress(ValueError, TypeError, OverflowError):
@@ -176,7 +185,7 @@ class Channels:
         return bytes(self.read([frame]).values[0].tobytes())
 
     def read_array(self, values: Any, times: Any) -> Frames:
-        """`values` is frame x channel. It is copied, because faults are mended in place."""
+        """`values` is frame x channel. It is copied, because it is cleaned in place."""
         self._check_width(values.shape[1])
         try:
             stamps = np.full(len(values), np.nan) if times is None else _seconds(np.asarray(times))
@@ -191,6 +200,7 @@ class Channels:
     def _use(self, places: list[int]) -> None:
         self.used = [self.names[place] for place in places]
         self._places = None if places == list(range(len(self.names))) else np.array(places)
+        self._format = f"{len(places) if self._places is None else 0}d"
 
     def _with(self, added: list[str]) -> Self:
         patterns, room = self._patterns, MAX_USED - len(self.used)
@@ -234,6 +244,11 @@ class Channels:
 
     def _pick(self, values: Floats) -> Floats:
         return values if self._places is None else values.take(self._places, axis=1)
+
+
+@lru_cache(64)
+def _packer(format: str) -> Callable[..., bytes]:
+    return struct.Struct(format).pack
 
 
 def _numbered(count: int) -> list[str]:

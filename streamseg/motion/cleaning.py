@@ -1,19 +1,21 @@
-"""Mends what sensors do that movement does not, from the values alone. What cannot be mended becomes NaN."""
+"""Repairs sensor faults from the values alone: outliers, false zeros, frozen channels, wrapped angles and
+flipped quaternions. What cannot be repaired becomes NaN.
+"""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from streamseg.arrays import Flags, Floats, kernel
+from streamseg.arrays import Floats, Rows
+from streamseg.kernels import jitable
 
 _LARGEST = 1e18
-# A missing or wild value is replaced by the last good one for this many frames.
+# A missing value or an outlier is replaced by the last good one for this many frames.
 _HELD_FRAMES = 2
-# A channel's habits are averaged over this many frames, and trusted after that many.
+# A channel's statistics are averaged over this many frames, and trusted after that many.
 _MEMORY, _SETTLED = 100, 10
-# A jump is this many usual steps; a wild value lies this many ranges outside the channel's range.
-_JUMP, _WILD = 8.0, 20.0
+# A jump is this many usual steps; an outlier lies this many ranges outside the channel's range.
+_JUMP, _OUTLIER = 8.0, 20.0
 # A channel that changes in this share of its frames does not stand still for _FROZEN_FRAMES by chance.
-_LIVELY, _FROZEN_FRAMES = 0.9, 3
+_VARYING, _FROZEN_FRAMES = 0.9, 3
 # A change that is undone within this many frames is the flicker of a last digit.
 _FLICKER_FRAMES = 10
 # The lowest value and the full turn of each way to write an angle.
@@ -21,7 +23,7 @@ _CIRCLES = ((-180.0, 360.0), (0.0, 360.0), (-np.pi, 2 * np.pi), (0.0, 2 * np.pi)
 # In turns: how far rounding may take an angle off its circle.
 _SLACK = 0.001
 
-_CHANNEL = np.dtype(
+CHANNEL = np.dtype(
     [
         ("frames", "<i8"),
         ("last", "<f8"),  # the last value that was believed
@@ -42,72 +44,47 @@ _CHANNEL = np.dtype(
 )
 
 
-class Faults:
-    SAVED = ("channels",)
-
-    def __init__(self, width: int) -> None:
-        self.channels = np.zeros(width, _CHANNEL)
-
-    def widen(self, width: int) -> None:
-        self.channels = np.append(self.channels, np.zeros(width - len(self.channels), _CHANNEL))
-
-    @property
-    def folded(self) -> Flags:
-        """Which channels are angles that have wrapped."""
-        return np.asarray(self.channels["turn"] > 0)
-
-    def mend(self, frames: Floats) -> tuple[Floats, Flags]:
-        """Mend in place. Returns each channel's resolution, or 0, and `folded`, as known at each frame."""
-        resolutions, folded = np.empty_like(frames), np.empty(frames.shape, np.bool_)
-        _mend(frames, self.channels, resolutions, folded)
-        return resolutions, folded
-
-
-@kernel
-def _mend(frames: Floats, channels: NDArray[np.void], resolutions: Floats, folded: Flags) -> None:
-    for row in range(len(frames)):
-        frame = frames[row]
-        present = zeros = lively = frozen = 0
-        for place in range(len(frame)):
-            resolutions[row, place] = channels[place]["resolution"]
-            folded[row, place] = channels[place]["turn"] > 0
-            if abs(frame[place]) < _LARGEST:
-                present += 1
-                zeros += frame[place] == 0
-                if _is_lively(channels[place]):
-                    lively += 1
-                    frozen += frame[place] == channels[place]["last"]
-            else:
-                frame[place] = np.nan
-        if zeros:
-            present -= _drop_false_zeros(frame, channels, zeros < present)
-        if not present:
-            continue
+@jitable
+def clean_frame(frame: Floats, channels: Rows) -> None:
+    """In place. `channels` has a `CHANNEL` for each value."""
+    present = zeros = varying = frozen = 0
+    for place in range(len(frame)):
+        if abs(frame[place]) < _LARGEST:
+            present += 1
+            zeros += frame[place] == 0
+            if _is_varying(channels[place]):
+                varying += 1
+                frozen += frame[place] == channels[place]["last"]
+        else:
+            frame[place] = np.nan
+    if zeros:
+        present -= _drop_false_zeros(frame, channels, zeros < present)
+    if present:
         _undo_flips(frame, channels)
         for place in range(len(frame)):
             # When most channels stop together it is the body that has stopped.
-            frame[place] = _mended(frame[place], channels[place], 2 * frozen <= lively)
+            frame[place] = _cleaned(frame[place], channels[place], 2 * frozen <= varying)
 
 
-@kernel
-def _is_lively(channel: np.void) -> bool:
-    return bool(channel["frames"] >= _SETTLED and channel["changing"] > _LIVELY)
+@jitable
+def _is_varying(channel: np.void) -> bool:
+    return bool(channel["frames"] >= _SETTLED and channel["changing"] > _VARYING)
 
 
-@kernel
-def _drop_false_zeros(frame: Floats, channels: NDArray[np.void], others_read: bool) -> int:
+@jitable
+def _drop_false_zeros(frame: Floats, channels: Rows, others_read: bool) -> int:
     """A hidden marker or a cut wire reads zero, which the channel reaches by a jump out of its range."""
     dropped = begin = 0
     while begin < len(frame):
-        end, jumped, lively = begin, False, False
+        end, jumped, varying = begin, False, False
         while end < len(frame) and frame[end] == 0:
             channel = channels[end]
             if not channel["frames"]:
-                jumped, lively = jumped or others_read, False
+                jumped, varying = jumped or others_read, False
             elif channel["low"] * channel["high"] > 0 and abs(channel["last"]) > _JUMP * channel["step"]:
-                jumped, lively = True, lively or _is_lively(channel)
+                jumped, varying = True, varying or _is_varying(channel)
             end += 1
-        if jumped and (end - begin >= 3 or (lively and others_read)):
+        if jumped and (end - begin >= 3 or (varying and others_read)):
             for place in range(begin, end):
                 frame[place] = np.nan
             dropped += end - begin
@@ -115,11 +92,14 @@ def _drop_false_zeros(frame: Floats, channels: NDArray[np.void], others_read: bo
     return dropped
 
 
-@kernel
-def _undo_flips(frame: Floats, channels: NDArray[np.void]) -> None:
+@jitable
+def _undo_flips(frame: Floats, channels: Rows) -> None:
     """Four neighbours that keep a length of 1 are a quaternion, and -q is the same turn as q."""
     first = 0
     while first + 4 <= len(frame):
+        if abs(frame[first]) > 1.02:
+            channels[first]["misfits"], first = channels[first]["misfits"] + 1, first + 1
+            continue
         length = agreement = 0.0
         for place in range(first, first + 4):
             length += frame[place] ** 2
@@ -133,17 +113,17 @@ def _undo_flips(frame: Floats, channels: NDArray[np.void]) -> None:
         first += 1
 
 
-@kernel
-def _mended(value: float, channel: np.void, others_move: bool) -> float:
+@jitable
+def _cleaned(value: float, channel: np.void, others_move: bool) -> float:
     width = channel["high"] - channel["low"]
-    is_wild = channel["frames"] >= _SETTLED and abs(value - channel["last"]) > _WILD * width > 0
-    channel["wild"] = channel["wild"] + 1 if is_wild else 0
+    is_outlier = channel["frames"] >= _SETTLED and abs(value - channel["last"]) > _OUTLIER * width > 0
+    channel["wild"] = channel["wild"] + 1 if is_outlier else 0
     channel["missing"] = channel["missing"] + 1 if np.isnan(value) else 0
     if channel["missing"] > _HELD_FRAMES or (channel["missing"] and not channel["frames"]):
         return np.nan
     if channel["missing"] or 0 < channel["wild"] <= _HELD_FRAMES:
         value = channel["last"]
-    elif value == channel["last"] and others_move and _is_lively(channel):
+    elif value == channel["last"] and others_move and _is_varying(channel):
         channel["unchanged"] += 1
         if channel["unchanged"] >= _FROZEN_FRAMES:
             return np.nan
@@ -152,35 +132,41 @@ def _mended(value: float, channel: np.void, others_move: bool) -> float:
     return _folded(value, channel["middle"], channel["turn"]) if channel["turn"] else value
 
 
-@kernel
+@jitable
 def _learn(value: float, channel: np.void) -> None:
     if not channel["frames"]:
         channel["last"] = channel["before"] = channel["low"] = channel["high"] = value
         channel["finest"] = np.inf
-    channel["low"], channel["high"] = min(channel["low"], value), max(channel["high"], value)
-    step = abs(value - channel["last"])
+    low, high, last = min(channel["low"], value), max(channel["high"], value), channel["last"]
+    channel["low"], channel["high"], step = low, high, abs(value - last)
+    if channel["turn"] or step > max(np.pi, 0.8 * (high - low)):
+        step = _step_round_circle(step, channel)
+
+    frames, usual, changing = channel["frames"], channel["step"], channel["changing"]
+    gain = 1 / _MEMORY if frames >= _MEMORY else 1 / max(frames, 1)
+    channel["frames"], channel["last"] = frames + 1, value
+    channel["step"] = usual + gain * (step - usual)
+    channel["changing"] = changing + gain * ((step > 0) - changing)
+    if step:
+        channel["finest"] = finest = min(channel["finest"], step)
+        if channel["resolution"] or (value == channel["before"] and channel["unchanged"] < _FLICKER_FRAMES):
+            channel["resolution"] = finest
+        channel["before"], channel["unchanged"] = last, 0
+    else:
+        channel["unchanged"] += 1 + (channel["unchanged"] >= _FROZEN_FRAMES)
+
+
+@jitable
+def _step_round_circle(step: float, channel: np.void) -> float:
+    """The shorter way round, if the channel is an angle that wraps."""
     if channel["high"] - channel["low"] > channel["turn"] * (1 + 2 * _SLACK):
         channel["turn"] = 0.0
     if step > np.pi and not channel["turn"]:
         _notice_wrap(step, channel)
-    if channel["turn"]:
-        step = min(step, abs(channel["turn"] - step))
-
-    gain = 1 / min(max(channel["frames"], 1), _MEMORY)
-    channel["frames"] += 1
-    channel["step"] += gain * (step - channel["step"])
-    channel["changing"] += gain * ((step > 0) - channel["changing"])
-    if step:
-        channel["finest"] = min(channel["finest"], step)
-        if channel["resolution"] or (value == channel["before"] and channel["unchanged"] < _FLICKER_FRAMES):
-            channel["resolution"] = channel["finest"]
-        channel["before"], channel["unchanged"] = channel["last"], 0
-    else:
-        channel["unchanged"] += 1 + (channel["unchanged"] >= _FROZEN_FRAMES)
-    channel["last"] = value
+    return min(step, abs(channel["turn"] - step)) if channel["turn"] else step
 
 
-@kernel
+@jitable
 def _notice_wrap(step: float, channel: np.void) -> None:
     """An angle has never left its circle, and leaps from end to end by what is a usual step round it."""
     for lowest, turn in _CIRCLES:
@@ -194,7 +180,7 @@ def _notice_wrap(step: float, channel: np.void) -> None:
             channel["turn"], channel["middle"] = turn, last - side * turn / 8
 
 
-@kernel
+@jitable
 def _folded(angle: float, middle: float, turn: float) -> float:
     """Itself within a quarter turn of `middle`, and mirrored beyond: unwrapped, a spin has no end."""
     return middle + turn / 4 - abs((angle - middle + turn / 4) % turn - turn / 2)

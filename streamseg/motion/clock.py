@@ -1,10 +1,9 @@
 """Where in the stream each frame lies, in L, whatever the sender's clock does. It never runs back."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from streamseg.arrays import Floats, kernel
-from streamseg.motion.buffer import Lobby
+from streamseg.arrays import Floats, Rows
+from streamseg.kernels import jitable, kernel
 
 ASSUMED_RATE = 100.0
 # A time less than this many usual steps after the one before is late, shared or a restart, and not used.
@@ -35,58 +34,60 @@ _STATE = np.dtype(
 class Clock:
     """Frames with no time come at `rate`, or at the pace of those that had one."""
 
-    SAVED = ("state",)
-
     def __init__(self, length: float, rate: float | None) -> None:
-        self._length, self._rate = length, rate
+        self.length, self.rate = length, rate or np.nan
         self.state = np.zeros(1, _STATE)
         self.state["step"] = min(1 / (rate or ASSUMED_RATE) / length, _LONGEST_LEAP)
+
+    @property
+    def progress(self) -> tuple[float, float, float]:
+        """The last frame's position, the usual step, and the sender's last time."""
+        position, step, _frames, _timed, _zero, last, *_ = self.state.item(0)
+        return position, step, last
 
     def place(self, times: Floats) -> Floats:
         """Each frame's position, and the usual step there. A rate that stands in fills `times`."""
         places = np.empty((len(times), 2))
-        _place(times, self._length, self._rate or np.nan, self.state, places)
+        _place(times, self.length, self.rate, self.state, places)
         return places
 
-    def lobby(self, horizon: float) -> Lobby:
-        """For the frames to come, until they may reach that position."""
-        clock = self.state[0]
-        return Lobby(
-            self._length, horizon - float(clock["position"]), float(clock["step"]), float(clock["last"])
-        )
-
 
 @kernel
-def _place(times: Floats, length: float, rate: float, state: NDArray[np.void], places: Floats) -> None:
-    clock = state[0]
+def _place(times: Floats, length: float, rate: float, state: Rows, places: Floats) -> None:
     for frame in range(len(times)):
-        time = times[frame]
-        clock["waiting"] += 1
-        if clock["timed"] and time > clock["latest"]:
-            _learn_step((time - clock["latest"]) / length, clock)
-            clock["latest"], clock["waiting"] = time, 0
-        step = clock["step"] if clock["frames"] else 0.0
-        since, stated = (time - clock["last"]) / length, (time - clock["zero"]) / length
-        lead = clock["position"] - stated
-
-        if np.isnan(time) or (clock["timed"] and since < _BUNCHED * step):
-            clock["position"] += step
-        elif not clock["timed"] or not -_LONGEST_LEAP < lead <= max(_LONGEST_LEAD, 3 * step):
-            clock["position"] += _LONGEST_LEAP if clock["timed"] and lead < 0 else step
-            clock["zero"], clock["latest"] = time - clock["position"] * length, time
-            clock["timed"], clock["waiting"] = 1, 0
-        else:
-            clock["position"] = max(stated, clock["position"] + (1 - _CATCHING_UP) * min(since, step))
-
-        if not np.isnan(time):
-            clock["last"] = time
-        elif not clock["timed"]:
-            times[frame] = clock["frames"] / rate
-        clock["frames"] += 1
-        places[frame, 0], places[frame, 1] = clock["position"], clock["step"]
+        times[frame] = advance_clock(times[frame], length, rate, state[0])
+        places[frame, 0], places[frame, 1] = state[0]["position"], state[0]["step"]
 
 
-@kernel
+@jitable
+def advance_clock(time: float, length: float, rate: float, clock: np.void) -> float:
+    """Move on to the next frame, and return its time, which the rate gives if no frame has had one."""
+    clock["waiting"] += 1
+    if clock["timed"] and time > clock["latest"]:
+        _learn_step((time - clock["latest"]) / length, clock)
+        clock["latest"], clock["waiting"] = time, 0
+    step = clock["step"] if clock["frames"] else 0.0
+    since, stated = (time - clock["last"]) / length, (time - clock["zero"]) / length
+    lead = clock["position"] - stated
+
+    if np.isnan(time) or (clock["timed"] and since < _BUNCHED * step):
+        clock["position"] += step
+    elif not clock["timed"] or not -_LONGEST_LEAP < lead <= max(_LONGEST_LEAD, 3 * step):
+        clock["position"] += _LONGEST_LEAP if clock["timed"] and lead < 0 else step
+        clock["zero"], clock["latest"] = time - clock["position"] * length, time
+        clock["timed"], clock["waiting"] = 1, 0
+    else:
+        clock["position"] = max(stated, clock["position"] + (1 - _CATCHING_UP) * min(since, step))
+
+    if not np.isnan(time):
+        clock["last"] = time
+    elif not clock["timed"]:
+        time = clock["frames"] / rate
+    clock["frames"] += 1
+    return time
+
+
+@jitable
 def _learn_step(pause: float, clock: np.void) -> None:
     pause = min(pause, max(_LONGEST_PAUSE, 2 * clock["step"]) * clock["waiting"])
     kept = 1 - min(pause / _MEMORY, 1.0)

@@ -1,4 +1,4 @@
-"""The paper's words for motion: a posture and its speed become a code, and each pair of codes a symbol.
+"""Motion's tokens, after Körding et al.: a posture and its speed make a code, and two codes a symbol.
 
 The codebook is learned as the stream runs. A code moves towards what it is chosen for, so it follows a
 drifting sensor. A posture far from all codes gets a new one, in place of the one unused for longest.
@@ -7,10 +7,10 @@ drifting sensor. A posture far from all codes gets a new one, in place of the on
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
-from streamseg.arrays import Floats, Ints, Series, inserted, kernel
+from streamseg.arrays import Floats, Floats32, Ints, Rows, Series, inserted
 from streamseg.inference.topics import TopicModel
+from streamseg.kernels import jitable, kernel
 from streamseg.motion.blocks import TICKS
 from streamseg.motion.measures import SPEED_LAG, Measured
 
@@ -27,8 +27,6 @@ _STATE = np.dtype([("names", "<i8"), ("uses", "<i8"), ("usual_distance", "<f8")]
 
 
 class Codebook:
-    SAVED = ("centres", "codes", "state", "bigrams", "last_name")
-
     def __init__(self, size: int, width: int, topics: TopicModel, prior: float) -> None:
         self.topics, self._prior = topics, prior
         self.centres = np.zeros((2, width, size), np.float32)
@@ -39,22 +37,23 @@ class Codebook:
         self._symbols: dict[tuple[int, int], int] = {}
         self.last_name = 0
 
-    def after_restore(self) -> None:
+    def index(self) -> None:
+        """Find each bigram's symbol anew."""
         self._symbols = {
             (one, other): symbol for symbol, (one, other) in enumerate(self.bigrams.values.tolist())
         }
 
-    def inherit(self, centres: NDArray[np.float32], bigrams: Ints, counts: Floats) -> None:
+    def inherit(self, centres: Floats32, bigrams: Ints, counts: Floats) -> None:
         size = centres.shape[2]
         self.centres[:, :, :size] = centres
         self.codes["name"][:size], self.codes["uses"][:size] = np.arange(size), _MEMORY
         self.state["names"] = size
         self.bigrams.extend(bigrams)
-        self.after_restore()
+        self.index()
         self.topics.add_symbols(np.full(len(bigrams), self._prior))
         self.topics.inherit(counts)
 
-    def bequeath(self) -> tuple[NDArray[np.float32], Ints, Floats]:
+    def learned(self) -> tuple[Floats32, Ints, Floats]:
         """What `inherit` takes. The symbols of codes that have been replaced are left out."""
         names = self.codes["name"][: self.state["names"].item()]
         counts, bigrams = self.topics.counts.values, self.bigrams.values
@@ -69,16 +68,24 @@ class Codebook:
     def observe(self, blocks: Measured) -> None:
         if self.bigrams.end >= MAX_BIGRAMS:
             self.bigrams.keep_only(self.topics.prune(BIGRAMS_AFTER_PRUNING))
-            self.after_restore()
-        names = _encode(blocks.ticks, blocks.end, blocks.gains, self.centres, self.codes, self.state).tolist()
-        known, bigrams = self._symbols, list(pairwise([self.last_name, *names]))
-        if new := [bigram for bigram in dict.fromkeys(bigrams) if bigram not in known]:
-            known.update(zip(new, range(len(known), len(known) + len(new)), strict=True))
-            self.bigrams.extend(new)
-            self.topics.add_symbols(np.full(len(new), self._prior))
+            self.index()
+        _encode(
+            *blocks,
+            self.centres,
+            self.codes,
+            self.state,
+            found := np.empty(len(blocks.gains) * CODES_PER_BLOCK, np.int64),
+        )
+        names = found.tolist()
+        known, symbols = self._symbols, []
+        for bigram in pairwise([self.last_name, *names]):
+            symbols.append(known.setdefault(bigram, len(known)))
+            if len(known) > self.bigrams.end:
+                self.bigrams.grow(1)[0] = bigram
+        if new := len(known) - self.topics.prior.end:
+            self.topics.add_symbols([self._prior] * new)
         self.last_name = names[-1]
-        ends = np.arange(CODES_PER_BLOCK, len(names) + 1, CODES_PER_BLOCK)
-        self.topics.observe([known[bigram] for bigram in bigrams], ends)
+        self.topics.observe(symbols, range(CODES_PER_BLOCK, len(names) + 1, CODES_PER_BLOCK))
 
     def topic_words(self, limit: int) -> list[dict[str, float]]:
         """For each topic, its likeliest steps from code to code, such as "3>7", and their share of it."""
@@ -87,15 +94,15 @@ class Codebook:
 
 @kernel
 def _encode(
-    ticks: NDArray[np.float32],
+    ticks: Floats32,
     end: int,
-    gains: NDArray[np.float32],
-    centres: NDArray[np.float32],
-    codes: NDArray[np.void],
-    state: NDArray[np.void],
-) -> Ints:
+    gains: Floats32,
+    centres: Floats32,
+    codes: Rows,
+    state: Rows,
+    names: Ints,
+) -> None:
     book = state[0]
-    names = np.zeros(len(gains) * CODES_PER_BLOCK, np.int64)
     sample, distances = np.zeros(centres.shape[:2], np.float32), np.zeros(len(codes), np.float32)
     for place in range(len(names)):
         tick = end - 1 - (len(names) - 1 - place) * (TICKS // CODES_PER_BLOCK)
@@ -119,15 +126,14 @@ def _encode(
                     pull = sample[measure, feature] - centres[measure, feature, chosen]
                     centres[measure, feature, chosen] += pull / min(code["uses"], _MEMORY)
         names[place] = code["name"]
-    return names
 
 
-@kernel
+@jitable
 def _nearest(
-    sample: NDArray[np.float32],
-    gains: NDArray[np.float32],
-    centres: NDArray[np.float32],
-    distances: NDArray[np.float32],
+    sample: Floats32,
+    gains: Floats32,
+    centres: Floats32,
+    distances: Floats32,
 ) -> tuple[int, float]:
     """Among the first `len(distances)` codes, by the mean over the features that are present."""
     present = 0
@@ -147,8 +153,8 @@ def _nearest(
     return nearest, distances[nearest] / present if present and len(distances) else 0.0
 
 
-@kernel
-def _longest_unused(codes: NDArray[np.void]) -> int:
+@jitable
+def _longest_unused(codes: Rows) -> int:
     oldest = 0
     for code in range(len(codes)):
         if codes[code]["last_use"] < codes[oldest]["last_use"]:

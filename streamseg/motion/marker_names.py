@@ -152,10 +152,8 @@ def _markers(found: dict[int, Coordinate], is_current: bool) -> dict[tuple[str, 
     )
     doubtful = set()
     for index, (marker, axis, kind) in found.items():
-        key, quantity = (
-            (marker.lower(), is_case_sensitive and axis.isupper()),
-            kind.lower().rpartition(":")[2],
-        )
+        key = marker.lower(), is_case_sensitive and axis.isupper()
+        quantity = kind.lower().rpartition(":")[2]
         if not _NOT_POSITION.search(quantity):
             axes[key][axis.lower()] = index
             doubtful |= {key} if _MAYBE_NOT_POSITION.search(quantity) else set()

@@ -6,9 +6,9 @@ Nothing is known of units, so each measure comes with its running mean and varia
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from streamseg.arrays import Floats, Ints, Series, inserted, kernel
+from streamseg.arrays import Floats, Floats32, Ints, Series, inserted
+from streamseg.kernels import jitable, kernel
 from streamseg.motion.blocks import TICKS
 
 # In blocks: how far back ticks are kept, and how long scales are remembered.
@@ -24,7 +24,7 @@ _PUNCTUAL = 4
 # What a feature of pure noise weighs beside one of pure movement.
 _IDLE_SHARE = 0.01
 
-LEVEL, SPEED, SHAKE, _SQUARE = range(4)
+LEVEL, SPEED, SHAKE = range(3)
 _COUNT, MEAN, VARIANCE = range(3)
 
 
@@ -47,16 +47,14 @@ class Measured(NamedTuple):
     `gains` is block x (LEVEL, SPEED) x feature: what scales and weighs a change; 0 for a missing feature.
     """
 
-    ticks: NDArray[np.float32]
+    ticks: Floats32
     end: int
-    gains: NDArray[np.float32]
+    gains: Floats32
 
 
 class Measures:
-    SAVED = ("values", "spreads", "scales", "energies", "zeros", "runs", "absences", "ticks", "end")
-
     def __init__(self, width: int, floors: Floors) -> None:
-        self._floors = floors
+        self._floors = floors[:]
         # Block x measure x feature, NaN where missing; and the variance of the level within each block.
         self.values = Series(np.float64, 3, width, spare=16)
         self.spreads = Series(np.float64, width, spare=16)
@@ -70,6 +68,16 @@ class Measures:
         self.absences = np.zeros(width, np.int64)
         self.ticks = np.zeros((width, (HISTORY + _SPARE_BLOCKS) * TICKS), np.float32)
         self.end = 0
+
+    @property
+    def history(self) -> Floats32:
+        """The ticks that later blocks are compared with, as feature x tick."""
+        return self.ticks[:, max(self.end - HISTORY * TICKS, 0) : self.end]
+
+    @history.setter
+    def history(self, ticks: Floats32) -> None:
+        self.end = ticks.shape[1]
+        self.ticks[:, : self.end] = ticks
 
     def inherit(self, zeros: Floats, scales: Floats, energies: Floats) -> None:
         """With known scales, the first movements do not all look large."""
@@ -88,11 +96,10 @@ class Measures:
     def observe(self, ticks: Floats, resolutions: Floats) -> Measured:
         """Measure whole blocks, given as tick x feature."""
         if self.end + len(ticks) > self.ticks.shape[1]:
-            kept = HISTORY * TICKS
-            self.ticks[:, :kept] = self.ticks[:, self.end - kept : self.end]
-            self.end = kept
+            self.history = self.history  # Moves it to the front.
         blocks = len(ticks) // TICKS
-        gains = _measure(
+        gains = np.zeros((blocks, 2, len(self.zeros)), np.float32)
+        _measure(
             ticks,
             resolutions,
             self._floors,
@@ -101,6 +108,7 @@ class Measures:
             self.energies,
             self.values.grow(blocks),
             self.spreads.grow(blocks),
+            gains,
         )
         self.end += len(ticks)
         return Measured(self.ticks, self.end, gains)
@@ -114,53 +122,54 @@ class Measures:
 def _measure(
     ticks: Floats,
     resolutions: Floats,
-    floors: Floors,
-    past: tuple[Floats, Ints, Ints, NDArray[np.float32], int],
+    numbers: tuple[float, ...],
+    past: tuple[Floats, Ints, Ints, Floats32, int],
     scales: Floats,
     energies: Floats,
     values: Floats,
     spreads: Floats,
-) -> NDArray[np.float32]:
+    gains: Floats32,
+) -> None:
     zeros, runs, absences, history, end = past
-    gains, sums = np.zeros((len(values), 2, len(zeros)), np.float32), np.zeros((4, 2))
+    floors = Floors(*numbers)
     for block in range(len(values)):
+        own, first = ticks[block * TICKS :], end + block * TICKS
         for feature in range(len(zeros)):
-            _record(ticks, block, feature, zeros, runs, history, end, sums)
-            offset, rounding = _mean(sums, LEVEL), resolutions[feature] ** 2
-            level = history[feature, end + block * TICKS] + offset
-            spread = max(_mean(sums, _SQUARE) - offset**2, 0.0) + rounding / 2
+            offset, square, speed, shake = _record(own, feature, zeros, runs, history[feature], first)
+            level, rounding = history[feature, first] + offset, resolutions[feature] ** 2
+            spread = max(square - offset**2, 0.0) + rounding / 2
             values[block, LEVEL, feature], spreads[block, feature] = level, spread
             values[block, SPEED, feature] = values[block, SHAKE, feature] = np.nan
             if np.isnan(level):
                 # A model gives a feature scales, but no past.
-                is_new = not scales[LEVEL, feature, _COUNT] or -runs[feature] >= end + (block + 1) * TICKS
-                is_late = is_new and end + block * TICKS >= _PUNCTUAL * TICKS
+                is_new = not scales[LEVEL, feature, _COUNT] or -runs[feature] >= first + TICKS
+                is_late = is_new and first >= _PUNCTUAL * TICKS
                 absences[feature] = 2 * _SETTLING if is_late else min(absences[feature] + 1, 2 * _SETTLING)
                 continue
             absences[feature] = max(absences[feature] - 1, 0)
-            _follow(scales, LEVEL, feature, level, spread)
-            speed = _mean(sums, SPEED)
+            _update_scale(scales, LEVEL, feature, level, spread)
             if np.isnan(speed):
                 continue
 
             for measure in (SPEED, SHAKE):
-                energy = _mean(sums, measure) + floors.rounding * rounding
+                energy = (speed if measure == SPEED else shake) + floors.rounding * rounding
                 if measure == SHAKE:
                     energy += floors.smoothness * speed
-                _follow(energies, measure, feature, energy, 0.0)
+                _update_scale(energies, measure, feature, energy, 0.0)
                 usual = energies[measure, feature, MEAN]
                 if usual > 0:
                     values[block, measure, feature] = np.log(energy + floors.stillness * usual)
-                    _follow(scales, measure, feature, values[block, measure, feature], floors.steadiness)
+                    _update_scale(
+                        scales, measure, feature, values[block, measure, feature], floors.steadiness
+                    )
             if absences[feature] <= _SETTLING:
                 gains[block, LEVEL, feature] = _gain(scales[LEVEL, feature, VARIANCE])
                 gains[block, SPEED, feature] = _gain(energies[SPEED, feature, MEAN])
         _favour_movement(gains, block)
-    return gains
 
 
-@kernel
-def _favour_movement(gains: NDArray[np.float32], block: int) -> None:
+@jitable
+def _favour_movement(gains: Floats32, block: int) -> None:
     """Weigh features by how much of their variance is not noise, so that idle ones drown no moving one."""
     shares, total, count = np.zeros(gains.shape[2]), 0.0, 0
     for feature in range(len(shares)):
@@ -173,56 +182,40 @@ def _favour_movement(gains: NDArray[np.float32], block: int) -> None:
             gains[block, measure, feature] *= np.sqrt(shares[feature] * count / total)
 
 
-@kernel
+@jitable
 def _record(
-    ticks: Floats,
-    block: int,
-    feature: int,
-    zeros: Floats,
-    runs: Ints,
-    history: NDArray[np.float32],
-    end: int,
-    sums: Floats,
-) -> None:
-    """Add one feature's block to the history, and sum its level and the squares of that and its changes."""
-    for row in range(len(sums)):
-        sums[row, 0] = sums[row, 1] = 0.0
-    past, first = history[feature], end + block * TICKS
-    for tick in range(first, first + TICKS):
-        value = ticks[tick - end, feature]
+    ticks: Floats, feature: int, zeros: Floats, runs: Ints, past: Floats32, first: int
+) -> tuple[float, float, float, float]:
+    """Add one feature's block to its `past`, from tick `first` on, and return four means.
+
+    They are of its level beside the first tick's, and of the squares of that, its speed and its shake.
+    Each is missing unless half the block was there.
+    """
+    run, zero, present, moving = runs[feature], zeros[feature], 0, 0
+    offset = square = speed = shake = 0.0
+    for row in range(TICKS):
+        value, tick = ticks[row, feature], first + row
         if np.isnan(value):
-            past[tick], runs[feature] = past[max(tick - 1, 0)], min(runs[feature], 0) - 1
+            past[tick], run = past[max(tick - 1, 0)], min(run, 0) - 1
             continue
-        if np.isnan(zeros[feature]):
-            zeros[feature] = value
-        past[tick] = value - zeros[feature]
+        if np.isnan(zero):
+            zero = value
+        past[tick] = value - zero
         # A short hole is filled in, so that the stretch around it can still be recognised.
-        hole = -runs[feature]
-        for back in range(1, hole + 1 if hole <= min(TICKS, tick - 1) else 0):
-            past[tick - back] = past[tick] + (past[tick - hole - 1] - past[tick]) * back / (hole + 1)
-        runs[feature] = max(runs[feature], 0) + 1
-        level = np.float64(past[tick])
-        _add(sums, LEVEL, level - past[first])
-        _add(sums, _SQUARE, (level - past[first]) ** 2)
-        if runs[feature] > SPEED_LAG:
-            _add(sums, SPEED, (level - past[tick - SPEED_LAG]) ** 2)
-            _add(sums, SHAKE, (level - 2 * np.float64(past[tick - 1]) + past[tick - 2]) ** 2)
+        for back in range(1, 1 - run if run < 0 and -run <= min(TICKS, tick - 1) else 0):
+            past[tick - back] = past[tick] + (past[tick + run - 1] - past[tick]) * back / (1 - run)
+        level, run, present = np.float64(past[tick]), max(run, 0) + 1, present + 1
+        offset, square = offset + (level - past[first]), square + (level - past[first]) ** 2
+        if run > SPEED_LAG:
+            speed, moving = speed + (level - past[tick - SPEED_LAG]) ** 2, moving + 1
+            shake += (level - 2 * np.float64(past[tick - 1]) + past[tick - 2]) ** 2
+    runs[feature], zeros[feature] = run, zero
+    levels, changes = present if 2 * present >= TICKS else np.nan, moving if 2 * moving >= TICKS else np.nan
+    return offset / levels, square / levels, speed / changes, shake / changes
 
 
-@kernel
-def _add(sums: Floats, row: int, value: float) -> None:
-    sums[row, 0] += 1
-    sums[row, 1] += value
-
-
-@kernel
-def _mean(sums: Floats, row: int) -> float:
-    """Missing unless half the block was there."""
-    return float(sums[row, 1] / sums[row, 0]) if 2 * sums[row, 0] >= TICKS else np.nan
-
-
-@kernel
-def _follow(scales: Floats, measure: int, feature: int, value: float, spread: float) -> None:
+@jitable
+def _update_scale(scales: Floats, measure: int, feature: int, value: float, spread: float) -> None:
     count = min(scales[measure, feature, _COUNT] + 1, _SCALE_MEMORY)
     deviation, variance = value - scales[measure, feature, MEAN], scales[measure, feature, VARIANCE]
     scales[measure, feature, _COUNT] = count
@@ -230,6 +223,6 @@ def _follow(scales: Floats, measure: int, feature: int, value: float, spread: fl
     scales[measure, feature, VARIANCE] = (1 - 1 / count) * (variance + deviation**2 / count) + spread / count
 
 
-@kernel
+@jitable
 def _gain(variance: float) -> float:
     return float(variance**-0.5) if variance > 1e-60 else 0.0

@@ -7,10 +7,9 @@ slow sine or a drift that bends suits the cubic; only a corner is fitted far bet
 
 from typing import NamedTuple
 
-import numpy as np
-
-from streamseg.arrays import Flags, Floats, Ints, kernel
-from streamseg.motion.measures import LEVEL, Measures
+from streamseg.arrays import Flags, Floats, Ints
+from streamseg.kernels import jitable
+from streamseg.motion.measures import LEVEL
 
 # In blocks: the trend before a turn, and the least and the most of the one after it.
 _BEFORE, _SOONEST, _LATEST = 12, 4, 12
@@ -29,64 +28,36 @@ class Corner(NamedTuple):
     """Beside noise, they may leave this share of the lesser trend's change over `_BEFORE` blocks."""
 
 
-class ReversalEvidence:
-    """`folded` marks the features that are folded angles, in which a steady spin has corners."""
-
-    statistics = 0
-
-    def __init__(self, measures: Measures, corner: Corner) -> None:
-        self._measures, self._corner = measures, corner
-        self.folded: Flags = np.zeros(len(measures.zeros), np.bool_)
-
-    def score(self, starts: Ints, statistics: Floats, log_likelihoods: Floats) -> None:
-        values, spreads = self._measures.values, self._measures.spreads
-        if self._corner.weight:
-            _score(
-                values.values,
-                spreads.values,
-                values.first,
-                self.folded,
-                *self._corner,
-                starts,
-                log_likelihoods,
-            )
-
-    def refresh(self, starts: Ints, end: int, statistics: Floats) -> None:
-        """The sweeps change nothing about the measures."""
-
-    def forget(self, before: int) -> None:
-        """The measures are the stream's to forget."""
-
-
-@kernel
-def _score(
+@jitable
+def score_reversals(
+    corner: Corner,
     values: Floats,
     spreads: Floats,
     first: int,
-    folded: Flags,
-    weight: float,
-    clarity: float,
-    straightness: float,
+    is_wrapped: Flags,
     starts: Ints,
     log_likelihoods: Floats,
 ) -> None:
+    """As `Evidence.score`, for measures that run from block `first`.
+
+    `is_wrapped` marks the angles that are mirrored as they wrap, in which a steady spin has corners.
+    """
+    weight, clarity, straightness = corner
     blocks, particles = log_likelihoods.shape
-    for row in range(blocks):
+    for row in range(blocks if weight else 0):
         newborn = particles - blocks + row
         last, best, found = starts[newborn] - first, clarity, -1
         for turn in range(max(last + 1 - _LATEST, _BEFORE), last + 2 - _SOONEST):
-            early, middle, late = (
-                values[turn - _BEFORE, LEVEL],
-                values[turn - _BEFORE // 2, LEVEL],
-                values[turn - 1, LEVEL],
-            )
+            early = values[turn - _BEFORE, LEVEL]
+            middle = values[turn - _BEFORE // 2, LEVEL]
+            late = values[turn - 1, LEVEL]
             after, now, spread = values[turn, LEVEL], values[last, LEVEL], spreads[turn]
             # A first pass with no branch is vectorised, and nearly always finds none.
             count = 0
-            for at in range(len(folded)):
+            for at in range(len(is_wrapped)):
                 count += _may_turn(early[at], middle[at], late[at], now[at] - after[at], spread[at])
-            for at in range(len(folded) if count else 0):
-                if not folded[at] and _may_turn(
+            for at in range(len(is_wrapped) if count else 0):
+                if not is_wrapped[at] and _may_turn(
                     early[at], middle[at], late[at], now[at] - after[at], spread[at]
                 ):
                     span = slice(turn - _BEFORE, last + 1)
@@ -97,7 +68,7 @@ def _score(
             log_likelihoods[row, particle] += weight * max(1 - abs(starts[particle] - found) / 3, 0.0)
 
 
-@kernel
+@jitable
 def _may_turn(early: float, middle: float, late: float, since: float, spread: float) -> bool:
     """Whether three levels lie about in line, stand out from the spread, and have `since` gone back."""
     change = late - early
@@ -108,7 +79,7 @@ def _may_turn(early: float, middle: float, late: float, since: float, spread: fl
     )
 
 
-@kernel
+@jitable
 def _clarity(levels: Floats, spreads: Floats, straightness: float) -> float:
     """Of a corner after the first `_BEFORE` levels; 0 unless two straight and opposite trends meet there."""
     middle, slope, left = _line(levels[:_BEFORE])
@@ -117,14 +88,14 @@ def _clarity(levels: Floats, spreads: Floats, straightness: float) -> float:
     gap = later_middle - later_slope * (count - _BEFORE) / 2 - middle - slope * _BEFORE / 2
     variance = (left + later_left) / (count - 4) + (1e-3 * change) ** 2
     # What a block's spread holds beyond the trend is noise, of which a share is left in its level.
-    noise = max(spreads[:_BEFORE].mean() - slope**2 / 12, 0.0) * _NOISE_IN_LEVEL
+    noise = max(_line(spreads[:_BEFORE])[0] - slope**2 / 12, 0.0) * _NOISE_IN_LEVEL
     is_straight = variance < (straightness * change) ** 2 + min(noise, (_NOISIEST * change) ** 2)
     if not (slope * later_slope < 0 and abs(gap) < abs(slope - later_slope) and is_straight):
         return 0.0
     return (_left_by_cubic(levels) - left - later_left) / variance
 
 
-@kernel
+@jitable
 def _line(levels: Floats) -> tuple[float, float, float]:
     """The mean, the slope, and the sum of the squares that are left."""
     count = len(levels)
@@ -137,7 +108,7 @@ def _line(levels: Floats) -> tuple[float, float, float]:
     return levels[0] + total / count, slope, max(squares - total**2 / count - slope * moment, 0.0)
 
 
-@kernel
+@jitable
 def _left_by_cubic(levels: Floats) -> float:
     """By the polynomials of degrees 2 and 3 that are orthogonal over evenly spaced points."""
     count = len(levels)

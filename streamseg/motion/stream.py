@@ -1,118 +1,129 @@
-"""One recording of motion: turns frames into units, and lists the evidence that the tracker weighs."""
+"""One recording of motion: turns frames into the filter's units, and says how likely they are.
+
+frames -> clock -> cleaning -> body -> blocks of ticks -> measures, tempo, recurrence and codes
+"""
 
 import math
-from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from streamseg.agenda.items import Agenda
-from streamseg.arrays import Floats, Ints, inserted
+from streamseg.arrays import Flags, Floats, Floats32, Ints, Rows, inserted
 from streamseg.events import Description, Origin
-from streamseg.inference.alerts import Demands
-from streamseg.inference.gibbs import Symbols
-from streamseg.inference.hazard import SwitchPrior
-from streamseg.inference.likelihood import TokenEvidence
-from streamseg.inference.smc import Source, Tracker
+from streamseg.inference.smc import SegmentModel
 from streamseg.inference.topics import PLAIN_ALPHA, TopicModel
-from streamseg.labels.models import Course, model_course
-from streamseg.model import Model
+from streamseg.kernels import kernel
 from streamseg.motion import activity
-from streamseg.motion.blocks import BLOCK, TICKS, Blocks
-from streamseg.motion.body import Body, Features
+from streamseg.motion.blocks import BACKLOG, BLOCK, TICKS, Blocks, add_frame
+from streamseg.motion.body import Body, Features, fill_features
+from streamseg.motion.buffer import FrameBuffer
 from streamseg.motion.channels import Channels, Frames
-from streamseg.motion.cleaning import Faults
-from streamseg.motion.clock import Clock
+from streamseg.motion.cleaning import CHANNEL, clean_frame
+from streamseg.motion.clock import Clock, advance_clock
 from streamseg.motion.codebook import Codebook
 from streamseg.motion.measures import Measured, Measures
-from streamseg.motion.moments import Expectation, MomentEvidence
-from streamseg.motion.recurrence import RecurrenceEvidence
+from streamseg.motion.moments import MomentModel, rows_for, score_moments
+from streamseg.motion.parameters import MotionTuning
+from streamseg.motion.recurrence import Recurrence, score_recurrence
 from streamseg.motion.repertoire import Repertoire
-from streamseg.motion.reversals import ReversalEvidence
+from streamseg.motion.reversals import Corner, score_reversals
 from streamseg.motion.tempo import TEMPO, Tempo
 from streamseg.settings import WORDS_PER_SECOND, Settings
-from streamseg.tuning import MotionTuning
 
 ACTIVE_CHANNELS = 6
-# A channel is named only if it is this lively beside the liveliest.
-_LIVELY_ENOUGH = 0.25
-# Old blocks are summed up in lots of this many.
+# A channel is named only if it is this active beside the most active.
+_ACTIVE_ENOUGH = 0.25
+# Old blocks are folded once there are this many.
 _FOLDED_BLOCKS = 50
-_FRAMES_AT_ONCE = 2_048
 
 
-class Taken(NamedTuple):
-    records: int
-    first_time: float | None
-    last_time: float | None
-    step_is_due: bool
+class MotionEvidence(NamedTuple):
+    """What `Measures` and `Tempo` hold from block `first` on, and `Recurrence` from `first_scored` on."""
+
+    first: int
+    values: Floats
+    spreads: Floats
+    tempo: Floats
+    scales: Floats
+    moments: MomentModel
+    first_scored: int
+    recurrence: Floats32
+    corner: Corner
+    is_wrapped: Flags
+
+    def score(self, starts: Ints, oldest: int, statistics: Floats, log_likelihoods: Floats) -> None:
+        """The sum of three weighted terms: posture and energy, rhythm, and a bonus at a trend's reversal."""
+        row = starts[-len(log_likelihoods)] - self.first
+        batch = self.values[row:], self.spreads[row:], self.tempo[row:]
+        score_moments(self.moments, *batch, self.scales, statistics, log_likelihoods)
+        score_recurrence(self.recurrence, self.first_scored, starts, log_likelihoods)
+        score_reversals(
+            self.corner, self.values, self.spreads, self.first, self.is_wrapped, starts, log_likelihoods
+        )
 
 
 def make_topics(settings: Settings, tuning: MotionTuning) -> TopicModel:
-    repetition = 1 / tuning.concentration if settings.uses("repetition") else 0.0
     alpha, mass = (PLAIN_ALPHA, None) if settings.plain else (tuning.alpha, tuning.prior_mass)
+    repetition = settings.uses("repetition") / tuning.concentration
     return TopicModel(settings.learned_topics, alpha, repetition, tuning.code_memory, mass)
 
 
 class MotionStream:
-    """Keeps the blocks that may still become a boundary, and the totals of the open segment before them."""
+    """It may start from what is `known` to a model: its codes and their counts."""
 
-    SAVED = (
-        "clock",
-        "faults",
-        "resolutions",
-        "blocks",
-        "measures",
-        "codebook",
-        "tempo",
-        "recurrence",
-        "tracker",
-        "totals",
-    )
-    # Steady movement is told by its evidence alone.
-    has_order = True
+    # Only text has a test that can suppress alerts.
+    may_alert = True
 
     def __init__(
         self,
         settings: Settings,
         tuning: MotionTuning,
         channels: Channels,
-        model: Model | None = None,
+        known: tuple[Repertoire, Floats] | None = None,
         features: Features | None = None,
     ) -> None:
-        self._settings, self._tuning, self.channels, self._model = settings, tuning, channels, model
-        self.rule, self.alike = tuning.rule, tuning.alike
-        delay = settings.delay_in_lengths(settings.motion_seconds * WORDS_PER_SECOND)
-        self.demands = Demands(settings.sensitivity, delay)
+        if settings.plain:
+            tuning = replace(
+                tuning, code_weight=1.0, shrinkage=0.0, switches_per_length=1.0, hazard_ramp=math.inf
+            )
+        self.settings, self.tuning, self.channels, self._known = settings, tuning, channels, known
+        self.max_delay = settings.delay_in_lengths(settings.motion_seconds * WORDS_PER_SECOND)
         self.clock = Clock(settings.motion_seconds, settings.rate)
-        self.faults = Faults(len(channels.used))
-        known = model.symbols if model and isinstance(model.symbols, Repertoire) else None
-        chosen = features or (known.body(settings.absolute).chosen if known else None)
-        self.body = Body(channels.used, settings.absolute, chosen)
-        self.resolutions = np.zeros(self.body.width)
-        self.blocks = Blocks(self.body.width)
-        # Which channels were folded angles when the last step fell due.
-        self._folded = self.faults.folded
-        self._begin_evidence()
-
-    def _begin_evidence(self) -> None:
-        settings, tuning, model, width = self._settings, self._tuning, self._model, self.body.width
-        self.measures = Measures(width, tuning.floors)
-        self.tempo = Tempo(width)
-        self.totals = np.zeros((3, 3, width))
-
-        self.codebook = Codebook(settings.codes, width, make_topics(settings, tuning), tuning.bigram_prior)
-        if model and isinstance(known := model.symbols, Repertoire):
-            self.codebook.inherit(known.centres, known.bigrams, model.counts)
-            self.measures.inherit(known.zeros, known.scales, known.energies)
-        self.moments = MomentEvidence(
-            self.measures, self.tempo, _expectations(settings, tuning), tuning.breadth, tuning.memory
+        self.cleaning = np.zeros(len(channels.used), CHANNEL)
+        self.body = Body(
+            channels.used,
+            settings.absolute,
+            features or (known[0].body(settings.absolute).chosen if known else None),
         )
+        self.blocks = Blocks(self.body.width)
+
+        expectations = np.array([tuning.level, tuning.speed, tuning.shake])
+        expectations[:, 0] *= [settings.uses(source) for source in ("posture", "energy", "energy")]
+        self._moments = MomentModel(expectations, tuning.breadth, float(np.exp(-1 / tuning.memory)))
+        self._corner = tuning.corner._replace(weight=tuning.corner.weight * settings.uses("posture"))
+        self._start_measuring()
+
+    def _start_measuring(self) -> None:
+        settings, tuning, width = self.settings, self.tuning, self.body.width
+        self.measures, self.tempo = Measures(width, tuning.floors), Tempo(width)
         silenced = {} if settings.uses("rhythm") else {"short_weight": 0.0, "long_weight": 0.0}
-        self.recurrence = RecurrenceEvidence(tuning.likeness._replace(**silenced))
-        corner = tuning.corner if settings.uses("posture") else tuning.corner._replace(weight=0.0)
-        self.reversals = ReversalEvidence(self.measures, corner)
-        self.tracker = self._make_tracker()
+        self.recurrence = Recurrence(tuning.similarity._replace(**silenced))
+        # Of the open segment's blocks that have been folded away.
+        self.totals = np.zeros((3, 3, width))
+        self.codebook = Codebook(settings.codes, width, make_topics(settings, tuning), tuning.bigram_prior)
+        if self._known:
+            known, counts = self._known
+            self.codebook.inherit(known.centres, known.bigrams, counts)
+            self.measures.inherit(known.zeros, known.scales, known.energies)
+
+    @property
+    def topics(self) -> TopicModel:
+        return self.codebook.topics
+
+    @property
+    def statistics(self) -> int:
+        return self.measures.scales.size
 
     @property
     def now(self) -> float:
@@ -120,7 +131,7 @@ class MotionStream:
 
     @property
     def end(self) -> int:
-        return self.tracker.end
+        return self.blocks.origins.end
 
     @property
     def first_kept(self) -> int:
@@ -130,171 +141,183 @@ class MotionStream:
     def signature_shape(self) -> tuple[int, ...]:
         return 2, 3, self.body.width
 
-    @property
-    def features(self) -> Features:
-        return self.body.chosen
+    def add(self, frames: Frames, begin: int, record: int, due: float) -> tuple[int, bool]:
+        """Take frames from row `begin`, which is number `record`, until `now` is `due` or many blocks wait.
 
-    def widen(self, channels: Channels) -> Ints:
-        """Take more channels, as if they had been missing so far. Returns where features were inserted."""
-        self.channels = channels
-        if len(channels.used) == len(self.faults.channels):
-            return np.zeros(0, np.int64)
-        self.faults.widen(len(channels.used))
-        self.body, places = self.body.widened(channels.used, may_change=not self.codebook.bigrams.end)
-        rows = self.moments.rows_for(places)
-        for part in (self.blocks, self.measures, self.tempo, self.codebook):
-            part.widen(places)
-        self.resolutions, self.totals = (
-            inserted(each, places, 0.0) for each in (self.resolutions, self.totals)
+        Returns where it stopped, and whether for one of those reasons.
+        """
+        clock, body, blocks = self.clock, self.body, self.blocks
+        end, is_due = _add(
+            (frames.values, frames.times, begin, record - begin, due),
+            (clock.length, clock.rate, clock.state),
+            self.cleaning,
+            (body.kept, body.pairs),
+            blocks.state,
+            (blocks.line, blocks.waiting, blocks.waiting_origins),
         )
-        self.tracker.add_statistics(self.moments, rows)
-        return places
+        blocks.keep_refs(frames.refs, record - begin, record)
+        return end, is_due
 
-    def settle(self, final: bool) -> bool:
-        """Replace provisional features, once there is a block to judge by. Returns whether it did so now."""
-        if not self.features.are_provisional or len(ticks := self.blocks.ticks) < (1 if final else TICKS):
-            return False
-        old, self.body = self.body, self.body.settled(ticks)
-        if self.features[:2] != old.chosen[:2]:
-            self.blocks.convert(lambda rows: self.body.relative(old.as_channels(rows)))
-            self._begin_evidence()
-            of_channels = np.nan_to_num(old.as_channels(self.resolutions[None])[0])
-            self.resolutions = self.body.resolutions(of_channels, self.measures.zeros)
-        return True
-
-    def successor(self) -> "MotionStream":
-        """A new recording that starts from this one's scales, codes and topics."""
-        stream = MotionStream(self._settings, self._tuning, self.channels, self._model, self.features)
-        self.codebook.topics.start_afresh()
-        stream.codebook = self.codebook
-        stream.measures.inherit(self.measures.zeros, self.measures.scales, self.measures.energies)
-        stream.tracker = stream._make_tracker()
-        return stream
-
-    def to_model(self) -> Model:
-        (centres, bigrams, counts), measures = self.codebook.bequeath(), self.measures
-        scales = measures.scales.copy(), measures.energies.copy()
-        known = Repertoire(
-            self.channels.used, measures.zeros.copy(), centres, bigrams, *scales, features=self.features
-        )
-        return Model(self._settings, counts, known)
-
-    def take_course(self, agenda: Agenda | None) -> Course | None:
-        """What there is to follow. Motion has no words by which to follow an agenda."""
-        codebook, model = self.codebook, self._model
-        if not (model and model.order):
-            return None
-
-        def keys(symbols: Symbols) -> Ints:
-            return np.asarray(codebook.bigrams.values[symbols, 1])
-
-        return model_course(
-            model, model.order, self._settings, codebook.topics, keys, self._tuning.order, self.rule
+    def buffer_until(self, due: float) -> FrameBuffer:
+        """For the frames to come, until they may make a step due."""
+        (position, step, last), seconds = self.clock.progress, self.clock.length
+        return FrameBuffer(
+            self.channels, (self.blocks.horizon(due) - position) * seconds, step * seconds, last
         )
 
-    def credence(self, probability: float) -> float:
-        """For motion the filter is about as sure as it should be."""
-        return probability
+    def observe(self, begin: int, final: bool, tokens_ahead: int = 0) -> Floats | None:
+        """Measure and code the complete blocks, and return each one's position, size and cue score of 0.
 
-    def words_before(self, unit: int) -> int:
-        return 0
-
-    def take(self, frames: Frames, record: int, due: Callable[[], float]) -> Iterator[Taken]:
-        """Take frames, the first of which is number `record`, and pause wherever `now` reaches `due()`."""
-        for offset in range(0, len(frames.times), _FRAMES_AT_ONCE):
-            part = frames if len(frames.times) <= _FRAMES_AT_ONCE else frames.part(offset, _FRAMES_AT_ONCE)
-            times, places = part.times, self.clock.place(part.times)
-            resolutions, folded = self.faults.mend(part.values)
-            body, begin = None, 0
-            while begin < len(times):
-                # The features may have been settled during a pause.
-                if body is not self.body:
-                    body, features = self.body, Frames(self.body.relative(part.values), times, part.refs)
-                end, is_due = self.blocks.take(features, places, begin, record + offset + begin, due())
-                if is_due:
-                    self.resolutions = self.body.resolutions(resolutions[end - 1], self.measures.zeros)
-                    self._folded = folded[end - 1]
-                yield Taken(end - begin, _known(times.item(begin)), _last_known(times, begin, end), is_due)
-                begin = end
-
-    def step(self, final: bool, pace: float = 1.0) -> None:
-        """Observe and filter the complete blocks."""
-        ticks, positions = self.flush(final)
+        Only text waits for what comes later, so the arguments go unused. A last, partial block is not scored.
+        """
+        ticks, positions = self.blocks.flush()
         if not len(positions):
-            return
+            return None
         self.codebook.observe(self.measure(ticks))
-        if not self._settings.plain:
-            self.tracker.prior.maturing = self._tuning.maturing_at(self.tempo.values.values.item(-1, TEMPO))
-        self.tracker.advance(positions, np.full(len(positions), BLOCK), np.zeros(len(positions)), pace)
-
-    def flush(self, final: bool) -> tuple[Floats, Floats]:
-        """As `Blocks.flush`, in the features that are to stay."""
-        self.settle(final)
-        self.reversals.folded = self.body.flags(self.faults.folded if final else self._folded)
-        return self.blocks.flush()
+        units = np.zeros((len(positions), 3))
+        units[:, 0], units[:, 1] = positions, BLOCK
+        return units
 
     def measure(self, ticks: Floats) -> Measured:
-        measured = self.measures.observe(ticks, self.resolutions)
+        measured = self.measures.observe(
+            ticks, self.body.resolutions(self.cleaning["resolution"], self.measures.zeros)
+        )
         self.recurrence.observe(measured, self.tempo.observe(measured))
         return measured
 
-    def origin(self, unit: int) -> Origin:
-        index, time, ref = self.blocks.origin(unit)
-        return Origin(index, _known(time), ref, "")
+    def segment_model(self, has_labels: bool) -> SegmentModel:
+        tuning, topics, tempo = self.tuning, self.topics, self.tempo.values
+        ramp = tuning.ramp_at(tempo.buffer.item(tempo.end - 1 - tempo.first, TEMPO) if tempo.end else 1.0)
+        return (
+            ramp,
+            topics.buffers(),
+            topics.hyper[:],
+            tuning.code_weight,
+            tuning.shrinkage,
+            self.evidence(),
+        )
 
-    def describe(self, begin: int, end: int) -> tuple[Description, Floats]:
-        """What the blocks from `begin` to `end` are like, and their signature."""
-        signature = activity.moments(self._totals(begin, end))
-        scores = self.body.by_part(activity.liveliness(signature, self.measures.scales))
-        leading = np.argsort(-scores, kind="stable")[:ACTIVE_CHANNELS].tolist()
-        least = _LIVELY_ENOUGH * scores[leading[0]]
-        channels = tuple(self.body.parts[part] for part in leading if scores[part] > least)
-        return Description(topics=self.mixture(begin, end), channels=channels), signature
+    def evidence(self) -> MotionEvidence:
+        measures, scores = self.measures, self.recurrence.scores
+        blocks = measures.values.buffer, measures.spreads.buffer, self.tempo.values.buffer
+        is_wrapped = self.body.flags(self.cleaning["turn"] > 0)
+        return MotionEvidence(
+            measures.values.first,
+            *blocks,
+            measures.scales,
+            self._moments,
+            scores.first,
+            scores.buffer,
+            self._corner,
+            is_wrapped,
+        )
 
-    def mixture(self, begin: int, end: int) -> tuple[float, ...]:
-        return self.codebook.topics.rounded_mixture(begin, end) if self._settings.uses("topics") else ()
+    def settle(self, final: bool) -> bool:
+        """Replace provisional features, once there is a block to judge by. Returns whether it did so now."""
+        if not self.body.chosen.are_provisional or len(ticks := self.blocks.ticks) < (1 if final else TICKS):
+            return False
+        old, self.body = self.body, self.body.settled(ticks)
+        if self.body.chosen[:2] != old.chosen[:2]:
+            self.blocks.convert(lambda rows: self.body.relative(old.as_channels(rows)))
+            self._start_measuring()
+        return True
 
-    def likeness(self, signature: Floats, others: Floats) -> Floats:
-        return activity.likeness(signature, others, self.measures.scales)
+    def widen(self, channels: Channels) -> tuple[Ints, Ints]:
+        """Take more channels, as if they had been missing so far.
 
-    def topic_words(self, limit: int) -> list[dict[str, float]]:
-        return self.codebook.topic_words(limit)
+        Returns where features were inserted, and where the particles' statistics have to be.
+        """
+        self.channels, added = channels, len(channels.used) - len(self.cleaning)
+        if not added:
+            return np.zeros(0, np.int64), np.zeros(0, np.int64)
+        self.cleaning = np.append(self.cleaning, np.zeros(added, CHANNEL))
+        self.body, places = self.body.widened(channels.used, may_change=not self.codebook.bigrams.end)
+        rows, self.totals = rows_for(self.measures.scales, places), inserted(self.totals, places, 0.0)
+        for part in (self.blocks, self.measures, self.tempo, self.codebook):
+            part.widen(places)
+        return places, rows
 
-    def fold(self, segment_start: int) -> None:
-        """Let go of the blocks that can no longer become a boundary, summing up those of the open segment."""
-        before = self.tracker.first_smoothed
+    def forget(self, before: int) -> None:
+        """Drop what the evidence knows of blocks that have left the window. `fold` drops their measures."""
+        self.recurrence.scores.forget(before)
+
+    def fold(self, segment_start: int, before: int) -> None:
+        """The blocks before `before` can no longer become a boundary."""
         if before - self.blocks.origins.first >= _FOLDED_BLOCKS:
             self.totals = self._totals(min(segment_start, before), before)
             self.blocks.forget(before)
             for part in (self.measures, self.tempo.values):
-                part.forget(min(before, self.tracker.positions.first))
+                part.forget(min(before, self.recurrence.scores.first))
+
+    def origin(self, unit: int) -> Origin:
+        index, time, ref = self.blocks.origin(unit)
+        return Origin(index, None if math.isnan(time) else time, ref, "")
+
+    def describe(self, begin: int, end: int) -> tuple[Description, Floats]:
+        """What the blocks from `begin` to `end` are like, and their signature."""
+        parts = self.body.parts
+        signature, scores = activity.describe(
+            self._totals(begin, end), self.measures.scales, self.body.owners, len(parts)
+        )
+        leading = sorted(range(len(parts)), key=scores.__getitem__, reverse=True)[:ACTIVE_CHANNELS]
+        channels = tuple(
+            [parts[part] for part in leading if scores[part] > _ACTIVE_ENOUGH * scores[leading[0]]]
+        )
+        return Description(topics=self.mixture(begin, end), channels=channels), signature
+
+    def mixture(self, begin: int, end: int) -> tuple[float, ...]:
+        return self.topics.mixture(begin, end) if self.settings.uses("topics") else ()
+
+    def similarity(self, signature: Floats, others: Floats, found: Floats) -> None:
+        activity.similarity(signature, others, self.measures.scales, found)
+
+    def words_before(self, unit: int) -> int:
+        return 0
+
+    def topic_words(self, limit: int) -> list[dict[str, float]]:
+        return self.codebook.topic_words(limit)
+
+    def learned(self) -> tuple[Settings, Floats, Repertoire]:
+        """The makings of a model: its settings, its counts and its codes."""
+        (centres, bigrams, counts), measures = self.codebook.learned(), self.measures
+        arrays = measures.zeros.copy(), centres, bigrams, measures.scales.copy(), measures.energies.copy()
+        return self.settings, counts, Repertoire(self.channels.used, *arrays, features=self.body.chosen)
+
+    def successor(self) -> "MotionStream":
+        """A new recording that starts from this one's scales, codes and topics."""
+        stream = MotionStream(self.settings, self.tuning, self.channels, self._known, self.body.chosen)
+        self.topics.start_afresh()
+        stream.codebook = self.codebook
+        stream.measures.inherit(self.measures.zeros, self.measures.scales, self.measures.energies)
+        return stream
+
+    def restored(self) -> None:
+        """Work out again what is not saved."""
+        self.codebook.index()
 
     def _totals(self, begin: int, end: int) -> Floats:
         first = self.blocks.origins.first
-        recent = activity.totals(self.measures, max(begin, first), end)
-        return recent + self.totals if begin < first else recent
-
-    def _make_tracker(self) -> Tracker:
-        settings, tuning, topics = self._settings, self._tuning, self.codebook.topics
-        if settings.plain:
-            codes, prior = TokenEvidence(topics, 1.0), SwitchPrior(1.0, maturing=math.inf)
-        else:
-            codes = TokenEvidence(topics, tuning.code_weight, tuning.doubt)
-            prior = SwitchPrior(tuning.switches_per_length, tuning.maturing, tuning.patience)
-        sources: list[Source] = [codes, self.moments, self.recurrence, self.reversals]
-        return Tracker(settings, sources, topics, prior)
+        return activity.totals(self.measures, max(begin, first), end, self.totals if begin < first else None)
 
 
-def _expectations(settings: Settings, tuning: MotionTuning) -> tuple[Expectation, ...]:
-    measures = ("posture", tuning.level), ("energy", tuning.speed), ("energy", tuning.shake)
-    return tuple(each if settings.uses(source) else each._replace(weight=0.0) for source, each in measures)
-
-
-def _known(time: float) -> float | None:
-    return None if math.isnan(time) else time
-
-
-def _last_known(times: Floats, begin: int, end: int) -> float | None:
-    if math.isnan(last := times.item(end - 1)):
-        return next((time for time in times[begin:end][::-1].tolist() if not math.isnan(time)), None)
-    return float(last)
+@kernel
+def _add(
+    frames: tuple[Floats, Floats, int, int, float],
+    clock: tuple[float, float, Rows],
+    cleaning: Rows,
+    body: tuple[Ints, Ints],
+    state: Rows,
+    buffers: tuple[Floats, Floats, Rows],
+) -> tuple[int, bool]:
+    (values, times, begin, first, due), (length, rate, clocks), grid = frames, clock, state[0]
+    features = np.empty(buffers[0].shape[1])
+    for row in range(begin, len(values)):
+        times[row] = advance_clock(times[row], length, rate, clocks[0])
+        clean_frame(values[row], cleaning)
+        fill_features(values[row], *body, features)
+        add_frame(
+            features, (first + row, times[row], clocks[0]["position"]), clocks[0]["step"], grid, buffers
+        )
+        if grid["now"] >= due or grid["ticks"] >= BACKLOG * TICKS:
+            return row + 1, True
+    return len(values), False

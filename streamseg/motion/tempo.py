@@ -5,9 +5,9 @@ nears 1 when cycles last only a few blocks, and `jitter` when even the ticks of 
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from streamseg.arrays import Floats, Ints, Series, inserted, kernel
+from streamseg.arrays import Floats, Floats32, Ints, Series, inserted
+from streamseg.kernels import kernel
 from streamseg.motion.blocks import TICKS
 from streamseg.motion.measures import LEVEL, Measured
 
@@ -18,8 +18,6 @@ _SLOWEST = 0.03
 
 
 class Tempo:
-    SAVED = ("values", "changes")
-
     def __init__(self, width: int) -> None:
         # Block x (JITTER, TEMPO), and for each feature and lag a fading sum of squared changes.
         self.values = Series(np.float64, 2)
@@ -35,9 +33,7 @@ class Tempo:
 
 
 @kernel
-def _observe(
-    ticks: NDArray[np.float32], end: int, gains: NDArray[np.float32], changes: Floats, values: Floats
-) -> None:
+def _observe(ticks: Floats32, end: int, gains: Floats32, changes: Floats, values: Floats) -> None:
     for block in range(len(gains)):
         first, count = end - (len(gains) - block) * TICKS, 0
         values[block, JITTER] = values[block, TEMPO] = 0.0

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamseg.arrays import Floats, Ints, kernel
+from streamseg.arrays import Floats, Ints
+from streamseg.kernels import kernel
 from streamseg.offline.corpus import Corpus
 
 # In units. Work grows as a recording's length times this.

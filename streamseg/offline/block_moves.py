@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamseg.arrays import Flags, Floats, Ints, kernel
+from streamseg.arrays import Flags, Floats, Ints
 from streamseg.inference.gibbs import Labels, Symbols
+from streamseg.kernels import kernel
 from streamseg.offline.sampling import choose_index
 
 

@@ -15,8 +15,6 @@ _SCORES = 200
 class Chain:
     """The first half of its iterations is burn-in."""
 
-    SAVED = ("sampler", "done", "sums", "scores")
-
     def __init__(self, sampler: Sampler, iterations: int) -> None:
         self.sampler, self._iterations = sampler, iterations
         self.done = 0

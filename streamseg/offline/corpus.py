@@ -58,11 +58,13 @@ def most_used(counts: Floats, limit: int) -> Ints:
 
 
 class Sampler(Protocol):
-    """One Markov chain. `state.collect` and `state.restore` over `SAVED` resume it exactly."""
+    """One Markov chain."""
 
-    SAVED: tuple[str, ...]
     labels: Labels
     switches: Flags
+
+    def recount(self) -> None:
+        """Work out all else from what `paused.py` saves."""
 
     def iterate(self, warmth: float) -> Floats:
         """Move on, and give each unit's probability of a switch, or just the draw.

@@ -11,17 +11,16 @@ from reprlib import repr as short_repr
 
 import numpy as np
 
-from streamseg import state
 from streamseg.errors import RecordError, SettingsError, StateError
+from streamseg.offline import paused
 from streamseg.offline.archive import Archive
 from streamseg.offline.chain import Chain
 from streamseg.offline.methods import SAMPLED
 from streamseg.offline.outcome import Fit, exact_fit, sampled_fit
+from streamseg.packing import pack, unpacked
 from streamseg.records import Record
 from streamseg.settings import METHODS, Settings, check_range
 
-FORMAT = 1
-_FORM = state.Form("paused fit", FORMAT, migrations=())
 _ROUNDS = 30
 
 
@@ -130,17 +129,14 @@ class Fitting:
         return sampled_fit(self._archive, self._material, self._chains)
 
     def resume(self, data: bytes) -> None:
-        with state.unpacked(data, _FORM) as fields:
+        with unpacked(data, paused.FORM) as fields:
             if fields["digest"] != self._digest():
                 raise StateError("this fit was paused with other recordings, settings or method")
-            for number, chain in enumerate(self._chains):
-                state.restore(chain, chain.SAVED, fields, f"{number}.")
+            paused.restore(self._chains, fields, self._material.corpus, self._archive.settings.learned_topics)
 
     def _snapshot(self) -> Callable[[], bytes]:
-        fields: state.Fields = {}
-        for number, chain in enumerate(self._chains):
-            fields |= deepcopy(state.collect(chain, chain.SAVED, f"{number}."))
-        return lambda: state.pack(fields | {"digest": self._digest()}, form=_FORM)
+        fields = deepcopy(paused.saved_fields(self._chains))
+        return lambda: pack(fields | {"digest": self._digest()}, paused.FORM)
 
     def _digest(self) -> str:
         """Settings count where they differ from the defaults, so that a new setting leaves it alone."""

@@ -1,4 +1,4 @@
-"""The live model in hindsight: rejuvenation, with the whole corpus as its window.
+"""The live model offline: rejuvenation, with the whole corpus as its window.
 
 Each iteration draws all switches of a recording at once from the particle filter, and then sweeps the
 labels. As in a live stream, words are tempered in the first step and not in the second, so the chain has
@@ -12,16 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from streamseg.arrays import Floats, Ints
+from streamseg.inference.alerts import OfflineRule
 from streamseg.inference.gibbs import NO_TOPIC, Labels
-from streamseg.inference.hazard import SwitchPrior
-from streamseg.inference.likelihood import TokenEvidence
 from streamseg.inference.particles import ParticleFilter
-from streamseg.inference.smc import MAX_WINDOW_TOKENS, MAX_WINDOW_UNITS, Source, rows_of
+from streamseg.inference.smc import MAX_WINDOW_TOKENS, Batching, Evidence, filter_units
 from streamseg.inference.topics import TopicModel
 from streamseg.offline.corpus import Corpus
 from streamseg.offline.dirichlet import annealed, log_evidence, tally
 from streamseg.offline.tilting import expecting
-from streamseg.tuning import Hindsight
 
 PARTICLES, _UNITS_AT_ONCE = 128, 32
 SWEEPS_PER_ITERATION = 10
@@ -37,14 +35,13 @@ class Context(NamedTuple):
     """All that bears on one recording's switches but its tokens. Units count from its start."""
 
     odds: Floats
-    prior: SwitchPrior
-    sources: Sequence[Source]
+    ramp: tuple[float, int]
+    evidence: Evidence
+    statistics: int
 
 
 class FullSampler:
-    """`topics` knows the corpus's symbols and has seen no tokens. `weight` and `doubt` are the tokens'."""
-
-    SAVED: tuple[str, ...] = ("labels", "switches", "random")
+    """`topics` knows the corpus's symbols and has seen no tokens. The next two are as in `TokenModel`."""
 
     def __init__(
         self,
@@ -52,15 +49,16 @@ class FullSampler:
         contexts: Sequence[Context],
         topics: TopicModel,
         weight: float,
-        doubt: float,
-        hindsight: Hindsight,
+        shrinkage: float,
+        rule: OfflineRule,
         random: np.random.Generator,
     ) -> None:
-        self._corpus, self._contexts, self._topics, self._hindsight = corpus, contexts, topics, hindsight
-        self._weight, self._doubt, self.random = weight, doubt, random
+        self._corpus, self._contexts, self._topics, self._rule = corpus, contexts, topics, rule
+        self._weight, self._shrinkage, self.random = weight, shrinkage, random
         topics.observe(corpus.symbols, corpus.offsets[1:])
         self.labels = random.integers(len(topics.totals), size=len(corpus.symbols), dtype=np.int8)
         self.switches = corpus.openings()
+        self.recount()
 
     @property
     def labels(self) -> Labels:
@@ -68,8 +66,10 @@ class FullSampler:
 
     @labels.setter
     def labels(self, labels: Labels) -> None:
-        self._topics.count(0, self._corpus.units, -1.0)
         self._topics.labels.values[:] = labels
+
+    def recount(self) -> None:
+        self._topics.counts.values[:] = self._topics.totals[:] = 0.0
         self._topics.count(0, self._corpus.units, 1.0)
 
     def iterate(self, warmth: float) -> Floats:
@@ -107,30 +107,24 @@ class FullSampler:
         return offsets.compress(np.append(self.switches | (np.diff(windows, prepend=0) > 0), True))
 
     def _filter(self, recording: int, random: np.random.Generator) -> ParticleFilter:
-        """Filter a recording. Topics score no unit with its own counts, or those of its neighbours."""
-        units, (odds, prior, sources) = self._corpus.span(recording), deepcopy(self._contexts[recording])
-        first, positions, blind = units.start, self._corpus.positions[units], self._hindsight.blind
-        topics = self._topics.leaning_to(first, units.stop, self._hindsight.own_weight)
-        words = TokenEvidence(topics, self._weight, self._doubt)
-        own_rows, *rows = rows_of([words, *sources])
-        filtered = ParticleFilter(PARTICLES, rows[-1].stop)
-        hidden_from = hidden_to = first
-        for begin in range(0, len(positions), _UNITS_AT_ONCE):
-            end = min(begin + _UNITS_AT_ONCE, len(positions))
-            low, high = first + positions.searchsorted([positions[begin] - blind, positions[end - 1] + blind])
-            topics.count(hidden_to, high, -1.0)
-            topics.count(hidden_from, low, 1.0)
-            hidden_from, hidden_to = low, high
-
-            uniforms = random.random(end - begin + 1)
-            filtered.branch(end - begin, uniforms[-1])
-            starts, statistics = filtered.starts, filtered.particles.statistics
-            oldest = max(int(positions.searchsorted(positions[begin] - _WINDOW)), begin - MAX_WINDOW_UNITS)
-            log_likelihoods = np.zeros((end - begin, len(starts)))
-            words.score(first + np.maximum(starts, oldest), statistics[own_rows], log_likelihoods)
-            for source, part in zip(sources, rows, strict=True):
-                source.forget(oldest)
-                source.score(starts, statistics[part], log_likelihoods)
-            filtered.weigh(prior.hazards(odds[begin:end], positions[:end], starts), log_likelihoods, uniforms)
-        topics.count(hidden_from, hidden_to, 1.0)
+        """Filter a recording, under a prior on symbols that leans towards the recording's own frequencies."""
+        units, (odds, ramp, evidence, statistics) = self._corpus.span(recording), self._contexts[recording]
+        tokens = self._topics.between(units.start, units.stop)
+        topics = self._topics.topic_counts
+        hyper = self._topics.hyper
+        if count := len(tokens.symbols):
+            added = self._rule.own_weight * (float(topics.totals.mean()) + hyper.prior_mass)
+            shares = np.bincount(tokens.symbols, minlength=len(topics.prior)) / count
+            topics = topics._replace(prior=topics.prior + added * shares)
+            hyper = hyper._replace(prior_mass=hyper.prior_mass + added)
+        model = (ramp, (tokens[:], topics[:]), hyper[:], self._weight, self._shrinkage, evidence)
+        filtered = ParticleFilter(PARTICLES, len(topics.totals) + 1 + statistics)
+        window = 0, len(odds), self._corpus.positions[units], odds
+        filter_units(
+            filtered,
+            window,
+            model,
+            Batching(_UNITS_AT_ONCE, self._rule.leave_out_radius, memory=_WINDOW),
+            random,
+        )
         return filtered

@@ -8,8 +8,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from streamseg.arrays import Flags, Floats, Ints, kernel
+from streamseg.arrays import Flags, Floats, Ints
 from streamseg.inference.gibbs import Labels, Symbols
+from streamseg.kernels import kernel
 from streamseg.offline.corpus import Corpus
 from streamseg.offline.dirichlet import (
     annealed,
@@ -31,8 +32,6 @@ class HmmSampler:
     The first moves long stretches at once. The second frees units that a rare symbol ties to their state.
     """
 
-    SAVED: tuple[str, ...] = ("path", "random")
-
     def __init__(
         self,
         corpus: Corpus,
@@ -47,9 +46,9 @@ class HmmSampler:
         self._openings = corpus.openings()
         starts = self._openings | (random.random(corpus.units) < np.diff(corpus.positions, prepend=0.0))
         self.path = random.integers(states, size=starts.sum(), dtype=np.int8)[starts.cumsum() - 1]
-        self.after_restore()
+        self.recount()
 
-    def after_restore(self) -> None:
+    def recount(self) -> None:
         self.labels = np.repeat(self.path, np.diff(self.corpus.offsets))
         self.switches: Flags = self._openings | (self.path != np.roll(self.path, 1))
         self.counts = tally(self.corpus.symbols, self.labels, self.corpus.vocabulary_size, self.states)
@@ -80,7 +79,7 @@ class HmmSampler:
         odds = draw_odds(corpus, self.switches, self.gamma, self.random) / (self.states - 1)
         uniforms = self.random.random(corpus.units)
         move(self.path, corpus.symbols, corpus.offsets, self._openings, odds, uniforms, *emissions)
-        self.after_restore()
+        self.recount()
 
 
 @kernel

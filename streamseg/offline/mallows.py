@@ -33,8 +33,6 @@ class MallowsSampler:
     `orderings` has all topics, even the absent ones, and `lengths` has each topic's number of slots.
     """
 
-    SAVED: tuple[str, ...] = ("orderings", "lengths", "dispersions", "random")
-
     def __init__(
         self,
         corpus: Corpus,
@@ -53,9 +51,9 @@ class MallowsSampler:
         self.dispersions = np.full(topics, USUAL_DISPERSION if dispersion is None else dispersion)
         self.orderings = np.tile(np.arange(topics), (len(self._slots), 1))
         self.lengths = random.multinomial([each.size for each in self._slots], [1 / topics] * topics)
-        self.after_restore()
+        self.recount()
 
-    def after_restore(self) -> None:
+    def recount(self) -> None:
         self.counts = np.zeros((self.corpus.vocabulary_size, self.topics), np.int64)
         self._totals, self._bags = np.zeros((2, self.topics), np.int64)
         for recording in range(len(self._slots)):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamseg.arrays import Floats, Ints
-from streamseg.inference.hazard import SwitchPrior, odds_in_hindsight
+from streamseg.inference.hazard import offline_odds
 from streamseg.model import Model
 from streamseg.motion import activity
 from streamseg.motion.blocks import BLOCK, TICKS
@@ -14,6 +14,7 @@ from streamseg.motion.body import Features
 from streamseg.motion.channels import Channels
 from streamseg.motion.codebook import BIGRAMS_AFTER_PRUNING, CODES_PER_BLOCK
 from streamseg.motion.measures import LEVEL, MEAN, SPEED, SPEED_LAG
+from streamseg.motion.parameters import MotionTuning
 from streamseg.motion.repertoire import Repertoire
 from streamseg.motion.stream import MotionStream, make_topics
 from streamseg.motion.tempo import TEMPO
@@ -21,7 +22,6 @@ from streamseg.offline.corpus import Corpus, joined, most_used
 from streamseg.offline.full import Context, FullSampler
 from streamseg.offline.postures import explained_variance, means, quantise
 from streamseg.settings import Settings
-from streamseg.tuning import MotionTuning
 
 _STRIDE = TICKS // CODES_PER_BLOCK
 
@@ -37,18 +37,15 @@ class Take(MotionStream):
         self.samples: list[NDArray[np.float32]] = []
         self.gains: list[NDArray[np.float32]] = []
 
-    @property
-    def end(self) -> int:
-        return self.blocks.origins.end
-
     def indices(self) -> Ints:
         return self.blocks.origins.values["record"]
 
     def mixture(self, begin: int, end: int) -> tuple[float, ...]:
         return ()
 
-    def step(self, final: bool, pace: float = 1.0) -> None:
-        ticks, positions = self.flush(final)
+    def catch_up(self, final: bool) -> None:
+        self.settle(final)
+        ticks, positions = self.blocks.flush()
         if len(positions):
             history, end, gains = self.measure(ticks)
             places = np.arange(end - len(ticks) + _STRIDE - 1, end, _STRIDE)
@@ -60,8 +57,10 @@ class Take(MotionStream):
         """Put the whole recording's moments in place of the running ones."""
         measures = self.measures
         totals = activity.totals(measures, 0, self.end)
-        mean, variance = np.nan_to_num(activity.moments(totals))
-        variance[SPEED:] += self._tuning.floors.steadiness * (totals[0, SPEED:] > 0)
+        mean, variance = np.nan_to_num(
+            activity.describe(totals, measures.scales, self.body.owners, len(self.body.parts))[0]
+        )
+        variance[SPEED:] += self.tuning.floors.steadiness * (totals[0, SPEED:] > 0)
         measures.scales[:] = np.stack([totals[0], mean, variance], axis=-1)
         measures.energies[SPEED:, :, MEAN] = np.nan_to_num(np.exp(measures.values.values[:, SPEED:])).mean(
             axis=0
@@ -74,7 +73,7 @@ class MotionCorpus:
     def __init__(
         self, takes: Sequence[Take], settings: Settings, tuning: MotionTuning, by_posture: bool
     ) -> None:
-        self._takes, self._settings, self._tuning, self.hindsight = takes, settings, tuning, tuning.hindsight
+        self._takes, self._settings, self._tuning, self.rule = takes, settings, tuning, tuning.offline_rule
         for take in takes:
             take.settle_scales()
         zeros, scales, energies = _common_scales(takes)
@@ -100,7 +99,7 @@ class MotionCorpus:
             scales,
             energies,
             explained_variance(points[:, : len(zeros)], codes),
-            features=takes[0].features,
+            features=takes[0].body.chosen,
         )
 
     def full_sampler(self, random: np.random.Generator) -> FullSampler:
@@ -108,7 +107,7 @@ class MotionCorpus:
         topics.add_symbols(np.full(self.corpus.vocabulary_size, tuning.bigram_prior))
         contexts = [self._context(take) for take in self._takes]
         return FullSampler(
-            self.corpus, contexts, topics, tuning.code_weight, tuning.doubt, self.hindsight, random
+            self.corpus, contexts, topics, tuning.code_weight, tuning.shrinkage, self.rule, random
         )
 
     def model(self, settings: Settings, counts: Floats, changes_within_segments: float | None) -> Model:
@@ -118,10 +117,9 @@ class MotionCorpus:
 
     def _context(self, take: Take) -> Context:
         tuning = self._tuning
-        maturing = tuning.maturing_at(float(np.median(take.tempo.values.values[:, TEMPO])))
-        odds = odds_in_hindsight(np.full(take.end, BLOCK), np.zeros(take.end), tuning.switches_per_length)
-        prior = SwitchPrior(tuning.switches_per_length, maturing, tuning.patience)
-        return Context(odds, prior, [take.moments, take.recurrence, take.reversals])
+        ramp = tuning.ramp_at(float(np.median(take.tempo.values.values[:, TEMPO])))
+        odds = offline_odds(np.full(take.end, BLOCK), np.zeros(take.end), tuning.switches_per_length)
+        return Context(odds, ramp, take.evidence(), take.statistics)
 
 
 def _common_scales(takes: Sequence[Take]) -> tuple[Floats, Floats, Floats]:

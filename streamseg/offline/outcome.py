@@ -9,6 +9,7 @@ from statistics import fmean
 import numpy as np
 
 from streamseg.arrays import Floats, Ints
+from streamseg.inference.alerts import OfflineRule
 from streamseg.inference.gibbs import NO_TOPIC, Labels
 from streamseg.model import Model
 from streamseg.offline.archive import Archive
@@ -23,7 +24,6 @@ from streamseg.offline.merging import rank_by_merging
 from streamseg.offline.methods import Material
 from streamseg.offline.peaks import enough_peaks, nearby
 from streamseg.offline.segmentation import Runs, Segmentation
-from streamseg.tuning import Hindsight
 
 # In L. The published models switch so often that only dense runs of switches make a boundary, and for a given
 # count nearly all switches are candidates.
@@ -56,7 +56,7 @@ def sampled_fit(archive: Archive, material: Material, chains: Sequence[Chain]) -
     corpus, topics = material.corpus, archive.settings.learned_topics
     samplers = [chain.sampler for chain in chains]
     full = [sampler for sampler in samplers if isinstance(sampler, FullSampler)]
-    hindsight = material.hindsight if full else material.hindsight._replace(**_PLAIN_PEAKS)
+    rule = material.rule if full else material.rule._replace(**_PLAIN_PEAKS)
     best = max(chains, key=lambda chain: fmean(chain.scores)).sampler
     labels = _with_repeats(corpus, best.labels)
     probabilities = np.mean([chain.probabilities for chain in chains], axis=0)
@@ -65,7 +65,7 @@ def sampled_fit(archive: Archive, material: Material, chains: Sequence[Chain]) -
         positions = corpus.positions[units := corpus.span(recording)]
         if full:
             chances = np.mean([sampler.given(recording, count) for sampler in full], axis=0)
-            return enough_peaks(positions, chances, hindsight.radius, hindsight.gap, count)[:count]
+            return enough_peaks(positions, chances, rule.radius, rule.gap, count)[:count]
         candidates = enough_peaks(positions, probabilities[units], count=count, **_CANDIDATES)
         offsets, draws = corpus.offsets[units.start : units.stop + 1], [each.labels for each in samplers]
         return rank_by_merging(offsets, candidates, draws, topics).units[:count]
@@ -79,8 +79,8 @@ def sampled_fit(archive: Archive, material: Material, chains: Sequence[Chain]) -
         layouts = layouts_of(corpus, labels, reach=0 if order else 2)
         model = Model(model.settings, model.counts, model.symbols, order, layouts)
         runs = Runs(best.path, model.titles) if isinstance(best, MallowsSampler) else None
-    recordings = _segmentations(archive, corpus, hindsight, probabilities, for_count, labels, runs)
-    return Fit(model, recordings, _convergence(corpus, chains, hindsight.radius))
+    recordings = _segmentations(archive, corpus, rule, probabilities, for_count, labels, runs)
+    return Fit(model, recordings, _convergence(corpus, chains, rule.radius))
 
 
 def exact_fit(archive: Archive, material: Material) -> Fit:
@@ -94,7 +94,7 @@ def exact_fit(archive: Archive, material: Material) -> Fit:
     model = material.model(archive.settings.changed({"topics": 1}), counts, None)
     return Fit(
         model,
-        _segmentations(archive, corpus, material.hindsight, exact.probabilities(), for_count, None),
+        _segmentations(archive, corpus, material.rule, exact.probabilities(), for_count, None),
         Convergence(),
     )
 
@@ -102,7 +102,7 @@ def exact_fit(archive: Archive, material: Material) -> Fit:
 def _segmentations(
     archive: Archive,
     corpus: Corpus,
-    hindsight: Hindsight,
+    rule: OfflineRule,
     probabilities: Floats,
     for_count: Callable[[int, int], Ints],
     labels: Labels | None,
@@ -123,7 +123,7 @@ def _segmentations(
             kept,
             corpus.positions[units := corpus.span(recording)],
             probabilities[units],
-            hindsight,
+            rule,
             partial(for_count, recording),
             partial(mixture, units.start),
             runs and runs._replace(path=runs.path[units]),

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from streamseg.arrays import Floats, Ints, kernel
+from streamseg.arrays import Floats, Ints
+from streamseg.kernels import kernel
 
 Points = NDArray[np.float32]
 

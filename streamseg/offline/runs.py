@@ -8,7 +8,8 @@ import math
 
 import numpy as np
 
-from streamseg.arrays import Floats, Ints, kernel
+from streamseg.arrays import Floats, Ints
+from streamseg.kernels import kernel
 from streamseg.offline.slots import Slots
 
 # A term this far below the greatest, as a logarithm, is lost in rounding.

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from streamseg.arrays import Floats, kernel
+from streamseg.arrays import Floats
+from streamseg.kernels import kernel
 
 
 @kernel

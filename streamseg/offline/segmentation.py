@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from streamseg.arrays import Floats, Ints
-from streamseg.earlier import EarlierSegments
+from streamseg.emitter import EarlierSegments
 from streamseg.errors import SettingsError
 from streamseg.events import Segment, TracePoint
+from streamseg.inference.alerts import OfflineRule
 from streamseg.inference.gibbs import Labels
-from streamseg.offline.archive import Kept
+from streamseg.offline.archive import WholeRecording
 from streamseg.offline.corpus import unit_lengths
 from streamseg.offline.peaks import find_peaks
 from streamseg.settings import check_range
-from streamseg.tuning import Hindsight
 
 
 class Runs(NamedTuple):
@@ -34,23 +34,23 @@ class Segmentation:
     def __init__(
         self,
         name: str,
-        kept: Kept,
+        kept: WholeRecording,
         positions: Floats,
         probabilities: Floats,
-        hindsight: Hindsight,
+        rule: OfflineRule,
         best: Callable[[int], Ints],
         mixture: Callable[[int, int], tuple[float, ...]],
         runs: Runs | None = None,
     ) -> None:
         self._name, self._kept, self._best, self._mixture = name, kept, best, mixture
-        self._positions, self._hindsight, self._runs = positions, hindsight, runs
+        self._positions, self._rule, self._runs = positions, rule, runs
         self._probabilities = np.append(0.0, probabilities[1:]).clip(max=1.0)
         self._indices, self._lengths = kept.stream.indices(), unit_lengths(positions)
 
     @property
     def probabilities(self) -> Floats:
         """For each record, the probability that a segment begins with it. The first has 0."""
-        return np.bincount(self._indices, self._probabilities, self._kept.records).clip(max=1.0)
+        return np.bincount(self._indices, self._probabilities, self._kept.seen).clip(max=1.0)
 
     def boundaries(self, *, threshold: float | None = None, segments: int | None = None) -> list[int]:
         """The first record of each later segment: those that pass a threshold, or for so many segments."""
@@ -58,14 +58,17 @@ class Segmentation:
 
     def cut(self, *, threshold: float | None = None, segments: int | None = None) -> list[Segment]:
         """The same as `segment` events, which tile the recording and say what each stretch is about."""
-        stream, records, first_time, last_time = self._kept
+        kept, stream, records = self._kept, self._kept.stream, self._kept.seen
         starts = self._starts(threshold, segments)
-        edges = [(0, first_time), *(stream.origin(unit)[:2] for unit in starts[1:]), (records, last_time)]
-        earlier, found = EarlierSegments(stream.signature_shape, stream.likeness, stream.alike), []
+        edges = [
+            (0, kept.first_time),
+            *(stream.origin(unit)[:2] for unit in starts[1:]),
+            (records, kept.last_time),
+        ]
+        earlier, found = EarlierSegments(stream), []
         for seq, (begin, end) in enumerate(pairwise([*starts, stream.end])):
             description, signature = stream.describe(begin, end)
             repeats, repeats_time = earlier.repeated_by(signature, but_the_last=True)
-            earlier.add(signature, edges[seq] if repeats is None else (repeats, repeats_time))
             topic, title = self._name_of(begin, end)
             found.append(
                 Segment(
@@ -84,6 +87,7 @@ class Segmentation:
                     )._asdict(),
                 )
             )
+            earlier.add(signature, found[-1])
         return found
 
     def trace(self, *, threshold: float | None = None, segments: int | None = None) -> list[TracePoint]:
@@ -112,9 +116,9 @@ class Segmentation:
         elif threshold is None and self._runs is not None:
             units = np.flatnonzero(np.diff(self._runs.path)) + 1
         else:
-            hindsight = self._hindsight
-            peaks = find_peaks(self._positions, self._probabilities, hindsight.radius, hindsight.gap)
-            least = hindsight.threshold if threshold is None else threshold
+            rule = self._rule
+            peaks = find_peaks(self._positions, self._probabilities, rule.radius, rule.gap)
+            least = rule.threshold if threshold is None else threshold
             units = peaks.units[peaks.strengths >= least]
         # Where frames are sparse, several blocks begin with the same one.
         starts = np.sort(np.append(0, units))

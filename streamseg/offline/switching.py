@@ -29,8 +29,6 @@ class SwitchingSampler:
     While `warmth` is below 1 the priors are flatter, so a chain that is always given 1 is not annealed.
     """
 
-    SAVED: tuple[str, ...] = ("labels", "switches", "random")
-
     def __init__(
         self,
         corpus: Corpus,
@@ -50,9 +48,9 @@ class SwitchingSampler:
             fixed = random.random(corpus.units) < np.diff(corpus.positions, prepend=0.0)
         self.switches = fixed | corpus.openings()
         self.labels = random.integers(topics, size=len(corpus.symbols), dtype=np.int8)
-        self.after_restore()
+        self.recount()
 
-    def after_restore(self) -> None:
+    def recount(self) -> None:
         self.counts = tally(self.corpus.symbols, self.labels, self.corpus.vocabulary_size, self.topics)
         self.totals = self.counts.sum(axis=0)
 

@@ -6,15 +6,18 @@ from statistics import geometric_mean
 
 import numpy as np
 
-from streamseg.arrays import Floats, Ints
-from streamseg.inference.hazard import SwitchPrior, odds_in_hindsight
+from streamseg.arrays import Floats, Ints, Rows
+from streamseg.inference.hazard import offline_odds
 from streamseg.model import Model
 from streamseg.offline.corpus import Corpus, joined, most_used
 from streamseg.offline.full import Context, FullSampler
+from streamseg.recording import Listeners, Recording
 from streamseg.settings import Settings
+from streamseg.text.calibration import kappa_factor
+from streamseg.text.cues import units_of
+from streamseg.text.speakers import speakers_of
 from streamseg.text.stream import TextStream, as_learned, make_vocabulary
 from streamseg.text.vocabulary import Vocabulary
-from streamseg.text.words import WORD, Words
 from streamseg.tuning import Tuning
 
 # Every live stream copies its model's words, and rarer ones than these say little of a topic.
@@ -29,14 +32,21 @@ class Transcript(TextStream):
     def indices(self) -> Ints:
         return self.turns.rows.values["record"]
 
-    def concentration(self, tuning: Tuning) -> float:
+    def catch_up(self, final: bool) -> None:
+        for line in self.opening.flush() if final else ():
+            self.add_line(*line)
+
+    def fitted_concentration(self, tuning: Tuning) -> float:
         """The kappa that a live stream finds for its beginning."""
-        live = TextStream(self._settings.changed({"topics": 1, "sweeps": 0}), tuning)
+        stream = TextStream(self.settings.changed({"topics": 1, "sweeps": 0}), tuning)
+        live = Recording(stream, Listeners(""), (0, 0), None, None, tuning.agenda)
         for record, utterance in enumerate(self.turns.utterances[:_SAMPLED_TURNS]):
-            live.add_lines(live.add(record, utterance))
-            if len(live.turns.waiting_words) >= _SAMPLED_STEP * WORD.itemsize:
-                live.step(final=False)
-        return live.cohesion.concentration
+            (buffer := stream.buffer_until(0.0)).add(utterance)
+            for _ in stream.add(buffer, record):
+                pass
+            if stream.turns.waiting_words >= _SAMPLED_STEP:
+                live.filter(final=False)
+        return stream.tuning.concentration * kappa_factor(stream.kappa_log_likelihoods)
 
     def mixture(self, begin: int, end: int) -> tuple[float, ...]:
         return ()
@@ -47,16 +57,18 @@ class TextCorpus:
         self._streams, self._settings = streams, settings
         self._tuning = tuning.at_length(settings.length.words)
         if settings.uses("repetition"):
-            kappa = geometric_mean(each.concentration(tuning) for each in streams[:_SAMPLED_RECORDINGS])
+            kappa = geometric_mean(
+                each.fitted_concentration(tuning) for each in streams[:_SAMPLED_RECORDINGS]
+            )
             weight = self._tuning.word_weight_at(kappa)
             self._tuning = replace(self._tuning, concentration=kappa, word_weight=weight)
-        self.hindsight = tuning.hindsight
+        self.rule = tuning.offline_rule
         content, sizes = [], []
         for stream in streams:
-            rows, words = stream.turns.flush()
-            stream.speakers.observe(rows)
-            content.append(words.compress(words["stem"] != 0))
-            sizes.append(np.add.reduceat(words["stem"] != 0, rows["first_word"], dtype=np.int64))
+            rows = stream.turns.rows.values
+            speakers_of(rows, stream.speakers.grow(len(rows)), stream.speaker_words.grow(len(rows)))
+            content.append(stream.turns.content.values)
+            sizes.append(rows["tokens"])
         self.words, symbols = _numbered(np.concatenate(content))
         positions = [stream.turns.rows.values["position"] for stream in streams]
         self.corpus: Corpus = joined(symbols, len(self.words), sizes, positions)
@@ -74,7 +86,7 @@ class TextCorpus:
         topics.prior.values[:] = (topics.prior.values + topics.hyper.prior_mass * uses / uses.sum()) / 2
         contexts = [self._context(stream) for stream in self._streams]
         return FullSampler(
-            self.corpus, contexts, topics, tuning.word_weight, tuning.doubt, self.hindsight, random
+            self.corpus, contexts, topics, tuning.word_weight, tuning.shrinkage, self.rule, random
         )
 
     def model(self, settings: Settings, counts: Floats, changes_within_segments: float | None) -> Model:
@@ -88,11 +100,15 @@ class TextCorpus:
 
     def _context(self, stream: Transcript) -> Context:
         rows, tuning = stream.turns.rows.values, self._tuning
-        odds = odds_in_hindsight(rows["size"], stream.cue_scores(0, len(rows)), tuning.switches_per_length)
-        return Context(odds, SwitchPrior(tuning.switches_per_length, tuning.maturing), [stream.speakers])
+        units, features = np.empty((len(rows), 3)), np.empty((1, len(stream.cues.weights)))
+        units_of(
+            rows, 0, stream.turns.spellings.values, stream.cues, stream.english_shares(0), features, units
+        )
+        odds = offline_odds(rows["size"], units[:, 2], tuning.switches_per_length)
+        return Context(odds, (tuning.hazard_ramp, 1), stream.evidence(), stream.statistics)
 
 
-def _numbered(tokens: Words) -> tuple[Words, Ints]:
+def _numbered(tokens: Rows) -> tuple[Rows, Ints]:
     """A word for each stem, in its usual spelling, and each token's number among those."""
     _, symbols = np.unique(tokens["stem"], return_inverse=True)
     _, places, uses = np.unique(symbols << 32 | tokens["spelling"], return_index=True, return_counts=True)

@@ -6,9 +6,10 @@ Multiplying the odds of every switch by one factor reweighs each unit's parents,
 import numpy as np
 from numpy.typing import NDArray
 
-from streamseg.arrays import Floats, kernel
+from streamseg.arrays import Floats
 from streamseg.inference.particles import ParticleFilter
 from streamseg.inference.smoothing import smooth
+from streamseg.kernels import kernel
 
 _LARGEST_LOG_FACTOR, _HALVINGS = 24.0, 11
 
@@ -28,7 +29,16 @@ def tilted(filtered: ParticleFilter, log_factor: float) -> Floats:
     with np.errstate(divide="ignore"):
         last = np.log(filtered.weights) + gains
     last = np.exp(last - last.max())
-    return smooth(filtered.starts, last / last.sum(), 0, distances, weights)
+    smooth(
+        filtered.starts,
+        last / last.sum(),
+        len(last),
+        0,
+        distances,
+        weights,
+        probabilities := np.zeros(len(weights)),
+    )
+    return probabilities
 
 
 @kernel

@@ -1,5 +1,1 @@
-"""The saved forms of a segmenter, a model and a fit."""
-
-from streamseg.state.files import FORMAT, Fields, Form, collect, pack, restore, unpacked
-
-__all__ = ["FORMAT", "Fields", "Form", "collect", "pack", "restore", "unpacked"]
+"""A segmenter's saved state: its schema, the checks of what is loaded, and the earlier formats."""

@@ -1,128 +1,161 @@
-"""Evidence from how a subject is opened or closed: "that's it, thanks", and then "okay, so, next item".
+"""Cues for a switch, from how a subject is opened or closed: "that's it, thanks", then "okay, next item".
 
-Each turn gets a score, linear in how near to its start each common English word and set phrase occurs,
-before it and after it. The table also holds the weights of the cues that need no language.
+A turn's log score is linear in the features of `turn_cues.py`, and in how near to its start each common
+English word and set phrase occurs, before it and after it.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamseg.arrays import Floats, Ints, kernel
+from streamseg.arrays import Flags, Floats, Ints, Rows
+from streamseg.kernels import entry_to, jitable
 from streamseg.text import cue_weights
+from streamseg.text.buffer import NO_SPEAKER
 from streamseg.text.cue_phrases import PHRASES
-from streamseg.text.language import Language
-from streamseg.text.turns import REACH, TurnRows, Turns
-from streamseg.text.words import Words, name_hash
+from streamseg.text.hashing import Table, slot_of, table_size
+from streamseg.text.turn_cues import (
+    HANDOVER_FEATURES,
+    MARK_FEATURES,
+    PAUSE_FEATURES,
+    REACH,
+    fill_columns,
+    handover_features,
+    mark_features,
+    pause_features,
+)
+from streamseg.text.words import Spellings, name_hash
 
+# Where the columns of each kind of feature begin. Those of the pauses come first.
+MARKS = len(PAUSE_FEATURES)
+HANDOVERS = MARKS + len(MARK_FEATURES)
+WORDS = HANDOVERS + len(HANDOVER_FEATURES)
 # A cue's strength at each distance in words.
 _NEARNESS = 1.5 * np.exp(-np.arange(REACH) / 20)
 _NO_CUE = -1
 
 
-class Lexicon(NamedTuple):
-    """Which cue a word sets off by itself, and which after another word.
+class CueTable(NamedTuple):
+    """A weight for each feature, what a usual turn scores by two kinds of them, and the cue words.
 
-    A word's number is its place among the sorted `spellings`. Number 0 stands for all other words.
+    A word's number is its place among the `spellings`, plus one; 0 stands for all other words. `cues` says
+    which cue it sets off after the word of each number, and in its last row by itself.
     """
 
-    spellings: Ints
-    singles: Ints
-    pairs: NDArray[np.int16]
-    cues: int
-
-
-class CueTable(NamedTuple):
-    """Weights for the columns of each kind of feature, and what a usual turn scores by two of them."""
-
-    lexicon: Lexicon
-    pauses: Floats
-    marks: Floats
-    handovers: Floats
-    words: Floats
+    weights: Floats
     usual_handover: float
     usual_words: float
+    spellings: Ints
+    table: Table
+    cues: NDArray[np.int16]
+
+    def using(self, sources: Collection[str], weight: float) -> "CueTable":
+        """With the features of other sources switched off, and all times `weight`."""
+        factors = np.full(len(self.weights), weight * ("cues" in sources))
+        factors[:MARKS] = weight * ("pauses" in sources)
+        factors[HANDOVERS:WORDS] = weight * ("speakers" in sources)
+        handover = self.usual_handover * factors.item(HANDOVERS)
+        words = self.usual_words * factors.item(WORDS)
+        return self._replace(weights=self.weights * factors, usual_handover=handover, usual_words=words)
 
 
-def make_lexicon(common_words: Sequence[str]) -> Lexicon:
-    """One cue for each kind of phrase, then one for each common word."""
+def make_table(words: Sequence[str], weights: Floats, usual_handover: float, usual_words: float) -> CueTable:
+    """There is one cue for each kind of phrase, then one for each of `words`. Each has two features."""
     phrases = [(phrase.split(), cue) for cue, kind in enumerate(PHRASES.values()) for phrase in kind]
-    phrases += [([word], cue) for cue, word in enumerate(common_words, len(PHRASES))]
-    spellings = sorted({-1} | {name_hash(word) for phrase, _ in phrases for word in phrase})
-    singles = np.full(len(spellings), _NO_CUE, np.int64)
-    pairs = np.full((len(singles), len(singles)), _NO_CUE, np.int16)
+    phrases += [([word], cue) for cue, word in enumerate(words, len(PHRASES))]
+    numbers = {word: 0 for phrase, _ in phrases for word in phrase}
+    spellings, table = np.array([*map(name_hash, numbers)]), np.zeros(table_size(4 * len(numbers)), np.int32)
+    for number, word in enumerate(numbers, 1):
+        table[slot_of(name_hash(word), table, spellings)] = numbers[word] = number
+    cues = np.full((len(numbers) + 2, len(numbers) + 1), _NO_CUE, np.int16)
     for phrase, cue in phrases:
-        (singles if len(phrase) == 1 else pairs)[
-            tuple(spellings.index(name_hash(word)) for word in phrase)
-        ] = cue
-    return Lexicon(np.array(spellings), singles, pairs, len(PHRASES) + len(common_words))
+        cues[numbers[phrase[0]] if len(phrase) > 1 else -1, numbers[phrase[-1]]] = cue
+    return CueTable(weights, usual_handover, usual_words, spellings, table, cues)
 
 
 def shipped_table() -> CueTable:
-    sides: Mapping[str, tuple[float, float]] = {**cue_weights.PHRASES, **cue_weights.WORDS}
-    return CueTable(
-        make_lexicon(list(cue_weights.WORDS)),
-        np.array(cue_weights.PAUSES),
-        np.array(cue_weights.MARKS),
-        np.array(cue_weights.HANDOVERS),
-        np.ravel(list(sides.values())),
-        cue_weights.USUAL_HANDOVER,
-        cue_weights.USUAL_WORDS,
-    )
+    sides = np.ravel([*cue_weights.PHRASES.values(), *cue_weights.WORDS.values()])
+    weights = np.concatenate([cue_weights.PAUSES, cue_weights.MARKS, cue_weights.HANDOVERS, sides])
+    return make_table(list(cue_weights.WORDS), weights, cue_weights.USUAL_HANDOVER, cue_weights.USUAL_WORDS)
 
 
-def cue_features(turns: Turns, begin: int, end: int, lexicon: Lexicon) -> Floats:
-    """A row for each turn from `begin` to `end`: the nearness (before, after) of every cue."""
-    features = np.zeros((end - begin, 2 * lexicon.cues))
-    _fill_cues(turns.rows.between(begin, end), turns.words.values, turns.words.first, *lexicon[:3], features)
-    return features
+def english_shares(starts: Ints, is_function_word: Flags, english: int) -> Floats:
+    """Around each of these places in a run of words, the share of the function words that are English.
+
+    `is_function_word` is language x word, and `english` one of its rows.
+    """
+    sums = np.pad([is_function_word[english], is_function_word.any(axis=0)], ((0, 0), (1, 0))).cumsum(axis=1)
+    before, after = ((starts + reach).clip(0, is_function_word.shape[1]) for reach in (-REACH, REACH))
+    in_english, in_any = sums[:, after] - sums[:, before]
+    return np.asarray(in_english / np.maximum(in_any, 1))
 
 
-def english_shares(turns: Turns, begin: int, end: int, language: Language) -> Floats:
-    """For each turn, how many of the function words around its start are English, as a share."""
-    starts = turns.rows.between(begin, end)["first_word"] - turns.words.first
-    low = max(starts[0] - REACH, 0)
-    found = language.function_words_in(turns.words.values[low : starts[-1] + REACH])
-    sums = np.pad([found[language.codes.index("en")], found.any(axis=0)], ((0, 0), (1, 0))).cumsum(axis=1)
-    before, after = ((starts - low + reach).clip(0, found.shape[1]) for reach in (-REACH, REACH))
-    english, every = sums[:, after] - sums[:, before]
-    return np.asarray(english / np.maximum(every, 1))
-
-
-@kernel
-def _fill_cues(
-    turns: TurnRows,
-    words: Words,
-    first_word: int,
-    spellings: Ints,
-    singles: Ints,
-    pairs: NDArray[np.int16],
+@jitable
+def fill_units(
+    turns: Rows,
+    begin: int,
+    spellings: Spellings,
+    table: CueTable,
+    english: Floats,
     features: Floats,
+    units: Floats,
 ) -> None:
-    low = max(turns[0]["first_word"] - first_word - REACH, 0)
-    numbers = np.zeros(min(turns[-1]["first_word"] - first_word + REACH, len(words)) - low, np.int64)
-    for place in range(len(numbers)):
-        numbers[place] = _find(spellings, words[low + place]["spelling"])
-    for row in range(len(features)):
-        start = turns[row]["first_word"] - first_word - low
-        previous = 0
-        for place in range(max(start - REACH, 0), min(start + REACH, len(numbers))):
-            number = numbers[place]
-            for cue in (singles[number], np.int64(pairs[0 if place == start else previous, number])):
-                if cue != _NO_CUE:
-                    column = 2 * cue + (place >= start)
-                    nearness = _NEARNESS[max(place - start, start - 1 - place)]
-                    features[row, column] = max(features[row, column], nearness)
-            previous = number
+    """Fill in the position, size and cue score of the turns from row `begin` on, whose words are `spellings`.
+
+    `english` weighs the cue words. It and `features` have a row for each turn, or one for all.
+    """
+    first_word, weights = turns[0]["first_word"], table.weights
+    low = max(turns[begin]["first_word"] - first_word - REACH, 0)
+    high = min(
+        turns[begin + len(units) - 1]["first_word"] - first_word + REACH,
+        turns[-1]["first_word"] + turns[-1]["words"] - first_word,
+    )
+    # A row for each cue that the words set off: its first word, its last, and its first feature.
+    cues, count, previous = np.empty((2 * (high - low), 3), np.int64), 0, 0
+    for place in range(low, high):
+        number = table.table[slot_of(int(spellings[place]), table.table, table.spellings)]
+        for opening, cue in ((place, table.cues[-1, number]), (place - 1, table.cues[previous, number])):
+            cues[count, 0], cues[count, 1], cues[count, 2] = opening, place, WORDS + 2 * cue
+            count += cue != _NO_CUE
+        previous = number
+    cues = cues[:count]
+    columns = np.empty((4, len(turns)), np.int32)
+    fill_columns(turns, columns)
+    for row in range(len(units)):
+        turn, own = begin + row, features[min(row, len(features) - 1)]
+        for column in range(len(own)):
+            own[column] = 0.0
+        pause_features(turns, turn, own)
+        mark_features(turns, turn, own[MARKS:])
+        handover_features(turns, turn, columns, own[HANDOVERS:])
+        score = -table.usual_handover if turns[turn]["speaker"] != NO_SPEAKER else 0.0
+        for column in range(WORDS):
+            score += own[column] * weights[column]
+        start = turns[turn]["first_word"] - first_word
+        while len(cues) and cues[0, 1] < start - REACH:
+            cues = cues[1:]
+        by_words = _word_features(cues, start, weights, own)
+        units[row, 0], units[row, 1] = turns[turn]["position"], turns[turn]["size"]
+        units[row, 2] = score + english[min(row, len(english) - 1)] * (by_words - table.usual_words)
 
 
-@kernel
-def _find(spellings: Ints, spelling: int) -> int:
-    """A word's number in the lexicon, by a binary search with no branch to mispredict."""
-    low, size = 0, len(spellings)
-    while size > 1:
-        low += (spellings[low + size // 2] <= spelling) * (size // 2)
-        size -= size // 2
-    return low if spellings[low] == spelling else 0
+units_of = entry_to(fill_units)
+
+
+@jitable
+def _word_features(cues: Ints, start: int, weights: Floats, features: Floats) -> float:
+    """Fill in each cue's nearness before and after the word `start`, and return their weighted sum."""
+    score = 0.0
+    for cue in range(len(cues)):
+        opening, place = cues[cue, 0] - start, cues[cue, 1] - start
+        if place >= REACH:
+            break
+        # No phrase runs across the start.
+        if opening >= -REACH and (opening, place) != (-1, 0):
+            column = np.uint64(cues[cue, 2] + (place >= 0))
+            gain = max(_NEARNESS[np.uint64(max(place, -1 - place))] - features[column], 0.0)
+            features[column] += gain
+            score += gain * weights[column]
+    return score

@@ -14,10 +14,11 @@ from functools import cache
 from wordfreq.tokens import simple_tokenize
 from wordfreq.transliterate import SR_LATN_TABLE
 
+from streamseg.arrays import Rows
+from streamseg.kernels import jitable
 from streamseg.settings import AUTO
 from streamseg.text.common_words import common_words
 from streamseg.text.language import MOST_LANGUAGES, SYLLABLE, language_codes, language_for
-from streamseg.text.words import content_flags, count_keywords
 
 # The frequency of any word that is not among a language's common ones.
 _FLOOR = 5e-5
@@ -40,8 +41,6 @@ _SAMPLE_WORDS, _TURN_CHARACTERS = 200, 2_000
 class Detector:
     """`language` reads the stream as it stands. It is English until the text shows otherwise."""
 
-    SAVED = ("credits", "sample")
-
     def __init__(self, setting: str) -> None:
         self.is_given = language_for(setting).code != AUTO
         self.language = language_for(setting if self.is_given else "en")
@@ -50,26 +49,28 @@ class Detector:
         # The recent words that fit none of them.
         self.sample: list[str] = []
 
-    def after_restore(self) -> None:
+    def choose_language(self) -> None:
         if not self.is_given:
             self.language = language_for("+".join(self.credits))
 
-    def hear(self, text: str, packed: bytes) -> bool:
-        """Take a turn, with its words as `language` reads them. Returns whether `language` has changed."""
+    @property
+    def only_counts_english(self) -> bool:
+        """Whether a turn of plain English can change nothing but that language's credit."""
+        return self.language.code == "en" and not self.sample
+
+    def update(self, text: str, english: int) -> bool:
+        """Take a turn, and what `english_words` says of it. Returns whether `language` has changed."""
         if self.is_given:
             return False
         if self.language.code != "en":
             self._weigh(_words_in(text))
-        elif 3 * (flags := content_flags(packed)).count(0) >= len(flags):
-            self._count("en", len(flags))
-            return False
-        elif text.isascii() and count_keywords(packed) < max(_FEWEST, _FOREIGN_SHARE * len(flags)):
-            return False
+        elif english >= 0:
+            self.count("en", english)
         else:
             self._weigh_in_english(_words_in(text))
         if tuple(self.credits) == self.language.codes:
             return False
-        self.after_restore()
+        self.choose_language()
         return True
 
     @property
@@ -83,7 +84,7 @@ class Detector:
             self.sample = (self.sample + words)[-_SAMPLE_WORDS:]
             self._add_if_evident()
         elif scores[own] >= max(map(scores.__getitem__, others), default=0.0) + _MARGIN:
-            self._count(own, len(words))
+            self.count(own, len(words))
 
     def _weigh_in_english(self, words: list[str]) -> None:
         """Other languages' words are loaded only once the sample has enough that might be among them."""
@@ -93,11 +94,11 @@ class Detector:
 
         if len(rare(words)) >= max(_FEWEST, _FOREIGN_SHARE * len(words)):
             self.sample = (self.sample + words)[-_SAMPLE_WORDS:]
-            short = [word for word in rare(self.sample) if len(word) <= _SHORT or not word.isascii()]
+            short = rare([word for word in self.sample if len(word) <= _SHORT or not word.isascii()])
             if len(set(short)) >= self._needed and len(short) >= _SHORT_SHARE * len(self.sample):
                 self._add_if_evident()
 
-    def _count(self, code: str, words: int) -> None:
+    def count(self, code: str, words: int) -> None:
         credits = self.credits
         credits[code] += _STAY * words
         if self.sample:
@@ -119,9 +120,22 @@ class Detector:
         usual_share = min(sum(common_words(code).values()), 0.5)
         if len(distinctive) >= self._needed and len(found) >= _COVERAGE * usual_share * len(sample):
             credits[code], self.sample = 0, []
-            self._count(code, len(sample))
+            self.count(code, len(sample))
             if len(credits) > MOST_LANGUAGES:
                 del credits[min(list(credits)[:-1], key=credits.__getitem__)]
+
+
+@jitable
+def english_words(uses: Rows, is_ascii: bool) -> int:
+    """Of a turn read as English: its words if it plainly is, 0 if it cannot tell, or -1 if it may not be."""
+    words = function_words = keywords = 0
+    for place in range(len(uses)):
+        if uses[place]["spelling"]:
+            words, function_words = words + 1, function_words + (uses[place]["stem"] == 0)
+            keywords += uses[place]["can_be_keyword"]
+    if 3 * function_words >= words:
+        return words
+    return 0 if is_ascii and keywords < max(_FEWEST, _FOREIGN_SHARE * words) else -1
 
 
 def main_language(detectors: Iterable[Detector]) -> str:
@@ -143,8 +157,7 @@ def other_language(lines: Iterable[str], setting: str) -> str | None:
     detector, given = Detector(AUTO), language_for(setting)
     detector.language, detector.credits = given, dict.fromkeys(given.codes, 0)
     for line in lines:
-        if packed := detector.language.read(line)[0]:
-            detector.hear(line, packed)
+        detector.update(line, int(english_words(detector.language.read(line), line.isascii())))
     found = main_language([detector]).split("+")
     return max(found, key=detector.credits.__getitem__) if set(found).isdisjoint(given.codes) else None
 

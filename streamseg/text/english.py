@@ -31,4 +31,4 @@ SMALL_TALK = frozenset(
 )
 
 # What comes after these is likely to name something.
-DETERMINERS = "a an any each its my new of our some the their these this those your"
+DETERMINERS = frozenset("a an any each its my new of our some the their these this those your".split())  # noqa: SIM905

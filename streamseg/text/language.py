@@ -3,8 +3,9 @@
 import logging
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
+from operator import itemgetter
 from reprlib import repr as short_repr
 from statistics import geometric_mean
 
@@ -13,12 +14,27 @@ import Stemmer
 import wordfreq
 import wordfreq.tokens
 
-from streamseg.arrays import Flags
+from streamseg.arrays import Flags, Rows
 from streamseg.errors import SettingsError
 from streamseg.settings import AUTO
 from streamseg.text.common_words import WITHOUT_TABLE, common_words
-from streamseg.text.english import FILLERS, SMALL_TALK
-from streamseg.text.words import Words, name_hash, pack_word
+from streamseg.text.english import DETERMINERS, FILLERS, SMALL_TALK
+from streamseg.text.words import (
+    DETERMINER,
+    ENDINGS,
+    ENDS_CLAUSE,
+    ENDS_IN_ED,
+    ENDS_IN_LY,
+    JOINTS,
+    SAME_PIECE,
+    UNSPACED_SCRIPT,
+    USE,
+    Spellings,
+    name_hash,
+    pack_context,
+    pack_word,
+    pieces_of,
+)
 
 # A word that makes up a thousandth of a language is grammar, not subject matter.
 _FUNCTION_FREQUENCY = 1e-3
@@ -37,12 +53,24 @@ SYLLABLES = _KANA_AND_HAN + "\uac00-\ud7a3"
 SYLLABLE = re.compile(f"([{SYLLABLES}])")
 _SYLLABIC = (*UNSPACED, "ko")
 
+# No text splits into this, and it reads as a use with no flags and no spelling.
+LINE_END = ""
+
 MOST_LANGUAGES = 4
 # A word that two languages share keeps the stem that it had before the second came.
 _FIRST_LANGUAGE_ODDS = 3
 _LEADING_SHARE = 0.8
 
 _SAME_LANGUAGE = {"no": "nb", "nn": "nb", "hr": "sh", "bs": "sh", "sr": "sh", "tl": "fil"}
+_LINKS = {
+    "en": "of",
+    "fr": "de du des",
+    "es": "de del",
+    "ca": "de del",
+    "pt": "de da do",
+    "it": "di del della",
+}
+_SUFFIXES = {"ed": ENDS_IN_ED, "ly": ENDS_IN_LY}
 _STEMMER_CODES = {"nb": "no", "sh": "sr"}
 
 
@@ -92,39 +120,42 @@ class Language:
 
     def __init__(self, code: str, lexicons: Sequence["_Lexicon"]) -> None:
         self.code, self.codes, self._lexicons = code, tuple(each.code for each in lexicons), lexicons
-        self._look_up = lexicons[0].look_up if len(lexicons) == 1 else _ChunkCache(self._analyse).__getitem__
-        self._may_be_unspaced = code == AUTO or not set(UNSPACED).isdisjoint(self.codes)
+        self._chunks = lexicons[0].chunks if len(lexicons) == 1 else _ChunkCache(self._analyse)
+        self.may_be_unspaced = code == AUTO or not set(UNSPACED).isdisjoint(self.codes)
 
-    def read(self, text: str) -> tuple[bytes, float]:
-        """A text's packed words, and how many it counts for when lengths are measured.
+    def read(self, text: str) -> Rows:
+        """A `USE` for each of a text's words.
 
-        >>> from streamseg.text.words import unpack_words
-        >>> packed, length = language_for("en").read("Um, the budgets!")
-        >>> unpack_words(packed)["can_be_keyword"].tolist(), length
-        ([False, False, True], 3)
+        >>> language_for("en").read("Um, the budgets!")["can_be_keyword"].tolist()
+        [False, False, True]
         """
-        chunks = text.split()
-        by_characters = self._may_be_unspaced and (self.code in UNSPACED or is_unspaced(text))
-        length = sum(map(len, chunks)) / _CHARACTERS_PER_WORD if by_characters else len(chunks)
-        return b"".join(map(self._look_up, chunks)), length
+        return np.frombuffer(self.pack(text.split()), USE)
 
-    def read_each(self, chunks: Iterable[str]) -> list[bytes]:
-        """The packed words of pieces of text that have no space in them."""
-        return list(map(self._look_up, chunks))
+    def pack(self, chunks: Sequence[str]) -> bytes:
+        """The uses in pieces of text that have no space in them."""
+        return b"".join(
+            itemgetter(*chunks)(self._chunks) if len(chunks) > 1 else map(self._chunks.__getitem__, chunks)
+        )
+
+    def length(self, text: str, chunks: Sequence[str] = ()) -> float:
+        """How many words a text counts for. `chunks` spares it from being split again."""
+        chunks = chunks or text.split()
+        by_characters = self.may_be_unspaced and (self.code in UNSPACED or is_unspaced(text))
+        return sum(map(len, chunks)) / _CHARACTERS_PER_WORD if by_characters else len(chunks)
 
     def frequency(self, form: str) -> float:
         """In the language where it is commonest."""
         return max(each.frequency(form) for each in self._lexicons)
 
-    def function_words_in(self, words: Words) -> Flags:
+    def function_words_in(self, spellings: Spellings) -> Flags:
         """Language x word."""
-        return np.array([np.isin(words["spelling"], each.function_spellings) for each in self._lexicons])
+        return np.array([np.isin(spellings, each.function_spellings) for each in self._lexicons])
 
-    def leading(self, words: Words) -> str:
+    def leading(self, spellings: Spellings) -> str:
         """The code of the language that nearly all these words are in, or else an empty one."""
         if len(self.codes) == 1:
             return self.code
-        found = self.function_words_in(words)
+        found = self.function_words_in(spellings)
         counts = found[:, found.sum(axis=0) == 1].sum(axis=1)
         return self.codes[counts.argmax()] if counts.max() > _LEADING_SHARE * counts.sum() else ""
 
@@ -140,7 +171,7 @@ class Language:
             odds = _FIRST_LANGUAGE_ODDS if lexicon is self._lexicons[0] else 1
             return suits_script, is_grammar, odds * frequency
 
-        return max(self._lexicons, key=fit).look_up(chunk)
+        return max(self._lexicons, key=fit).chunks[chunk]
 
 
 class _Lexicon:
@@ -154,7 +185,8 @@ class _Lexicon:
         self._fillers = FILLERS if code == "en" else frozenset()
         self.function_spellings = np.array(list(map(name_hash, [*self._function_words, *self._fillers])))
         self._stem = _stemmer(code)
-        self.look_up = _ChunkCache(self._analyse).__getitem__
+        self._links = {link: JOINTS.index(f" {link} ") for link in _LINKS.get(code, "").split()}
+        self.chunks = _ChunkCache(self._analyse)
 
         self._stem_frequencies: dict[str, float] = {}
         for form, frequency in self._form_frequencies.items():
@@ -175,8 +207,25 @@ class _Lexicon:
         return form in self._function_words or form in self._fillers
 
     def _analyse(self, chunk: str) -> bytes:
-        broken_off = chunk.endswith("-")
-        return b"".join(map(pack_word if broken_off else self._pack, tokenize(chunk, self.code)))
+        # Most chunks are one plain word, which the tokeniser would take ten times as long to say.
+        core, packed = chunk.rstrip(".,?!"), b""
+        is_plain = (
+            core.isascii()
+            and core.isalpha()
+            and len(core) < _LONGEST_WORD
+            and self.code not in (*_SYLLABIC, "tr")
+        )
+        forms = [core.lower()] if is_plain else tokenize(chunk, self.code)
+        for number, (form, (said, flags)) in enumerate(zip(forms, pieces_of(chunk, forms), strict=True), 1):
+            if self.code in UNSPACED:
+                said, flags = "", flags & ~SAME_PIECE | UNSPACED_SCRIPT
+            elif self.code == "en":
+                flags |= DETERMINER * (form in DETERMINERS) | _SUFFIXES.get(form[-2:], 0)
+            # A word that was broken off has no content.
+            packed += pack_word(form) if chunk.endswith("-") else self._pack(form)
+            ending = ENDINGS.get(chunk[-1], 0) if number == len(forms) else 0
+            packed += pack_context(flags, ending, self._links.get(form, 0), said)
+        return packed or pack_word("") + pack_context(ENDS_CLAUSE, ENDINGS.get(chunk[-1], 0), 0, "")
 
     def _pack(self, form: str) -> bytes:
         lone_letter = len(form) == 1 and form.isascii()
@@ -199,6 +248,7 @@ class _ChunkCache(dict[str, bytes]):
     def __init__(self, analyse: Callable[[str], bytes]) -> None:
         self._analyse = analyse
         self._order: deque[str] = deque()
+        self[LINE_END] = bytes(USE.itemsize)
 
     def __missing__(self, chunk: str) -> bytes:
         packed = self._analyse(chunk)

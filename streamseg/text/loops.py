@@ -2,18 +2,24 @@
 
 import re
 from typing import TypeAlias
-from zlib import crc32
 
+import numpy as np
+
+from streamseg.arrays import Ints
+from streamseg.kernels import jitable
 from streamseg.records import Utterance
 from streamseg.text.language import SYLLABLES
+from streamseg.text.words import Spellings
 
 _CYCLE_LINES, _MOST_HELD = 4, 256
+# The run of lines that repeat none of the last; or else of those that each repeat one, and their words.
+_NEW, _LINES, _WORDS = range(_CYCLE_LINES, _CYCLE_LINES + 3)
 # People repeat a few words, as in "Yeah." "Yeah." From so many on end, repeated lines are a loop.
 _REPEATED_WORDS = 6
 # Within a line, a loop is a phrase of up to so many words, said three times and with so many words repeated.
-_PHRASE_WORDS, REPEATED_IN_LINE = 40, 12
+_PHRASE_WORDS, _REPEATED_IN_LINE = 40, 12
 _PROBE = 5
-_STRIDE = REPEATED_IN_LINE - _PROBE + 1
+_STRIDE = _REPEATED_IN_LINE - _PROBE + 1
 _WORD = re.compile(rf"[{SYLLABLES}]|\w[^\s{SYLLABLES}]*")
 _LOOP = re.compile(rf"(.{{1,{_PHRASE_WORDS}}}?)\1{{2,}}", re.DOTALL)
 
@@ -21,34 +27,34 @@ _LOOP = re.compile(rf"(.{{1,{_PHRASE_WORDS}}}?)\1{{2,}}", re.DOTALL)
 Line: TypeAlias = tuple[int, Utterance, int]
 
 
-class LineLoops:
-    SAVED = ("recent", "new_lines", "repeated_lines", "repeated_words")
+def no_lines_yet() -> Ints:
+    """The state of `looped_lines`: checksums of the last lines' words, and then the three counts."""
+    return np.array([*[-1] * _CYCLE_LINES, 0, 0, 0])
 
-    def __init__(self) -> None:
-        # Hashes of the last lines' words.
-        self.recent: list[int] = []
-        # The run of lines that repeat none of those, or else of those that each repeat one.
-        self.new_lines = self.repeated_lines = self.repeated_words = 0
 
-    def looped_lines(self, spellings: bytes) -> int:
-        """Take a line's `spelling_bytes`. Returns how many lines, back from it, are now seen to be looped.
+@jitable
+def looped_lines(state: Ints, spellings: Spellings) -> int:
+    """Take a line. Returns how many lines, back from it, are now seen to be looped.
 
-        The first time round is never among them, since it may have been said.
-        """
-        line, recent = crc32(spellings), self.recent
-        is_repeat = line in recent
-        recent.append(line)
-        del recent[:-_CYCLE_LINES]
-        if not is_repeat:
-            self.new_lines += 1
-            self.repeated_lines = self.repeated_words = 0
-            return 0
-        self.new_lines = 0
-        if self.repeated_words >= _REPEATED_WORDS:
-            return 1
-        self.repeated_lines += 1
-        self.repeated_words += len(spellings)
-        return self.repeated_lines if self.repeated_words >= _REPEATED_WORDS else 0
+    The first time round is never among them, since it may have been said.
+    """
+    checksum, is_repeat = 0xFFFFFFFF, False
+    for place in range(len(spellings)):
+        checksum ^= spellings[place] & 0xFF
+        for _ in range(8):
+            checksum = checksum >> 1 ^ 0xEDB88320 * (checksum & 1)
+    checksum ^= 0xFFFFFFFF
+    for line in range(_CYCLE_LINES):
+        is_repeat |= state[line] == checksum
+        state[line] = state[line + 1] if line + 1 < _CYCLE_LINES else checksum
+    if not is_repeat:
+        state[_NEW], state[_LINES], state[_WORDS] = state[_NEW] + 1, 0, 0
+        return 0
+    state[_NEW] = 0
+    if state[_WORDS] >= _REPEATED_WORDS:
+        return 1
+    state[_LINES], state[_WORDS] = state[_LINES] + 1, state[_WORDS] + len(spellings)
+    return int(state[_LINES]) if state[_WORDS] >= _REPEATED_WORDS else 0
 
 
 class Opening:
@@ -57,23 +63,18 @@ class Opening:
     A stream's first loop, and what follows it, is held until there is talk or a loop of another line.
     """
 
-    SAVED = ("is_over", "first_loop", "keeps_loops", "held")
-
     def __init__(self) -> None:
         self.is_over = self.keeps_loops = False
         self.first_loop: list[int] = []
         self.held: list[Line] = []
 
-    def after_restore(self) -> None:
-        self.held = [(record, Utterance(**fields), looped) for record, fields, looped in self.held]  # type: ignore[arg-type]
-
-    def pass_on(self, line: Line, loops: LineLoops) -> list[Line]:
-        """The lines that can be used now. `loops` has just taken this one."""
-        looped = line[-1]
-        self.is_over = loops.new_lines > _CYCLE_LINES
+    def pass_on(self, line: Line, loops: Ints) -> list[Line]:
+        """The lines that can be used now. `looped_lines` has just taken this one, with the state `loops`."""
+        looped, recent = line[-1], loops[:_CYCLE_LINES].tolist()
+        self.is_over = loops.item(_NEW) > _CYCLE_LINES
         if looped and not self.first_loop:
-            self.first_loop = list(loops.recent)
-        self.keeps_loops |= bool(looped) and loops.recent[-1] not in self.first_loop
+            self.first_loop = recent
+        self.keeps_loops |= bool(looped) and recent[-1] not in self.first_loop
         self.held.append(line)
         if self.keeps_loops:
             return [(record, utterance, 0) for record, utterance, _ in self.flush()]
@@ -85,11 +86,16 @@ class Opening:
         return held
 
 
-def may_hold_loop(spellings: bytes) -> bool:
+@jitable
+def may_hold_loop(spellings: Spellings) -> bool:
     """A quick test of a line that misses no loop: one of the probes lies within it, and recurs."""
-    for at in range(0, len(spellings) - _PROBE, _STRIDE):
-        if spellings.find(spellings[at : at + _PROBE], at + 1, at + _PROBE + _PHRASE_WORDS) >= 0:
-            return True
+    for at in range(0, len(spellings) - _PROBE if len(spellings) > _REPEATED_IN_LINE else 0, _STRIDE):
+        for again in range(at + 1, min(at + _PHRASE_WORDS, len(spellings) - _PROBE) + 1):
+            same = 0
+            while same < _PROBE and spellings[at + same] == spellings[again + same]:
+                same += 1
+            if same == _PROBE:
+                return True
     return False
 
 
@@ -104,7 +110,7 @@ def without_loops(text: str) -> str:
     spelled = "".join(symbols.setdefault(form, chr(len(symbols))) for form in forms)
     parts, kept_from = [], 0
     for loop in _LOOP.finditer(spelled):
-        if (repeated := len(loop[0]) - len(loop[1])) >= REPEATED_IN_LINE:
+        if (repeated := len(loop[0]) - len(loop[1])) >= _REPEATED_IN_LINE:
             parts.append(text[kept_from : words[loop.start()].start()])
             kept_from = words[loop.start() + repeated].start()
     return "".join(parts) + text[kept_from:]

@@ -1,57 +1,71 @@
-"""One recording of text: turns utterances into units, and lists the evidence that the tracker weighs."""
+"""One recording of text: turns utterances into the filter's units, and says how likely they are."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from streamseg.agenda.items import Agenda
-from streamseg.arrays import Floats, Ints
+from streamseg.arrays import Floats, Ints, Rows, Series
 from streamseg.events import Description, Origin
-from streamseg.inference.alerts import Demands
-from streamseg.inference.credence import Credence
-from streamseg.inference.gibbs import Symbols
-from streamseg.inference.hazard import SwitchPrior
-from streamseg.inference.likelihood import TokenEvidence
-from streamseg.inference.smc import Tracker
-from streamseg.inference.topics import PLAIN_ALPHA, TopicModel
-from streamseg.labels.models import Course, agenda_course, model_course
-from streamseg.model import Model
+from streamseg.inference.gibbs import Hyperparameters, Labels, Symbols, TopicCounts
+from streamseg.inference.smc import SegmentModel
+from streamseg.inference.topics import PLAIN_ALPHA, Tokens, TopicModel, link_tokens
+from streamseg.kernels import jitable, kernel
 from streamseg.records import Utterance
 from streamseg.settings import Settings
-from streamseg.text.cohesion import LEAST_WORDS, Cohesion
-from streamseg.text.cues import cue_features, english_shares
+from streamseg.text.buffer import LineBuffer
+from streamseg.text.calibration import (
+    ENOUGH_COHERENCE,
+    FACTORS,
+    FIRST_COHERENCE,
+    LEAST_WORDS,
+    KappaFit,
+    ProbabilityCalibration,
+    fit_kappa,
+    kappa_factor,
+    update_coherence,
+)
+from streamseg.text.cues import CueTable, english_shares, fill_units
 from streamseg.text.detection import Detector, main_language
-from streamseg.text.handovers import handover_features
-from streamseg.text.loops import REPEATED_IN_LINE, Line, LineLoops, Opening, may_hold_loop, without_loops
-from streamseg.text.marks import mark_features
-from streamseg.text.pauses import pause_features
-from streamseg.text.speakers import SpeakerEvidence
-from streamseg.text.summary import SIGNATURE_SHAPE, Summary, likeness, quote
-from streamseg.text.turns import REACH, TurnRows, Turns
-from streamseg.text.vocabulary import Vocabulary
-from streamseg.text.words import WORD, spelling_bytes
-from streamseg.tuning import Tuning
+from streamseg.text.language import Language
+from streamseg.text.loops import Opening, without_loops
+from streamseg.text.parameters import TextTuning
+from streamseg.text.speakers import SpeakerEvidence, fill_speakers
+from streamseg.text.summary import SIGNATURE_SHAPE, quote, similarity, summarise
+from streamseg.text.turn_cues import REACH
+from streamseg.text.turns import (
+    ALWAYS,
+    AT_DOUBTS,
+    AT_LOOPS,
+    MAX_WAITING_TURNS,
+    MAX_WAITING_WORDS,
+    Turns,
+    inspect_line,
+)
+from streamseg.text.vocabulary import PLAIN_PRIOR, Room, Vocabulary, number_words
+from streamseg.text.words import Spellings
 
-# In L: the longest that a turn waits for its cues.
+# In L: the longest that a turn waits for the words after it, which its cues need.
 MAX_WAIT = 0.5
-# Whatever L is, a step comes once this much is waiting.
-_BACKLOG_TURNS, _BACKLOG_BYTES = 64, 1_000 * WORD.itemsize
-# Old turns are summed up in lots of this many words.
+SPEAKERS = 8
+# Old turns are folded once they have this many words.
 _FOLDED_WORDS = 1_000
 # A model weighs as no more content words than this, some sixty meetings, so that a stream still learns.
 _MOST_INHERITED = 200_000
+_ALL_OR_NONE = np.ones(1), np.zeros(1)
 
 
-def make_vocabulary(settings: Settings, tuning: Tuning) -> Vocabulary:
+def make_vocabulary(settings: Settings, tuning: TextTuning) -> Vocabulary:
     """An empty vocabulary, over a topic model that knows only the language."""
     count = settings.learned_topics
-    repetition = 1 / tuning.concentration if settings.uses("repetition") else 0.0
-    alpha, weight = (PLAIN_ALPHA, None) if settings.plain else (tuning.alpha, tuning.language_weight / count)
-    return Vocabulary(
-        TopicModel(count, alpha, repetition, tuning.memory, weight), weight, tuning.newcomer_count / count
-    )
+    if settings.plain:
+        topics = TopicModel(count, PLAIN_ALPHA, 0.0, tuning.memory, None)
+        return Vocabulary(topics, 0.0, PLAIN_PRIOR, 0.0)
+    repetition, weight = settings.uses("repetition") / tuning.concentration, tuning.language_weight / count
+    topics = TopicModel(count, tuning.alpha, repetition, tuning.memory, weight)
+    return Vocabulary(topics, weight, 0.0, tuning.newcomer_count / count)
 
 
 def as_learned(settings: Settings, streams: Sequence["TextStream"]) -> Settings:
@@ -62,231 +76,327 @@ def as_learned(settings: Settings, streams: Sequence["TextStream"]) -> Settings:
 
 
 class TextStream:
-    """Keeps the turns that may still become a boundary, and a summary of the open segment before them."""
+    """It starts from the words and counts `known` to a model, or goes on with a `kept` vocabulary."""
 
-    SAVED = (
-        "detector",
-        "loops",
-        "opening",
-        "turns",
-        "vocabulary",
-        "speakers",
-        "cohesion",
-        "tracker",
-        "summary",
-    )
-    signature_shape = SIGNATURE_SHAPE
-    likeness = staticmethod(likeness)
+    signature_shape, similarity = SIGNATURE_SHAPE, staticmethod(similarity)
+    # Speakers need no statistics in the particles.
+    statistics = 0
 
     def __init__(
-        self, settings: Settings, tuning: Tuning, model: Model | None = None, kept: Vocabulary | None = None
+        self,
+        settings: Settings,
+        tuning: TextTuning,
+        known: tuple[Rows, Floats] | None = None,
+        kept: Vocabulary | None = None,
     ) -> None:
-        self._settings, self._tuning, self._model = settings, tuning, model
-        known_words = float(model.counts.sum()) if model else 0.0
-        if model:
+        self.settings, self._given = settings, (tuning, known)
+        known_words = float(known[1].sum()) if known else 0.0
+        if known:
             tuning = tuning.primed_by(min(known_words, _MOST_INHERITED))
         tuning = tuning.at_length(settings.length.words)
-        self.rule, self.credence, self.alike = tuning.rule, tuning.credence.of, tuning.alike
         if settings.plain:
-            self.rule, self.credence = replace(self.rule, aim=None), Credence().of
-        self.demands = Demands(settings.sensitivity, settings.delay_in_lengths(settings.length.words))
-        self._order_tuning, self._agenda_tuning = tuning.order, tuning.agenda
-        # How many content words must follow a turn's start before it is filtered.
-        self._tokens_ahead = 0
-        self._cues, self._cue_weight = tuning.cues, tuning.cue_weight
-        self._uses = {source for source in ("cues", "pauses", "speakers") if settings.uses(source)}
-        self._describes_topics = settings.uses("topics")
+            tuning = replace(
+                tuning,
+                word_weight=1.0,
+                shrinkage=0.0,
+                switches_per_length=1.0,
+                hazard_ramp=math.inf,
+                hazard_ramp_with_labels=math.inf,
+            )
+            tuning = replace(
+                tuning, rule=tuning.rule._replace(target_rate=0.0), probability=ProbabilityCalibration()
+            )
+        self.tuning, self.max_delay = tuning, settings.delay_in_lengths(settings.length.words)
+        sources = [source for source in ("cues", "pauses", "speakers") if settings.uses(source)]
+        self.cues, self._words_ahead = tuning.cues.using(sources, tuning.cue_weight), REACH if sources else 0
+        self._speaker_weight = tuning.speaker_weight * settings.uses("speakers")
+        self._wait, self._cues = min(MAX_WAIT, self.max_delay / 2), tuple(self.cues)
+        self._is_short = settings.length.words < LEAST_WORDS
 
-        self.detector, self.loops, self.opening = Detector(settings.language), LineLoops(), Opening()
+        self.detector = Detector(settings.language)
+        self.opening = Opening()
         self.turns = Turns(settings.length)
         self.vocabulary = kept or make_vocabulary(settings, tuning)
-        if model and not kept and isinstance(model.symbols, np.ndarray):
-            self.vocabulary.inherit(model.symbols, model.counts * min(_MOST_INHERITED / known_words, 1.0))
-        self.summary = Summary()
-        self.speakers = SpeakerEvidence(tuning.speaker_weight if settings.uses("speakers") else 0.0)
-        topics = self.vocabulary.topics
-        self.cohesion = Cohesion(topics, tuning.concentration, tuning.calibration)
-        self._is_short = settings.length.words < LEAST_WORDS
-        self._word_weight_at = tuning.word_weight_at
-        if settings.plain:
-            self._words, prior = TokenEvidence(topics, 1.0), SwitchPrior(1.0, maturing=math.inf)
-        else:
-            self._words = TokenEvidence(topics, tuning.word_weight, tuning.doubt)
-            prior = SwitchPrior(tuning.switches_per_length, tuning.maturing)
-        self.tracker = Tracker(settings, [self._words, self.speakers], topics, prior, tuning.blind)
-
-    def after_restore(self) -> None:
-        if self._settings.uses("repetition"):
-            self._calibrate()
+        if known and not kept:
+            self.vocabulary.inherit(known[0], known[1] * min(_MOST_INHERITED / known_words, 1.0))
+        self.topics = self.vocabulary.topics
+        # For each turn in the window.
+        self.speakers, self.speaker_words = Series(np.int64), Series(np.int64)
+        self.kappa_log_likelihoods, self.coherence = np.zeros(len(FACTORS)), FIRST_COHERENCE
+        self.concentration = tuning.concentration
+        self._kappa_fit = tuple(self.topics.hyper), tuple(tuning.kappa_fit)
 
     @property
     def now(self) -> float:
-        return self.turns.pace.now
+        return self.turns.now
 
     @property
     def end(self) -> int:
-        return self.turns.end
+        return self.turns.rows.end
 
     @property
     def first_kept(self) -> int:
         return self.turns.rows.first
 
     @property
-    def has_order(self) -> bool:
-        return self.cohesion.has_order or self._is_short
+    def may_alert(self) -> bool:
+        return self.coherence >= ENOUGH_COHERENCE or self._is_short
 
-    @property
-    def has_backlog(self) -> bool:
-        return (
-            len(self.turns.waiting_rows) >= _BACKLOG_TURNS or len(self.turns.waiting_words) >= _BACKLOG_BYTES
+    def add(self, buffer: LineBuffer, record: int) -> Iterator[int]:
+        """Make turns of the buffered utterances, the first of which is number `record`.
+
+        Wherever a step may be due, it yields the number of the next record. Held lines come late.
+        """
+        turns, detector = self.turns, self.detector
+        while utterances := buffer.utterances:
+            taken, english, looped = turns.store(buffer, record, self._stop())
+            if english:
+                detector.count("en", english)
+            if taken == len(utterances):
+                yield record + taken
+                return
+            line, record = (record + taken, utterances[taken], looped), record + taken + 1
+            for each in [line] if self.opening.is_over else self.opening.pass_on(line, turns.loops):
+                self.add_line(*each)
+                yield each[0] + 1
+            buffer = LineBuffer(detector.language)
+            for utterance in utterances[taken + 1 :]:
+                buffer.add(utterance)
+
+    def buffer_until(self, due: float) -> LineBuffer:
+        """For the utterances to come, until they may make a step due."""
+        turns = self.turns
+        lines = 0 if self._stop() == ALWAYS else MAX_WAITING_TURNS - turns.rows.end + turns.observed
+        room = (due - turns.now) * turns.length[0] - 1e-6
+        latest = turns.clocks.item(0)[3] if turns.length[1] else None
+        return LineBuffer(
+            self.detector.language, lines, MAX_WAITING_WORDS - turns.waiting_words, room, latest
         )
 
-    def successor(self) -> "TextStream":
-        """A new recording that starts from this one's languages, vocabulary and topics."""
-        self.vocabulary.topics.start_afresh()
-        successor = TextStream(self._settings, self._tuning, self._model, self.vocabulary)
-        successor.detector = self.detector
-        return successor
-
-    def to_model(self) -> Model:
-        counts = self.vocabulary.topics.counts.values
-        used = counts.any(axis=1)
-        return Model(as_learned(self._settings, [self]), counts[used], self.vocabulary.words.values[used])
-
-    def take_course(self, agenda: Agenda | None) -> Course | None:
-        """What there is to follow. An agenda goes before a model's order."""
-        vocabulary, model, tuning = self.vocabulary, self._model, self._tuning
-        if not self._settings.plain:
-            is_guided = agenda or (model and model.order)
-            self.tracker.prior.maturing = tuning.maturing_on_course if is_guided else tuning.maturing
-        self._tokens_ahead = int(self._agenda_tuning.seeding.ahead) if agenda else 0
-        if agenda:
-            return agenda_course(agenda, self._settings, self.detector, vocabulary, self._agenda_tuning)
-        if not (model and model.order):
-            return None
-
-        def stems(symbols: Symbols) -> Ints:
-            return vocabulary.words.values["stem"][symbols]
-
-        return model_course(
-            model, model.order, self._settings, vocabulary.topics, stems, self._order_tuning, self.rule
-        )
-
-    def words_before(self, unit: int) -> int:
-        return self.turns.word_count if unit >= self.end else int(self.turns.row(unit)["first_word"])
-
-    def add(self, record: int, utterance: Utterance) -> Sequence[Line]:
-        """Returns any lines that are still to go to `add_lines`, so that steps can come between them."""
-        packed, length = self.detector.language.read(utterance.text)
-        spellings = spelling_bytes(packed)
-        looped = self.loops.looped_lines(spellings) if packed else 0
-        if not self.opening.is_over:
-            return self.opening.pass_on((record, utterance, looped), self.loops)
+    def add_line(self, record: int, utterance: Utterance, looped: int) -> None:
+        """One that may be part of a loop, hold one, or be in another language."""
+        turns, detector, language = self.turns, self.detector, self.detector.language
         if looped:
-            return [(record, utterance, looped)]
-        self._add_turn(record, utterance, packed, length, spellings)
-        return ()
+            turns.take_back(looped - 1)
+            turns.skip(utterance)
+            return
+        words, english, may_loop = _inspect(utterance.text, language)
+        if words and detector.update(utterance.text, english):
+            turns.read_again(detector.language, language)
+            # It is too late to read the filtered turns again, but their function words must name nothing.
+            for each in (turns.keywords.values, self.vocabulary.words.values):
+                each["can_be_keyword"] &= ~detector.language.function_words_in(each["spelling"]).any(axis=0)
+            may_loop = _inspect(utterance.text, detector.language)[2]
+        turns.add(
+            record,
+            replace(utterance, text=without_loops(utterance.text)) if may_loop else utterance,
+            detector.language,
+        )
 
-    def add_lines(self, lines: Sequence[Line]) -> None:
-        for record, utterance, looped in lines:
-            if looped:
-                self.turns.take_back(looped - 1)
-                self.turns.skip(utterance)
-            else:
-                packed, length = self.detector.language.read(utterance.text)
-                self._add_turn(record, utterance, packed, length, spelling_bytes(packed))
+    def observe(self, begin: int, final: bool, tokens_ahead: int = 0) -> Floats | None:
+        """Take in the waiting turns, and return the units from `begin` on that can be filtered, if any.
 
-    def step(self, final: bool, pace: float = 1.0) -> None:
-        """Observe the new turns, and filter those whose cues are complete, at `pace` times the usual rate."""
-        if final:
-            self.add_lines(self.opening.flush())
-        rows, words = self.turns.flush()
-        self.vocabulary.observe(rows, words)
-        self.speakers.observe(rows)
+        A turn waits for the words that its cues need, and for `tokens_ahead` content words.
+        """
+        for line in self.opening.flush() if final else ():
+            self.add_line(*line)
+        turns, topics, rows = self.turns, self.topics, self.turns.rows
+        if begin == rows.end:
+            return None
+        new, tokens, units = rows.end - turns.observed, turns.content.end, np.empty((rows.end - begin, 3))
+        room = self.vocabulary.make_room(tokens)
+        symbols, ready, factor, self.coherence = _observe(
+            (rows.buffer, turns.spellings.buffer, turns.content.buffer),
+            (
+                begin - rows.first,
+                turns.observed - rows.first,
+                rows.end - rows.first,
+                rows.first - topics.offsets.first,
+            ),
+            (self._words_ahead, tokens_ahead, math.inf if final else turns.now - self._wait),
+            room,
+            (
+                topics.symbols.reserve(tokens),
+                topics.gaps.reserve(tokens),
+                topics.labels.reserve(tokens),
+                topics.offsets.reserve(new),
+            ),
+            (self.speakers.reserve(new), self.speaker_words.reserve(new)),
+            (topics.totals, self._kappa_fit, self.kappa_log_likelihoods, self.coherence),
+            self._cues,
+            self.english_shares(begin),
+            units,
+        )
+        self.vocabulary.words.end = topics.counts.end = topics.prior.end = topics.latest.end = symbols
+        topics.symbols.end = topics.gaps.end = topics.labels.end = topics.symbols.end + tokens
+        turns.waiting_words = 0
+        turns.observed = self.speakers.end = self.speaker_words.end = rows.end
+        topics.offsets.end = rows.end + 1
+        turns.content.end = 0
+        self.concentration = self.tuning.concentration * factor
+        return units[:ready] if ready else None
 
-        begin = self.tracker.end
-        ready = self.turns.rows.between(begin, self.turns.end)
-        if not final and (self._uses or self._tokens_ahead):
-            heard = ready["first_word"].searchsorted(self.turns.words.end - REACH, "right")
-            if self._tokens_ahead:
-                offsets = self.vocabulary.topics.offsets.between(begin, self.turns.end + 1)
-                heard = min(heard, offsets.searchsorted(offsets[-1] - self._tokens_ahead, "right"))
-            wait = min(MAX_WAIT, self.demands.max_delay / 2)
-            overdue = ready["position"].searchsorted(self.now - wait, "right")
-            ready = ready[: max(heard, overdue)]
-        if len(ready):
-            self._filter(ready, pace)
+    def segment_model(self, has_labels: bool) -> SegmentModel:
+        tuning, (alpha, repetition, memory, mass) = self.tuning, self.topics.hyper
+        ramp = tuning.hazard_ramp_with_labels if has_labels else tuning.hazard_ramp
+        weight = tuning.word_weight
+        if repetition:
+            repetition, weight = 1 / self.concentration, tuning.word_weight_at(self.concentration)
+        return (
+            (ramp, 1),
+            self.topics.buffers(),
+            (alpha, repetition, memory, mass),
+            weight,
+            tuning.shrinkage,
+            self.evidence(),
+        )
+
+    def evidence(self) -> SpeakerEvidence:
+        return SpeakerEvidence(
+            self.speakers.first, self.speakers.buffer, self.speaker_words.buffer, self._speaker_weight
+        )
+
+    def english_shares(self, begin: int) -> Floats:
+        """How far the English cue words count, for each turn from `begin` on, or once for all."""
+        turns, language = self.turns, self.detector.language
+        if len(language.codes) == 1 or "en" not in language.codes:
+            return _ALL_OR_NONE["en" not in language.codes]
+        starts = turns.rows.between(begin, turns.rows.end)["first_word"]
+        low = max(starts[0] - REACH, turns.spellings.first)
+        found = language.function_words_in(turns.spellings.between(low, turns.spellings.end))
+        return english_shares(starts - low, found, language.codes.index("en"))
+
+    def forget(self, before: int) -> None:
+        """Drop what the evidence knows of turns that have left the window."""
+        self.speakers.forget(before)
+        self.speaker_words.forget(before)
+
+    def fold(self, segment_start: int, before: int) -> None:
+        """The turns before `before` can no longer become a boundary."""
+        turns = self.turns
+        if before > turns.rows.first and turns.words_before(before) - turns.spellings.first >= _FOLDED_WORDS:
+            turns.fold(segment_start, before)
 
     def origin(self, unit: int) -> Origin:
-        index, utterance = self.turns.origin(unit)
-        return Origin(index, utterance.start, utterance.ref, quote(utterance.text))
+        utterance = self.turns.utterances[unit - self.turns.rows.first]
+        return Origin(self.turns.rows.at(unit)[0], utterance.start, utterance.ref, quote(utterance.text))
 
     def describe(self, begin: int, end: int) -> tuple[Description, Floats]:
         """What the turns from `begin` to `end` are about, and their signature."""
-        earlier = self.summary if begin < self.turns.rows.first else Summary()
-        summary = earlier.plus(*self.turns.stretch(begin, end))
-        description, signature = summary.describe(self.vocabulary, self.detector.language)
-        return description._replace(topics=self.mixture(begin, end)), signature
+        words, spellings, speakers = self.turns.between(begin, end)
+        keywords, title, signature = summarise(
+            words, self.vocabulary, self.detector.language.leading(spellings)
+        )
+        return Description(
+            keywords, self.mixture(begin, end), tuple(speakers)[:SPEAKERS], title=title
+        ), signature
 
     def mixture(self, begin: int, end: int) -> tuple[float, ...]:
-        topics = self.vocabulary.topics
-        return topics.rounded_mixture(begin, min(end, self.turns.rows.end)) if self._describes_topics else ()
+        return (
+            self.topics.mixture(begin, min(end, self.turns.observed)) if self.settings.uses("topics") else ()
+        )
+
+    def words_before(self, unit: int) -> int:
+        return self.turns.words_before(unit)
 
     def topic_words(self, limit: int) -> list[dict[str, float]]:
         return self.vocabulary.topic_words(limit)
 
-    def fold(self, segment_start: int) -> None:
-        """Let go of the turns that can no longer become a boundary, summing up those of the open segment."""
-        first, before = self.turns.rows.first, self.tracker.first_smoothed
-        if before > first and self.turns.row(before)["first_word"] - self.turns.words.first >= _FOLDED_WORDS:
-            earlier = self.summary if segment_start < first else Summary()
-            self.summary = earlier.plus(*self.turns.stretch(segment_start, before))
-            self.turns.forget(before)
+    def learned(self) -> tuple[Settings, Floats, Rows]:
+        """The makings of a model: its settings, its counts and its words."""
+        used = self.topics.counts.values.any(axis=1)
+        return (
+            as_learned(self.settings, [self]),
+            self.topics.counts.values[used],
+            self.vocabulary.words.values[used],
+        )
 
-    def cue_scores(self, begin: int, end: int) -> Floats:
-        table, turns, scores = self._cues, self.turns, np.zeros(end - begin)
-        if "cues" in self._uses:
-            scores += mark_features(turns, begin, end) @ table.marks
-            if "en" in (language := self.detector.language).codes:
-                words = cue_features(turns, begin, end, table.lexicon) @ table.words - table.usual_words
-                scores += (
-                    words if language.code == "en" else words * english_shares(turns, begin, end, language)
-                )
-        if "speakers" in self._uses:
-            handovers = handover_features(turns, begin, end)
-            scores += handovers @ table.handovers - table.usual_handover * handovers.any(axis=1)
-        if "pauses" in self._uses:
-            scores += pause_features(turns, begin, end) @ table.pauses
-        return self._cue_weight * scores
+    def successor(self) -> "TextStream":
+        """A new recording that starts from this one's languages, vocabulary and topics."""
+        self.topics.start_afresh()
+        successor = TextStream(self.settings, *self._given, self.vocabulary)
+        successor.detector = self.detector
+        return successor
 
-    def _add_turn(self, record: int, said: Utterance, packed: bytes, length: float, spellings: bytes) -> None:
+    def restored(self) -> None:
+        """Work out again what is not saved."""
+        self.detector.choose_language()
+        self.vocabulary.index()
+        turns = self.turns
+        turns.now = float(turns.clock["now"])
+        turns.waiting_words = turns.spellings.end - turns.words_before(turns.observed)
+        self.concentration = self.tuning.concentration * kappa_factor(self.kappa_log_likelihoods)
+
+    def _stop(self) -> int:
+        """Which lines need `add_line`."""
         detector = self.detector
-        if packed and detector.hear(said.text, packed):
-            self._change_language()
-            packed, length = detector.language.read(said.text)
-            spellings = spelling_bytes(packed)
-        if len(spellings) > REPEATED_IN_LINE and may_hold_loop(spellings):
-            said = replace(said, text=without_loops(said.text))
-            packed, length = detector.language.read(said.text)
-        self.turns.add(record, said, packed, length)
+        if self.opening.is_over and (detector.is_given or detector.only_counts_english):
+            return AT_LOOPS if detector.is_given else AT_DOUBTS
+        return ALWAYS
 
-    def _change_language(self) -> None:
-        """It is too late to read the filtered turns again, but their function words must name nothing."""
-        language = self.detector.language
-        self.turns.read_again(language)
-        for words in (self.turns.words.values, self.vocabulary.words.values):
-            words["can_be_keyword"] &= ~language.function_words_in(words).any(axis=0)
-        self.summary.words = self.summary.words[~language.function_words_in(self.summary.words).any(axis=0)]
 
-    def _filter(self, turns: TurnRows, pace: float) -> None:
-        tracker, positions = self.tracker, turns["position"]
-        begin, end, position = tracker.end, tracker.end + len(turns), positions.item(0)
-        if self._settings.uses("repetition"):
-            self.cohesion.observe(tracker.unit_at(position - self._tuning.calibration.age), begin, end)
-            self._calibrate()
-        tracker.advance(positions, turns["size"].copy(), self.cue_scores(begin, end), pace)
+def _inspect(text: str, language: Language) -> tuple[int, int, bool]:
+    return inspect_line(language.read(text), text.isascii())
 
-    def _calibrate(self) -> None:
-        concentration = self.cohesion.concentration
-        self.tracker.topics.repetition = 1 / concentration
-        self._words.weight = self._word_weight_at(concentration)
+
+@kernel
+def _observe(
+    kept: tuple[Rows, Spellings, Rows],
+    rows: tuple[int, int, int, int],
+    ahead: tuple[int, int, float],
+    room: Room,
+    window: tuple[Symbols, Symbols, Labels, Ints],
+    speakers: tuple[Ints, Ints],
+    calibration: tuple[Floats, Any, Floats, float],
+    cues: Any,
+    english: Floats,
+    units: Floats,
+) -> tuple[int, int, float, float]:
+    """Add the waiting turns to the window, calibrate on the turns that are ready, and fill in their `units`.
+
+    `rows` are those of the first unfiltered turn, the first waiting one and the end, and what to add to get
+    the window's. Returns the numbers of symbols and ready turns, the factor on kappa, and the coherence.
+    """
+    (begin, waiting, end, shift), tokens = rows, Tokens(*window)
+    turns, offsets, table = kept[0][:end], tokens.offsets[: shift + end + 1], CueTable(*cues)
+    for row in range(waiting, end):
+        offsets[shift + row + 1] = offsets[shift + row] + turns[row]["tokens"]
+    new = slice(offsets[shift + waiting] - offsets[0], offsets[-1] - offsets[0])
+    symbols = number_words(kept[2], room, tokens.symbols[new])
+    link_tokens(tokens.symbols[new], tokens.gaps[new], tokens.labels[new], offsets[shift + waiting], room[5])
+    fill_speakers(turns[waiting:], speakers[0][shift + waiting :], speakers[1][shift + waiting :])
+
+    totals, parameters, log_likelihoods, coherence = calibration
+    hyper, fit = Hyperparameters(*parameters[0]), KappaFit(*parameters[1])
+    ready, unit = _count_ready(turns[begin:], offsets[shift + begin :], *ahead), shift + begin
+    if ready and hyper.repetition:
+        age = 0
+        while (
+            age < min(begin, unit)
+            and turns[begin - age - 1]["position"] >= turns[begin]["position"] - fit.age
+        ):
+            age += 1
+        fit_kappa(
+            tokens,
+            (unit - age, unit, unit + ready),
+            TopicCounts(room[3], totals, room[4]),
+            hyper,
+            fit,
+            log_likelihoods,
+        )
+        coherence = update_coherence(coherence, tokens.gaps, offsets, unit, unit + ready)
+    if ready:
+        fill_units(turns, begin, kept[1], table, english, np.empty((1, len(table.weights))), units[:ready])
+    return symbols, ready, kappa_factor(log_likelihoods), coherence
+
+
+@jitable
+def _count_ready(turns: Rows, offsets: Ints, words: int, tokens: int, overdue: float) -> int:
+    """How many turns have so many words and tokens after their start, or start by the position `overdue`."""
+    end, ready = turns[-1]["first_word"] + turns[-1]["words"], 0
+    while ready < len(turns) and (
+        turns[ready]["position"] <= overdue
+        or (turns[ready]["first_word"] <= end - words and offsets[ready] <= offsets[-1] - tokens)
+    ):
+        ready += 1
+    return ready

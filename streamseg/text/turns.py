@@ -1,22 +1,40 @@
 """The recent turns of a stream, as arrays. A turn is an utterance with a word in it: a unit of the filter."""
 
-from typing import TypeAlias, cast
+import math
+from operator import itemgetter
+from typing import cast
 
 import numpy as np
-from numpy.typing import NDArray
 
-from streamseg.arrays import Series
+from streamseg.arrays import Ints, Rows, Series
+from streamseg.kernels import jitable, kernel
 from streamseg.records import Utterance
 from streamseg.settings import Length
+from streamseg.text.buffer import LineBuffer
+from streamseg.text.clock import CLOCK, advance_clock
+from streamseg.text.detection import english_words
+from streamseg.text.hashing import group
 from streamseg.text.language import Language
-from streamseg.text.pace import Pace
-from streamseg.text.words import WORD, Words, name_hash, unpack_words
+from streamseg.text.loops import looped_lines, may_hold_loop, no_lines_yet
+from streamseg.text.words import (
+    ADJACENT,
+    AFTER_DETERMINER,
+    DETERMINER,
+    ENDS_CLAUSE,
+    STARTS_CLAUSE,
+    USE,
+    WORD,
+    Spellings,
+)
 
-# Cues look this many words to either side of a turn's start, so the filter runs this far behind.
-REACH = 40
 # The rest of a longer utterance counts towards lengths, but is not evidence.
-MAX_WORDS_PER_TURN = 3_000
-NO_SPEAKER = -1
+_MAX_WORDS = 3_000
+# A very long segment is described by its last possible keywords (some three hours of talk) and main voices.
+_KEPT_KEYWORDS, _KEPT_SPEAKERS = 8_000, 200
+# Whatever L is, a step comes once so many turns or words are waiting.
+MAX_WAITING_TURNS, MAX_WAITING_WORDS = 64, 1_000
+# At which lines `store` stops: none; those with a loop; those or any that may not be English; or all.
+NEVER, AT_LOOPS, AT_DOUBTS, ALWAYS = range(4)
 
 TURN = np.dtype(
     [
@@ -27,112 +45,232 @@ TURN = np.dtype(
         ("position", "<f8"),  # in L
         ("size", "<f8"),  # in L
         ("pause", "<f8"),  # in seconds
+        ("first_keyword", "<i8"),
+        ("tokens", "<i8"),  # its content words
+        ("ending", "<i8"),
     ]
 )
-TurnRows: TypeAlias = NDArray[np.void]
 
 
 class Turns:
-    """New turns wait in plain lists, and `flush` moves them into the arrays together."""
+    """Those from `observed` on wait for the next step, and until then `content` has their content words.
 
-    SAVED = ("pace", "rows", "words", "utterances", "waiting_rows", "waiting_words")
+    Of the open segment's turns that have been folded away, the keywords and the speakers' words remain.
+    """
 
     def __init__(self, length: Length) -> None:
-        self.pace, self._goes_by_time = Pace(length), length.seconds is not None
-        self.rows: Series[np.void] = Series(TURN)
-        self.words: Series[np.void] = Series(WORD)
-        # One for each row, and then one for each waiting row.
+        self.length = length.words, length.seconds or 0.0
+        self.clocks, self.loops = np.array([(0, 0, 0, math.nan, 0, math.nan)], CLOCK), no_lines_yet()
+        self.rows: Series[np.void] = Series(TURN, spare=64)
         self.utterances: list[Utterance] = []
-        self.waiting_rows: list[tuple[float, ...]] = []
-        self.waiting_words = bytearray()
-
-    def after_restore(self) -> None:
-        self.utterances = [Utterance(**fields) for fields in self.utterances]  # type: ignore[arg-type]
-        self.waiting_rows = list(map(tuple, self.waiting_rows))
-
-    @property
-    def end(self) -> int:
-        return self.rows.first + len(self.utterances)
+        self.spellings = Series(np.uint32)
+        self.keywords: Series[np.void] = Series(USE, spare=64)
+        self.content: Series[np.void] = Series(WORD, spare=0)
+        self.observed, self.waiting_words, self.now = 0, 0, 0.0
+        self.folded_speakers: dict[str, int] = {}
 
     @property
-    def word_count(self) -> int:
-        return self.words.end + len(self.waiting_words) // WORD.itemsize
+    def clock(self) -> np.record:
+        return cast(np.record, self.clocks.view(np.recarray)[0])
 
-    def add(self, record: int, utterance: Utterance, packed: bytes, length: float) -> None:
-        """With its words and its length, as a `Language` reads them."""
-        pace, speaker = self.pace, utterance.speaker
-        before = pace.now
-        pause = pace.advance(utterance, length)
-        if packed:
-            packed = packed[: MAX_WORDS_PER_TURN * WORD.itemsize]
-            voice = name_hash(speaker) if speaker else NO_SPEAKER
-            self.waiting_rows.append(
-                (
-                    record,
-                    self.word_count,
-                    len(packed) // WORD.itemsize,
-                    voice,
-                    pace.position,
-                    pace.now - before,
-                    pause,
-                )
-            )
-            self.waiting_words += packed
-            self.utterances.append(utterance)
+    @property
+    def is_full(self) -> bool:
+        return self.rows.end - self.observed >= MAX_WAITING_TURNS or self.waiting_words >= MAX_WAITING_WORDS
+
+    def words_before(self, unit: int) -> int:
+        return int(self.rows.at(unit)[1]) if unit < self.rows.end else self.spellings.end
+
+    def store(self, buffer: LineBuffer, record: int, stop: int) -> tuple[int, int, int]:
+        """Take the buffer's lines, from number `record` on, up to the first at which to `stop`.
+
+        Returns how many it took, their words of plain English, and what `looped_lines` says of the next.
+        """
+        rows, spellings, keywords, content = self.rows, self.spellings, self.keywords, self.content
+        (lines, uses), before, words = buffer.read(), rows.end, spellings.end
+        count, most = len(lines), len(uses)
+        taken, english, looped, self.now, (rows.end, spellings.end, keywords.end, content.end) = _store(
+            lines,
+            uses,
+            (record, stop, self.length),
+            self.clocks,
+            self.loops,
+            (
+                rows.reserve(count),
+                spellings.reserve(most),
+                keywords.reserve(most),
+                content.reserve(most),
+            ),
+            (rows.first, spellings.first, keywords.first),
+            (rows.end, spellings.end, keywords.end, content.end),
+        )
+        self.waiting_words += spellings.end - words
+        if rows.end - before == count:
+            self.utterances += buffer.utterances
+        else:
+            self.utterances += [
+                buffer.utterances[row[0] - record] for row in rows.between(before, rows.end).tolist()
+            ]
+        return taken, english, looped
+
+    def add(self, record: int, utterance: Utterance, language: Language) -> None:
+        (buffer := LineBuffer(language)).add(utterance)
+        self.store(buffer, record, NEVER)
 
     def skip(self, utterance: Utterance) -> None:
         """Let an utterance's time pass, as neither talk nor a pause."""
-        self.pace.advance(utterance, 0)
-        self.pace.last_end = None if utterance.start is None or utterance.end is None else self.pace.latest
+        clock, (start, end) = self.clock, np.array([utterance.start, utterance.end], np.float64).tolist()
+        advance_clock(clock, self.length, start, end, 0)
+        clock["last_end"] = math.nan if math.isnan(start + end) else clock["latest"]
+        self.now = float(clock["now"])
 
     def take_back(self, count: int) -> None:
         """Drop those of the last turns that still wait. Their words no longer count, but their time does."""
-        for _ in range(min(count, len(self.waiting_rows))):
-            _, _, words, _, position, *_ = self.waiting_rows.pop()
-            del self.waiting_words[-int(words) * WORD.itemsize :]
-            if self.utterances.pop().start is None or not self._goes_by_time:
-                self.pace.position = self.pace.now = position
+        for row, utterance in reversed(self._rewind(max(self.rows.end - count, self.observed))):
+            if utterance.start is None or not self.length[1]:
+                self.clock["position"] = self.clock["now"] = self.now = float(row["position"])
 
-    def read_again(self, language: Language) -> None:
+    def read_again(self, language: Language, earlier: Language) -> None:
         """Read the waiting turns in another language. One in which it finds no word stays as it was."""
-        rows, earlier = self.waiting_rows, bytes(self.waiting_words)
-        self.waiting_rows, self.waiting_words = [], bytearray()
-        for (record, first, count, *rest), said in zip(
-            rows, self.utterances[len(self.rows.values) :], strict=True
-        ):
-            begin = int(first - self.words.end) * WORD.itemsize
-            packed = language.read(said.text)[0][: MAX_WORDS_PER_TURN * WORD.itemsize]
-            packed = packed or earlier[begin : begin + int(count) * WORD.itemsize]
-            self.waiting_rows.append((record, self.word_count, len(packed) // WORD.itemsize, *rest))
-            self.waiting_words += packed
+        clock, now = self.clocks.copy(), self.now
+        for row, utterance in self._rewind(self.observed):
+            end = self.rows.end
+            for each in (language, earlier):
+                if self.rows.end == end:
+                    self.add(int(row["record"]), utterance, each)
+            for name in ("position", "size", "pause"):
+                self.rows.between(end, self.rows.end)[name] = row[name]
+        self.clocks, self.now = clock, now
 
-    def flush(self) -> tuple[TurnRows, Words]:
-        """Move the waiting turns into the arrays, and return them and their words."""
-        rows = self.rows.extend(self.waiting_rows)
-        words = self.words.grow(len(self.waiting_words) // WORD.itemsize)
-        words.view(np.uint8).data[:] = self.waiting_words
-        self.waiting_rows.clear()
-        self.waiting_words.clear()
-        return rows, words
+    def between(self, begin: int, end: int) -> tuple[Rows, Spellings, dict[str, int]]:
+        """Of the turns from `begin` to `end`: their keywords, spellings, and speakers' words, most first.
 
-    def row(self, unit: int) -> np.void:
-        return cast(np.void, self.rows.values[unit - self.rows.first])
+        `begin` is one of the kept turns, or the start of the open segment. Folded turns have no spellings.
+        """
+        is_folded, begin = begin < self.rows.first, max(begin, self.rows.first)
+        speakers = dict(self.folded_speakers if is_folded else {})
+        totals = np.zeros((end - begin, 2), np.int64)
+        for turn, words in totals[: _words_by_speaker(self.rows.between(begin, end), totals)].tolist():
+            if name := self.utterances[begin - self.rows.first + turn].speaker:
+                speakers[name] = speakers.get(name, 0) + words
+        last = self._keywords_before(end)
+        first = max(self.keywords.first if is_folded else self._keywords_before(begin), last - _KEPT_KEYWORDS)
+        spellings = self.spellings.between(self.words_before(begin), self.words_before(end))
+        leading = sorted(speakers.items(), key=itemgetter(1), reverse=True)[:_KEPT_SPEAKERS]
+        return self.keywords.between(first, last), spellings, dict(leading)
 
-    def origin(self, unit: int) -> tuple[int, Utterance]:
-        """The index of the record that a turn came from, and that record."""
-        return int(self.row(unit)["record"]), self.utterances[unit - self.rows.first]
-
-    def stretch(self, begin: int, end: int) -> tuple[TurnRows, Words, list[Utterance]]:
-        """Those of the turns from `begin` to `end` that are still kept, waiting or not."""
-        rows, words = self.rows.values, self.words.values
-        if self.waiting_rows:
-            rows = np.concatenate([rows, np.array(self.waiting_rows, TURN)])
-            words = np.concatenate([words, unpack_words(bytes(self.waiting_words))])
-        part = slice(max(begin - self.rows.first, 0), end - self.rows.first)
-        skipped = rows["words"][: part.start].sum()
-        return rows[part], words[skipped : skipped + rows["words"][part].sum()], self.utterances[part]
-
-    def forget(self, before: int) -> None:
+    def fold(self, segment_start: int, before: int) -> None:
+        """Let go of the turns before `before`, but for what describes the open segment."""
+        keywords, _, self.folded_speakers = self.between(min(segment_start, before), before)
+        self.keywords.forget(self._keywords_before(before) - len(keywords))
+        self.spellings.forget(self.words_before(before))
         del self.utterances[: before - self.rows.first]
-        self.words.forget(int(self.row(before)["first_word"]))
         self.rows.forget(before)
+
+    def _keywords_before(self, unit: int) -> int:
+        return int(self.rows.at(unit)[7]) if unit < self.rows.end else self.keywords.end
+
+    def _rewind(self, unit: int) -> list[tuple[np.void, Utterance]]:
+        """Drop the waiting turns from `unit` on, and return them."""
+        rows, kept = self.rows.between(unit, self.rows.end).copy(), unit - self.rows.first
+        self.spellings.end, self.keywords.end = self.words_before(unit), self._keywords_before(unit)
+        self.rows.end, self.content.end = unit, self.content.end - int(rows["tokens"].sum())
+        self.waiting_words -= int(rows["words"].sum())
+        dropped, self.utterances = self.utterances[kept:], self.utterances[:kept]
+        return list(zip(rows, dropped, strict=True))
+
+
+@kernel
+def _store(
+    lines: Rows,
+    uses: Rows,
+    given: tuple[int, int, tuple[float, float]],
+    clocks: Rows,
+    loops: Ints,
+    buffers: tuple[Rows, Spellings, Rows, Rows],
+    firsts: tuple[int, int, int],
+    ends: tuple[int, int, int, int],
+) -> tuple[int, int, int, float, tuple[int, int, int, int]]:
+    (record, stop, length), (turns, spellings, keywords, content), clock = given, buffers, clocks[0]
+    (turn, word, keyword, token), taken, place, english, looped = ends, 0, 0, 0, 0
+    while taken < len(lines):
+        line, end = lines[taken], place
+        while uses[end]["spelling"] or uses[end]["flags"]:
+            end += 1
+        own, place = uses[place:end], end + 1
+        said = spellings[word - firsts[1] :]
+        said = said[: fill_spellings(own, said)]
+        if stop != NEVER:
+            looped = looped_lines(loops, said) if len(said) else 0
+            plain = english_words(own, line["is_ascii"] > 0) if stop == AT_DOUBTS else 0
+            if stop == ALWAYS or looped or plain < 0 or may_hold_loop(said):
+                break
+            english += plain
+        before = clock["now"]
+        pause = advance_clock(clock, length, line["start"], line["end"], line["length"])
+        if len(said):
+            row = turns[turn - firsts[0]]
+            row["record"], row["speaker"], row["ending"] = record + taken, line["speaker"], own[-1]["ending"]
+            row["position"], row["size"], row["pause"] = clock["position"], clock["now"] - before, pause
+            row["first_word"], row["words"], row["first_keyword"] = word, min(len(said), _MAX_WORDS), keyword
+            found, row["tokens"] = _pick_words(own, keywords[keyword - firsts[2] :], content[token:])
+            turn, word, keyword, token = turn + 1, word + row["words"], keyword + found, token + row["tokens"]
+        taken += 1
+    return taken, english, looped, clock["now"], (turn, word, keyword, token)
+
+
+@kernel
+def inspect_line(uses: Rows, is_ascii: bool) -> tuple[int, int, bool]:
+    """Its number of words, what `english_words` says of it, and whether it may hold a loop."""
+    spellings = np.empty(len(uses), np.uint32)
+    count = fill_spellings(uses, spellings)
+    return count, english_words(uses, is_ascii), may_hold_loop(spellings[:count])
+
+
+@jitable
+def fill_spellings(uses: Rows, spellings: Spellings) -> int:
+    count = 0
+    for place in range(len(uses)):
+        spellings[count] = uses[place]["spelling"]
+        count += uses[place]["spelling"] > 0
+    return count
+
+
+@jitable
+def _pick_words(uses: Rows, keywords: Rows, content: Rows) -> tuple[int, int]:
+    """Fill in a turn's possible keywords, with their context, and its content words. Returns how many."""
+    # `joint` is what would join the next word to the last keyword, and `previous` the last word's flags.
+    words = found = tokens = joint = previous = 0
+    for place in range(len(uses)):
+        use = uses[place]
+        words += use["spelling"] > 0
+        if words > _MAX_WORDS:
+            break
+        if use["flags"] & STARTS_CLAUSE or previous & ENDS_CLAUSE:
+            joint = previous = 0
+        if use["stem"]:
+            word, tokens = content[tokens], tokens + 1
+            word["stem"], word["spelling"], word["frequency"] = use["stem"], use["spelling"], use["frequency"]
+            word["can_be_keyword"], word["form"] = use["can_be_keyword"], use["form"]
+        if use["can_be_keyword"]:
+            keywords[found] = use
+            keywords[found]["joint"] = joint
+            keywords[found]["flags"] |= AFTER_DETERMINER if previous & DETERMINER else 0
+            found += 1
+        joint = ADJACENT if use["can_be_keyword"] else use["link"] * (joint == ADJACENT)
+        previous = use["flags"]
+    return found, tokens
+
+
+@kernel
+def _words_by_speaker(turns: Rows, totals: Ints) -> int:
+    """Fill in a row for each speaker: the first of their turns, and their words. Returns how many."""
+    table = np.empty((3, len(turns)), np.int64)
+    for turn in range(len(turns)):
+        table[0, turn] = turns[turn]["speaker"]
+    group(table[0], table[1], table[2])
+    count = 0
+    for turn in range(len(turns)):
+        if table[2, turn]:
+            totals[count, 0], table[0, turn], count = turn, count, count + 1
+        totals[table[0, table[1, turn]], 1] += turns[turn]["words"]
+    return count

@@ -1,11 +1,15 @@
 """Numbers the content words of one stream as a topic model's symbols, and keeps only so many."""
 
+from typing import TypeAlias
+
 import numpy as np
 
-from streamseg.arrays import Floats, Ints, Series, kernel
-from streamseg.inference.topics import TopicModel
-from streamseg.text.turns import TurnRows
-from streamseg.text.words import WORD, Words, form_of
+from streamseg.arrays import Floats, Ints, Rows, Series
+from streamseg.inference.gibbs import Symbols
+from streamseg.inference.topics import NEVER, TopicModel
+from streamseg.kernels import jitable, kernel
+from streamseg.text.hashing import Table, slot_of, table_size
+from streamseg.text.words import WORD, form_of
 
 MAX_STEMS = 24_000
 STEMS_AFTER_PRUNING = 18_000
@@ -13,74 +17,75 @@ STEMS_AFTER_PRUNING = 18_000
 PLAIN_PRIOR = 1.0
 
 
-class Vocabulary:
-    """Each topic starts from `language_weight` words of the language at large; with None, all words alike.
+# A vocabulary's size, table and words; its topics' counts, prior and latest tokens; and a new word's prior.
+Room: TypeAlias = tuple[int, Table, Rows, Floats, Floats, Ints, tuple[float, float]]
 
-    `newcomer_count` is added to the prior counts of words that were not inherited.
+
+class Vocabulary:
+    """A word's prior count in each topic is its frequency times `language_weight`, plus `base_count`.
+
+    `newcomer_count` is added to that for words that were not inherited.
     """
 
-    SAVED = ("words",)
-
     def __init__(
-        self, topics: TopicModel, language_weight: float | None, newcomer_count: float = 0.0
+        self, topics: TopicModel, language_weight: float, base_count: float, newcomer_count: float
     ) -> None:
-        self.topics, self._language_weight, self._newcomer_count = topics, language_weight, newcomer_count
+        self.topics, self._prior = topics, (language_weight, base_count + newcomer_count)
+        self._base_count = base_count
         # A word for each symbol, and the way back from its stem.
         self.words: Series[np.void] = Series(WORD)
-        self._symbols: dict[int, int] = {}
+        self.table = np.zeros(table_size(0), np.int32)
 
-    def after_restore(self) -> None:
-        self._symbols = {stem: symbol for symbol, stem in enumerate(self.words.values["stem"].tolist())}
-
-    def inherit(self, words: Words, counts: Floats) -> None:
-        self._add(words, 0.0)
-        self.after_restore()
+    def inherit(self, words: Rows, counts: Floats) -> None:
+        self.words.extend(words)
+        self.topics.add_symbols(self._prior[0] * words["frequency"] + self._base_count)
         self.topics.inherit(counts)
+        self.index()
 
-    def observe(self, turns: TurnRows, words: Words) -> None:
-        if self.words.end >= MAX_STEMS:
-            self.words.keep_only(self.topics.prune(STEMS_AFTER_PRUNING))
-            self.after_restore()
-        known = self._symbols
-        content, stems, ends = _content(turns, words)
-        symbols = [known.setdefault(stem, len(known)) for stem in stems.tolist()]
-        if len(known) > self.words.end:
-            places = dict(zip(symbols, content.tolist(), strict=True))
-            new = words.take([places[symbol] for symbol in range(self.words.end, len(known))])
-            self._add(new, self._newcomer_count)
-        self.topics.observe(symbols, ends)
+    def index(self, spare: int = 0) -> None:
+        """Make the table anew, with room for so many more words."""
+        self.table = np.zeros(table_size(self.words.end + spare), np.int32)
+        _fill_table(self.table, self.words.values)
 
-    def shares(self, stems: Ints) -> Floats:
-        """Each stem's share of this stream's content, as far as the topics have learned it."""
-        symbols = np.array([self._symbols.get(stem, -1) for stem in stems.tolist()], np.int64)
-        counts = np.zeros(len(stems))
-        counts[symbols >= 0] = self.topics.counts.values[symbols[symbols >= 0]].sum(axis=1)
-        return counts / float(self.topics.totals.sum() + 1)
+    def make_room(self, count: int) -> Room:
+        """For so many new words at most. The caller raises the `end` of the four series."""
+        topics, words = self.topics, self.words
+        if words.end >= MAX_STEMS:
+            words.keep_only(topics.prune(STEMS_AFTER_PRUNING))
+            self.index(count)
+        elif 2 * (words.end + count) > len(self.table):
+            self.index(count)
+        rows = words.reserve(count), topics.counts.reserve(count), topics.prior.reserve(count)
+        return words.end, self.table, *rows, topics.latest.reserve(count), self._prior
 
     def topic_words(self, limit: int) -> list[dict[str, float]]:
         """For each topic, its likeliest words that could be keywords, and their share of it."""
         words = self.words.values
         return self.topics.likeliest(limit, lambda symbol: form_of(words[symbol]), words["can_be_keyword"])
 
-    def _add(self, words: Words, extra: float) -> None:
-        self.words.extend(words)
-        weight = self._language_weight
-        self.topics.add_symbols(
-            np.full(len(words), PLAIN_PRIOR) if weight is None else weight * words["frequency"] + extra
-        )
+
+@jitable
+def number_words(content: Rows, room: Room, symbols: Symbols) -> int:
+    """Fill in each word's symbol, adding those that are new. Returns the vocabulary's size."""
+    known, table, words, counts, prior, latest, (language_weight, newcomer_count) = room
+    size, stems = known, words["stem"]
+    for place in range(len(symbols)):
+        slot = slot_of(content[place]["stem"], table, stems)
+        if not table[slot]:
+            table[slot] = size = size + 1
+        symbols[place] = symbol = table[slot] - 1
+        if symbol >= known:
+            words[symbol], latest[symbol] = content[place], -NEVER
+            prior[symbol] = np.float32(language_weight) * content[place]["frequency"] + np.float32(
+                newcomer_count
+            )
+            for topic in range(counts.shape[1]):
+                counts[symbol, topic] = 0.0
+    return size
 
 
 @kernel
-def _content(turns: TurnRows, words: Words) -> tuple[Ints, Ints, Ints]:
-    """The places and stems of the content words, and how many of them lie before each turn's end."""
-    places, stems = np.zeros(len(words), np.int64), np.zeros(len(words), np.int64)
-    ends = np.zeros(len(turns), np.int64)
-    begin = count = 0
-    for row in range(len(turns)):
-        for place in range(begin, begin + turns[row]["words"]):
-            if words[place]["stem"]:
-                places[count], stems[count] = place, words[place]["stem"]
-                count += 1
-        begin += turns[row]["words"]
-        ends[row] = count
-    return places[:count], stems[:count], ends
+def _fill_table(table: Table, words: Rows) -> None:
+    stems = words["stem"]
+    for symbol in range(len(words)):
+        table[slot_of(stems[symbol], table, stems)] = symbol + 1

@@ -3,15 +3,17 @@
 Joining cached rows costs no Python step for each word, which is what keeps text fast.
 """
 
+import re
+import struct
+from collections.abc import Iterator, Sequence
 from hashlib import blake2b
-from typing import TypeAlias
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
-_FORM_BYTES = 47
-
+_FORM_BYTES, _SAID_BYTES = 47, 44
+# What a vocabulary or a model keeps of a word.
 WORD = np.dtype(
     [
         ("stem", "<i8"),  # a hash; 0 unless the word carries content
@@ -21,35 +23,68 @@ WORD = np.dtype(
         ("form", f"S{_FORM_BYTES}"),
     ]
 )
-Words: TypeAlias = NDArray[np.void]
-_ROW_BYTES = WORD.itemsize
-_SPELLING_OFFSET, _KEYWORD_OFFSET = (WORD.fields[name][1] for name in ("spelling", "can_be_keyword"))  # type: ignore[index]
+# A word in its place in a text. Punctuation that stands alone is one too, with no form and a spelling of 0.
+USE = np.dtype(
+    [
+        *WORD.descr,
+        ("flags", "u1"),
+        ("ending", "u1"),  # of a sentence: QUESTION, STATEMENT or 0
+        ("link", "u1"),  # its place in JOINTS, if it is one of them
+        ("joint", "u1"),  # for a stored keyword, what stands between the last one and it; 0 parts them
+        ("said", f"S{_SAID_BYTES}"),  # its piece of the text, such as "Real-time"; empty for just its form
+    ]
+)
+Spellings = NDArray[np.uint32]
+_WORD, _CONTEXT = struct.Struct(f"<qIf?{_FORM_BYTES}s"), struct.Struct(f"<BBBx{_SAID_BYTES}s")
+
+STARTS_CLAUSE, ENDS_CLAUSE, SAME_PIECE, UNSPACED_SCRIPT = 1, 2, 4, 8
+DETERMINER, AFTER_DETERMINER, ENDS_IN_ED, ENDS_IN_LY = 16, 32, 64, 128
+QUESTION, STATEMENT = 1, 2
+ENDINGS = dict.fromkeys("?？؟", QUESTION) | dict.fromkeys(".!。！।", STATEMENT)
+# What may stand between two keywords of a phrase, as in "cost of moorings".
+JOINTS = ("", " ", " of ", " de ", " du ", " des ", " del ", " da ", " do ", " di ", " della ")
+ADJACENT = 1
+
+_PIECE = re.compile(r"""(?:(?!--)[^.,;:!?()[\]{}<>"“”«»„…—–/\\|*=+&#@~^`$%，。！？；：、（）「」『』।؟،])+""")
 
 
 def pack_word(form: str, stem: str = "", frequency: float = 0.0, can_be_keyword: bool = False) -> bytes:
     stem_hash = int.from_bytes(blake2b(stem.encode(), digest_size=7).digest()) + 1 if stem else 0
-    whole = len(form.encode()) <= _FORM_BYTES
-    return np.array(
-        (stem_hash, name_hash(form), frequency, can_be_keyword and whole, form.encode()), WORD
-    ).tobytes()
+    spelled = form.encode()
+    return _WORD.pack(
+        stem_hash, crc32(spelled), frequency, can_be_keyword and len(spelled) <= _FORM_BYTES, spelled
+    )
 
 
-def unpack_words(packed: bytes) -> Words:
-    return np.frombuffer(packed, WORD)
+def pack_context(flags: int, ending: int, link: int, said: str) -> bytes:
+    """The rest of a use, after its word."""
+    spelled = said.encode(errors="replace")
+    if len(spelled) > _SAID_BYTES:
+        return _CONTEXT.pack(flags & ~SAME_PIECE, ending, link, b"")
+    return _CONTEXT.pack(flags, ending, link, spelled)
 
 
-def content_flags(packed: bytes) -> bytes:
-    """A byte of each word's stem: 0 if it has no content, and for one in 256 of the others."""
-    return packed[::_ROW_BYTES]
+def pieces_of(chunk: str, forms: Sequence[str]) -> Iterator[tuple[str, int]]:
+    """For each word of a text with no space: its piece between punctuation, and the flags of its place.
 
-
-def count_keywords(packed: bytes) -> int:
-    return packed[_KEYWORD_OFFSET::_ROW_BYTES].count(1)
-
-
-def spelling_bytes(packed: bytes) -> bytes:
-    """A byte of each word's spelling."""
-    return packed[_SPELLING_OFFSET::_ROW_BYTES]
+    >>> [*pieces_of("(Real-time/node.js", ["real", "time", "node.js"])]
+    [('Real-time', 1), ('Real-time', 4), ('node.js', 1)]
+    """
+    spans, lowered = [piece.span() for piece in _PIECE.finditer(chunk)] or [(0, 0)], chunk.lower()
+    last, end, previous = 0, 0, -1
+    for number, form in enumerate(forms, 1):
+        # A form that its language has respelled is taken to begin where the last one ended.
+        found = lowered.find(form, end)
+        begin, end = (found, found + len(form)) if found >= 0 else (end, end)
+        while spans[last][1] <= begin and last + 1 < len(spans):
+            last += 1
+        first = last
+        while spans[last][1] < end and last + 1 < len(spans):
+            last += 1
+        flags = SAME_PIECE if first == previous else STARTS_CLAUSE * (spans[first][0] > 0)
+        flags |= ENDS_CLAUSE * (number == len(forms) and spans[last][1] < len(chunk))
+        yield chunk[spans[first][0] : spans[last][1]].strip("'’‘-_"), flags
+        previous = last
 
 
 def form_of(word: np.void) -> str:

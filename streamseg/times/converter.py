@@ -1,6 +1,6 @@
 """Brings a recording's times to seconds.
 
-Its first records wait until they show their unit. Later, one whose time may be wild waits for the next time.
+Its first records wait until they show their unit. Later, a possible outlier waits for the next time.
 """
 
 import math
@@ -16,9 +16,8 @@ from streamseg.errors import RecordError
 from streamseg.motion.channels import is_bad
 from streamseg.records import MAX_SECONDS, Frame, Utterance
 from streamseg.settings import Settings
-from streamseg.times import outliers as wild_times
-from streamseg.times import unit_inference as time_units
-from streamseg.times.outliers import FRAME_REACH, STEPS, Recent
+from streamseg.times import outliers, unit_inference
+from streamseg.times.outliers import FRAME_REACH, SPEECH_REACH, STEPS, Recent
 from streamseg.units import PER_SECOND, SHEET_DAYS
 
 _Record = TypeVar("_Record", bound=Utterance | Frame)
@@ -34,8 +33,6 @@ class Times:
     ([0.5, 0.52, 0.54], 'ms')
     """
 
-    SAVED = ("unit", "origin", "held", "untimed", "has_refused", "recent")
-
     def __init__(self) -> None:
         self.unit: str | None = None
         # In that unit. A spreadsheet's dates count from the first.
@@ -47,42 +44,46 @@ class Times:
         self.has_refused = False
         self.recent: Recent | None = None
 
-    def after_restore(self) -> None:
-        self.held = [(Frame if "values" in fields else Utterance)(**fields) for fields in self.held]
-
     def pass_on(self, record: _Record) -> _Record | None:
         """The record in seconds, or None if it has to go through `take`."""
         if self.held:
             return None
         recent = self.recent
-        # The usual record, with `is_near` written out, since a call costs more than it does.
-        if recent and self.unit == "s":
-            last, until, reach = recent
-            if isinstance(record, Frame):
+        # The usual records come first, with `is_near` and `after` written out, since calls cost more.
+        if isinstance(record, Utterance):
+            start, end = record.start, record.end
+            if start is None and end is None:
+                if self.unit is None:
+                    self.untimed += record.text.count(" ") + 1
+                return record
+            if recent and self.unit == "s" and start is not None:
+                last, until, reach = recent
                 if (
-                    (time := record.time) is not None
-                    and last - reach <= time <= last + reach < MAX_SECONDS
-                    and time > -MAX_SECONDS
+                    last - reach <= start <= until + reach
+                    and -MAX_SECONDS < start < MAX_SECONDS - SPEECH_REACH
                 ):
-                    reach = STEPS * abs(time - last)
+                    reach = STEPS * (start - last if start > last else last - start)
+                    if end is not None and start <= end < start + SPEECH_REACH:
+                        self.recent = start, end, reach if reach > SPEECH_REACH else SPEECH_REACH
+                        return record
+                    if end is None:
+                        self.recent = outliers.after_utterance(last, start, record)
+                        return record
+        elif isinstance(record, Frame):
+            if (time := record.time) is None:
+                return record
+            if recent and self.unit == "s":
+                last, _, reach = recent
+                if last - reach <= time <= last + reach < MAX_SECONDS and time > -MAX_SECONDS:
+                    reach = STEPS * (time - last if time > last else last - time)
                     self.recent = time, time, reach if reach > FRAME_REACH else FRAME_REACH
                     return record
-            elif (
-                (time := record.start) is not None
-                and last - reach <= time <= until + reach
-                and abs(time) < MAX_SECONDS > abs(record.end or 0.0)
-            ):
-                self.recent = wild_times.after_utterance(last, time, record)
-                return record
         if self.unit is None:
-            if _stamps(record):
-                return None
-            self.untimed += len(record.text.split()) if isinstance(record, Utterance) else 0
-            return record
-        record = self._converted(record)
-        if not wild_times.is_near(recent, wild_times.time_of(record)):
             return None
-        self.recent = wild_times.after(recent, record)
+        record = self._converted(record)
+        if not outliers.is_near(recent, outliers.time_of(record)):
+            return None
+        self.recent = outliers.after(recent, record)
         return record
 
     def take(self, records: Sequence[_Record], settings: Settings) -> list[_Record]:
@@ -90,7 +91,7 @@ class Times:
 
         Times that cannot be made out are refused only once, so that a live stream goes on as best it can.
         """
-        ready, before = [], vars(self).copy()
+        ready, before = [], (self.unit, self.origin, self.held, self.untimed, self.recent)
         try:
             for record in records:
                 if passed := self.pass_on(record):
@@ -98,10 +99,10 @@ class Times:
                     continue
                 self.held = [*self.held, _detached(self._converted(record) if self.unit else record)]
                 # Events may be due by now, and must not wait for a record that is the only one with a time.
-                self._find_unit(settings, self.untimed > time_units.UNEVENTFUL * settings.length.words)
+                self._find_unit(settings, self.untimed > unit_inference.UNEVENTFUL * settings.length.words)
                 ready += self._release(is_all=False)
         except ValueError:
-            vars(self).update(before, has_refused=self.has_refused)
+            self.unit, self.origin, self.held, self.untimed, self.recent = before
             raise
         return ready
 
@@ -117,7 +118,7 @@ class Times:
                 if not is_scaled:
                     seconds[row:], is_scaled = self._in_seconds(stamps[row:]), True
                 if self.recent:
-                    count, last, reach = wild_times.count_near(seconds[row:], self.recent[0], self.recent[2])
+                    count, last, reach = outliers.count_near(seconds[row:], self.recent[0], self.recent[2])
                     row, self.recent = row + count, (last, last, reach)
                 else:
                     row += int(np.append(~np.isnan(seconds[row:]), True).argmax())
@@ -149,7 +150,7 @@ class Times:
     def _find_unit(self, settings: Settings, is_all: bool) -> None:
         if self.unit or not self.held:
             return
-        infer = time_units.of_frames if isinstance(self.held[0], Frame) else time_units.of_utterances
+        infer = unit_inference.of_frames if isinstance(self.held[0], Frame) else unit_inference.of_utterances
         if not (found := infer(self.held, settings, is_all)):
             return
         if found.error and not (is_all or self.has_refused):
@@ -158,17 +159,17 @@ class Times:
         stamps, (earliest, latest) = chain.from_iterable(map(_stamps, self.held)), SHEET_DAYS
         dates = (stamp for stamp in stamps if earliest < stamp < latest)
         self.unit, self.origin = found.unit, next(dates, 0.0) if found.unit == "d" else 0.0
-        self.held = wild_times.with_first_judged([self._converted(each, is_taken=True) for each in self.held])
+        self.held = outliers.with_first_judged([self._converted(each, is_taken=True) for each in self.held])
 
     def _release(self, is_all: bool) -> list[Any]:
         ready: list[Any] = []
         for place, record in enumerate(self.held if self.unit else ()):
-            is_doubted = not wild_times.is_near(self.recent, wild_times.time_of(record))
+            is_doubted = not outliers.is_near(self.recent, outliers.time_of(record))
             if self.recent and is_doubted:
-                record = wild_times.judged(self.recent, self.held[place:], is_all)
+                record = outliers.judged(self.recent, self.held[place:], is_all)
             if record is None:
                 break
-            self.recent = wild_times.after(self.recent, record)
+            self.recent = outliers.after(self.recent, record)
             ready.append(record)
         self.held = self.held[len(ready) :]
         return ready

@@ -1,15 +1,16 @@
-"""Tells one wild time from a pause or a restart, by the time that follows it. All times are seconds."""
+"""Tells an outlier among times from a pause or a restart, by the time that follows it. Times are seconds."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-from streamseg.arrays import Floats, kernel
+from streamseg.arrays import Floats
+from streamseg.kernels import kernel
 from streamseg.records import Frame, Utterance
 
 # A time is in doubt if it lies further from the last than this, and than so many times the step before.
-FRAME_REACH, _SPEECH_REACH, STEPS = 1.0, 60.0, 10.0
-# It is wild if the next time lies this many times nearer to the last.
+FRAME_REACH, SPEECH_REACH, STEPS = 1.0, 60.0, 10.0
+# It is an outlier if the next time lies this many times nearer to the last.
 _NEARER = 3
 # A recording's first and last have a neighbour on one side only. They may lie this many reaches out.
 _OUTERMOST = 60
@@ -37,9 +38,9 @@ def after(recent: Recent | None, record: Utterance | Frame) -> Recent | None:
 
 def after_utterance(last: float, start: float, utterance: Utterance) -> Recent:
     spoken, reach = len(utterance.text) / _CHARACTERS_PER_SECOND, STEPS * abs(start - last)
-    if utterance.end is not None and 0 <= utterance.end - start < _SPEECH_REACH + 4 * spoken:
+    if utterance.end is not None and 0 <= utterance.end - start < SPEECH_REACH + 4 * spoken:
         spoken = utterance.end - start
-    return start, start + spoken, reach if reach > _SPEECH_REACH else _SPEECH_REACH
+    return start, start + spoken, reach if reach > SPEECH_REACH else SPEECH_REACH
 
 
 def is_near(recent: Recent | None, time: float | None, reaches: int = 1) -> bool:
@@ -63,7 +64,7 @@ def judged(recent: Recent, held: Sequence[Any], is_all: bool) -> Any:
 
 
 def with_first_judged(opening: list[Any]) -> list[Any]:
-    """A recording's first time is wild if the next two agree with each other, and not with it."""
+    """A recording's first time is an outlier if the next two agree with each other, and not with it."""
     timed = [(place, time) for place, time in enumerate(map(time_of, opening)) if time is not None]
     if len(timed) < 3:
         return opening

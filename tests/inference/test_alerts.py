@@ -1,9 +1,12 @@
-"""The alert rule, on smoothed probabilities written by hand. Units are a hundredth of L apart."""
+"""The alert rule, on made-up posteriors. Units are a hundredth of L apart."""
+
+import math
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
 
-from streamseg.inference.alerts import AlertRule, Alerts, _neighbourhoods
+from streamseg.inference.alerts import AlertRule, Alerts, _score_places
 
 RULE = AlertRule(
     radius=0.055,
@@ -21,12 +24,13 @@ RULE = AlertRule(
 
 def story(*reviews, final=False):
     """Each review is how many units have been read, and the probabilities that are not zero."""
-    alerts, told = Alerts(RULE), []
+    alerts, told = Alerts(), []
     for number, (units, peaks) in enumerate(reviews, 1):
         probabilities = np.array([peaks.get(unit, 0.0) for unit in range(units)])
         last = final and number == len(reviews)
-        decisions = alerts.review(0, np.arange(units) / 100, probabilities, units / 100, last)
-        told += [(units, kind, boundary.id, boundary.unit) for kind, boundary, _ in decisions]
+        now = units / 100
+        decisions, _ = alerts.review(RULE, (0, np.arange(units) / 100, probabilities), now, now, last, True)
+        told += [(units, each.type, each.id, each.unit) for each in decisions]
     return told
 
 
@@ -96,6 +100,102 @@ def test_neighbourhoods_are_plain_sums():
     random = np.random.default_rng(0)
     positions, probabilities = np.sort(random.random(60)).round(2), random.random(60) / 4
     expected = [min(probabilities[abs(positions - position) <= 0.055].sum(), 1) for position in positions]
-    nearby, merit = _neighbourhoods(positions, probabilities, 0.055)
+    _, nearby, merit = places = np.empty((3, 60))
+    _score_places(positions, probabilities, 0.055, places)
     assert nearby == pytest.approx(expected)
     assert merit == pytest.approx(probabilities * expected)
+
+
+@dataclass
+class Boundary:
+    id: int
+    first_unit: int
+    unit: int
+    probability: float
+
+
+class SlowAlerts:
+    """The rule with lists and searches over all units."""
+
+    def __init__(self, rule, positions):
+        self.rule, self.positions, self.open = rule, positions, []
+        self.alerted, self.last_confirmed, self.last_review = 0, 0.0, 0.0
+
+    def best(self, low, high, at_least=0.0):
+        fit = (low <= self.positions) & (self.positions <= high) & (self.nearby >= at_least)
+        return max(np.flatnonzero(fit), key=self.merit.item, default=None)
+
+    def room(self, before, after):
+        low = self.positions[before[-1].unit] if before else self.last_confirmed
+        return low + self.rule.gap, self.positions[after[0].unit] - self.rule.gap if after else math.inf
+
+    def peak(self, low, high):
+        rule, at = self.rule, self.positions
+        for age, threshold in ((rule.oldest, rule.threshold), (rule.settle_age, rule.late_threshold)):
+            unit = self.best(max(low, self.last_review - age), high, threshold)
+            if unit is not None and unit == self.best(at[unit] - rule.radius, at[unit] + rule.radius):
+                return unit
+        return None
+
+    def decide(self, type, boundary):
+        following = next((each.unit for each in self.open if each.unit > boundary.unit), -1)
+        if type in ("retract", "confirm"):
+            self.open.remove(boundary)
+        return type, boundary.unit, boundary.id, pytest.approx(boundary.probability), following
+
+    def review(self, posterior, now, due, final, may_alert):
+        rule, at, open = self.rule, self.positions, self.open
+        seen = at[: len(posterior)]
+        self.nearby, self.merit = np.full((2, len(at)), -1.0)
+        self.nearby[: len(seen)] = ((abs(seen[:, None] - seen) <= rule.radius) @ posterior).clip(max=1)
+        self.merit[: len(seen)] = self.nearby[: len(seen)] * posterior
+
+        for place, boundary in reversed([*enumerate(open)]):
+            (low, high), origin = self.room(open[:place], open[place + 1 :]), at[boundary.first_unit]
+            unit = self.best(
+                max(low, origin - rule.reach), min(high, origin + rule.reach), rule.retract_below
+            )
+            moves = unit is not None and self.merit[unit] > rule.move_ratio * self.merit[boundary.unit]
+            boundary.unit = unit if moves else boundary.unit
+            boundary.probability = self.nearby[boundary.unit]
+            if moves or boundary.probability < rule.retract_below:
+                yield self.decide("move" if moves else "retract", boundary)
+        while final and open and now - at[open[-1].unit] < rule.last_gap:
+            yield self.decide("retract", open[-1])
+
+        earliest, latest = min(now, due) - rule.max_delay, now - (rule.last_gap if final else rule.youngest)
+        while may_alert:
+            rooms = (self.room(open[:place], open[place:]) for place in range(len(open) + 1))
+            peaks = (self.peak(max(low, earliest), min(high, latest)) for low, high in rooms)
+            if (unit := next(filter(None, peaks), None)) is None:
+                break
+            open.append(boundary := Boundary(self.alerted, unit, unit, self.nearby[unit]))
+            open.sort(key=lambda each: each.unit)
+            self.alerted += 1
+            yield self.decide("alert", boundary)
+
+        while open and (final or now - at[open[0].first_unit] >= rule.settle_age):
+            self.last_confirmed = at[open[0].unit]
+            yield self.decide("confirm", open[0])
+        low = max(self.room(open, [])[0], now - rule.oldest)
+        self.is_near = self.best(low, now, rule.watch_from) is not None
+        recent = self.best(self.last_review - rule.oldest, now)
+        self.recent_probability, self.last_review = 0.0 if recent is None else self.nearby[recent], now
+
+
+@pytest.mark.parametrize("rule", [RULE, AlertRule(), AlertRule().under(3.0, 0.2)])
+def test_reviews_of_a_shifting_posterior_equal_the_slow_rule(rule):
+    random, types = np.random.default_rng(0), set()
+    for _ in range(5):
+        positions, posterior = random.uniform(0, 0.04, 301).cumsum(), np.zeros(300)
+        alerts, slow = Alerts(), SlowAlerts(rule, positions)
+        for units in range(5, 301, 5):
+            posterior = np.where(random.random(300) < 0.2, random.uniform(0.3, 1, 300) ** 12, posterior)
+            now = positions[units]
+            occasion = now, now - random.uniform(0, 0.1), units == 300, random.random() < 0.9
+            decisions, is_near = alerts.review(rule, (0, positions, posterior[:units]), *occasion)
+            assert decisions == [*slow.review(posterior[:units], *occasion)]
+            assert is_near == slow.is_near
+            assert alerts.recent_probability == pytest.approx(slow.recent_probability)
+            types |= {each.type for each in decisions}
+    assert types == {"alert", "move", "retract", "confirm"}

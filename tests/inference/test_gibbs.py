@@ -12,11 +12,11 @@ from streamseg.inference.gibbs import (
     Hyperparameters,
     TopicCounts,
     add_counts,
-    faded_counts,
+    count_repeats,
     sweep_labels,
     sweep_switches,
 )
-from streamseg.inference.topics import TopicModel
+from streamseg.inference.topics import NEVER, TopicModel
 
 ALPHA, MEMORY = 0.6, 3.0
 PRIOR = np.array([0.5, 0.9])
@@ -34,6 +34,10 @@ def window(repetition, prior_mass):
     return topics
 
 
+def label_all(topics, random):
+    topics.relabel(np.array([0, len(SYMBOLS)]), random.random(len(SYMBOLS)), topics.hyper)
+
+
 def joint(labels, starts, repetition, prior_mass):
     edges = [OFFSETS[unit] for unit in [*starts, 3]]
     segments = (
@@ -46,10 +50,11 @@ def joint(labels, starts, repetition, prior_mass):
 
 def chain(topics, switches):
     random, draws = np.random.default_rng(0), Counter()
-    topics.label(0, 0, 3, random)
+    hyper = topics.hyper
+    label_all(topics, random)
     for _ in range(DRAWS):
-        topics.sweep(switches, ODDS, random)
-        draws[tuple(topics.labels.values), (0, *np.flatnonzero(switches))] += 1
+        topics.sweep(switches, ODDS, hyper, random)
+        draws[tuple(topics.labels.values.tolist()), (0, *switches.nonzero()[0].tolist())] += 1
     return draws
 
 
@@ -105,20 +110,22 @@ def test_switch_sweep_given_the_labels():
         sweep_switches(
             switches, odds, np.array(labels, np.int8), np.array(offsets), 3, ALPHA, random.random(6)
         )
-        draws[0, *np.flatnonzero(switches)] += 1
+        draws[0, *switches.nonzero()[0].tolist()] += 1
     assert naive.distance(naive.posterior(6, lambda starts: odds[starts].prod(), likelihood), draws) < 0.02
 
 
-def faded_counts_of(symbols, first, begin, memory):
+def repeat_counts(symbols, first, begin, memory):
     topics = TopicModel(1, ALPHA, 1.0, memory, None)
     topics.add_symbols(np.ones(max(symbols) + 1))
     topics.observe(symbols, np.array([len(symbols)]))
-    return faded_counts(topics.gaps.values, first, begin, len(symbols), memory)
+    counts = np.empty(len(symbols) - begin)
+    count_repeats(topics.gaps.values, first, begin, memory, counts)
+    return counts
 
 
 @pytest.mark.parametrize("memory", [MEMORY, math.inf])
 @pytest.mark.parametrize(("first", "begin"), [(0, 0), (7, 7), (7, 30)])
-def test_faded_counts_are_sums_over_earlier_uses(first, begin, memory):
+def test_repeat_counts_are_sums_over_earlier_uses(first, begin, memory):
     symbols = np.random.default_rng(0).integers(5, size=60).tolist()
     expected = [
         sum(
@@ -128,14 +135,39 @@ def test_faded_counts_are_sums_over_earlier_uses(first, begin, memory):
         )
         for token in range(begin, 60)
     ]
-    assert faded_counts_of(symbols, first, begin, memory) == pytest.approx(expected)
+    assert repeat_counts(symbols, first, begin, memory) == pytest.approx(expected)
 
 
-def test_fading_halves_the_frozen_counts_and_spares_the_window():
+def test_gaps_lead_back_to_the_last_use_across_units():
+    symbols = np.random.default_rng(0).integers(9, size=40).tolist()
+    topics = TopicModel(2, ALPHA, 1.0, MEMORY, None)
+    topics.add_symbols(np.ones(9))
+    for begin, end in pairwise([0, 1, 17, 17, 40]):
+        topics.observe(symbols[begin:end], [end - begin])
+    assert topics.gaps.values.tolist() == [
+        min((token - use for use in range(token) if symbols[use] == symbol), default=NEVER)
+        for token, symbol in enumerate(symbols)
+    ]
+    assert topics.labels.values.tolist() == [naive.REPEAT] * 40
+
+
+@pytest.mark.parametrize(("begin", "end"), [(0, 8), (2, 5), (4, 4), (0, 1), (7, 8)])
+def test_mixture_is_the_smoothed_share_of_the_labels_still_in_the_window(begin, end):
+    labels = np.random.default_rng(0).integers(-1, 3, size=(8, 5))
+    topics = TopicModel(3, ALPHA, 1.0, MEMORY, None)
+    topics.add_symbols([1.0])
+    topics.observe([0] * 40, range(5, 45, 5))
+    topics.labels.values[:] = labels.ravel()
+    topics.forget(2)
+    weights = np.array([(labels[max(begin, 2) : end] == topic).sum() + ALPHA for topic in range(3)])
+    assert topics.mixture(begin, end) == pytest.approx((weights / weights.sum()).round(3))
+
+
+def test_decay_halves_the_frozen_counts_and_spares_the_window():
     topics = window(0.0, None)
-    topics.label(0, 0, 3, np.random.default_rng(0))
+    label_all(topics, np.random.default_rng(0))
     in_window = topics.counts.values - FROZEN
-    topics.fade()
+    topics.decay()
     assert in_window.sum() == 5
     assert topics.counts.values == pytest.approx(FROZEN / 2 + in_window)
     assert topics.totals == pytest.approx(topics.counts.values.sum(axis=0))

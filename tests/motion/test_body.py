@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from moves import RATE, alerts, routine, segment, swing
-from streamseg import Frame, Model, Segmenter, Settings, StateError, fit, model, state
+from streamseg import Frame, Model, Segmenter, Settings, StateError, fit, model, packing
 from streamseg.motion.body import Body
 from streamseg_connectors.intake.intake import Intake
 from talk import indices, run
@@ -230,9 +230,9 @@ def test_the_notice_says_what_was_chosen(values, are_markers, count):
 
 
 def forged(known, **changes):
-    with state.unpacked(known.to_bytes(), model._FORM) as fields:
+    with packing.unpacked(known.to_bytes(), model._FORM) as fields:
         fields.pop("layout")
-    return Model.from_bytes(state.pack(fields | changes, form=model._FORM))
+    return Model.from_bytes(packing.pack(fields | changes, form=model._FORM))
 
 
 def test_a_model_of_format_2_keeps_the_features_that_it_was_made_with():

@@ -1,5 +1,6 @@
 """Motion's kernels against slow, obvious versions, and its evidence in the filter against enumeration."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -7,17 +8,18 @@ import pytest
 
 import naive
 from streamseg import Settings
-from streamseg.inference.hazard import SwitchPrior
-from streamseg.inference.smc import Tracker
+from streamseg.inference.smc import Sampler
 from streamseg.inference.topics import TopicModel
 from streamseg.motion import activity, codebook
-from streamseg.motion.blocks import BLOCK, TICKS, Blocks
-from streamseg.motion.channels import Frames
+from streamseg.motion.blocks import BLOCK, TICKS
+from streamseg.motion.channels import Channels, Frames
+from streamseg.motion.cleaning import CHANNEL, clean_frame
 from streamseg.motion.clock import Clock
 from streamseg.motion.codebook import Codebook
 from streamseg.motion.measures import HISTORY, LEVEL, SHAKE, SPEED, Measures
-from streamseg.motion.moments import Breadth, MomentEvidence
-from streamseg.motion.recurrence import RecurrenceEvidence
+from streamseg.motion.moments import Breadth
+from streamseg.motion.recurrence import Recurrence
+from streamseg.motion.stream import MotionStream
 from streamseg.motion.tempo import Tempo
 from streamseg.tuning import DEFAULT_TUNING
 
@@ -35,6 +37,10 @@ def lots(ticks, blocks=5):
     return np.split(ticks, range(blocks * TICKS, len(ticks), blocks * TICKS))
 
 
+def new_stream(width, tuning=TUNING, **settings):
+    return MotionStream(Settings(**settings), tuning, Channels.of([0.0] * width, ()))
+
+
 def no_topics():
     return TopicModel(1, 0.1, 0.0, 100.0, 1.0)
 
@@ -42,11 +48,12 @@ def no_topics():
 @pytest.mark.parametrize("frames_per_length", [30, 333, 5000])
 def test_a_tick_is_the_mean_of_the_line_through_the_frames(frames_per_length):
     random = np.random.default_rng(0)
-    positions = np.cumsum([0, *random.uniform(0.5, 1.5, frames_per_length // 4)]) / frames_per_length
-    values = random.normal(size=(len(positions), 2))
-    places = np.column_stack([positions, np.full(len(positions), 1 / frames_per_length)])
-    blocks = Blocks(2)
-    blocks.take(Frames(values, positions), places, 0, 0, due=np.inf)
+    times = np.cumsum([0, *random.uniform(0.5, 1.5, frames_per_length // 4)]) / frames_per_length
+    values = random.normal(size=(len(times), 2))
+    stream = new_stream(2, segment_length="1s", rate=frames_per_length)
+    positions, blocks = stream.clock.place(times.copy())[:, 0], stream.blocks
+    stream.clock = Clock(1.0, frames_per_length)
+    assert stream.add(Frames(values.copy(), times), 0, 0, due=np.inf) == (len(times), False)
     ticks, starts = blocks.flush()
 
     fine = (np.arange(len(ticks) * 2000) + 0.5) * BLOCK / TICKS / 2000
@@ -139,16 +146,17 @@ def test_filter_over_moments_and_recurrence_matches_enumeration(width):
     units, ticks = 9, walk(9, width)
     ticks[4 * TICKS :] += 2
     ticks[3 * TICKS : 5 * TICKS, 0] = np.nan
-    measures, topics = Measures(width, TUNING.floors), no_topics()
-    tempo, recurrence = Tempo(width), RecurrenceEvidence(TUNING.likeness)
-    moments = MomentEvidence(measures, tempo, EXPECTATIONS, Breadth(0.3, 20.0, 0.4), 7.0)
-    measured = measures.observe(ticks, np.zeros(width))
-    recurrence.observe(measured, tempo.observe(measured))
-    topics.observe([], np.zeros(units, np.int64))
-    tracker = Tracker(Settings(sweeps=0), [moments, recurrence], topics, SwitchPrior(9.0, 40.0, patience=3))
-    positions = np.arange(units) * BLOCK
+    tuning = replace(
+        TUNING, breadth=Breadth(0.3, 20.0, 0.4), memory=7.0, corner=TUNING.corner._replace(weight=0.0)
+    )
+    stream = new_stream(width, tuning)
+    stream.measure(ticks)
+    measures, tempo, recurrence = stream.measures, stream.tempo, stream.recurrence
+    stream.topics.observe([], np.zeros(units, np.int64))
+    sampler = Sampler(stream.topics, stream.statistics, particles=20, radius=1.0, seed=0)
+    model, positions = ((40.0, 3), *stream.segment_model(has_labels=False)[1:]), np.arange(units) * BLOCK
     for begin, end in pairwise([0, 1, 4, units]):
-        tracker.advance(positions[begin:end], np.full(end - begin, BLOCK), np.zeros(end - begin))
+        sampler.advance(np.array([[position, BLOCK, 0.0] for position in positions[begin:end]]), 9.0, model)
 
     scores = {}
     for block in range(units):
@@ -160,30 +168,30 @@ def test_filter_over_moments_and_recurrence_matches_enumeration(width):
             scores[start, block] = floored.sum() + float(recurrence.scores.values[block, block - start])
     posterior = naive.posterior(
         units,
-        lambda starts: naive.segmentation_prior(starts, tracker.odds.values, positions, 40.0, patience=3),
+        lambda starts: naive.segmentation_prior(starts, sampler.odds.values, positions, 40.0, 3),
         lambda begin, end: np.exp(sum(scores[begin, block] for block in range(begin, end))),
     )
     exact = [
         sum(chance for starts, chance in posterior.items() if unit in starts) for unit in range(1, units)
     ]
     assert 0.05 < sum(exact) < units - 2
-    assert tracker.smoothed()[1][1:] == pytest.approx(exact, abs=1e-5)
+    assert sampler.smooth()[2][1:] == pytest.approx(exact, abs=1e-5)
 
 
 def test_recurrence_scores():
-    blocks, likeness = HISTORY + 30, TUNING.likeness
-    ticks, measures, recurrence = walk(blocks, 2), Measures(2, TUNING.floors), RecurrenceEvidence(likeness)
+    blocks, similarity = HISTORY + 30, TUNING.similarity
+    ticks, measures, recurrence = walk(blocks, 2), Measures(2, TUNING.floors), Recurrence(similarity)
     gains, tempo = [], Tempo(2)
     for lot in lots(ticks):
         measured = measures.observe(lot, np.zeros(2))
         recurrence.observe(measured, tempo.observe(measured))
         gains += list(measured.gains[:, LEVEL])
-    paces = np.prod(tempo.values.values ** [-likeness.jitter_power, likeness.tempo_power], axis=1)
+    paces = np.prod(tempo.values.values ** [-similarity.jitter_power, similarity.tempo_power], axis=1)
 
     expected = np.zeros((blocks, HISTORY + 1))
     stretches = [
-        (likeness.short_weight, likeness.short_power, 0.0),
-        (likeness.long_weight, likeness.long_power, 0.65),
+        (similarity.short_weight, similarity.short_power, 0.0),
+        (similarity.long_weight, similarity.long_power, 0.65),
     ]
     for longer, (weight, power, kept) in enumerate(stretches):
         faded, usual, times = {}, 0.0, 0
@@ -197,18 +205,18 @@ def test_recurrence_scores():
             ]
             if len(nearest) < 2:
                 continue
-            kernels = (nearest + likeness.least_distance + likeness.misalignment * distances[0]) ** -power
-            times, level = min(times + 1, likeness.memory), np.log(kernels.mean())
+            kernels = (nearest + similarity.least_distance + similarity.misalignment * distances[0]) ** -power
+            times, level = min(times + 1, similarity.memory), np.log(kernels.mean())
             usual = min(usual + (level - usual) / times, level + 6)
-            background = kernels.mean() + likeness.novelty * np.exp(usual)
+            background = kernels.mean() + similarity.novelty * np.exp(usual)
             for age in range(HISTORY + 1):
                 held = kernels[: max(age - 1 - 2 * longer, 0)]
-                chance = (held.sum() + likeness.concentration * background) / (
-                    len(held) + likeness.concentration
+                chance = (held.sum() + similarity.concentration * background) / (
+                    len(held) + similarity.concentration
                 )
                 counts = np.array([min(age, 2 + 2 * longer), 2 + 2 * longer])
-                near = (likeness.concentration + counts * kernels.mean() / background) / (
-                    likeness.concentration + counts
+                near = (similarity.concentration + counts * kernels.mean() / background) / (
+                    similarity.concentration + counts
                 )
                 chance *= near[0] / near[1]
                 expected[block, age] += weight * paces[block] * np.log(chance / background)
@@ -239,11 +247,15 @@ def test_codes_are_the_nearest_centres_and_the_longest_unused_makes_way():
     assert book.bigrams.values[book.topics.symbols.values].tolist() == list(map(list, pairwise([0, *names])))
 
 
-def test_totals_and_likeness():
+def test_totals_and_similarity():
     ticks, measures = walk(30, 40), Measures(40, TUNING.floors)
     ticks[: 10 * TICKS, 0] = np.nan
     measures.observe(ticks, np.zeros(40))
-    one, other = (activity.moments(activity.totals(measures, *span)) for span in [(0, 10), (10, 30)])
+    owners = np.zeros((40, 2), np.int64)
+    one, other = (
+        activity.describe(activity.totals(measures, *span), measures.scales, owners, 1)[0]
+        for span in [(0, 10), (10, 30)]
+    )
     assert other[1, LEVEL] == pytest.approx(ticks[10 * TICKS :].var(axis=0), rel=1e-4)
     assert other[0, SPEED] == pytest.approx(measures.values.values[10:, SPEED].mean(axis=0))
 
@@ -251,5 +263,43 @@ def test_totals_and_likeness():
     distances = (one[0] - other[0]) ** 2 / (first + second) / 4 + np.log(
         (first + second) / 2 / np.sqrt(first * second)
     ) / 2
-    found = activity.likeness(one, np.array([one, other]), measures.scales)
+    activity.similarity(one, np.array([one, other]), measures.scales, found := np.empty(2))
     assert found == pytest.approx([1, np.exp(-np.sqrt(np.nanmean(distances**2)))])
+
+
+def faulty_sensors(seed):
+    """Frame x channel: a quaternion, an angle, a marker, a coarse reading and a wave, with their faults."""
+    random, time = np.random.default_rng(seed), np.arange(300)[:, None] / 20
+    turn = np.sin(time / 3 + random.uniform(0, 6, 4))
+    turn /= np.linalg.norm(turn, axis=1, keepdims=True)
+    marker = 500 + 20 * np.sin(time + random.uniform(0, 6, 3))
+    clean = np.hstack(
+        [turn, (60 * time + 180) % 360 - 180, marker, np.round(2 * np.sin(time)), np.sin(3 * time)]
+    )
+    values = clean.copy()
+    values[50:70, :4] *= -1
+    values[90:100, 5:8], values[120, 9], values[140:150, 9] = 0.0, 1e4, values[139, 9]
+    for begin in random.integers(160, 300, 12):
+        first, count = random.integers(10), random.choice([1, 3, 10])
+        fault = random.choice([np.nan, np.inf, 0.0, 1e6, 1e30, values[begin, first]])
+        values[begin : begin + random.choice([1, 2, 8]), first : first + count] = fault
+    return clean, values
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_compiled_cleaning_agrees_with_the_uncompiled(seed):
+    clean, values = faulty_sensors(seed)
+    expected, channels = values.copy(), np.zeros(10, CHANNEL)
+    with np.errstate(invalid="ignore"):
+        for frame in expected:
+            clean_frame(frame, channels)
+    stream = new_stream(10, segment_length="1h")
+    stream.add(Frames(values, np.arange(300) / 20), 0, 0, due=np.inf)
+    np.testing.assert_allclose(values, expected, rtol=1e-12)
+    np.testing.assert_allclose(stream.cleaning.tolist(), channels.tolist(), rtol=1e-12)
+
+    assert values[50:70, :4] == pytest.approx(clean[50:70, :4])
+    assert abs(np.diff(values[:160, 4])).max() == pytest.approx(3)
+    assert np.isnan(values[92:100, 5:8]).all()
+    assert values[120, 9] == values[119, 9]
+    assert np.isnan(values[143:150, 9]).all()

@@ -73,7 +73,7 @@ def test_deterministic_whatever_the_batching_questions_or_saves(records, chosen,
     single, expected = Segmenter(chosen, trace=expected_points.append), []
     for seen, record in enumerate(records, 1):
         # At first, and after a leap of the clock, frames wait for more times.
-        waited = len(single._times.held)
+        waited = len(single.times.held)
         events = single.update(record)
         assert all(seen - waited <= event.seen <= seen for event in events)
         expected += events
@@ -105,13 +105,6 @@ def test_events_keep_their_order_and_settle_within_two_lengths(records, chosen):
             assert not span or span[-1] - span[0] <= 2 * chosen.motion_seconds
 
 
-def test_a_long_batch_is_taken_in_parts_with_the_same_events(monkeypatch):
-    records = [{"values": row, "ref": index} for index, row in enumerate(routine(0, 1, 2).tolist())]
-    expected = run(Segmenter(Settings(rate=50)), records)
-    monkeypatch.setattr("streamseg.motion.stream._FRAMES_AT_ONCE", 37)
-    assert run(Segmenter(Settings(rate=50)), records) == expected
-
-
 @pytest.mark.parametrize(
     "movement",
     [
@@ -125,9 +118,10 @@ def test_bounded(monkeypatch, movement):
     """With the caps lowered, so that a short run passes them."""
     monkeypatch.setattr(codebook, "MAX_BIGRAMS", 300)
     monkeypatch.setattr(codebook, "BIGRAMS_AFTER_PRUNING", 250)
-    monkeypatch.setattr("streamseg.earlier.REMEMBERED", 10)
+    monkeypatch.setattr("streamseg.emitter.REMEMBERED_SEGMENTS", 10)
     segmenter, sizes = Segmenter(Settings(segment_length="4s", rate=50, codes=20, window=3)), []
     for seed in range(150):
         segmenter.update_many(movement(seed))
-        sizes.append(len(segmenter.to_bytes()))
-    assert max(sizes[100:]) < 1.1 * max(sizes[:50])
+        if not 50 <= seed < 100:
+            sizes.append(len(segmenter.to_bytes()))
+    assert max(sizes[50:]) < 1.1 * max(sizes[:50])

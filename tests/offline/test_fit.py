@@ -10,8 +10,9 @@ import moves
 from bars import recovered_bars
 from streamseg import RecordError, Settings, SettingsError, StateError, fit
 from streamseg.evaluation.bars import simulate_bars
-from streamseg.offline import archive, fitting
+from streamseg.offline import archive
 from streamseg.offline.chain import split_r_hat
+from streamseg.offline.paused import FORM
 from streamseg.offline.peaks import enough_peaks, find_peaks
 from streamseg.offline.postures import explained_variance, means, quantise
 from streamseg.settings import METHODS
@@ -95,7 +96,8 @@ def test_fixed_boundaries_stay():
 @pytest.mark.parametrize(("method", "iterations"), [("full", 30), ("paper", 200)])
 def test_the_bars_are_recovered(method, iterations):
     utterances, truth = simulate_bars(10_000, seed=0)
-    result = fit({"bars": utterances}, Settings(segment_length="100w"), method=method, iterations=iterations)
+    settings = Settings(segment_length="100w", language="en")
+    result = fit({"bars": utterances}, settings, method=method, iterations=iterations)
     assert recovered_bars(result.model.topics(25)) == 10
     assert len({*result.recordings["bars"].boundaries()} ^ {*truth}) < 15
 
@@ -111,7 +113,7 @@ def test_a_resumed_fit_equals_an_unbroken_one(method):
     assert len(resumed_rounds) == 6 + 2
 
 
-@pytest.mark.parametrize("version", range(1, fitting.FORMAT + 1))
+@pytest.mark.parametrize("version", range(1, FORM.format + 1))
 @pytest.mark.parametrize("method", ["full", "paper", "hmm", "mallows"])
 def test_every_released_format_of_a_paused_fit_opens(version, method):
     """The fixtures were saved after 30 of 40 iterations."""

@@ -9,35 +9,30 @@ import numpy as np
 import pytest
 
 import naive
-from streamseg.inference.hazard import SwitchPrior
+from streamseg.inference.alerts import OfflineRule
 from streamseg.inference.topics import TopicModel
 from streamseg.offline.corpus import joined
 from streamseg.offline.full import Context, FullSampler
 from streamseg.offline.tilting import tilted
 from streamseg.text.speakers import SpeakerEvidence
-from streamseg.text.turns import TURN
-from streamseg.tuning import Hindsight
 
-ALPHA, REPETITION, MEMORY, MATURING, OWN_WEIGHT = 0.3, 0.8, 4.0, 6.0, 0.5
+ALPHA, REPETITION, MEMORY, RAMP_RATE, OWN_WEIGHT = 0.3, 0.8, 4.0, 6.0, 0.5
 PRIOR = np.array([0.8, 0.6, 0.4, 0.2])
 RECORDINGS = [[[0, 0], [1], [], [0, 2], [2], [3, 2]], [[1], [1, 3], [0], [0], [2]]]
 ODDS = np.array([0.3, 0.2, 0.9, 0.4, 1.5, 0.1])
 POSITIONS = np.array([0.0, 0.1, 0.3, 0.35, 0.6, 0.9])
 
 
-def sampler(recordings=RECORDINGS, positions=POSITIONS, topics=1, blind=5.0):
+def sampler(recordings=RECORDINGS, positions=POSITIONS, topics=1, leave_out_radius=5.0):
     symbols = np.array([symbol for units in recordings for symbol in chain(*units)])
     sizes = [np.array([len(unit) for unit in units]) for units in recordings]
     corpus = joined(symbols, len(PRIOR), sizes, [positions[: len(units)] for units in recordings])
     model = TopicModel(topics, ALPHA, REPETITION, MEMORY, PRIOR.sum())
     model.add_symbols(PRIOR)
-    contexts = []
-    for units in recordings:
-        silent = SpeakerEvidence(0.0)
-        silent.observe(np.zeros(len(units), TURN))
-        contexts.append(Context(np.resize(ODDS, len(units)), SwitchPrior(1.0, MATURING), [silent]))
-    hindsight = Hindsight(blind, OWN_WEIGHT, radius=0.1, gap=0.1, threshold=0.5)
-    return FullSampler(corpus, contexts, model, 1.0, 0.0, hindsight, np.random.default_rng(0))
+    silent = SpeakerEvidence(0, *np.zeros((2, len(positions)), np.int64), 0.0)
+    contexts = [Context(np.resize(ODDS, len(units)), (RAMP_RATE, 1), silent, 0) for units in recordings]
+    rule = OfflineRule(leave_out_radius, OWN_WEIGHT, radius=0.1, gap=0.1, threshold=0.5)
+    return FullSampler(corpus, contexts, model, 1.0, 0.0, rule, np.random.default_rng(0))
 
 
 def exact(recording, factor=1.0):
@@ -54,7 +49,7 @@ def exact(recording, factor=1.0):
         return naive.segment_likelihood(list(chain(*units[begin:end])), phi, ALPHA, REPETITION, MEMORY)
 
     def prior(starts):
-        return naive.segmentation_prior(starts, ODDS[: len(units)], POSITIONS, MATURING) * factor ** len(
+        return naive.segmentation_prior(starts, ODDS[: len(units)], POSITIONS, RAMP_RATE) * factor ** len(
             starts
         )
 
@@ -93,7 +88,7 @@ def test_a_given_count_becomes_the_expected_one(switches):
 
 def test_counts_stay_those_of_the_labels_in_a_recording_of_many_windows():
     units = np.random.default_rng(1).integers(4, size=(300, 2)).tolist()
-    full = sampler([units, units[:50]], np.arange(300) / 10, topics=3, blind=1.0)
+    full = sampler([units, units[:50]], np.arange(300) / 10, topics=3, leave_out_radius=1.0)
     for _ in range(2):
         assert np.isfinite(full.iterate(1.0)).all()
     counts = np.zeros((4, 3))

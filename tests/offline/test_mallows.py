@@ -262,7 +262,7 @@ def test_no_weight_of_words_reorders_the_constrained_variant():
 def test_order_has_each_topics_presence_and_length():
     sampler = sampler_for(np.random.default_rng(0))
     sampler.lengths[:] = [2, 0, 1], [2, 0, 0]
-    sampler.after_restore()
+    sampler.recount()
     dispersions, presence, lengths = sampler.order()
     assert (dispersions, presence) == ((mallows.USUAL_DISPERSION,) * 3, (1.0, 0.0, 0.5))
     assert lengths == pytest.approx((0.2, 0.0, 0.1))

@@ -44,7 +44,7 @@ def features(labels, switches):
 def put(sampler, row):
     labels, switches, _ = enumerated()
     sampler.labels, sampler.switches = labels[row].copy(), switches[row].copy()
-    sampler.after_restore()
+    sampler.recount()
 
 
 def assert_matches(draws, chances, within):

@@ -11,6 +11,7 @@ import pytest
 
 from moves import routine
 from streamseg import Segmenter, Settings, StateError
+from streamseg.records import as_record
 from streamseg_connectors.intake.intake import Intake
 from streamseg_connectors.service import database
 from streamseg_connectors.service.folder import Folder
@@ -155,7 +156,7 @@ def test_a_damaged_checkpoint_costs_one_recording_and_is_reported(bench):
 def test_a_fault_of_ours_refuses_one_record_now_and_at_the_next_start(bench, monkeypatch):
     update = Segmenter.update
     monkeypatch.setattr(
-        Segmenter, "update", lambda self, record: update(self, record) if record.text else 1 / 0
+        Segmenter, "update", lambda self, record: update(self, record) if as_record(record).text else 1 / 0
     )
     bench = bench()
     bench.send("club", MEETING[:9], {"text": ""})

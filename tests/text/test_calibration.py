@@ -9,7 +9,15 @@ import pytest
 from streamseg import Segmenter, Settings, SettingsError
 from streamseg.evaluation import glove
 from streamseg.inference.topics import TopicModel
-from streamseg.text.cohesion import FACTORS, FIRST_EXCESS, SPAN_TOKENS, Calibration, Cohesion
+from streamseg.text.calibration import (
+    FACTORS,
+    FIRST_COHERENCE,
+    SPAN_TOKENS,
+    KappaFit,
+    fit_kappa,
+    kappa_factor,
+    update_coherence,
+)
 from streamseg_connectors.cli.demo import _meeting
 from talk import indices, run, talk
 
@@ -17,14 +25,19 @@ MEETING = [entry.message for entry in _meeting()]
 SYMBOLS, MEMORY, UNIT = 200, 150.0, 10
 
 
-def measured(symbols, since, begin):
+def topics_of(symbols):
     topics = TopicModel(2, 0.1, 0.01, MEMORY, prior_mass=SYMBOLS * 0.5)
     topics.add_symbols(np.full(SYMBOLS, 0.5))
     topics.inherit(np.array([[3.0, 1.0]] + [[0.0, 0.0]] * (SYMBOLS - 1)))
     topics.observe(symbols, np.arange(UNIT, len(symbols) + 1, UNIT))
-    cohesion = Cohesion(topics, 100.0, Calibration(weight=1.0))
-    cohesion.observe(since, begin, len(symbols) // UNIT)
-    return cohesion
+    return topics
+
+
+def kappa_log_likelihoods(symbols, since, begin, earlier=0.0):
+    topics, found = topics_of(symbols), np.full(len(FACTORS), earlier)
+    rows = since, begin, len(symbols) // UNIT
+    fit_kappa(topics.tokens, rows, topics.topic_counts, topics.hyper, KappaFit(weight=1.0), found)
+    return found
 
 
 def drawn(kappa, count):
@@ -37,9 +50,9 @@ def drawn(kappa, count):
     return symbols
 
 
-def test_fits_and_echoes_match_plain_loops():
+def test_the_likelihood_of_kappa_and_the_coherence_match_plain_loops():
     symbols = drawn(60, 300)
-    fits, excess = np.zeros(len(FACTORS)), FIRST_EXCESS
+    fits, coherence = np.full(len(FACTORS), 2 * np.exp(-220 / 6_000)), FIRST_COHERENCE
     for place in range(80, 300):
         pulls = np.exp(-np.arange(place - 50)[::-1] / MEMORY)
         repeats = pulls[np.array(symbols[50:place]) == symbols[place]].sum()
@@ -48,15 +61,23 @@ def test_fits_and_echoes_match_plain_loops():
     for start in range(2 * SPAN_TOKENS, 300, UNIT):
         spans = [{*symbols[end - SPAN_TOKENS : end]} for end in range(start, SPAN_TOKENS - 1, -SPAN_TOKENS)]
         near, *far = (len(span.intersection(symbols[start : start + UNIT])) for span in spans)
-        excess += (near - 1.25 * np.mean(far)) / np.sqrt(1 + (near + np.mean(far)) / 2)
-    cohesion = measured(symbols, since=5, begin=8)
-    assert cohesion.fits == pytest.approx(fits)
-    assert cohesion.excess == pytest.approx(excess)
+        coherence += (near - 1.25 * np.mean(far)) / np.sqrt(1 + (near + np.mean(far)) / 2)
+    assert kappa_log_likelihoods(symbols, since=5, begin=8, earlier=2.0) == pytest.approx(fits)
+    tokens = topics_of(symbols).tokens
+    assert update_coherence(FIRST_COHERENCE, tokens.gaps, tokens.offsets, 8, 30) == pytest.approx(coherence)
+
+
+def test_the_factor_on_kappa_is_a_geometric_mean_under_the_posterior():
+    log_likelihoods = np.random.default_rng(0).normal(0, 3, len(FACTORS))
+    posterior = np.exp(log_likelihoods - np.log(FACTORS) ** 2 / 2)
+    expected = np.prod(FACTORS ** (posterior / posterior.sum()))
+    assert [kappa_factor(log_likelihoods + shift) for shift in (0, 5_000)] == pytest.approx([expected] * 2)
 
 
 @pytest.mark.parametrize("kappa", [50, 400])
 def test_kappa_is_recovered(kappa):
-    assert measured(drawn(kappa, 2_000), since=0, begin=0).concentration == pytest.approx(kappa, rel=0.3)
+    factor = kappa_factor(kappa_log_likelihoods(drawn(kappa, 2_000), since=0, begin=0))
+    assert 100 * factor == pytest.approx(kappa, rel=0.3)
 
 
 def test_shuffled_talk_has_no_subjects():

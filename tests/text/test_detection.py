@@ -7,6 +7,7 @@ import pytest
 from streamseg import Agenda, Model, Segmenter, Settings, SettingsError, fit
 from streamseg.text import detection
 from streamseg.text.language import language_for
+from streamseg.text.turns import inspect_line
 from talk import indices, run, talk
 
 # Sentences, and the nouns of two subjects.
@@ -194,3 +195,16 @@ def test_each_recording_finds_its_own_language_unless_the_topics_are_kept():
     stream.finish()
     stream.update_many(talk(["garden"]))
     assert stream.to_model().settings.language == "en"
+
+
+def test_a_line_is_plainly_english_if_a_third_of_it_is_function_words():
+    draw, verdicts = random.Random(0), set()
+    for _ in range(300):
+        said = draw.choices(["the", "thing", "gutter", "tile", "-"], k=draw.randrange(1, 12))
+        words, is_ascii = len(said) - said.count("-"), draw.random() < 0.8
+        keywords = said.count("gutter") + said.count("tile")
+        is_doubtful = not is_ascii or (keywords >= 3 and keywords >= words / 2)
+        expected = words if said.count("the") >= words / 3 else -is_doubtful
+        assert inspect_line(language_for("en").read(" ".join(said)), is_ascii)[:2] == (words, expected)
+        verdicts.add(min(expected, 1))
+    assert verdicts == {-1, 0, 1}

@@ -8,15 +8,12 @@ import pytest
 
 from streamseg import Segmenter, Settings, Utterance
 from streamseg.settings import SOURCES
+from streamseg.text import cues
 from streamseg.text.cue_phrases import PHRASES
-from streamseg.text.cues import cue_features, make_lexicon
-from streamseg.text.handovers import handover_features
-from streamseg.text.language import language_for
-from streamseg.text.marks import mark_features
-from streamseg.text.pauses import pause_features
-from streamseg.text.speakers import SpeakerEvidence
-from streamseg.text.turns import REACH, Turns
-from talk import run, talk
+from streamseg.text.cues import HANDOVERS, MARKS, make_table, units_of
+from streamseg.text.speakers import SpeakerEvidence, speakers_of
+from streamseg.text.turn_cues import REACH
+from talk import run, talk, turns_of
 
 draw = random.Random(0)
 WORDS = ["okay", "so", "next", "item", "thank", "you", "agenda", *["glove"] * 30]
@@ -24,17 +21,24 @@ SAID = [draw.choices(WORDS, k=draw.choice([1, 1, 3, 8, 20, 55])) for _ in range(
 SPEAKERS = [draw.choice(["A", "B", "C", None]) for _ in SAID]
 PAUSES = [None, 0.5, *(draw.choice([0, 0.5, 3, 30]) for _ in SAID[2:])]
 OFFSETS = list(accumulate(map(len, SAID), initial=0))
+WEIGHTS = np.random.default_rng(0).normal(size=cues.WORDS + 2 * (len(PHRASES) + 2))
+TABLE = make_table(["okay", "so"], WEIGHTS, usual_handover=0.3, usual_words=0.9)
 
 
 @pytest.fixture
 def turns():
-    turns, clock = Turns(Settings().length), 0.0
-    for record, (words, speaker, pause) in enumerate(zip(SAID, SPEAKERS, PAUSES, strict=True)):
+    said, clock = [], 0.0
+    for words, speaker, pause in zip(SAID, SPEAKERS, PAUSES, strict=True):
         clock += (pause or 0) + 2
-        text = " ".join(words)
-        turns.add(record, Utterance(text, speaker, clock - 2, clock), *language_for("en").read(text))
-    turns.flush()
-    return turns
+        said.append(Utterance(" ".join(words), speaker, clock - 2, clock))
+    return turns_of(said)
+
+
+def features_of(turns, begin=0):
+    count = turns.rows.end - begin
+    features, rows, spellings = np.empty((count, len(WEIGHTS))), turns.rows.values, turns.spellings.values
+    units_of(rows, begin - turns.rows.first, spellings, TABLE, np.ones(1), features, np.empty((count, 3)))
+    return features
 
 
 def test_speakers(turns):
@@ -50,10 +54,9 @@ def test_speakers(turns):
             chance = (weight(start, unit, own) + 100 * share) / (weight(start, unit, everyone) + 100)
             expected[unit - 30, particle] = 0.5 * weight(unit, unit + 1, own) / 10 * np.log(chance)
 
-    source, scores = SpeakerEvidence(0.5), np.zeros_like(expected)
-    source.observe(turns.rows.values)
-    source.forget(before=4)
-    source.score(np.array(starts), np.zeros((0, len(starts))), scores)
+    (speakers, words), scores = np.empty((2, 36), np.int64), np.zeros_like(expected)
+    speakers_of(turns.rows.between(4, 40), speakers, words)
+    SpeakerEvidence(4, speakers, words, 0.5).score(np.array(starts), 4, np.zeros((0, len(starts))), scores)
     assert scores == pytest.approx(expected)
 
 
@@ -71,8 +74,17 @@ def test_cues(turns):
         expected.append(
             [nearness(cue, *side) for cue in [*PHRASES.values(), ["okay"], ["so"]] for side in sides]
         )
-    turns.forget(before=2)
-    assert cue_features(turns, 10, 40, make_lexicon(["okay", "so"])) == pytest.approx(np.array(expected))
+    turns.fold(0, before=2)
+    assert features_of(turns, 10)[:, cues.WORDS :] == pytest.approx(np.array(expected))
+
+
+def test_a_units_cue_score_is_linear_in_its_features(turns):
+    rows, parts, english = turns.rows.values, features_of(turns) * WEIGHTS, np.linspace(0, 1, 40)
+    scores = parts[:, : cues.WORDS].sum(axis=1) - [0.3 * bool(speaker) for speaker in SPEAKERS]
+    scores += english * (parts[:, cues.WORDS :].sum(axis=1) - 0.9)
+    units = np.empty((40, 3))
+    units_of(rows, 0, turns.spellings.values, TABLE, english, np.empty((1, len(WEIGHTS))), units)
+    assert pytest.approx(np.array([OFFSETS[:-1], np.diff(OFFSETS), 1500 * scores]) / 1500) == units.T
 
 
 def test_handovers(turns):
@@ -91,17 +103,25 @@ def test_handovers(turns):
         return [turn in handovers, *counts, *shares(turn, SPEAKERS[turn]), *shares(turn, SPEAKERS[turn - 1])]
 
     expected = [row(turn) if SPEAKERS[turn] else [0] * 9 for turn in range(1, 40)]
-    assert handover_features(turns, 1, 40) == pytest.approx(np.array(expected))
+    assert features_of(turns, 1)[:, HANDOVERS : cues.WORDS] == pytest.approx(np.array(expected))
+
+
+def test_shares_of_words_go_back_two_thousand_words():
+    speakers = random.Random(0).choices("AB", k=150)
+    features = features_of(turns_of([Utterance("glove " * 25, speaker) for speaker in speakers]))
+    recent = [speakers[max(turn - 80, 0) : turn] for turn in range(150)]
+    shares = [
+        (25 * last.count(own) + 10) / (25 * len(last) + 40)
+        for last, own in zip(recent, speakers, strict=True)
+    ]
+    assert features[:, HANDOVERS + 6] == pytest.approx(shares)
 
 
 def test_marks():
-    turns = Turns(Settings().length)
-    for record, text in enumerate(["Shall we? ", "Yes.", "and then", "好吗？", "well"]):
-        turns.add(record, Utterance(text), *language_for("en").read(text))
-    turns.flush()
+    turns = turns_of(["Shall we? ", "Yes.", "and then", "好吗？", "well"])
     expected = [[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 0, 0], [0, 1, 0]]
-    assert mark_features(turns, 0, 5).tolist() == expected
-    assert mark_features(turns, 2, 5).tolist() == expected[2:]
+    assert features_of(turns)[:, MARKS:HANDOVERS].tolist() == expected
+    assert features_of(turns, 2)[:, MARKS:HANDOVERS].tolist() == expected[2:]
 
 
 def test_pauses(turns):
@@ -109,18 +129,16 @@ def test_pauses(turns):
         return sum(min(PAUSES[other], 10) for other in others if abs(OFFSETS[other] - OFFSETS[turn]) < REACH)
 
     seconds = [[silence(n, [n]), silence(n, range(1, n)), silence(n, range(n + 1, 40))] for n in range(1, 40)]
-    features = pause_features(turns, 0, 40)
+    features = features_of(turns)[:, :MARKS]
     assert not features[0].any()
     assert features[1:] == pytest.approx(np.log1p(seconds) - np.log1p([0.4, 2.5, 2.5]))
 
 
 def test_cues_that_end_where_the_next_begins_say_nothing_of_pauses():
-    turns = Turns(Settings().length)
-    for record, words in enumerate(SAID):
-        said = Utterance(" ".join(words), None, 2 * record, 2 * record + 1.999)
-        turns.add(record, said, *language_for("en").read(said.text))
-    turns.flush()
-    assert not pause_features(turns, 0, 40).any()
+    turns = turns_of(
+        Utterance(" ".join(words), None, 2 * at, 2 * at + 1.999) for at, words in enumerate(SAID)
+    )
+    assert not features_of(turns)[:, :MARKS].any()
 
 
 def marked_only_by(source):

@@ -4,7 +4,7 @@ import pytest
 
 from streamseg import Segmenter, Settings, SettingsError
 from streamseg.text.language import language_codes, language_for
-from streamseg.text.words import form_of, unpack_words
+from streamseg.text.words import form_of
 from talk import indices, run
 
 SENTENCES = {
@@ -48,7 +48,7 @@ def test_languages_with_or_without_a_stemmer_or_frequencies_take_any_text(code):
 
 
 def test_inflections_share_a_stem_and_fillers_and_fragments_have_none():
-    words = unpack_words(language_for("en").read("Recordings, RECORDED; uh rec- the don’t")[0])
+    words = language_for("en").read("Recordings, RECORDED; uh rec- the don’t")
     assert [form_of(word) for word in words] == ["recordings", "recorded", "uh", "rec", "the", "don't"]
     assert words["stem"][0] == words["stem"][1] != 0
     assert not words["stem"][2:].any()

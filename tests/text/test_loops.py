@@ -6,9 +6,9 @@ import pytest
 
 from streamseg import Segmenter, Settings
 from streamseg.text.language import language_for
-from streamseg.text.loops import may_hold_loop, without_loops
-from streamseg.text.words import spelling_bytes
-from talk import check_contract, indices, run, talk
+from streamseg.text.loops import without_loops
+from streamseg.text.turns import ALWAYS, Turns, inspect_line
+from talk import buffered, check_contract, indices, run, talk
 
 MEETING = talk(["garden", "budget", "engine"])
 CYCLES = [
@@ -21,6 +21,10 @@ CYCLES = [
 
 def segmenter(length="600w"):
     return Segmenter(Settings(segment_length=length))
+
+
+def may_hold_loop(text):
+    return inspect_line(language_for("en").read(text), True)[2]
 
 
 def chapters(events, place=0, extra=0):
@@ -60,14 +64,16 @@ def test_the_time_of_a_loop_is_no_pause(length):
     records = with_lines(CYCLES[1] * 30, 30)
     timed = [each | {"start": 4.0 * at, "end": 4.0 * at + 3.6} for at, each in enumerate(records)]
     (stream := segmenter(length)).update_many(timed[:62])
-    assert stream._narrator.stream.turns.stretch(1, 99)[0]["pause"] == pytest.approx([0.4] * 32)
+    stream.open_segment()
+    assert stream._recording.stream.turns.rows.values["pause"][1:] == pytest.approx([0.4] * 32)
     assert indices(run(stream, timed[62:]), "confirm") == pytest.approx([90, 150], abs=2)
 
 
 def test_ordinary_repeats_are_kept():
     lines = ["Yeah.", "Yeah.", "Yeah.", "Thank you.", "Thank you.", "No, no, no, no, I, I, I think so."]
     (stream := segmenter()).update_many(lines)
-    assert [each.text for each in stream._narrator.stream.turns.utterances] == lines
+    stream.open_segment()
+    assert [each.text for each in stream._recording.stream.turns.utterances] == lines
 
 
 @pytest.mark.parametrize("place", [0, 8])
@@ -88,8 +94,32 @@ def test_the_quick_test_misses_no_loop():
         text = " ".join(before + phrase * draw.randrange(1, 8) + after)
         if without_loops(text) != text:
             looped += 1
-            assert may_hold_loop(spelling_bytes(language_for("en").read(text)[0]))
+            assert may_hold_loop(text)
     assert looped > 50
+
+
+def test_the_quick_test_looks_for_every_eighth_run_of_five_words_within_the_next_forty():
+    draw, found = random.Random(0), 0
+    for _ in range(300):
+        words = draw.choices(["roof", "tile"], k=draw.randrange(1, 30))
+        words[5:5] = [f"w{number}" for number in range(draw.choice([0, 0, 30, 35]))]
+        runs = [words[at : at + 5] for at in range(len(words) - 4)]
+        recurs = len(words) > 12 and any(runs[at] in runs[at + 1 : at + 41] for at in range(0, len(runs), 8))
+        assert may_hold_loop(" ".join(words)) == recurs
+        found += recurs
+    assert 30 < found < 270
+
+
+def test_lines_are_looped_once_six_words_on_end_repeat_one_of_the_last_four_lines():
+    lines = random.Random(0).choices(
+        ["Yes.", "No.", "Thank you.", "you thank", *CYCLES[3], *CYCLES[1]], k=400
+    )
+    turns, repeats, expected = Turns(Settings().length), [], []
+    for at, line in enumerate(lines):
+        repeats = [*repeats, len(line.split())] if line in lines[max(at - 4, 0) : at] else []
+        expected.append(1 if sum(repeats[:-1]) >= 6 else len(repeats) if sum(repeats) >= 6 else 0)
+    assert {0, 1, 2, 3} <= {*expected}
+    assert [turns.store(buffered([line]), 0, ALWAYS)[2] for line in lines] == expected
 
 
 def test_a_text_of_nothing_but_repeated_lines_is_taken_as_it_is_until_there_is_talk():

@@ -3,9 +3,8 @@
 import numpy as np
 import pytest
 
-from streamseg.text.language import language_for
-from streamseg.text.phrases import best_phrases, mentions_in, merits_of
-from streamseg.text.words import unpack_words
+from streamseg.text.phrases import FIRST, LAST, PHRASE, USES, best_phrases, fill_merits, find_mentions
+from talk import turns_of
 
 KEYWORDS = ["roof", "gutter", "tile", "painted", "hastily"]
 
@@ -25,8 +24,8 @@ def slow_merits(said, salience):
         places = [first for first, other in runs if other == run]
         own = [word for word in run if word != "of"]
         merit = sum(salience.get(word, 0) for word in own) / len(own) ** 0.5
-        habit = (len(places) - 0.5) / max(map(said.count, own))
-        merit *= habit**0.35 * len(places) ** 0.2 if len(run) > 1 else 1 / 1.7
+        share = (len(places) - 0.5) / max(map(said.count, own))
+        merit *= share**0.35 * len(places) ** 0.2 if len(run) > 1 else 1 / 1.7
         merit *= 0.5 + np.mean([first > 0 and said[first - 1] in ("the", "of") for first in places])
         yield run, merit * (0.4 if run[-1].endswith(("ed", "ly")) or run[0].endswith("ly") else 1)
 
@@ -43,16 +42,19 @@ def slow_best(merits):
 
 @pytest.mark.parametrize("seed", range(30))
 def test_phrases_are_ranked_as_by_the_slow_rules(seed):
-    random, read = np.random.default_rng(seed), language_for("en").read
+    random = np.random.default_rng(seed)
     said = [*random.choice([*KEYWORDS, "the", "of", "so"], 2 * seed).tolist(), "roof"]
     salience = {word: random.random() for word in KEYWORDS if word != "tile"}
-    words, stems = (unpack_words(read(" ".join(each))[0]) for each in (said, salience))
-    order = stems["stem"].argsort()
+    keywords = turns_of([" ".join(said)]).keywords.values
+    places = [place for place, word in enumerate(said) if word in KEYWORDS]
+    uses, saliences = np.array([(said.count(said[at]), salience.get(said[at], 0)) for at in places]).T
 
-    found = mentions_in(words, "en")
-    merits = merits_of(found, words, stems["stem"][order], np.array([*salience.values()])[order], "en")
+    mentions = np.empty((USES + 1, 3 * len(keywords)), np.int64)
+    merits = np.zeros(find_mentions(keywords, mentions))
+    fill_merits(keywords, mentions, uses, saliences, True, merits)
 
-    expected = list(slow_merits(said, salience))
-    assert merits == pytest.approx([merit for _, merit in expected])
-    spelled = {phrase: tuple(said[first : last + 1]) for first, last, phrase in zip(*found, strict=True)}
-    assert [spelled[phrase] for phrase in best_phrases(found, words, merits)] == slow_best(expected)
+    expected, mentions = list(slow_merits(said, salience)), mentions[:, : len(merits)]
+    spelled = [tuple(said[places[first] : places[last] + 1]) for first, last in mentions[[FIRST, LAST]].T]
+    assert spelled == [run for run, _ in expected]
+    assert merits[mentions[PHRASE]] == pytest.approx([merit for _, merit in expected])
+    assert [spelled[at] for at in best_phrases(keywords, mentions, merits) if at >= 0] == slow_best(expected)

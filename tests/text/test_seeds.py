@@ -1,4 +1,4 @@
-"""The evidence for labels, against word-by-word sums."""
+"""The likelihoods of labels, against word-by-word sums."""
 
 import math
 
@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from streamseg import Segmenter, Settings
-from streamseg.labels.known_topics import KnownTopicEvidence, Table
-from streamseg.labels.seeds import SeedEvidence, Seeding
+from streamseg.labels.known_topics import KnownTopicLikelihood, Table
+from streamseg.labels.seeds import Seeding, SeedLikelihood
 from streamseg.text.detection import Detector
 from streamseg.text.words import form_of
 from talk import talk
 
-SEEDING = Seeding(0.02, 0.4, 0.1, 0.7, 7.0, 3.0, 20.0, 50.0, habit_floor=0.001, habit_span=5.0)
+SEEDING = Seeding(0.02, 0.4, 0.1, 0.7, 7.0, 3.0, 20.0, 50.0, burst_floor=0.001, burst_span=5.0)
 TEXTS = [("", ""), ("The rose garden", ""), ("Budgets", "of the garden, and taxes")]
 SEEDS = [{}, {"roses": 1 / 2, "garden": 1 / 2}, {"budget": 1, "garden": 0.1, "taxes": 0.1}]
 
@@ -21,10 +21,11 @@ SEEDS = [{}, {"roses": 1 / 2, "garden": 1 / 2}, {"budget": 1, "garden": 0.1, "ta
 def vocabulary():
     segmenter = Segmenter(Settings(segment_length="100w", window=3))
     segmenter.update_many(talk(["engine", "garden", "budget"], lines=20))
-    return segmenter._narrator.stream.vocabulary
+    segmenter.open_segment()
+    return segmenter._recording.stream.vocabulary
 
 
-def test_fits_and_heralds_are_sums_over_the_mentions(vocabulary):
+def test_fits_and_onsets_are_sums_over_the_mentions(vocabulary):
     topics = vocabulary.topics
     begin, end = topics.offsets.end - 23, topics.offsets.end - 3
     assert topics.offsets.first > 0
@@ -32,13 +33,13 @@ def test_fits_and_heralds_are_sums_over_the_mentions(vocabulary):
     forms, offsets = [*map(form_of, words)], topics.offsets.between(begin, end + 1) - topics.symbols.first
     expected = np.zeros((2, end - begin, len(TEXTS)))
 
-    def habit(form):
+    def burst(form):
         uses = [place for place in range(offsets[0]) if forms[place] == form]
         rate = (len(uses) - 1) / (uses[-1] - uses[0] + 5) if uses else 0
         return max(rate - len(uses) / (offsets[0] + 50) - 0.001, 0)
 
-    shares = [{form: 0.02 * seed + habit(form) for form, seed in seeds.items()} for seeds in SEEDS]
-    assert habit("garden") + habit("roses") > 0
+    shares = [{form: 0.02 * seed + burst(form) for form, seed in seeds.items()} for seeds in SEEDS]
+    assert burst("garden") + burst("roses") > 0
     for token, form in enumerate(forms):
         earlier = [place for place in range(token) if forms[place] == form]
         usual = (len(earlier) + 50 * words[token]["frequency"]) / (token + 50)
@@ -51,7 +52,7 @@ def test_fits_and_heralds_are_sums_over_the_mentions(vocabulary):
             nearness = np.interp(lead, [-3, 0, 7], [0, 1, 0])
             expected[1, unit, label] += 0.7 * nearness * math.log(1 + 0.1 * seed / stale)
 
-    found = SeedEvidence(TEXTS, Detector("en"), vocabulary, SEEDING).score(begin, end)
+    found = SeedLikelihood(TEXTS, Detector("en"), vocabulary, SEEDING).score(begin, end)
     assert (expected[1].max(axis=0)[1:] > 0.1).all()
     assert np.array(found) == pytest.approx(expected, abs=1e-6)
 
@@ -59,15 +60,15 @@ def test_fits_and_heralds_are_sums_over_the_mentions(vocabulary):
 def test_known_topics_weigh_only_the_models_symbols(vocabulary):
     topics = vocabulary.topics
     begin = topics.offsets.end - 12
-    known = np.unique(topics.tokens(begin, begin + 8)[0])[::-2].astype(np.int64)
+    known = np.unique(topics.between(begin, begin + 8).symbols)[::-2].astype(np.int64)
     counts = np.random.default_rng(0).integers(9, size=(len(known), 2)).astype(float)
     shares = (counts.sum(axis=0) + 1) / (counts.sum() + 2)
     chances = {
         symbol: (row + 5 * shares) / (row.sum() + 5) for symbol, row in zip(known, counts, strict=True)
     }
     expected = [
-        sum(np.log(chances.get(symbol, shares) / shares) for symbol in topics.tokens(unit, unit + 1)[0])
+        sum(np.log(chances.get(symbol, shares) / shares) for symbol in topics.between(unit, unit + 1).symbols)
         for unit in range(begin, begin + 8)
     ]
-    evidence = KnownTopicEvidence(Table.of(known, counts), topics, lambda symbols: symbols, 0.5)
-    assert np.diff(evidence.score(begin, begin + 8)[0]) == pytest.approx(0.5 * np.diff(expected))
+    likelihood = KnownTopicLikelihood(Table.of(known, counts), topics, lambda symbols: symbols, 0.5)
+    assert np.diff(likelihood.score(begin, begin + 8)[0]) == pytest.approx(0.5 * np.diff(expected))

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from streamseg import Agenda, Segmenter, SettingsError
-from streamseg.interface import content_of, read_content
+from streamseg.interface import content_of, read
 from streamseg_connectors.intake.remarks import Remark
 
 NOT_FOR_MOTION = "an agenda is for speech, so a recording of motion does without it"
@@ -21,8 +21,6 @@ class Agendas:
 
     While `unheeded` gives a reason, controls are passed over with it.
     """
-
-    SAVED = ("_is_sent", "_has_met")
 
     def __init__(self, usual: Agenda | None, remark: Callable[[Remark], None]) -> None:
         self._usual, self._remark = usual, remark
@@ -41,7 +39,7 @@ class Agendas:
             return
         try:
             content = content_of(control)
-            reading = None if content == [] else read_content(content)
+            reading = None if content == [] else read(content)
         except SettingsError as error:
             self._remark(Remark("warning", f"passed over an agenda: {error}", is_private=True))
             return

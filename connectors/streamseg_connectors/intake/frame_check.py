@@ -18,8 +18,6 @@ STRANGE = 5.0
 class FrameCheck:
     """Checks the opening of one recording."""
 
-    SAVED = ("_frames", "_times")
-
     def __init__(self, note: Callable[[str], None], notify: Callable[[str], None]) -> None:
         self._note, self._notify = note, notify
         self._frames = 0

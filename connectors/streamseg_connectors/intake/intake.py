@@ -18,9 +18,9 @@ from streamseg import (
     StreamsegError,
     TracePoint,
     Utterance,
-    state,
 )
 from streamseg.interface import language_for
+from streamseg.packing import Count, Number, Schema
 from streamseg.records import MAX_VALUES, as_record
 from streamseg.units import UNIT_NAMES
 from streamseg_connectors.intake.agendas import Agendas
@@ -40,6 +40,19 @@ MAX_STATUSES = 50
 # Takes a message and its time of arrival, which is None for a file's.
 Handler: TypeAlias = Callable[[Any, Any], list[Event]]
 
+_SCHEMA = Schema(
+    {
+        "changes": ("_changes", dict[str, Any]),
+        "kind": ("_kind", str | None),
+        "ended": ("_ended", bool),
+        "records": ("records", Count),
+        "language_check.sample": ("_language_check._sample", str),
+        "frame_check.frames": ("_frame_check._frames", Count),
+        "frame_check.times": ("_frame_check._times", list[Number]),
+    }
+)
+_AGENDAS = Schema({"is_sent": ("_is_sent", bool), "has_met": ("_has_met", bool)})
+
 
 class OtherKindError(SettingsError):
     """The model is of text and the stream of motion, or the reverse."""
@@ -53,8 +66,6 @@ class Intake:
     events. `before_end` is called with the segmenter while it still holds what it learned from a recording.
     `on_other_language` replaces the warning that a transcript is plainly not in its model's language.
     """
-
-    SAVED = ("_changes", "_kind", "_ended", "records", "_language_check", "_frame_check")
 
     def __init__(
         self,
@@ -197,19 +208,19 @@ class Intake:
 
     def saved(self) -> dict[str, Any]:
         """All but the segmenter and `next_model`, for `json.dumps` before the next message."""
-        return state.collect(self, self.SAVED) | {
+        return _SCHEMA.collect(self) | {
             "defaults": vars(self._defaults),
             "default_layout": asdict(self._default_layout),
             "layout": asdict(self._layout),
             "repeats": self._redeliveries.saved(),
             "feeds": self._feeds.saved(),
             "devices": self._devices.saved(),
-            "agendas": state.collect(self.agendas, Agendas.SAVED),
+            "agendas": _AGENDAS.collect(self.agendas),
         }
 
     def restore(self, saved: dict[str, Any], segmenter: Segmenter, next_model: Model | None = None) -> None:
         self.segmenter, self.next_model = segmenter, next_model
-        state.restore(self, self.SAVED, saved)
+        _SCHEMA.restore(self, saved)
         self._defaults, self._default_layout = (
             Settings(**saved["defaults"]),
             Layout(**saved["default_layout"]),
@@ -220,7 +231,7 @@ class Intake:
         self._feeds.restore(saved["feeds"])
         self._devices.restore(saved["devices"])
         if "agendas" in saved:
-            state.restore(self.agendas, Agendas.SAVED, saved["agendas"])
+            _AGENDAS.restore(self.agendas, saved["agendas"])
 
     def _deduplicated(self, seq: object, message: Any, arrival: float | None) -> list[Event]:
         handler = self._handler(message, arrival)
@@ -276,7 +287,7 @@ class Intake:
 
     def _take_frame(self, message: Mapping[str, Any], _: float | None) -> list[Event]:
         """The same for a frame, once the recording's first ones have been checked."""
-        self.segmenter.on_body = self._frame_check.tell_of_body
+        self.segmenter.listeners.on_body = self._frame_check.tell_of_body
         return self._update(as_record(message) if self._on_record else message)
 
     def _take_record(self, message: Mapping[str, Any], arrival: float | None) -> list[Event]:
@@ -339,7 +350,7 @@ class Intake:
     def _use(self, records: Iterable[Utterance | Frame], kind: str) -> list[Event]:
         if kind != self._kind:
             self._expect(kind)
-        events, self.segmenter.on_body = [], self._frame_check.tell_of_body
+        events, self.segmenter.listeners.on_body = [], self._frame_check.tell_of_body
         for record in records:
             events += self._update(record)
             if isinstance(record, Frame):

@@ -11,8 +11,6 @@ SAMPLE_CHARACTERS = 2_000
 class LanguageCheck:
     """Checks the opening of each recording. `report` is called with the given and the likelier code."""
 
-    SAVED = ("_sample",)
-
     def __init__(self, report: Callable[[str, str], None]) -> None:
         self._report = report
         self._sample = ""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from streamseg import Frame, Settings, Utterance
-from streamseg.interface import Clock, Pace, language_for
+from streamseg.interface import Clock, TextClock, language_for
 from streamseg.settings import Length
 
 
@@ -17,11 +17,9 @@ class Position:
     (5.0, 10.0)
     """
 
-    SAVED = ("_pace", "_clock", "start", "end")
-
     def __init__(self, settings: Settings) -> None:
         self._language, self._length = settings.language, settings.motion_seconds
-        self._pace, self._clock = Pace(Length.parse("1s")), Clock(self._length, settings.rate)
+        self.text_clock, self._clock = TextClock(Length.parse("1s")), Clock(self._length, settings.rate)
         self.start = self.end = 0.0
 
     def advance(self, record: Utterance | Frame) -> None:
@@ -29,8 +27,8 @@ class Position:
             places = self._clock.place(np.array([record.time], np.float64))
             self.start = self.end = places.item(0) * self._length
         else:
-            (pace := self._pace).advance(record, language_for(self._language).read(record.text)[1])
-            self.start, self.end = pace.position, pace.now
+            (clock := self.text_clock).advance(record, language_for(self._language).length(record.text))
+            self.start, self.end = clock.position, clock.now
             if record.start is not None and record.end is not None and record.end > record.start:
                 # `now` is the latest end of all, and one that came late would hold everything up.
-                self.end = min(pace.now, max(record.end + pace.shift, pace.position))
+                self.end = min(clock.now, max(record.end + clock.shift, clock.position))

@@ -10,7 +10,8 @@ from typing import Protocol
 
 import zstandard
 
-from streamseg import Model, StateError, state
+from streamseg import Model, StateError
+from streamseg.interface import STATE_FORMAT
 from streamseg_connectors.service.checkpoint import compressed
 from streamseg_connectors.session.profile import digest_of
 
@@ -34,9 +35,9 @@ class StateStore:
         self._transaction = transaction
         self._models: dict[str, Model] = {}
         formats = [int(each) for each in (self.get("formats") or b"0 0").split()]
-        if formats[0] > FORMAT or formats[1] > state.FORMAT:
+        if formats[0] > FORMAT or formats[1] > STATE_FORMAT:
             raise StateError("this group's state was written by a newer release; upgrade streamseg")
-        self._is_stamped = formats == [FORMAT, state.FORMAT]
+        self._is_stamped = formats == [FORMAT, STATE_FORMAT]
 
     def get(self, key: str) -> bytes | None:
         return self._transaction().get_bytes(key.encode(), b"")
@@ -44,7 +45,7 @@ class StateStore:
     def put(self, key: str, value: bytes) -> None:
         if not self._is_stamped:
             self._is_stamped = True
-            self.put("formats", f"{FORMAT} {state.FORMAT}".encode())
+            self.put("formats", f"{FORMAT} {STATE_FORMAT}".encode())
         self._transaction().set_bytes(key.encode(), value, b"")
 
     def drop(self, key: str) -> None:

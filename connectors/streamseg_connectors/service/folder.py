@@ -12,7 +12,8 @@ from typing import Self, TypeVar
 
 from filelock import FileLock, Timeout
 
-from streamseg import StateError, state
+from streamseg import StateError
+from streamseg.interface import STATE_FORMAT
 from streamseg_connectors.intake.observer import Observer
 from streamseg_connectors.service import checkpoint, watermarks
 from streamseg_connectors.service.database import FILE, Database, check_journal
@@ -63,7 +64,7 @@ class Folder:
         self._lock = locked(path)
         (path / checkpoint.FOLDER).mkdir(mode=0o700, exist_ok=True)
         self.database = database = Database(path, create=True)
-        if int(database.metadata("engine_format") or 0) > state.FORMAT:
+        if int(database.metadata("engine_format") or 0) > STATE_FORMAT:
             raise StateError(f"{path} was last used by a newer release; upgrade streamseg to open it")
         self._commits = int(database.metadata("commits") or 0)
         self.watermarks = Watermarks(path)
@@ -74,7 +75,7 @@ class Folder:
         _make_private(path)
         self.identity = database.metadata("identity") or f"streamseg{secrets.token_hex(6)}"
         database.set_metadata("identity", self.identity)
-        database.set_metadata("engine_format", str(state.FORMAT))
+        database.set_metadata("engine_format", str(STATE_FORMAT))
         database.commit()
         self.outbox, self.models = Outbox(database), Models(database)
         self._sweep_checkpoints()

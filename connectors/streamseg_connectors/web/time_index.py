@@ -13,8 +13,6 @@ _MAX_POINTS = 16_384
 class TimeIndex:
     """Older records are thinned out, and those between are interpolated."""
 
-    SAVED = ("known",)
-
     def __init__(self) -> None:
         self._indices, self._times = array("q"), array("d")
 

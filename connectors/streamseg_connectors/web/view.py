@@ -11,8 +11,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from streamseg import Agenda, Frame, Segmenter, Settings, TracePoint, Utterance, state
-from streamseg.interface import ASSUMED_RATE, DEFAULT_TUNING
+from streamseg import Agenda, Frame, Segmenter, Settings, TracePoint, Utterance
+from streamseg.interface import ASSUMED_RATE, DEFAULT_TUNING, TEXT_CLOCK_SCHEMA
+from streamseg.packing import Count, Form, Number, Schema, pack, unpacked
 from streamseg.settings import WORDS_PER_SECOND
 from streamseg_connectors.intake.position import Position
 from streamseg_connectors.web.log import Log
@@ -28,7 +29,29 @@ _LINE_OVERHEAD = 100
 _RETITLE_GROWTH = 0.15
 _DETAILS = ("keywords", "channels", "topics", "item", "topic", "repeats")
 _UNTITLED: Wire = dict.fromkeys(("start_time", "title", *_DETAILS)) | dict.fromkeys(_DETAILS[:3], ())
-_FORM = state.Form("saved story", 1, ())
+_FORM = Form("saved story", 1, ())
+_SCHEMA = Schema(
+    {
+        "id": ("id", str),
+        "began": ("began", Number),
+        "first": ("first", Count),
+        "seen": ("seen", Count),
+        "end": ("end", Wire | None),
+        "origin": ("_origin", Number | None),
+        "position.clock.state": "_position._clock.state",
+        "position.start": ("_position.start", Number),
+        "position.end": ("_position.end", Number),
+        "places.known": "_places.known",
+        "unsettled": ("_unsettled", list[tuple[Number, Number]]),
+        "progress": ("_progress", list[Any] | None),
+        "seq": ("_seq", Count),
+        "next_description": ("_next_description", Number),
+        "current": ("_current", Wire | None),
+    }
+)
+_WAVEFORM = Schema(
+    {"due": ("_due", Number), "per_bin": ("_per_bin", Count), "unbinned": ("_unbinned", Count), "bin": "_bin"}
+)
 _RECORD_LOGS = ("lines", "samples", "bins")
 
 
@@ -47,22 +70,6 @@ LIVE, WHOLE = ViewLimits(), ViewLimits(math.inf, None, 24_000, math.inf, math.in
 
 class RecordingView:
     """`index` is that of the first record, which is not 0 if the view begins mid-recording."""
-
-    SAVED = (
-        "id",
-        "began",
-        "first",
-        "seen",
-        "end",
-        "_origin",
-        "_position",
-        "_places",
-        "_unsettled",
-        "_progress",
-        "_seq",
-        "_next_description",
-        "_current",
-    )
 
     def __init__(
         self, name: str, first: Utterance | Frame, settings: Settings, limits: ViewLimits, index: int = 0
@@ -199,30 +206,35 @@ class RecordingView:
         }
 
     def to_bytes(self, with_records: bool) -> bytes:
-        fields = state.collect(self, self.SAVED) | {
-            "name": self.name,
-            "settings": vars(self._settings),
-            "channels": self.wave and self.wave.all_names,
-            "agenda": self._agenda and self._agenda.items,
-            "kinds": self._labels.firsts,
-        }
+        fields = (
+            _SCHEMA.collect(self)
+            | TEXT_CLOCK_SCHEMA.collect(self._position.text_clock, "position.pace.")
+            | {
+                "name": self.name,
+                "settings": vars(self._settings),
+                "channels": self.wave and self.wave.all_names,
+                "agenda": self._agenda and self._agenda.items,
+                "kinds": self._labels.firsts,
+            }
+        )
         fields |= {name: [*getattr(self, f"_{name}").values()] for name in ("open", "alerts", "earlier")}
-        fields |= state.collect(self.wave, self.wave.SAVED, "wave.") if self.wave else {}
+        fields |= _WAVEFORM.collect(self.wave, "wave.") if self.wave else {}
         for name, log in self._logs().items():
             items: Any = list(log.items) if with_records or name not in _RECORD_LOGS else []
             if items and isinstance(items[0], bytes):
                 items = np.frombuffer(b"".join(items), np.uint8).reshape(len(items), -1)
             fields |= {f"logs.{name}": items, f"logs.{name}.first": log.end - len(items)}
-        return state.pack(fields, False, _FORM)
+        return pack(fields, _FORM, compress=False)
 
     @classmethod
     def from_bytes(cls, data: bytes, limits: ViewLimits) -> Self:
-        with state.unpacked(data, _FORM) as fields:
+        with unpacked(data, _FORM) as fields:
             first = Frame(dict.fromkeys(fields["channels"])) if fields["channels"] else Utterance("")
             story = cls(fields["name"], first, Settings(**fields["settings"]), limits)
-            state.restore(story, cls.SAVED, fields)
+            _SCHEMA.restore(story, fields)
+            TEXT_CLOCK_SCHEMA.restore(story._position.text_clock, fields, "position.pace.")
             if story.wave:
-                state.restore(story.wave, story.wave.SAVED, fields, "wave.")
+                _WAVEFORM.restore(story.wave, fields, "wave.")
             story._agenda = Agenda(fields["agenda"]) if fields["agenda"] else None
             story._labels = Labels(fields["kinds"])
             story._open = {each["start"]: each for each in fields["open"]}

@@ -13,8 +13,6 @@ _SAMPLES_PER_LENGTH, _SAMPLES_PER_BIN, _MAX_BINS = 400, 8, 4_096
 class Waveform:
     """Rows are float32. A sample is a time and values, and a bin the lowest of those, then the highest."""
 
-    SAVED = ("_due", "_per_bin", "_unbinned", "_bin")
-
     def __init__(self, first: Frame, settings: Settings, samples: int) -> None:
         self._channels = Channels.of(first.values, settings.channels)
         self.all_names = self._channels.names

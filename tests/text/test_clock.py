@@ -1,16 +1,17 @@
 import pytest
 
 from streamseg import Settings, Utterance
-from streamseg.text.pace import UNKNOWN_PAUSE, Pace
+from streamseg.text.clock import UNKNOWN_PAUSE, TextClock
+from talk import turns_of
 
 
 def seconds_and_pauses(*times):
     """Each utterance has ten words, which take four seconds at the usual rate."""
-    pace = Pace(Settings(segment_length="100s").length)
+    clock = TextClock(Settings(segment_length="100s").length)
     pauses, seconds = [], []
     for start, end in times:
-        pauses.append(pace.advance(Utterance("", None, start, end), 10))
-        seconds.append(round(100 * pace.position, 6))
+        pauses.append(clock.advance(Utterance("", None, start, end), 10))
+        seconds.append(round(100 * clock.position, 6))
     return seconds, [None if pause == UNKNOWN_PAUSE else pause for pause in pauses]
 
 
@@ -45,3 +46,7 @@ def seconds_and_pauses(*times):
 )
 def test_position_and_pause(times, seconds, pauses):
     assert seconds_and_pauses(*times) == (seconds, pauses)
+    # The same, compiled.
+    rows = turns_of([Utterance("word " * 10, None, *each) for each in times], "100s").rows.values
+    assert 100 * rows["position"] == pytest.approx(seconds)
+    assert rows["pause"].tolist() == [UNKNOWN_PAUSE if pause is None else pause for pause in pauses]

@@ -1,0 +1,175 @@
+"""Turns the alert rule's decisions into events, which describe the segments between the boundaries."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from streamseg.agenda.report import AgendaReport, Stretch
+from streamseg.arrays import Floats, Series
+from streamseg.events import Boundary, Current, Event, OpenSegment, Segment, TracePoint
+from streamseg.inference.alerts import Decision, OpenBoundary
+from streamseg.inference.smc import Sampler
+from streamseg.labels.models import LabelModel, Name
+from streamseg.motion.stream import MotionStream
+from streamseg.text.stream import TextStream
+
+REMEMBERED_SEGMENTS = 100
+# The current name changes only to one that is likelier by this much, so that it does not flicker.
+_CLEAR_LEAD = 0.3
+
+Stream: TypeAlias = TextStream | MotionStream
+# A record's index and time.
+Place: TypeAlias = tuple[int, float | None]
+
+
+class EarlierSegments:
+    """Says which finished segment a stretch goes back to. All of a kind name the first of that kind."""
+
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
+        self.signatures = Series(np.float64, *stream.signature_shape, spare=4)
+        self.starts: list[Place] = []
+
+    def repeated_by(self, signature: Floats, but_the_last: bool) -> Place | tuple[None, None]:
+        if (candidates := len(self.starts) - but_the_last) > 0:
+            self._stream.similarity(
+                signature, self.signatures.buffer[:candidates], similarity := np.empty(candidates)
+            )
+            if similarity[best := int(similarity.argmax())] >= self._stream.tuning.alike:
+                return self.starts[best]
+        return None, None
+
+    def add(self, signature: Floats, segment: Segment) -> None:
+        self.signatures.grow(1)[0] = signature
+        first = (
+            (segment.start, segment.start_time)
+            if segment.repeats is None
+            else (segment.repeats, segment.repeats_time)
+        )
+        self.starts = [*self.starts, first][-REMEMBERED_SEGMENTS:]
+        self.signatures.forget(self.signatures.end - REMEMBERED_SEGMENTS)
+
+
+class Emitter:
+    """`header` stands for the stream's name and how many records it has seen, which every event gives."""
+
+    def __init__(self, stream: Stream, seq: int) -> None:
+        self._stream, self.seq = stream, seq
+        # Where the segment after the last confirmed boundary starts.
+        self.start_unit = self.start_index = 0
+        self.start_time: float | None = None
+        self.earlier, self.report = EarlierSegments(stream), AgendaReport()
+        self.labels: LabelModel | None = None
+        # The place among the labels' names of the one last given for the open segment.
+        self.current_name: int | None = None
+        # For the trace: the latest posterior, from unit `first_smoothed` on, and the starts of its segments.
+        self.first_smoothed, self.posterior, self.starts = 0, np.zeros(0), [0]
+
+    def follow(self, labels: LabelModel | None, sampler: Sampler) -> None:
+        self.labels, self._sampler, self.current_name = labels, sampler, None
+
+    def numbered(self, header: tuple[str, int]) -> dict[str, Any]:
+        self.seq += 1
+        return {"stream": header[0], "seq": self.seq - 1, "seen": header[1]}
+
+    def announce(self, header: tuple[str, int], decision: Decision) -> Iterator[Event]:
+        stream, (type, unit, id, probability, next_unit) = self._stream, decision
+        origin = stream.origin(unit)
+        yield Boundary(
+            **self.numbered(header),
+            type=type,
+            id=id,
+            probability=round(
+                stream.tuning.probability.of(probability) if isinstance(stream, TextStream) else probability,
+                3,
+            ),
+            **origin._asdict(),
+            **self._describe(unit, stream.end if next_unit < 0 else next_unit)[0],
+        )
+        if type == "confirm":
+            yield self.close_segment(header, unit, origin[:2])
+            self.starts.append(unit)
+
+    def close_segment(self, header: tuple[str, int], unit: int, end: Place) -> Segment:
+        (index, time), (description, signature) = end, self._describe(self.start_unit, unit)
+        span: dict[str, Any] = {
+            "start": self.start_index,
+            "end": index,
+            "start_time": self.start_time,
+            "end_time": time,
+        }
+        segment = Segment(**self.numbered(header), **span, **description)
+        self.earlier.add(signature, segment)
+        seconds = None if time is None or self.start_time is None else max(time - self.start_time, 0.0)
+        words = self._stream.words_before(unit) - self.report.words
+        self.report.add(Stretch(self.start_unit, unit, segment.item, seconds, words))
+        self.start_unit, self.start_index, self.start_time = unit, index, time
+        return segment
+
+    def current(self, header: tuple[str, int], open: Sequence[OpenBoundary]) -> Iterator[Current]:
+        """The open segment's label, if that has changed."""
+        unit, (index, time) = self._open_start(open)
+        if not self.labels or (posterior := self._name_posterior(unit, self._sampler.end)) is None:
+            return
+        best = int(posterior.argmax())
+        last = 0.0 if self.current_name is None else posterior[self.current_name]
+        if posterior[best] >= last + _CLEAR_LEAD:
+            self.current_name, probability = best, round(posterior.item(best), 3)
+            yield Current(
+                **self.numbered(header),
+                index=index,
+                time=time,
+                probability=probability,
+                **self.labels.names[best]._asdict(),
+            )
+
+    def open_segment(self, open: Sequence[OpenBoundary]) -> OpenSegment:
+        unit, (index, time) = self._open_start(open)
+        return OpenSegment(start=index, start_time=time, **self._describe(unit, self._stream.end)[0])
+
+    def trace(self, before: int) -> Iterator[TracePoint]:
+        """The final smoothed boundary probability of each unit that the posterior holds before `before`."""
+        for unit, probability in zip(
+            range(self.first_smoothed, before), self.posterior.tolist(), strict=False
+        ):
+            start = max(start for start in self.starts if start <= unit)
+            yield TracePoint(
+                *self._stream.origin(unit)[:2], min(probability, 1.0), self._stream.mixture(start, unit + 1)
+            )
+
+    def keep_posterior(self, first: int, posterior: Floats) -> None:
+        self.first_smoothed, self.posterior = first, posterior
+        while len(self.starts) > 1 and self.starts[1] <= first:
+            del self.starts[0]
+
+    def name(self, begin: int, end: int) -> Name:
+        """By the likeliest label of those units from `begin` to `end` that are in the window."""
+        if not self.labels or (posterior := self._name_posterior(begin, end)) is None:
+            return Name()
+        return self.labels.names[posterior.argmax()]
+
+    def _name_posterior(self, begin: int, end: int) -> Floats | None:
+        by_label = self._sampler.label_posterior(begin, end)
+        if by_label is None or not self.labels:
+            return None
+        return np.bincount(self.labels.named, by_label).astype(np.float64)
+
+    def _open_start(self, open: Sequence[OpenBoundary]) -> tuple[int, Place]:
+        if open:
+            return open[-1].unit, self._stream.origin(open[-1].unit)[:2]
+        return self.start_unit, (self.start_index, self.start_time)
+
+    def _describe(self, begin: int, end: int) -> tuple[dict[str, Any], Floats]:
+        description, signature = self._stream.describe(begin, end)
+        # A stretch that is like the segment just before it has not gone back to anything.
+        repeats, time = self.earlier.repeated_by(signature, but_the_last=begin == self.start_unit)
+        item, topic, title = self.name(begin, end)
+        more = {
+            "repeats": repeats,
+            "repeats_time": time,
+            "item": item,
+            "topic": topic,
+            "title": title or description.title,
+        }
+        return description._asdict() | more, signature

@@ -1,0 +1,140 @@
+"""What each earlier format of saved state lacks, or holds otherwise, beside the next."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from streamseg.arrays import Rows
+from streamseg.motion.blocks import TICKS
+from streamseg.motion.measures import HISTORY
+from streamseg.packing import Fields
+from streamseg.records import Utterance
+from streamseg.settings import Settings
+from streamseg.text.language import Language, language_for
+from streamseg.text.turns import TURN, Turns
+from streamseg.text.words import ENDINGS, USE, WORD
+
+
+def _before_motion(fields: Fields) -> Fields:
+    """Format 1 is always text, and has no memory of finished segments and no trace."""
+    return {
+        "channels": None,
+        "earlier.signatures": np.zeros((0, 2, 64)),
+        "earlier.signatures.first": 0,
+        "earlier.starts": [],
+        "trace.first": 0,
+        "trace.probabilities": np.zeros(0),
+        "trace.starts": [0, fields["start_unit"]],
+    }
+
+
+def _before_agendas(fields: Fields) -> Fields:
+    """Nor does format 4 keep a segment's opening, so the open one gets its title from its later part."""
+    return {"agenda": None, "follower.current": None, "ledger.stretches": [], "stream.summary.text": ""}
+
+
+def _before_calibration(fields: Fields) -> Fields:
+    """A stream of format 5 begins to measure itself when it is opened, from what format 6 starts with."""
+    return {
+        "stream.cohesion.fits": np.zeros(13),
+        "stream.cohesion.excess": 12.0,
+        "steering.now": fields["alerts.last_review"],
+        "steering.elapsed": 0.0,
+        "steering.alerts": 0.0,
+    }
+
+
+def _before_late_channels(fields: Fields) -> Fields:
+    """In format 6 the first frame has named every channel, and a recording under way counts in seconds."""
+    return {
+        "first_channels": 0,
+        "features": None,
+        "times.unit": "s" if fields["seen"] else None,
+        "times.origin": 0.0,
+        "times.held": [],
+        "times.untimed": 0,
+        "times.has_refused": False,
+    }
+
+
+def _before_detection(fields: Fields) -> Fields:
+    """Format 7 always names its language, has seen no loop, and may lack the recent times."""
+    return {
+        "times.recent": fields.get("times.recent"),
+        "stream.detector.credits": {},
+        "stream.detector.sample": [],
+        "stream.loops.recent": [],
+        "stream.loops.new_lines": 0,
+        "stream.loops.repeated_lines": 0,
+        "stream.loops.repeated_words": 0,
+        "stream.opening.is_over": False,
+        "stream.opening.first_loop": [],
+        "stream.opening.keeps_loops": False,
+        "stream.opening.held": [],
+    }
+
+
+def _before_uses(fields: Fields) -> Fields:
+    """Format 8 saves motion's buffers whole. For text it has the text, and words without their context."""
+    if fields["channels"]:
+        ticks, end = fields["stream.blocks.state"]["ticks"].item(), fields["stream.measures.end"]
+        return {
+            "stream.blocks.waiting": fields["stream.blocks.waiting"][:ticks],
+            "stream.measures.ticks": fields["stream.measures.ticks"][:, max(end - HISTORY * TICKS, 0) : end],
+        }
+    language = language_for("+".join(fields["stream.detector.credits"]) or fields["settings"]["language"])
+    old, first_word = fields["stream.turns.rows"], fields["stream.turns.words.first"]
+    waiting = np.array([tuple(row) for row in fields["stream.turns.waiting_rows"]], old.dtype)
+    waiting_words = fields["stream.turns.waiting_words"].view(WORD)
+    words = np.concatenate([fields["stream.turns.words"], waiting_words])
+    texts = [utterance["text"] for utterance in fields["stream.turns.utterances"]]
+    folded = _with_context(
+        fields["stream.summary.words"], fields["stream.summary.text"].split("\n"), language
+    )
+
+    rows = np.zeros(len(texts), TURN)
+    rows[list(old.dtype.names)] = np.concatenate([old, waiting])
+    edges = np.append(rows["first_word"] - first_word, len(words))
+    rows["first_keyword"] = len(folded) + np.append(0, words["can_be_keyword"].cumsum())[edges[:-1]]
+    rows["tokens"] = np.diff(np.append(0, (words["stem"] != 0).cumsum())[edges])
+    rows["ending"] = [ENDINGS.get(text.rstrip()[-1], 0) for text in texts]
+    counts = [fields[f"stream.loops.{name}"] for name in ("new_lines", "repeated_lines", "repeated_words")]
+    return {
+        "stream.loops": np.array([-1, -1, -1, -1, *fields["stream.loops.recent"], *counts][-7:]),
+        "stream.turns.rows": rows,
+        "stream.turns.observed": fields["stream.turns.rows.first"] + len(old),
+        "stream.turns.spellings": words["spelling"],
+        "stream.turns.spellings.first": first_word,
+        "stream.turns.keywords": np.concatenate(
+            [folded, _with_context(words[words["can_be_keyword"]], texts, language)]
+        ),
+        "stream.turns.keywords.first": 0,
+        "stream.turns.content": waiting_words[waiting_words["stem"] != 0],
+        "stream.turns.content.first": 0,
+    }
+
+
+def _with_context(words: Rows, texts: Sequence[str], language: Language) -> Rows:
+    """Keywords as uses. They take their context from the texts, as far as those give the same words."""
+    turns = Turns(Settings().length)
+    for text in texts:
+        turns.add(0, Utterance(text), language)
+    uses, read = np.zeros(len(words), USE), turns.keywords.values
+    count = min(len(words), len(read))
+    (same,) = (words["spelling"][:count] == read["spelling"][:count]).nonzero()
+    uses[same] = read[same]
+    uses[list(WORD.names or ())] = words
+    return uses
+
+
+# Format 2 differs from the next only in having a file per array.
+MIGRATIONS: tuple[Callable[[Fields], Fields], ...] = (
+    _before_motion,
+    lambda _: {},
+    lambda _: {"model": None},
+    _before_agendas,
+    _before_calibration,
+    _before_late_channels,
+    _before_detection,
+    _before_uses,
+)

@@ -1,0 +1,198 @@
+"""Every field of a segmenter's saved state, and the attribute of its `Recording` that holds it.
+
+The names on the left are the format. To change one, or what it means, takes a new `FORMAT`, a migration and
+a fixture. The attributes on the right may change freely.
+"""
+
+import math
+from typing import Annotated, Any
+
+import msgspec
+
+from streamseg.agenda.report import Stretch
+from streamseg.inference.alerts import OpenBoundary
+from streamseg.motion.stream import MotionStream
+from streamseg.packing import Count, Fields, Form, Number, Schema, require
+from streamseg.recording import Recording
+from streamseg.records import Frame, Ref, Utterance
+from streamseg.state.checks import check_particles, check_recording
+from streamseg.state.migrations import MIGRATIONS
+from streamseg.times.converter import Times
+from streamseg.units import PER_SECOND
+
+FORMAT = 9
+FORM = Form("saved segmenter", FORMAT, MIGRATIONS)
+# Raise this when saved particles would no longer mean the same. They are then made anew from the window.
+METHOD = 1
+
+TIMES = Schema(
+    {
+        "unit": ("unit", str | None),
+        "origin": ("origin", Number),
+        "held": ("held", list[dict[str, Any]]),
+        "untimed": ("untimed", Count),
+        "has_refused": ("has_refused", bool),
+        "recent": ("recent", tuple[Number, Number, Number] | None),
+    }
+)
+RECORDING = Schema(
+    {
+        "seen": ("seen", Count),
+        "last_time": ("last_time", Number | None),
+        "alerts.next_review": ("due", Number),
+        "stream.tracker.rejuvenated_at": ("rejuvenated_at", Number),
+        "stream.tracker.faded_at": ("decayed_at", Number),
+        "stream.tracker.positions": "sampler.positions",
+        "stream.tracker.odds": "sampler.odds",
+        "stream.tracker.prior.sums": "sampler.cue_sums",
+        "stream.tracker.random": "sampler.random",
+        "stream.tracker.topics.counts": "stream.topics.counts",
+        "stream.tracker.topics.totals": "stream.topics.totals",
+        "stream.tracker.topics.prior": "stream.topics.prior",
+        "stream.tracker.topics.latest": "stream.topics.latest",
+        "stream.tracker.topics.symbols": "stream.topics.symbols",
+        "stream.tracker.topics.gaps": "stream.topics.gaps",
+        "stream.tracker.topics.labels": "stream.topics.labels",
+        "stream.tracker.topics.offsets": "stream.topics.offsets",
+        "steering.now": ("control.now", Number),
+        "steering.elapsed": ("control.elapsed", Number),
+        "steering.alerts": ("control.alerts", Number),
+        "alerts.open": ("alerts.open", list[OpenBoundary]),
+        "alerts.next_id": ("alerts.next_id", Count),
+        "alerts.last_confirmed": ("alerts.last_confirmed", Number),
+        "alerts.last_review": ("alerts.last_review", Number),
+        "alerts.recent_probability": ("alerts.recent_probability", Number),
+        "seq": ("emitter.seq", Count),
+        "start_unit": ("emitter.start_unit", Count),
+        "start_index": ("emitter.start_index", Count),
+        "start_time": ("emitter.start_time", Number | None),
+        "earlier.signatures": "emitter.earlier.signatures",
+        "earlier.starts": ("emitter.earlier.starts", list[tuple[Count, Number | None]]),
+        "trace.first": ("emitter.first_smoothed", Count),
+        "trace.probabilities": "emitter.posterior",
+        "trace.starts": ("emitter.starts", Annotated[list[Count], msgspec.Meta(min_length=1)]),
+        "follower.current": ("emitter.current_name", Count | None),
+        "ledger.stretches": ("emitter.report.stretches", list[Stretch]),
+    }
+)
+CLOCK = Schema(
+    {
+        **{name: (name, Number) for name in ("position", "now", "shift", "words_behind")},
+        **{name: (name, float) for name in ("latest", "last_end")},
+    }
+)
+TEXT = Schema(
+    {
+        "detector.credits": ("detector.credits", dict[str, Count]),
+        "detector.sample": ("detector.sample", list[str]),
+        "loops": "turns.loops",
+        "opening.is_over": ("opening.is_over", bool),
+        "opening.first_loop": ("opening.first_loop", list[int]),
+        "opening.keeps_loops": ("opening.keeps_loops", bool),
+        "opening.held": ("opening.held", list[tuple[Count, Utterance, Count]]),
+        "turns.rows": "turns.rows",
+        "turns.spellings": "turns.spellings",
+        "turns.keywords": "turns.keywords",
+        "turns.utterances": ("turns.utterances", list[Utterance]),
+        "turns.content": "turns.content",
+        "turns.observed": ("turns.observed", Count),
+        "summary.speakers": ("turns.folded_speakers", dict[str, Count]),
+        "vocabulary.words": "vocabulary.words",
+        "speakers.speakers": "speakers",
+        "speakers.words": "speaker_words",
+        "cohesion.fits": "kappa_log_likelihoods",
+        "cohesion.excess": ("coherence", Number),
+    }
+)
+MOTION = Schema(
+    {
+        "clock.state": "clock.state",
+        "faults.channels": "cleaning",
+        "blocks.waiting": "blocks.ticks",
+        "blocks.state": "blocks.state",
+        "blocks.line": "blocks.line",
+        "blocks.waiting_origins": "blocks.waiting_origins",
+        "blocks.waiting_refs": ("blocks.waiting_refs", list[Ref]),
+        "blocks.origins": "blocks.origins",
+        "blocks.refs": ("blocks.refs", list[Ref]),
+        "measures.values": "measures.values",
+        "measures.spreads": "measures.spreads",
+        "measures.scales": "measures.scales",
+        "measures.energies": "measures.energies",
+        "measures.zeros": "measures.zeros",
+        "measures.runs": "measures.runs",
+        "measures.absences": "measures.absences",
+        "measures.ticks": "measures.history",
+        "codebook.centres": "codebook.centres",
+        "codebook.codes": "codebook.codes",
+        "codebook.state": "codebook.state",
+        "codebook.bigrams": "codebook.bigrams",
+        "codebook.last_name": ("codebook.last_name", Count),
+        "tempo.values": "tempo.values",
+        "tempo.changes": "tempo.changes",
+        "recurrence.scores": "recurrence.scores",
+        "recurrence.distances": "recurrence.distances",
+        "recurrence.usual": "recurrence.usual",
+        "totals": "totals",
+    }
+)
+PARTICLES = Schema(
+    {"count": ("count", Count), "end": ("end", Count)}
+    | {name: name for name in ("starts", "weights", "statistics")}
+)
+ANCESTRY = Schema({name: name for name in ("parent_distances", "parent_weights", "drawn_distances")})
+LABELS = Schema(
+    {"parent_labels": "parent_labels", "parents_by_label": "parents_by_label", "beliefs": "posterior"}
+)
+
+
+def saved_fields(recording: Recording, times: Times) -> Fields:
+    fields: Fields = {"method": METHOD, "channels": None}
+    if isinstance(stream := recording.stream, MotionStream):
+        channels = stream.channels
+        fields |= {
+            "channels": channels.names,
+            "first_channels": channels.first,
+            "features": stream.body.chosen,
+        }
+    for schema, owner, prefix in [*_lasting(recording, times), *_particles(recording)]:
+        fields |= schema.collect(owner, prefix)
+    return fields
+
+
+def restore(recording: Recording, times: Times, fields: Fields) -> None:
+    """Into a new recording, made with the saved settings, model, agenda and channels."""
+    for schema, owner, prefix in _lasting(recording, times):
+        schema.restore(owner, fields, prefix)
+    times.held = [
+        Frame(**held) if "values" in held else msgspec.convert(held, Utterance) for held in times.held
+    ]
+    require(all(held.time_unit in (None, *PER_SECOND) for held in times.held), "time units")
+    check_recording(recording)
+    recording.stream.restored()
+    recording.buffer = recording.stream.buffer_until(-math.inf)
+    if fields["method"] == METHOD:
+        for schema, owner, prefix in _particles(recording):
+            schema.restore(owner, fields, prefix)
+        check_particles(recording)
+    else:
+        recording.restart_filter(recording.stream.first_kept)
+
+
+def _lasting(recording: Recording, times: Times) -> list[tuple[Schema, object, str]]:
+    parts: list[tuple[Schema, object, str]] = [(TIMES, times, "times."), (RECORDING, recording, "")]
+    if isinstance(stream := recording.stream, MotionStream):
+        return [*parts, (MOTION, stream, "stream.")]
+    return [*parts, (TEXT, stream, "stream."), (CLOCK, stream.turns.clock, "stream.turns.pace.")]
+
+
+def _particles(recording: Recording) -> list[tuple[Schema, object, str]]:
+    sampler = recording.sampler
+    return [
+        (PARTICLES, sampler.checkpoint, "particles.checkpoint."),
+        (PARTICLES, sampler.filter.particles, "particles.filter.particles."),
+        *(
+            (schema, sampler.filter, "particles.filter.")
+            for schema in [ANCESTRY, LABELS][: 2 if recording.emitter.labels else 1]
+        ),
+    ]
