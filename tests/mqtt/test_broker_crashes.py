@@ -5,6 +5,7 @@ import json
 import signal
 
 import pytest
+from paho.mqtt.client import CallbackAPIVersion, Client
 
 import rig
 from rig import STREAMSEG, Peer, PlainSender, Process, Service, unbroken_run, until
@@ -155,14 +156,13 @@ def test_the_embedded_broker_loses_nothing_to_kill_9(stack, tmp_path, expected):
     assert (printed(watch), "missed" in watch.log.read_text()) == (expected, False)
     assert service.metrics()["lost_sessions_total"] == 0
     peer.send("willed", MEETING[:3])
-    dying = stack.enter_context(Peer(port))
-    dying.client.loop_stop()
-    dying.client.will_set("streamseg/willed/in", json.dumps(END), 1)
-    dying.client.reconnect()
-    until(lambda: dying.client.loop(0.01) or dying.client.is_connected())
+    dying = Client(CallbackAPIVersion.VERSION2)
+    dying.will_set("streamseg/willed/in", json.dumps(END), 1)
+    dying.connect(rig.HOST, port)
+    until(lambda: dying.loop(0.01) or dying.is_connected())
     peer.flush()
     until(lambda: service.metrics()["live_streams"])
-    dying.client.socket().close()
+    dying.socket().close()
     assert peer.events("willed")[-1]["seen"] == 3
 
 
