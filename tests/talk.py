@@ -79,10 +79,10 @@ def check_contract(events, records):
     assert [event.type == "end" for event in events] == [False] * (len(events) - 1) + [True]
     assert events[-1].seen == len(records)
 
-    stories = {}
+    histories = {}
     for event, following in pairwise(events):
         if hasattr(event, "id"):
-            stories.setdefault(event.id, []).append(event)
+            histories.setdefault(event.id, []).append(event)
             record = records[event.index]
             assert 0 < event.index < event.seen
             assert event.ref == record.get("ref")
@@ -90,7 +90,7 @@ def check_contract(events, records):
             assert 0 <= event.probability <= 1
         if event.type == "confirm":
             assert (following.type, following.end) == ("segment", event.index)
-    for first, *middle, last in stories.values():
+    for first, *middle, last in histories.values():
         assert first.type == "alert"
         assert {event.type for event in middle} <= {"move"}
         assert last.type in ("confirm", "retract")
@@ -99,4 +99,4 @@ def check_contract(events, records):
     edges = [0, *indices(events, "confirm"), len(records)] if records else []
     assert edges == sorted(set(edges))
     assert [(event.start, event.end) for event in events if event.type == "segment"] == list(pairwise(edges))
-    return stories
+    return histories

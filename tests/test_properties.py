@@ -105,15 +105,18 @@ def test_agendas_at_any_moment_keep_the_contract_and_survive_saves(records, chos
 @settings(max_examples=100)
 @given(streams(), any_settings)
 def test_events_keep_their_order_and_settle_within_two_lengths(records, chosen):
-    stories = check_contract(run(Segmenter(chosen), records), records)
+    histories = check_contract(run(Segmenter(chosen), records), records)
     words = list(accumulate((len(without_loops(record["text"]).split()) for record in records), initial=0))
-    for story in stories.values() if not chosen.length.seconds else []:
+    for history in histories.values() if not chosen.length.seconds else []:
         # The record that passes the limit is the first chance to speak.
         assert (
-            words[story[-1].seen - 1] - words[min(event.index for event in story)] <= 2 * chosen.length.words
+            words[history[-1].seen - 1] - words[min(event.index for event in history)]
+            <= 2 * chosen.length.words
         )
         if chosen.max_delay:
-            assert words[story[0].seen - 1] - words[story[0].index] <= Length.parse(chosen.max_delay).words
+            assert (
+                words[history[0].seen - 1] - words[history[0].index] <= Length.parse(chosen.max_delay).words
+            )
 
 
 @pytest.mark.parametrize("silent", [False, True])
@@ -193,5 +196,5 @@ def test_bounded(monkeypatch, lower_cap, record, chosen, agenda):
 def test_boundary_that_a_cap_pushes_out_is_settled(lower_cap):
     lower_cap("MAX_SMOOTHED_UNITS", 30)
     records = talk(list(SUBJECTS), lines=100)
-    stories = check_contract(run(Segmenter(Settings(segment_length="1000w")), records), records)
-    assert [story[-1].seen - story[-1].index < 60 for story in stories.values()] == [True] * 3
+    histories = check_contract(run(Segmenter(Settings(segment_length="1000w")), records), records)
+    assert [history[-1].seen - history[-1].index < 60 for history in histories.values()] == [True] * 3

@@ -23,7 +23,7 @@ def save(name, records):
 
 
 def stories_in(path):
-    return json.loads(re.search(r'id="stories">(.*)</script>', Path(path).read_text())[1])
+    return json.loads(re.search(r'id="recordings">(.*)</script>', Path(path).read_text())[1])
 
 
 def words_in(svg):

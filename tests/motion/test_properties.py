@@ -95,12 +95,12 @@ def test_deterministic_whatever_the_batching_questions_or_saves(records, chosen,
 @settings(max_examples=150)
 @given(streams(), any_settings)
 def test_events_keep_their_order_and_settle_within_two_lengths(records, chosen):
-    stories = check_contract(run(Segmenter(chosen), records), records)
+    histories = check_contract(run(Segmenter(chosen), records), records)
     times = [
         index / 100 if record["time"] is None else record["time"] for index, record in enumerate(records)
     ]
-    for story in stories.values():
-        span = times[min(event.index for event in story) : story[-1].seen - 1]
+    for history in histories.values():
+        span = times[min(event.index for event in history) : history[-1].seen - 1]
         if span == sorted(span):
             assert not span or span[-1] - span[0] <= 2 * chosen.motion_seconds
 

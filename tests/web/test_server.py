@@ -38,7 +38,7 @@ def test_the_host_header_is_checked(url, host, status):
 
 
 def test_nothing_else_is_served(url):
-    paths = ["/static/main.js", "/../pyproject.toml", "/story", "/story?id=x&lines=%C2%B2"]
+    paths = ["/static/main.js", "/../pyproject.toml", "/recording", "/recording?id=x&lines=%C2%B2"]
     assert {get(url, path)[0] for path in paths} == {404}
 
 
@@ -76,7 +76,7 @@ def test_a_browser_that_stops_reading_holds_up_nothing(url, dashboard, feed, sta
         stalled.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1_024)
         stalled.connect(("127.0.0.1", urlsplit(url).port))
         stalled.sendall(
-            f"GET /story?id={dashboard.list_entries()[0]['id']} HTTP/1.0\r\nHost: localhost\r\n\r\n".encode()
+            f"GET /recording?id={dashboard.list_entries()[0]['id']} HTTP/1.0\r\nHost: localhost\r\n\r\n".encode()
         )
         assert stalled.recv(12) == b"HTTP/1.0 200"
     assert take([END])[-1].type == "end"

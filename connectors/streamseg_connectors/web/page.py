@@ -11,7 +11,7 @@ from streamseg_connectors.writers.terminal import printable
 SIGNATURE = "<!-- a page by streamseg -->"
 _STATIC = Path(__file__).parent / "static"
 # In this order, they are one script.
-_SCRIPTS = ("format", "story", "paint", "timeline", "scroller", "transcript", "lists", "panel", "main")
+_SCRIPTS = ("format", "recording", "paint", "timeline", "scroller", "transcript", "lists", "panel", "main")
 
 
 def page(title: str, *, views: object = None, after: str = "", is_scripted: bool = True) -> str:
@@ -23,7 +23,7 @@ def page(title: str, *, views: object = None, after: str = "", is_scripted: bool
         "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'"
     )
     data = json.dumps(views, separators=(",", ":")).replace("<", "\\u003c")
-    scripts = f'<script type="application/json" id="stories">{data}</script>\n'
+    scripts = f'<script type="application/json" id="recordings">{data}</script>\n'
     scripts += f'<script type="module">{script}</script>'
     return f"""<!doctype html>
 {SIGNATURE}

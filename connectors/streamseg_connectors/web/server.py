@@ -122,7 +122,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._respond(HTTPStatus.OK, self.server.page, "text/html")
         elif path == "/streams":
             self._respond(HTTPStatus.OK, json.dumps(dashboard.list_entries()), "application/json")
-        elif path == "/story" and (update := dashboard.since(fields.get("id", ""), cursors)):
+        elif path == "/recording" and (update := dashboard.since(fields.get("id", ""), cursors)):
             self._respond(HTTPStatus.OK, json.dumps(update, separators=(",", ":")), "application/json")
         else:
             self._respond(HTTPStatus.NOT_FOUND, "There is no such page.")

@@ -10,62 +10,62 @@ const STATUS = {
   skipped: "✕ skipped",
 };
 
-function badge(story, chapter, position) {
-  return element("span", `badge colour-${story.colour(chapter) ?? "none"}`, story.mark(chapter, position));
+function badge(recording, chapter, position) {
+  return element("span", `badge colour-${recording.colour(chapter) ?? "none"}`, recording.mark(chapter, position));
 }
 
 /** Fills `node`, unless it already says the same. */
-function describeChapter(node, story, chapter, position) {
+function describeChapter(node, recording, chapter, position) {
   if (node.chapter === chapter) return;
   node.chapter = chapter;
-  const notes = [`${story.place(chapter.start, chapter.start_time)} · ${story.amount(chapter.until - chapter.at)}`];
+  const notes = [`${recording.place(chapter.start, chapter.start_time)} · ${recording.amount(chapter.until - chapter.at)}`];
   if (chapter.item === 0) notes.push("off the agenda");
   if (chapter.repeats !== null) {
-    const earlier = story.chapters.find(({ start }) => start === chapter.repeats);
-    notes.push(`back to ${story.place(chapter.repeats, earlier?.start_time ?? null)}`);
+    const earlier = recording.chapters.find(({ start }) => start === chapter.repeats);
+    notes.push(`back to ${recording.place(chapter.repeats, earlier?.start_time ?? null)}`);
   }
-  const title = element("span", "title", element("bdi", "", story.title(chapter)));
+  const title = element("span", "title", element("bdi", "", recording.title(chapter)));
   if (chapter.alert) title.append(" ", element("span", "doubt", `alert ${percent(chapter.alert.probability)}`));
-  const words = element("bdi", "keywords", story.words(chapter));
+  const words = element("bdi", "keywords", recording.words(chapter));
   const about = element("span", "about", title, element("span", "notes", notes.join(" · ")), words);
   node.classList.toggle("unsure", Boolean(chapter.alert));
-  node.replaceChildren(badge(story, chapter, position), about);
+  node.replaceChildren(badge(recording, chapter, position), about);
 }
 
-function showChapters(list, story, onPick) {
-  const rows = keepInStep(list, story.chapters, ({ start }) => start, () => {
+function showChapters(list, recording, onPick) {
+  const rows = keepInStep(list, recording.chapters, ({ start }) => start, () => {
     const button = element("button", "chapter");
     button.onclick = () => onPick(button.chapter);
     return element("li", "", button);
   });
-  story.chapters.forEach((chapter, position) => describeChapter(rows[position].firstChild, story, chapter, position));
+  recording.chapters.forEach((chapter, position) => describeChapter(rows[position].firstChild, recording, chapter, position));
 }
 
-function showAgenda(section, story) {
-  const report = story.end?.agenda;
-  const items = report?.slice(0, -1).map((each) => [each.title, each.planned_seconds / 60]) ?? story.agenda;
+function showAgenda(section, recording) {
+  const report = recording.end?.agenda;
+  const items = report?.slice(0, -1).map((each) => [each.title, each.planned_seconds / 60]) ?? recording.agenda;
   // Until the first `current`, the open chapter's item is only a guess.
-  const chapters = story.current ? story.chapters : story.logs.chapters;
+  const chapters = recording.current ? recording.chapters : recording.logs.chapters;
   section.hidden = !items.length;
   const rows = items.map(([title, minutes], place) => {
     // An agenda may be replaced, and then the numbers in older chapters are another's.
     const isOwn = (item, name) => Boolean(item) && name === title && (item === place + 1 || items[item - 1]?.[0] !== title);
     const own = chapters.filter(({ item, label }) => isOwn(item, label));
-    const earlier = story.earlier.filter((each) => isOwn(each.item, each.title));
+    const earlier = recording.earlier.filter((each) => isOwn(each.item, each.title));
     const counted = report?.[place].seconds ?? own.reduce((sum, { at, until }) => sum + until - at, 0);
     const spent = earlier.reduce((sum, { seconds }) => sum + seconds, counted);
-    const isNow = isOwn(story.current?.item, story.current?.title);
+    const isNow = isOwn(recording.current?.item, recording.current?.title);
     const reported = earlier[0]?.status ?? report?.[place].status ?? (spent ? "in_order" : "to_come");
     // After a silence the meeting may go on.
-    const status = isNow ? "now" : reported === "skipped" && story.end.reason === "idle" ? "left" : reported;
+    const status = isNow ? "now" : reported === "skipped" && recording.end.reason === "idle" ? "left" : reported;
     return { place, title, planned: 60 * minutes, spent, status: STATUS[status], isNow };
   });
-  keepInStep(section.querySelector("ol"), rows, JSON.stringify, (row) => agendaRow(story, row));
+  keepInStep(section.querySelector("ol"), rows, JSON.stringify, (row) => agendaRow(recording, row));
 }
 
-function agendaRow(story, { place, title, planned, spent, status, isNow }) {
-  const isTimed = story.origin !== null;
-  const time = [spent && (isTimed ? clock(spent) : story.amount(spent)), planned && clock(planned)].filter(Boolean).join(" of ");
+function agendaRow(recording, { place, title, planned, spent, status, isNow }) {
+  const isTimed = recording.origin !== null;
+  const time = [spent && (isTimed ? clock(spent) : recording.amount(spent)), planned && clock(planned)].filter(Boolean).join(" of ");
   const over = isTimed && planned && spent > planned + 1 ? `, +${clock(spent - planned)}` : "";
   const row = element(
     "li",
@@ -80,9 +80,9 @@ function agendaRow(story, { place, title, planned, spent, status, isNow }) {
 }
 
 /** A column for each of the longest movements, and one for now. */
-function showMotorTopics(table, story) {
+function showMotorTopics(table, recording) {
   const movements = new Map();
-  story.logs.chapters.forEach((chapter, position) => {
+  recording.logs.chapters.forEach((chapter, position) => {
     const [key, seconds] = [chapter.topic ?? chapter.kind, chapter.until - chapter.at + 1e-9];
     const each = movements.get(key) ?? { key, chapter, position, seconds: 0, sums: chapter.topics.map(() => 0) };
     chapter.topics.forEach((share, topic) => (each.sums[topic] += share * seconds));
@@ -92,8 +92,8 @@ function showMotorTopics(table, story) {
   const longest = [...movements.values()].sort((one, other) => other.seconds - one.seconds).slice(0, MOST_MOVEMENTS);
   const columns = longest
     .sort((one, other) => one.key - other.key)
-    .map((each) => [badge(story, each.chapter, each.position), each.sums.map((sum) => sum / each.seconds)]);
-  if (story.open.length) columns.push(["now", story.open.at(-1).topics]);
+    .map((each) => [badge(recording, each.chapter, each.position), each.sums.map((sum) => sum / each.seconds)]);
+  if (recording.open.length) columns.push(["now", recording.open.at(-1).topics]);
 
   const header = (scope, content) => Object.assign(element("th", "", content), { scope });
   const cell = (share) => {

@@ -1,4 +1,4 @@
-// Chooses the stories to show, and keeps asking the server for news. A report brings its stories with it.
+// Chooses the recordings to show, and keeps asking the server for news. A report brings its recordings with it.
 
 const POLL_MS = 300;
 const HIDDEN_POLL_MS = 1000;
@@ -9,7 +9,7 @@ const SHOWN_AT_FIRST = 2;
 const MOST_LISTED = 40;
 
 const byId = (id) => document.getElementById(id);
-const brought = JSON.parse(byId("stories").textContent);
+const brought = JSON.parse(byId("recordings").textContent);
 const shown = new Map();
 let [headings, listedAt, firstNames] = [brought ?? [], -Infinity, []];
 
@@ -71,7 +71,7 @@ async function refresh() {
     shown.delete(id);
   }
   for (const heading of wanted) {
-    if (!shown.has(heading.id)) shown.set(heading.id, { story: new Story(heading.id) });
+    if (!shown.has(heading.id)) shown.set(heading.id, { recording: new Recording(heading.id) });
     await catchUp(shown.get(heading.id), heading);
   }
   byId("waiting").hidden = wanted.length > 0;
@@ -80,14 +80,14 @@ async function refresh() {
 }
 
 async function catchUp(entry, heading) {
-  const { story } = entry;
+  const { recording } = entry;
   let hasChanged = !entry.panel;
-  for (let asks = story.live || story.isBehind; asks; asks = story.isBehind) {
-    const news = brought ? heading : await ask("story", { id: story.id, ...story.cursors });
+  for (let asks = recording.live || recording.isBehind; asks; asks = recording.isBehind) {
+    const news = brought ? heading : await ask("recording", { id: recording.id, ...recording.cursors });
     if (!news) return;
-    hasChanged = story.take(news) || hasChanged;
+    hasChanged = recording.take(news) || hasChanged;
   }
-  if (!entry.panel) byId("panels").append((entry.panel = new Panel(story)).root);
+  if (!entry.panel) byId("panels").append((entry.panel = new Panel(recording)).root);
   if (hasChanged) entry.panel.update();
 }
 

@@ -1,4 +1,4 @@
-// Draws a stretch of a story. The work goes by the pixels and the capped logs, not by the story's length.
+// Draws a stretch of a recording. The work goes by the pixels and the capped logs, not by the recording's length.
 
 const FLAGS = 22;
 const BAND = 30;
@@ -8,11 +8,11 @@ const GAP = 6;
 const TICKS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200];
 
 class Painter {
-  constructor(canvas, story, begin, end) {
-    Object.assign(this, { story, begin, end, width: canvas.clientWidth });
-    const count = story.channels.length;
+  constructor(canvas, recording, begin, end) {
+    Object.assign(this, { recording, begin, end, width: canvas.clientWidth });
+    const count = recording.channels.length;
     this.lane = count ? Math.max(13, Math.min(70, Math.floor(260 / count))) : 0;
-    const longest = Math.max(5, ...story.channels.map((name) => name.length));
+    const longest = Math.max(5, ...recording.channels.map((name) => name.length));
     this.left = Math.min(6 * longest + 8, this.width < 500 ? 72 : 130);
     this.curveTop = FLAGS + BAND + GAP + (count ? count * this.lane + GAP : 0);
     this.bottom = this.curveTop + CURVE;
@@ -43,15 +43,15 @@ class Painter {
     this.pen.rect(this.left, 0, this.width, this.bottom + 1);
     this.pen.clip();
     this.chapters();
-    this.story.channels.forEach((_, channel) => this.channel(channel));
+    this.recording.channels.forEach((_, channel) => this.channel(channel));
     this.curve();
     this.boundaries();
   }
 
   axis() {
-    const { pen, story } = this;
-    const isTimed = story.origin !== null;
-    const [scale, origin] = isTimed ? [1, story.origin] : [story.pace, 0];
+    const { pen, recording } = this;
+    const isTimed = recording.origin !== null;
+    const [scale, origin] = isTimed ? [1, recording.origin] : [recording.pace, 0];
     const least = (scale * (this.end - this.begin) * 80) / (this.width - this.left);
     const round = [1, 2, 5, 10].map((each) => each * 10 ** Math.floor(Math.log10(least))).find((each) => each >= least);
     const step = isTimed ? (TICKS.find((each) => each >= least) ?? 3600 * Math.ceil(least / 3600)) : Math.max(round, 1);
@@ -62,7 +62,7 @@ class Painter {
       pen.fillStyle = this.ink("rule");
       pen.fillRect(Math.round(x), this.bottom, 1, 4);
       pen.fillStyle = this.ink("quiet");
-      const label = isTimed ? clock(tick, step < 0.1 ? 2 : step < 1 ? 1 : 0) : tick ? story.amount(tick / scale) : "0";
+      const label = isTimed ? clock(tick, step < 0.1 ? 2 : step < 1 ? 1 : 0) : tick ? recording.amount(tick / scale) : "0";
       if (x + pen.measureText(label).width / 2 < this.width) pen.fillText(label, x, this.bottom + 13);
     }
     pen.fillStyle = this.ink("rule");
@@ -74,7 +74,7 @@ class Painter {
     [pen.font, pen.textAlign, pen.fillStyle] = [this.font(10), "right", this.ink("quiet")];
     pen.fillText("100%", this.left - 6, this.curveTop + 4);
     pen.fillText("0", this.left - 6, this.bottom - 3);
-    this.story.channels.forEach((name, channel) => {
+    this.recording.channels.forEach((name, channel) => {
       const y = FLAGS + BAND + GAP + (channel + 0.5) * this.lane;
       pen.fillText(this.fitted(visible(name), this.left - 6), this.left - 6, y);
     });
@@ -88,32 +88,32 @@ class Painter {
   }
 
   chapters() {
-    const { pen, story } = this;
+    const { pen, recording } = this;
     pen.textAlign = "left";
-    story.chapters.forEach((chapter, position) => {
+    recording.chapters.forEach((chapter, position) => {
       const [from, to] = [Math.max(this.x(chapter.at), this.left), Math.min(this.x(chapter.until), this.width)];
       if (to <= from) return;
-      pen.fillStyle = this.ink(`colour-${story.colour(chapter) ?? "none"}`);
+      pen.fillStyle = this.ink(`colour-${recording.colour(chapter) ?? "none"}`);
       pen.fillRect(from, FLAGS, to - from, BAND);
       pen.globalAlpha = 0.3;
-      if (story.isMotion) pen.fillRect(from, FLAGS + BAND, to - from, this.curveTop - GAP - FLAGS - BAND);
+      if (recording.isMotion) pen.fillRect(from, FLAGS + BAND, to - from, this.curveTop - GAP - FLAGS - BAND);
       pen.globalAlpha = 1;
       if (to - from < 10) return;
       [pen.font, pen.fillStyle] = [this.font(12, 700), this.ink("text")];
-      const mark = story.mark(chapter, position);
+      const mark = recording.mark(chapter, position);
       const used = pen.measureText(mark).width;
       const inset = Math.min(7, (to - from - used) / 2);
       if (inset > 0) pen.fillText(mark, from + inset, FLAGS + BAND / 2);
       pen.font = this.font(12);
-      const words = story.isMotion ? story.words(chapter) : story.title(chapter);
-      if (to - from - used > (story.isMotion ? 110 : 60)) pen.fillText(this.fitted(words, to - from - used - 17), from + used + 13, FLAGS + BAND / 2);
+      const words = recording.isMotion ? recording.words(chapter) : recording.title(chapter);
+      if (to - from - used > (recording.isMotion ? 110 : 60)) pen.fillText(this.fitted(words, to - from - used - 17), from + used + 13, FLAGS + BAND / 2);
     });
   }
 
   /** The lowest and highest value in each column of pixels, from bins as far as there are no samples. */
   columns(channel) {
-    const { samples, bins } = this.story.logs;
-    const [half, columns] = [1 + this.story.channels.length, []];
+    const { samples, bins } = this.recording.logs;
+    const [half, columns] = [1 + this.recording.channels.length, []];
     const add = (at, low, high) => {
       const [x, last] = [Math.round(this.x(at)), columns.at(-1)];
       if (!Number.isFinite(low + high)) return;
@@ -134,12 +134,12 @@ class Painter {
 
   /** A channel keeps the scale of its whole range, so that its noise at rest does not look like movement. */
   range(channel, columns) {
-    const half = 1 + this.story.channels.length;
+    const half = 1 + this.recording.channels.length;
     let [low, high] = [Infinity, -Infinity];
     const widen = (least, most) => {
       if (Number.isFinite(least + most)) [low, high] = [Math.min(low, least), Math.max(high, most)];
     };
-    for (const bin of this.story.logs.bins) widen(bin[1 + channel], bin[half + 1 + channel]);
+    for (const bin of this.recording.logs.bins) widen(bin[1 + channel], bin[half + 1 + channel]);
     for (const column of columns) widen(column.low, column.high);
     return high > low ? [low, high] : [low - 1, high + 1];
   }
@@ -160,14 +160,14 @@ class Painter {
 
   /** A boundary's probability spreads over its neighbours, so each column shows the most near any of its places. */
   curve() {
-    const { pen, story } = this;
-    const settled = story.logs.points;
-    const points = [...settled, ...story.unsettled.filter(([at]) => at > (settled.at(-1)?.[0] ?? -1))];
+    const { pen, recording } = this;
+    const settled = recording.logs.points;
+    const points = [...settled, ...recording.unsettled.filter(([at]) => at > (settled.at(-1)?.[0] ?? -1))];
     const sums = [0];
     for (const [, probability] of points) sums.push(sums.at(-1) + probability);
     const before = (at) => firstWhere(points.length, (place) => points[place][0] >= at);
-    const near = (at) => Math.min(sums[before(at + story.radius)] - sums[before(at - story.radius)], 1);
-    const last = Math.min(this.x(story.now), this.width);
+    const near = (at) => Math.min(sums[before(at + recording.radius)] - sums[before(at - recording.radius)], 1);
+    const last = Math.min(this.x(recording.now), this.width);
     pen.beginPath();
     pen.moveTo(this.left, this.bottom);
     for (let x = this.left, next = before(this.begin); x <= last; x++) {
@@ -182,14 +182,14 @@ class Painter {
   }
 
   boundaries() {
-    const { pen, story } = this;
-    const firm = story.chapters.filter(({ start, alert, at }) => start && !alert && at >= this.begin && at <= this.end);
+    const { pen, recording } = this;
+    const firm = recording.chapters.filter(({ start, alert, at }) => start && !alert && at >= this.begin && at <= this.end);
     // So many lines would hide all else.
     pen.fillStyle = this.ink("text");
     for (const { at } of firm.length < this.width / 8 ? firm : []) {
       pen.fillRect(Math.round(this.x(at)) - 0.5, FLAGS, 1.5, this.bottom - FLAGS);
     }
     [pen.font, pen.textAlign] = [this.font(12), "center"];
-    for (const at of story.reference ?? []) pen.fillText("◆", this.x(at), FLAGS - 8);
+    for (const at of recording.reference ?? []) pen.fillText("◆", this.x(at), FLAGS - 8);
   }
 }

@@ -1,36 +1,36 @@
-// Which stretch of a story is in view, and the flags of its open alerts.
+// Which stretch of a recording is in view, and the flags of its open alerts.
 
 const STEPS = 1000;
 const FLAG_WIDTH = 80;
 
 class Timeline {
   /** `onPick` gets the chapter that is clicked. */
-  constructor(root, story, onPick) {
+  constructor(root, recording, onPick) {
     const find = (selector) => root.querySelector(selector);
-    Object.assign(this, { story, canvas: find("canvas"), flags: find(".flags"), pan: find(".pan") });
+    Object.assign(this, { recording, canvas: find("canvas"), flags: find(".flags"), pan: find(".pan") });
     // A span of null shows it all, and a begin of null keeps to the latest.
-    const isLong = story.now > 25 * story.length;
-    this.span = story.isMotion && (story.live || isLong) ? 9 * story.length : null;
-    this.begin = this.span && !story.live ? 0 : null;
+    const isLong = recording.now > 25 * recording.length;
+    this.span = recording.isMotion && (recording.live || isLong) ? 9 * recording.length : null;
+    this.begin = this.span && !recording.live ? 0 : null;
 
     find(".in").onclick = () => this.zoom(0.5);
     find(".out").onclick = () => this.zoom(2);
     find(".whole").onclick = () => this.show(null, null);
     this.pan.oninput = () => {
       const share = this.pan.valueAsNumber / STEPS;
-      this.show(share < 1 ? share * (story.now - this.span) : null, this.span);
+      this.show(share < 1 ? share * (recording.now - this.span) : null, this.span);
     };
     this.canvas.onclick = ({ offsetX }) => {
-      const chapter = story.chapters.findLast(({ at }) => at <= this.painter.at(offsetX));
+      const chapter = recording.chapters.findLast(({ at }) => at <= this.painter.at(offsetX));
       if (chapter) onPick(chapter);
     };
     new ResizeObserver(() => this.painter?.width !== this.canvas.clientWidth && this.draw()).observe(this.canvas);
     matchMedia("(prefers-color-scheme: dark)").onchange = () => this.draw();
   }
 
-  /** While it is live, a whole story grows in steps, so that what is drawn mostly stands still. */
+  /** While it is live, a whole recording grows in steps, so that what is drawn mostly stands still. */
   get view() {
-    const { now, live, length } = this.story;
+    const { now, live, length } = this.recording;
     const whole = live ? 3 * length * 1.25 ** Math.max(0, Math.ceil(Math.log(now / length / 2.9) / Math.log(1.25))) : now;
     const span = this.span ?? (whole || length);
     const latest = Math.max(0, now - (live ? 0.95 : 1) * span);
@@ -40,9 +40,9 @@ class Timeline {
 
   zoom(factor) {
     const [begin, end] = this.view;
-    const span = Math.max(factor * (end - begin), this.story.length / 4);
-    const keepsUp = this.begin === null && this.story.live;
-    if (span >= this.story.now && factor > 1) this.show(null, null);
+    const span = Math.max(factor * (end - begin), this.recording.length / 4);
+    const keepsUp = this.begin === null && this.recording.live;
+    if (span >= this.recording.now && factor > 1) this.show(null, null);
     else this.show(keepsUp ? null : (begin + end - span) / 2, span);
   }
 
@@ -56,16 +56,16 @@ class Timeline {
   }
 
   draw() {
-    const { story, pan } = this;
+    const { recording, pan } = this;
     if (!this.canvas.clientWidth) return;
     const [begin, end] = this.view;
-    this.painter = new Painter(this.canvas, story, begin, end);
+    this.painter = new Painter(this.canvas, recording, begin, end);
     this.painter.paint();
-    pan.disabled = this.span === null || this.span >= story.now;
-    pan.value = this.begin === null || pan.disabled ? STEPS : (STEPS * begin) / (story.now - this.span);
-    pan.ariaValueText = `from ${story.amount(begin)} to ${story.amount(Math.min(end, story.now))}`;
-    this.canvas.ariaLabel = `Timeline of ${story.amount(story.now)}. The list below names its parts.`;
-    this.raiseFlags(story.open.flatMap(({ alert }) => (alert?.at >= begin && alert.at <= end ? [alert] : [])));
+    pan.disabled = this.span === null || this.span >= recording.now;
+    pan.value = this.begin === null || pan.disabled ? STEPS : (STEPS * begin) / (recording.now - this.span);
+    pan.ariaValueText = `from ${recording.amount(begin)} to ${recording.amount(Math.min(end, recording.now))}`;
+    this.canvas.ariaLabel = `Timeline of ${recording.amount(recording.now)}. The list below names its parts.`;
+    this.raiseFlags(recording.open.flatMap(({ alert }) => (alert?.at >= begin && alert.at <= end ? [alert] : [])));
   }
 
   raiseFlags(alerts) {

@@ -3,16 +3,16 @@
 const BLOCK = 60;
 
 class Transcript {
-  constructor(root, story) {
-    Object.assign(this, { story, box: root.querySelector(".transcript"), latest: root.querySelector(".latest") });
+  constructor(root, recording) {
+    Object.assign(this, { recording, box: root.querySelector(".transcript"), latest: root.querySelector(".latest") });
     this.rows = [];
     this.headings = new Map();
-    this.scroller = new Scroller(this.box, story.live, () => (this.latest.hidden = this.scroller.keepsUp || !story.live));
+    this.scroller = new Scroller(this.box, recording.live, () => (this.latest.hidden = this.scroller.keepsUp || !recording.live));
     this.latest.onclick = () => this.scroller.toEnd();
   }
 
   update() {
-    const { lines } = this.story.logs;
+    const { lines } = this.recording.logs;
     const last = this.rows.at(-1)?.index ?? -1;
     const fresh = firstWhere(lines.length, (place) => lines[place][0] > last);
     for (let place = fresh; place < lines.length; place++) this.add(lines[place], lines[place - 1]);
@@ -34,22 +34,22 @@ class Transcript {
     const who = element("bdi", speaker === before?.[3] ? "speaker again" : "speaker", visible(speaker ?? ""));
     const said = element("span", "", ...(speaker ? [who, " "] : []), visible(text));
     said.dir = "auto";
-    const row = Object.assign(element("p", "line", element("time", "", this.story.place(index, time)), said), { index });
+    const row = Object.assign(element("p", "line", element("time", "", this.recording.place(index, time)), said), { index });
     this.box.lastChild.append(row);
     this.rows.push(row);
   }
 
   placeHeadings() {
-    const { story, rows } = this;
+    const { recording, rows } = this;
     const stale = this.headings;
     this.headings = new Map();
-    story.chapters.forEach((chapter, position) => {
+    recording.chapters.forEach((chapter, position) => {
       const row = rows[firstWhere(rows.length, (place) => rows[place].index >= chapter.start)];
-      if (!row || row.index >= (story.chapters[position + 1]?.start ?? Infinity)) return;
+      if (!row || row.index >= (recording.chapters[position + 1]?.start ?? Infinity)) return;
       const heading = stale.get(chapter.start) ?? element("h4");
       stale.delete(chapter.start);
       this.headings.set(chapter.start, heading);
-      describeChapter(heading, story, chapter, position);
+      describeChapter(heading, recording, chapter, position);
       if (heading.nextSibling !== row) row.before(heading);
     });
     for (const heading of stale.values()) heading.remove();

@@ -1,6 +1,6 @@
-// A copy of one of the server's stories, kept up by asking only for what it lacks.
+// A copy of one of the server's recordings, kept up by asking only for what it lacks.
 
-class Story {
+class Recording {
   constructor(id) {
     this.id = id;
     this.cursors = {};
