@@ -4,10 +4,8 @@ uv run --group research python benchmarks/speed.py DATA/icsi-galley
 """
 
 import argparse
-import os
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
@@ -58,11 +56,9 @@ def text_tiling(meetings: list[Meeting]) -> None:
         tokenizer.tokenize("\n\n".join(record["text"] for record in meeting))
 
 
-def command(*arguments: str, **environment: str) -> None:
+def command(*arguments: str) -> None:
     program = Path(sys.executable).with_name("streamseg")
-    subprocess.run(
-        [program, *arguments], input=b"Hello.", capture_output=True, check=True, env=os.environ | environment
-    )
+    subprocess.run([program, *arguments], input=b"Hello.", capture_output=True, check=True)
 
 
 def main() -> None:
@@ -85,9 +81,6 @@ def main() -> None:
         sep="\n",
     )
 
-    with tempfile.TemporaryDirectory() as empty_cache:
-        taken = seconds(partial(command, "run", "-", NUMBA_CACHE_DIR=empty_cache))
-    print(f"First run, compiling: {taken:.1f} s")
     for arguments in (["run", "-"], ["--help"], ["run", str(folder)]):
         taken = median(seconds(partial(command, *arguments)) for _ in range(ROUNDS))
         print(f"streamseg {' '.join(arguments)}: {taken:.2f} s")
