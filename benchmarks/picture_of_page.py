@@ -10,7 +10,7 @@ from pathlib import Path
 
 from browser import chromium
 
-# Late enough to have a story, with an alert open in both streams.
+# Late enough to have chapters, with an alert open in both streams.
 MOMENT = """() => document.querySelectorAll(".text .chapter").length >= 4
     && document.querySelector(".text .flag") && document.querySelector(".motion .flag")"""
 

@@ -22,7 +22,7 @@ def save(name, records):
     Path(name).write_text("".join(json.dumps(record) + "\n" for record in records))
 
 
-def stories_in(path):
+def recordings_of(path):
     return json.loads(re.search(r'id="recordings">(.*)</script>', Path(path).read_text())[1])
 
 
@@ -42,11 +42,12 @@ def test_a_report_has_the_reference_and_the_scores_that_evaluate_gives(command):
         0,
         "",
     )
-    (story,) = stories_in("a.html")
-    assert story["reference"] == pytest.approx([240, 400])
+    (recording,) = recordings_of("a.html")
+    assert recording["reference"] == pytest.approx([240, 400])
     assert f"confirmed</th><td>{scores['pk']:.1f}<" in Path("a.html").read_text()
     assert all(
-        each["label"] in words_in(Path("a.svg").read_text()) for each in story["logs"]["chapters"]["items"]
+        each["label"] in words_in(Path("a.svg").read_text())
+        for each in recording["logs"]["chapters"]["items"]
     )
     assert len(np.unique(imread("a.PNG", "png").reshape(-1, 4), axis=0)) > 50
     assert command("report club.jsonl --out a.html --out a.svg --out a.PNG")[0] == 0
@@ -95,7 +96,9 @@ def test_what_cannot_be_reported_says_why(command, line, code, cause):
 def test_a_bad_record_leaves_a_report_of_what_came_before(command):
     save("club.jsonl", [*MEETING[:3], {"text": 5}])
     assert command("report club.jsonl --out a.html")[0] == 1
-    assert [(story["seen"], story["end"]["reason"]) for story in stories_in("a.html")] == [(3, "error")]
+    assert [(recording["seen"], recording["end"]["reason"]) for recording in recordings_of("a.html")] == [
+        (3, "error")
+    ]
 
 
 def test_an_ordered_model_shows_its_topics_and_their_order_in_each_recording(command):

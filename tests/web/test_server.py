@@ -75,9 +75,8 @@ def test_a_browser_that_stops_reading_holds_up_nothing(url, dashboard, feed, sta
         stalled = stack.enter_context(socket.socket())
         stalled.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1_024)
         stalled.connect(("127.0.0.1", urlsplit(url).port))
-        stalled.sendall(
-            f"GET /recording?id={dashboard.list_entries()[0]['id']} HTTP/1.0\r\nHost: localhost\r\n\r\n".encode()
-        )
+        path = f"/recording?id={dashboard.list_entries()[0]['id']}"
+        stalled.sendall(f"GET {path} HTTP/1.0\r\nHost: localhost\r\n\r\n".encode())
         assert stalled.recv(12) == b"HTTP/1.0 200"
     assert take([END])[-1].type == "end"
     assert json.loads(get(url)[1])[0]["live"] is False

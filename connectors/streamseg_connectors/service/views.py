@@ -61,7 +61,7 @@ def _logging_damage() -> Iterator[None]:
     try:
         yield
     except (StateError, zstandard.ZstdError) as error:
-        log.warning("cannot show a stored story", extra={"cause": str(error)})
+        log.warning("cannot show a stored view", extra={"cause": str(error)})
 
 
 def _latest_first(database: Database, number: int) -> Iterator[Utterance | Frame]:

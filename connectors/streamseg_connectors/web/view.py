@@ -230,22 +230,22 @@ class RecordingView:
     def from_bytes(cls, data: bytes, limits: ViewLimits) -> Self:
         with unpacked(data, _FORM) as fields:
             first = Frame(dict.fromkeys(fields["channels"])) if fields["channels"] else Utterance("")
-            story = cls(fields["name"], first, Settings(**fields["settings"]), limits)
-            _SCHEMA.restore(story, fields)
-            TEXT_CLOCK_SCHEMA.restore(story._position.text_clock, fields, "position.pace.")
-            if story.wave:
-                _WAVEFORM.restore(story.wave, fields, "wave.")
-            story._agenda = Agenda(fields["agenda"]) if fields["agenda"] else None
-            story._labels = Labels(fields["kinds"])
-            story._open = {each["start"]: each for each in fields["open"]}
-            story._alerts = {each["id"]: each for each in fields["alerts"]}
-            story._earlier = {(each["item"], each["title"]): each for each in fields["earlier"]}
-            for name, log in story._logs().items():
+            view = cls(fields["name"], first, Settings(**fields["settings"]), limits)
+            _SCHEMA.restore(view, fields)
+            TEXT_CLOCK_SCHEMA.restore(view._position.text_clock, fields, "position.pace.")
+            if view.wave:
+                _WAVEFORM.restore(view.wave, fields, "wave.")
+            view._agenda = Agenda(fields["agenda"]) if fields["agenda"] else None
+            view._labels = Labels(fields["kinds"])
+            view._open = {each["start"]: each for each in fields["open"]}
+            view._alerts = {each["id"]: each for each in fields["alerts"]}
+            view._earlier = {(each["item"], each["title"]): each for each in fields["earlier"]}
+            for name, log in view._logs().items():
                 items = fields[f"logs.{name}"]
                 log.refill(
                     fields[f"logs.{name}.first"], items if isinstance(items, list) else map(bytes, items)
                 )
-        return story
+        return view
 
     def _logs(self) -> dict[str, Log[Any]]:
         logs = {name: getattr(self, name) for name in ("lines", "chapters", "points", "news")}
