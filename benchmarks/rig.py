@@ -51,8 +51,10 @@ def until(condition: Callable[[], _Value], seconds: float = 120, pause: float = 
 
 
 def free_port() -> int:
-    with socket.create_server((HOST, 0)) as probe:
-        return int(probe.getsockname()[1])
+    """Below those that the system gives to clients, or one might take it before its server starts."""
+    while True:
+        with suppress(OSError), socket.create_server((HOST, port := 10_000 + secrets.randbelow(22_000))):
+            return port
 
 
 class Process:
