@@ -102,11 +102,20 @@ def test_agendas_at_any_moment_keep_the_contract_and_survive_saves(records, chos
     assert (expected[-1].agenda is None) == (whole.agenda is None)
 
 
+def words_counted(records):
+    """A loop counts once, whether it is within a line, or is a line that repeats one of the last four."""
+    said = []
+    for record in records:
+        words = without_loops(record["text"]).split()
+        yield 0 if len(words) >= 6 and words in said[-4:] else len(words)
+        said += [words] if words else []
+
+
 @settings(max_examples=100)
 @given(streams(), any_settings)
 def test_events_keep_their_order_and_settle_within_two_lengths(records, chosen):
     histories = check_contract(run(Segmenter(chosen), records), records)
-    words = list(accumulate((len(without_loops(record["text"]).split()) for record in records), initial=0))
+    words = list(accumulate(words_counted(records), initial=0))
     for history in histories.values() if not chosen.length.seconds else []:
         # The record that passes the limit is the first chance to speak.
         assert (
