@@ -221,7 +221,7 @@ class Recording(Records):
 
     def _await_records(self) -> None:
         """The trace is called only now, since the user's code may raise, or call the segmenter."""
-        self.buffer = self.stream.buffer_until(self.due)
+        super()._await_records()
         if self._points:
             points, self._points = self._points, []
             for point in points:

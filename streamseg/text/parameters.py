@@ -54,7 +54,7 @@ class TextTuning:
     # What a word that the model lacks adds to those, in all topics together.
     newcomer_count: float = 0.0
     alpha: float = 0.1
-    # As in `TokenModel` and `LeaveOut`.
+    # As in `TokenModel` and `Batching`.
     shrinkage: float = 15_000.0
     leave_out_radius: float = 0.3
     switches_per_length: float = 1.1
