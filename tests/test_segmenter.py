@@ -199,3 +199,10 @@ def test_can_be_sent_to_another_process():
     segmenter = Segmenter(SETTINGS)
     segmenter.update_many(MEETING[:70])
     assert run(pickle.loads(pickle.dumps(segmenter)), MEETING[70:]) == run(segmenter, MEETING[70:])
+
+
+def test_a_trace_that_asks_the_segmenter_changes_no_event():
+    segmenter, answers = Segmenter(SETTINGS), []
+    segmenter.trace = lambda _: answers.append(segmenter.open_segment())
+    assert run(segmenter, MEETING) == run(Segmenter(SETTINGS), MEETING)
+    assert len(answers) == len(MEETING)
