@@ -8,9 +8,19 @@ from typing import TYPE_CHECKING
 
 from streamseg.agenda.items import Agenda, AgendaItem
 from streamseg.errors import RecordError, SettingsError, StateError, StreamsegError
-from streamseg.events import Boundary, Current, End, Event, ItemReport, OpenSegment, Segment, TracePoint
+from streamseg.events import (
+    Boundary,
+    Correction,
+    Current,
+    End,
+    Event,
+    ItemReport,
+    OpenSegment,
+    Segment,
+    TracePoint,
+)
 from streamseg.records import Frame, Utterance
-from streamseg.rows import segment_rows
+from streamseg.rows import corrected, segment_rows
 from streamseg.settings import Settings
 
 if TYPE_CHECKING:
@@ -22,6 +32,7 @@ __all__ = [
     "Agenda",
     "AgendaItem",
     "Boundary",
+    "Correction",
     "Current",
     "End",
     "Event",
@@ -38,6 +49,7 @@ __all__ = [
     "StreamsegError",
     "TracePoint",
     "Utterance",
+    "corrected",
     "fit",
     "segment_rows",
 ]

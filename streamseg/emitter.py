@@ -1,5 +1,6 @@
 """Turns the alert rule's decisions into events, which describe the segments between the boundaries."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -8,7 +9,16 @@ import numpy as np
 
 from streamseg.agenda.report import AgendaReport, Stretch
 from streamseg.arrays import Floats, Series
-from streamseg.events import Boundary, BoundaryType, Current, OpenSegment, Origin, Segment, TracePoint
+from streamseg.events import (
+    Boundary,
+    BoundaryType,
+    Correction,
+    Current,
+    OpenSegment,
+    Origin,
+    Segment,
+    TracePoint,
+)
 from streamseg.inference.smc import Sampler
 from streamseg.labels.models import LabelModel, Name
 from streamseg.motion.measures import SPEED
@@ -16,6 +26,8 @@ from streamseg.motion.stream import MotionStream
 from streamseg.text.stream import TextStream
 
 REMEMBERED_SEGMENTS = 100
+# So many of the latest confirmed boundaries can be merged away, and so many titles may wait for a segment.
+_CORRECTABLE = 1_000
 # The current name changes only to one that is likelier by this much, so that it does not flicker.
 _CLEAR_LEAD = 0.3
 
@@ -80,6 +92,13 @@ class Emitter:
         self.first_smoothed, self.posterior, self.starts = 0, np.zeros(0), [0]
         # The records before this one have been traced at another length.
         self.traced = 0
+        # The starts of the first segment and of those after it that are confirmed and not merged away.
+        self.confirmed: list[Place] = [(0, None)]
+        # The titles that a person gave to unfinished segments, each by a record in it; the latest last.
+        self.given_titles: dict[int, str] = {}
+
+    def begin_at(self, time: float | None) -> None:
+        self.start_time, self.confirmed = time, [(0, time)]
 
     def restart(self) -> None:
         """Motion's units are about to count from 0 again, at another length."""
@@ -107,6 +126,7 @@ class Emitter:
         """It describes the new segment up to `next_unit`."""
         stream = self._stream
         unit = stream.unit_at(origin.index)
+        end = stream.origin(next_unit).index if self.given_titles and next_unit < stream.end else math.inf
         base_rate = stream.base_rate if isinstance(stream, TextStream) else 0.0
         return Boundary(
             **self.numbered(header),
@@ -114,7 +134,7 @@ class Emitter:
             id=id,
             probability=round(base_rate + (1 - base_rate) * probability, 3),
             **origin._asdict(),
-            **self._describe(unit, max(next_unit, unit))[0],
+            **self._describe(unit, max(next_unit, unit))[0] | self._given_title(origin.index, end),
             level=self._level,
             segment_length=str(stream.length),
         )
@@ -130,7 +150,10 @@ class Emitter:
             "level": self._level,
             "segment_length": str(self._stream.length),
         }
+        description |= self._given_title(self.start_index, math.inf if is_last else index)
         segment = Segment(**self.numbered(header), **span, **description)
+        self.given_titles = {at: title for at, title in self.given_titles.items() if at >= index}
+        self.confirmed = [*self.confirmed[-_CORRECTABLE:], end]
         self.earlier.add(signature, segment)
         seconds = None if time is None or self.start_time is None else max(time - self.start_time, 0.0)
         words = self._stream.words_before(unit) - self.report.words
@@ -138,6 +161,20 @@ class Emitter:
         self.start_unit, self.start_index, self.start_time = unit, index, time
         self.starts.append(unit)
         return segment
+
+    def rename(self, header: Header, index: int, title: str) -> Correction:
+        if index >= self.start_index:
+            self.given_titles.pop(index, None)
+            self.given_titles = dict([*self.given_titles.items(), (index, title)][-_CORRECTABLE:])
+        return Correction(**self.numbered(header), type="rename", index=index, title=title)
+
+    def merge(self, header: Header, start: Place) -> Correction:
+        self.confirmed.remove(start)
+        return Correction(**self.numbered(header), type="merge", index=start[0])
+
+    def move_title(self, old: int, new: int) -> None:
+        """A title that was given at a boundary goes with it."""
+        self.given_titles = {new if at == old else at: title for at, title in self.given_titles.items()}
 
     def current(self, header: Header, latest: Origin | None) -> Iterator[Current]:
         """The open segment's label, if that has changed. `latest` is the last unconfirmed boundary."""
@@ -157,8 +194,10 @@ class Emitter:
             )
 
     def open_segment(self, latest: Origin | None) -> OpenSegment:
-        unit, (index, time) = self._open_start(latest)
-        return OpenSegment(start=index, start_time=time, **self._describe(unit, self._stream.end)[0])
+        unit, (index, _) = self._open_start(latest)
+        description = self._describe(unit, self._stream.end)[0] | self._given_title(index)
+        start, time = latest[:2] if latest else self.confirmed[-1]
+        return OpenSegment(start=start, start_time=time, **description)
 
     def trace(self, before: int) -> Iterator[TracePoint]:
         """The final smoothed boundary probability of each unit that the posterior holds before `before`."""
@@ -191,6 +230,11 @@ class Emitter:
         if latest:
             return self._stream.unit_at(latest.index), latest[:2]
         return self.start_unit, (self.start_index, self.start_time)
+
+    def _given_title(self, begin: int, end: float = math.inf) -> dict[str, Any]:
+        """For the segment of these records, if it has one."""
+        titles = [title for index, title in self.given_titles.items() if begin <= index < end]
+        return {"title": titles[-1]} if titles else {}
 
     def _describe(self, begin: int, end: int) -> tuple[dict[str, Any], Floats]:
         description, signature = self._stream.describe(begin, end)

@@ -1,6 +1,6 @@
 """What comes out. `docs/events.md` gives the meaning and the order of events."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from streamseg.records import Ref
@@ -40,9 +40,10 @@ class _Event:
     def to_dict(self) -> dict[str, Any]:
         """The event as it goes on the wire, ready for `json.dumps`."""
         wire: dict[str, Any] = {"v": EVENT_VERSION}
-        for field in fields(self):
-            value = getattr(self, field.name)
-            wire[field.name] = list(map(_plain, value)) if isinstance(value, tuple) else value
+        for each in fields(self):
+            if each.repr:
+                value = getattr(self, each.name)
+                wire[each.name] = list(map(_plain, value)) if isinstance(value, tuple) else value
         return wire
 
 
@@ -76,7 +77,10 @@ class Boundary(_Event):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Segment(_Event):
-    """A finished stretch of records, from `start` up to but not including `end`."""
+    """A finished stretch of records, from `start` up to but not including `end`.
+
+    `text` is what was said in it, a line an utterance. It stays in Python: `to_dict` leaves it out.
+    """
 
     type: Literal["segment"] = "segment"
     start: int
@@ -94,6 +98,21 @@ class Segment(_Event):
     title: str | None = None
     level: int = 1
     segment_length: str | None = None
+    key_sentence: str | None = None
+    text: str = field(default="", repr=False, compare=False)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Correction(_Event):
+    """A person's change to the first level's segments. `rows.corrected` applies it.
+
+    After a "merge", the confirmed boundary at `index` is none. After a "rename", the segment that holds that
+    record is called `title`.
+    """
+
+    type: Literal["merge", "rename"]
+    index: int
+    title: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -130,7 +149,7 @@ class End(_Event):
     agenda: tuple[ItemReport, ...] | None = None
 
 
-Event: TypeAlias = Boundary | Segment | Current | End
+Event: TypeAlias = Boundary | Segment | Correction | Current | End
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

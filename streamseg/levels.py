@@ -40,8 +40,7 @@ class Level:
     @property
     def latest(self) -> Origin | None:
         """Where the last boundary lies that stands and is not confirmed."""
-        origins = [*self.places.values(), *(each.origin for each in self.held[-1:])]
-        return max(origins, key=lambda each: each.index, default=None)
+        return max(self.unconfirmed().values(), key=lambda each: each.index, default=None)
 
     def apply(self, header: Header, decision: Decision) -> list[Event]:
         """A boundary that the rule confirms is only held, after a move if hindsight has a better record."""
@@ -50,6 +49,8 @@ class Level:
         said = self.places.pop(id, None)
         origin = said if said and type == "retract" else stream.place(unit, self.open_from, said)
         boundary = Settled(id, probability, origin)
+        if said:
+            self._emitter.move_title(said.index, origin.index)
         if type == "confirm":
             self.held.append(boundary)
             if isinstance(stream, MotionStream):
@@ -60,6 +61,27 @@ class Level:
             return []
         type, next_unit = "move" if type == "confirm" else type, stream.end if next_unit < 0 else next_unit
         return [self._emitter.announce(header, type, *boundary, next_unit)]
+
+    def unconfirmed(self) -> dict[int, Origin]:
+        """Where each boundary that stands and is not confirmed lies, by its id."""
+        return self.places | {each.id: each.origin for each in self.held}
+
+    def retract(self, header: Header, id: int) -> Event:
+        boundary = Settled(id, 0.0, self.unconfirmed()[id])
+        self.places.pop(id, None)
+        self.held = [each for each in self.held if each.id != id]
+        self._alerts.open = [each for each in self._alerts.open if each.id != id]
+        return self._announce(header, "retract", boundary)
+
+    def impose(self, header: Header, origin: Origin, confirm_from: float) -> list[Event]:
+        """Confirm a person's boundary. Those before it cannot wait, and go by the chance that they have."""
+        before = self._stream.position(self._stream.unit_at(origin.index)) - self._gap
+        weak = [
+            each.id
+            for each in self._alerts.open
+            if each.position <= before and each.probability < confirm_from
+        ]
+        return [*(self.retract(header, id) for id in weak), *self.cut(header, Settled(0, 1.0, origin))]
 
     def withdraw(self) -> list[Settled]:
         """Give up all boundaries that are not confirmed, for `revise` to decide on."""
@@ -129,9 +151,10 @@ class Level:
         del self.held[: len(near)]
         near.sort(key=lambda each: abs(self._distance(each, index)))
         events += [self._announce(header, "retract", each) for each in near[1:]]
-        boundary = (near[0] if near else coarser._replace(id=self._emitter.counters.take_id()))._replace(
-            origin=coarser.origin
-        )
+        boundary = coarser._replace(id=near[0].id if near else self._emitter.counters.take_id())
+        if near:
+            boundary = boundary._replace(probability=max(coarser.probability, near[0].probability))
+            self._emitter.move_title(near[0].origin.index, index)
         if not near or near[0].origin.index != index:
             events.append(self._announce(header, "move" if near else "alert", boundary))
         self.held.insert(0, boundary)

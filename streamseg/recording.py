@@ -12,7 +12,9 @@ from typing import Any
 import numpy as np
 
 from streamseg.agenda.items import Agenda
+from streamseg.corrections import NEAR, Corrections
 from streamseg.emitter import Counters, EarlierSegments, Emitter, Header, Stream
+from streamseg.errors import RecordError
 from streamseg.events import End, Event, OpenSegment, TracePoint
 from streamseg.inference.alerts import Alerts
 from streamseg.inference.hazard import HazardControl
@@ -153,7 +155,7 @@ class Recording(Records):
         self.level: Level = Level(
             stream, self.emitter, self.alerts, stream.tuning.rule.gap, finer.level if finer else None
         )
-        self.control = HazardControl()
+        self.control, self.corrections = HazardControl(), Corrections()
         self._agenda = agenda
         self._points: list[TracePoint] = []
         self._start_sampler()  # It sets `sampler` and `rule`.
@@ -163,18 +165,20 @@ class Recording(Records):
         """This one and all that are finer."""
         return [self, *self.finer.levels()] if self.finer else [self]
 
-    def step(self, final: bool = False) -> list[Event]:
-        """Catch up with the records so far, and decide."""
+    def step(self, final: bool = False, is_urgent: bool = False) -> list[Event]:
+        """Catch up with the records so far, and decide. If it `is_urgent`, no unit waits for later ones."""
         stream, emitter, level = self.stream, self.emitter, self.level
         header, events = (self._listeners.name, self.seen), self.finer.empty_buffer() if self.finer else []
         self._settle_features(final)
         if final:
             events += self._infer_length(header, final)
+        if is_urgent := is_urgent or final or bool(self.corrections.splits):
             # Its units must reach as far as ours, since we may cut it.
-            events += self.finer.step(final) if self.finer else ()
+            events += self.finer.step(final, is_urgent) if self.finer else ()
 
-        self.filter(final, self.control.multiplier(self.rule.target_rate))
-        first, _, posterior, _ = smoothed = self.sampler.smooth()
+        self.filter(is_urgent, self.control.multiplier(self.rule.target_rate))
+        events += self._impose_splits(header)
+        first, _, posterior, _ = smoothed = self.corrections.quieten(self.sampler.smooth())
         events += self._decide(header, smoothed, final)
         is_waiting = not self._is_top or stream.is_opening
         if not is_waiting:
@@ -187,7 +191,67 @@ class Recording(Records):
             self._trace(stream.end)
             events += level.finish(header, self.last_time)
         stream.fold(emitter.start_unit, min(first, stream.unit_at(level.open_from)) if is_waiting else first)
-        return events if final else events + self._infer_length(header, final)
+        events += [] if final else self._infer_length(header, final)
+        if self.corrections.splits:
+            self.due = stream.now
+        return events
+
+    def split(self, index: int) -> list[Event]:
+        """A boundary is confirmed at this record as soon as the filter has its unit."""
+        self.empty_buffer()  # No step is due while records wait, so this gives no event.
+        if any(index == start for start, _ in self.emitter.confirmed):
+            return []
+        if index < self.level.open_from or index <= self.emitter.start_index:
+            first = max(self.level.open_from, self.emitter.start_index + 1)
+            raise RecordError(f"the segments before record {first:,} are final, so it is too late to split")
+        self.corrections.splits = sorted({*self.corrections.splits, index})
+        events, self.due = self.step() if index < self.seen else [], self.stream.now
+        self._await_records()
+        return events
+
+    def merge(self, index: int | None) -> list[Event]:
+        """Take back the boundary that is nearest this record, or the last."""
+        self.empty_buffer()
+        stream, emitter, splits = self.stream, self.emitter, self.corrections.splits
+        if splits and index in (None, *splits):
+            splits.remove(splits[-1] if index is None else index)
+            return []
+        ids = {origin.index: id for id, origin in self.level.unconfirmed().items()}
+        times = dict(emitter.confirmed[1:])
+        wanted = self.seen if index is None else index
+        if (start := min([*ids, *times], key=lambda each: abs(each - wanted), default=None)) is None:
+            raise RecordError("there is no boundary to take back")
+        is_kept = min(start, wanted) >= stream.origin(stream.first_kept).index
+        position, meant = (stream.position(stream.unit_at(each)) for each in (start, wanted))
+        if index not in (None, start) and not (is_kept and abs(position - meant) <= NEAR):
+            raise RecordError(f"no boundary is at record {wanted:,}; the nearest is at {start:,}")
+        if is_kept:
+            self.corrections.forbid(self.sampler, position)
+            self.restart_filter(self.sampler.first_smoothed)
+        header = self._listeners.name, self.seen
+        return [
+            self.level.retract(header, ids[start])
+            if start in ids
+            else emitter.merge(header, (start, times[start]))
+        ]
+
+    def rename(self, title: str, index: int | None) -> list[Event]:
+        self.empty_buffer()
+        if index is None:
+            latest = self.level.latest
+            index = max(latest.index if latest else self.emitter.start_index, *self.corrections.splits, 0)
+        return [self.emitter.rename((self._listeners.name, self.seen), index, title)]
+
+    def _impose_splits(self, header: Header) -> list[Event]:
+        stream, splits, events = self.stream, self.corrections.splits, []
+        while splits and stream.end and stream.origin(stream.end - 1).index >= splits[0]:
+            origin = stream.origin_at(index := splits.pop(0))
+            self.emitter.move_title(index, origin.index)
+            if origin.index > self.emitter.start_index:
+                self.corrections.impose(self.sampler, stream.unit_at(origin.index))
+                self.restart_filter(self.sampler.first_smoothed)
+                events += self.level.impose(header, origin, self.rule.confirm_from)
+        return events
 
     def _settle_features(self, final: bool) -> None:
         if isinstance(stream := self.stream, MotionStream) and stream.settle(final):
@@ -230,6 +294,7 @@ class Recording(Records):
         emitter, level, alerts = self.emitter, self.level, self.alerts
         growth, announced = length.words / stream.length.words, level.withdraw()
         emitter.restart()
+        self.corrections.rescale(growth)
         stream.rescale(length)
         self._start_sampler()
         start, gap = stream.position_of(0), self.rule.gap
@@ -246,7 +311,7 @@ class Recording(Records):
         for _ in stream.replay():
             self._settle_features(final=False)
             self.filter(final=False)
-            first, _, posterior, _ = smoothed = self.sampler.smooth()
+            first, _, posterior, _ = smoothed = self.corrections.quieten(self.sampler.smooth())
             decisions, _ = alerts.review(self.rule, smoothed, stream.now, alerts.last_review, False, True, 0)
             settled += [each for each in decisions if each.type == "confirm"]
             self._trace(first)
@@ -279,7 +344,9 @@ class Recording(Records):
         if (units := stream.observe(sampler.end, final, labels.tokens_ahead if labels else 0)) is None:
             return
         first_smoothed = sampler.advance(
-            units, hazard_multiplier * stream.tuning.switches_per_length, self._segment_model()
+            self.corrections.condition(units),
+            hazard_multiplier * stream.tuning.switches_per_length,
+            self._segment_model(),
         )
         now, since, topics = units.item(-1, 0), sampler.checkpoint.end, stream.topics
         if (
@@ -333,7 +400,7 @@ class Recording(Records):
                     trace(point)
 
     def _begin_at(self, time: float | None) -> None:
-        self.emitter.start_time = time
+        self.emitter.begin_at(time)
 
     def _start_sampler(self) -> None:
         stream, settings = self.stream, self.stream.settings

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from streamseg.agenda.items import Agenda
+from streamseg.corrections import checked_index, checked_title
 from streamseg.emitter import Counters, Stream
 from streamseg.errors import RecordError, SettingsError, StateError
 from streamseg.events import Event, OpenSegment, TracePoint
@@ -169,6 +170,22 @@ class Segmenter:
         self._begin(self._recording.stream.successor() if keep_topics else self._new_text())
         return events
 
+    def split(self, index: int | None = None) -> list[Event]:
+        """Say that a new segment starts at this record, or at the next to come.
+
+        The boundary is confirmed as soon as its record has been taken, for motion with a few more frames.
+        """
+        index = checked_index(index, self.seen)
+        return self._recording.split(self.seen if index is None else index)
+
+    def merge(self, index: int | None = None) -> list[Event]:
+        """Say that the boundary at or near this record, or the last one, was none."""
+        return self._recording.merge(checked_index(index, self.seen))
+
+    def rename(self, title: str, index: int | None = None) -> list[Event]:
+        """Give a title to the segment that holds this record, or to the open one."""
+        return self._recording.rename(checked_title(title), checked_index(index, self.seen))
+
     def open_segment(self) -> OpenSegment:
         """What the stream has been about since the latest boundary that stands."""
         return (self._caught_up() if self.times.held else self)._recording.open_segment()
@@ -286,9 +303,12 @@ class Segmenter:
         streams, numbers = list(first_levels), Counters(*(counters or self.counters))
         while len(streams) < self._settings.levels:
             streams.append(streams[-1].finer())
-        self._recording = Recording(
+        # A title may be given before the first record shows what kind of recording it is.
+        titles = self._recording.emitter.given_titles if not counters and not self._recording.seen else {}
+        self._recording: Recording = Recording(
             streams, self.listeners, numbers, self._model, self._agenda, self._tuning.agenda
         )
+        self._recording.emitter.given_titles = titles
         self._record_type = Utterance if isinstance(streams[0], TextStream) else Frame
 
     def _admit(self, records: list[Any]) -> list[Event]:

@@ -55,7 +55,13 @@ def test_wire_form():
         "segment_length",
     }
     assert wire["alert"].keys() == common | about | {"id", "index", "time", "ref", "quote", "probability"}
-    assert wire["segment"].keys() == common | about | {"start", "end", "start_time", "end_time"}
+    assert wire["segment"].keys() == common | about | {
+        "start",
+        "end",
+        "start_time",
+        "end_time",
+        "key_sentence",
+    }
     assert wire["end"].keys() == common | {"reason", "agenda"}
     assert (wire["end"]["v"], wire["end"]["stream"]) == (1, "club")
 

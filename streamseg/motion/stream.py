@@ -312,6 +312,14 @@ class MotionStream:
     def origin(self, unit: int) -> Origin:
         return _origin(*self.blocks.origin(unit))
 
+    def origin_at(self, index: int) -> Origin:
+        """Of this very record. Where it is kept only in a mean of several, its time is interpolated."""
+        samples, row = self.history.samples.values, self.history.row_of(index)
+        if row < len(samples) and samples["record"][row] == index:
+            return _origin(*self.history.origin(row))
+        known = samples if 0 < row < len(samples) else self.blocks.origins.values
+        return _origin(index, float(np.interp(index, known["record"], known["time"])), None)
+
     def place(self, unit: int, earliest: int, current: Origin | None) -> Origin:
         """The best record for a boundary at this block, from number `earliest` on. It may have one now."""
         seconds, index = self.clock.length, current.index if current else -1

@@ -160,6 +160,20 @@ def _before_levels(fields: Fields) -> Fields:
     return added if fields["channels"] else added | _before_scale(fields)
 
 
+def _before_corrections(fields: Fields) -> Fields:
+    """Of its confirmed boundaries, format 10 knows only the last."""
+    added: Fields = {}
+    for level in (name.removesuffix("start_index") for name in fields if name.endswith("start_index")):
+        start = fields[f"{level}start_index"], fields[f"{level}start_time"]
+        added |= {
+            f"{level}confirmed": [(0, None), start] if start[0] else [start],
+            f"{level}corrections.titles": {},
+            f"{level}corrections.splits": [],
+            f"{level}corrections.merges": [],
+        }
+    return added
+
+
 # Format 2 differs from the next only in having a file per array.
 MIGRATIONS: tuple[Callable[[Fields], Fields], ...] = (
     _before_motion,
@@ -171,4 +185,5 @@ MIGRATIONS: tuple[Callable[[Fields], Fields], ...] = (
     _before_detection,
     _before_uses,
     _before_levels,
+    _before_corrections,
 )

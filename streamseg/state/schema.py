@@ -23,7 +23,7 @@ from streamseg.state.migrations import MIGRATIONS
 from streamseg.times.converter import Times
 from streamseg.units import PER_SECOND
 
-FORMAT = 10
+FORMAT = 11
 FORM = Form("saved segmenter", FORMAT, MIGRATIONS)
 # Raise this when saved particles would no longer mean the same. They are then made anew from the window.
 METHOD = 2
@@ -72,6 +72,13 @@ RECORDING = Schema(
         "start_unit": ("emitter.start_unit", Count),
         "start_index": ("emitter.start_index", Count),
         "start_time": ("emitter.start_time", Number | None),
+        "confirmed": (
+            "emitter.confirmed",
+            Annotated[list[tuple[Count, Number | None]], msgspec.Meta(min_length=1)],
+        ),
+        "corrections.titles": ("emitter.given_titles", dict[int, str]),
+        "corrections.splits": ("corrections.splits", list[Count]),
+        "corrections.merges": ("corrections.merges", list[Number]),
         "earlier.signatures": "emitter.earlier.signatures",
         "earlier.starts": ("emitter.earlier.starts", list[tuple[Count, Number | None]]),
         "trace.first": ("emitter.first_smoothed", Count),

@@ -315,6 +315,10 @@ class TextStream:
         """The best record for a boundary at this turn."""
         return self.origin(unit)
 
+    def origin_at(self, index: int) -> Origin:
+        """Of the first turn from this record on."""
+        return self.origin(self.unit_at(index))
+
     def origin(self, unit: int) -> Origin:
         utterance = self.turns.utterances[unit - self.turns.rows.first]
         return Origin(self.turns.rows.at(unit)[0], utterance.start, utterance.ref, quote(utterance.text))

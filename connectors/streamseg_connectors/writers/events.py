@@ -31,7 +31,7 @@ class _Told:
             case Current():
                 label, self._alerted_label = self._alerted_label, None
                 return [] if label_of(event) == label else event_lines(event)
-            case End():
+            case _:
                 return event_lines(event)
 
     def _with_length(self, event: Boundary | Segment, lines: list[str]) -> list[str]:
