@@ -20,6 +20,7 @@ from streamseg.order import RIGID, Order
 from streamseg.settings import WORDS_PER_SECOND, Settings
 from streamseg.text.parameters import weight_at
 from streamseg.text.stream import TextStream
+from streamseg.text.vocabulary import Vocabulary
 
 # However long a label is said to last, it ends at most this many times sooner or later than others.
 _MAX_MULTIPLIER = 5.0
@@ -85,11 +86,13 @@ def label_model(
 ) -> LabelModel | None:
     """An agenda goes before a model's order. Motion has no words by which to follow an agenda."""
     if agenda and isinstance(stream, TextStream):
-        return _of_agenda(agenda, stream, tuning)
+        return agenda_model(agenda, stream, stream.vocabulary, tuning)
     return _of_order(model, model.order, stream) if model and model.order else None
 
 
-def _of_agenda(agenda: Agenda, stream: TextStream, tuning: AgendaTuning) -> LabelModel:
+def agenda_model(
+    agenda: Agenda, stream: TextStream, vocabulary: Vocabulary, tuning: AgendaTuning
+) -> LabelModel:
     """Before the items come two labels that are off the agenda: any other subject, and the opening."""
     items, length = agenda.items, stream.settings.length
 
@@ -112,7 +115,7 @@ def _of_agenda(agenda: Agenda, stream: TextStream, tuning: AgendaTuning) -> Labe
     )
     texts = [("", ""), ("", ""), *((item.title, item.notes) for item in items)]
     seeding = tuning.seeding._replace(weight=weight_at(length.words, tuning.seeding.weight))
-    likelihood = SeedLikelihood(texts, stream.detector, stream.vocabulary, seeding)
+    likelihood = SeedLikelihood(texts, stream.detector, vocabulary, seeding)
     names = Name(OFF_AGENDA), *(Name(number, title=item.title) for number, item in enumerate(items, 1))
     return LabelModel(
         prior, likelihood, names, np.append(0, np.arange(len(names))), tuning.rule, int(seeding.ahead)

@@ -14,6 +14,7 @@ import numpy as np
 
 from streamseg.arrays import Floats, Ints, Rows
 from streamseg.inference.gibbs import Symbols
+from streamseg.inference.smc import MAX_WINDOW_TOKENS
 from streamseg.kernels import kernel
 from streamseg.text.detection import Detector
 from streamseg.text.language import Language
@@ -71,9 +72,11 @@ class SeedLikelihood:
         if self._language is not self._detector.language:
             self._read_texts()
         topics, words = self._vocabulary.topics, self._vocabulary.words.values
-        offsets = topics.offsets.between(begin, end + 1) - topics.symbols.first
+        offsets = topics.offsets.between(begin, end + 1)
+        # A whole recording has no window of its own.
+        span = max(topics.symbols.first, offsets.item(0) - MAX_WINDOW_TOKENS), topics.symbols.end
         fits, onsets = np.zeros((2, end - begin, len(self._texts)))
-        tokens = topics.symbols.values, topics.gaps.values, offsets
+        tokens = topics.symbols.between(*span), topics.gaps.between(*span), offsets - span[0]
         _score(tokens, words, self._table, self._seeding, fits, onsets)
         return fits, onsets
 
