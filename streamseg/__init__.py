@@ -26,6 +26,7 @@ from streamseg.settings import Settings
 if TYPE_CHECKING:
     from streamseg.model import Model
     from streamseg.offline.fitting import fit
+    from streamseg.offline.hindsight import chapters
     from streamseg.segmenter import Segmenter
 
 __all__ = [
@@ -49,13 +50,19 @@ __all__ = [
     "StreamsegError",
     "TracePoint",
     "Utterance",
+    "chapters",
     "corrected",
     "fit",
     "segment_rows",
 ]
 
 # Importing numba takes longer than all of `streamseg --help` may.
-_LOADED_LATE = {"Model": "model", "Segmenter": "segmenter", "fit": "offline.fitting"}
+_LOADED_LATE = {
+    "Model": "model",
+    "Segmenter": "segmenter",
+    "chapters": "offline.hindsight",
+    "fit": "offline.fitting",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -17,7 +17,7 @@ MAX_TITLE = 200
 # A merge means a boundary that is at most this far off, since that may have moved. No switch lies so near.
 NEAR = 0.15
 # The posterior of a clear change would only move to the edge of that, so no alert is this near either.
-_QUIET = 0.3
+QUIET = 0.3
 # Short of certainty, which would leave a filter with labels nothing to normalise.
 _CERTAIN_ODDS = 1e12
 _MOST_MERGES = 100
@@ -47,7 +47,7 @@ class Corrections:
     def quieten(self, smoothed: Smoothed) -> Smoothed:
         if self.merges:
             _, positions, posterior, _ = smoothed
-            posterior[self._is_within(_QUIET, positions[: len(posterior)])] = 0.0
+            posterior[self._is_within(QUIET, positions[: len(posterior)])] = 0.0
         return smoothed
 
     def rescale(self, growth: float) -> None:

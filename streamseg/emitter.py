@@ -164,9 +164,12 @@ class Emitter:
 
     def rename(self, header: Header, index: int, title: str) -> Correction:
         if index >= self.start_index:
-            self.given_titles.pop(index, None)
-            self.given_titles = dict([*self.given_titles.items(), (index, title)][-_CORRECTABLE:])
+            self.keep_title(index, title)
         return Correction(**self.numbered(header), type="rename", index=index, title=title)
+
+    def keep_title(self, index: int, title: str) -> None:
+        self.given_titles.pop(index, None)
+        self.given_titles = dict([*self.given_titles.items(), (index, title)][-_CORRECTABLE:])
 
     def merge(self, header: Header, start: Place) -> Correction:
         self.confirmed.remove(start)

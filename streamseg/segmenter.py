@@ -166,8 +166,7 @@ class Segmenter:
         """
         _expect(str, reason)
         events = self._use(self.times.flush(self._settings)) + self._recording.finish(reason)
-        self.times = Times()
-        self._begin(self._recording.stream.successor() if keep_topics else self._new_text())
+        self._start_afresh(self._recording.stream.successor() if keep_topics else self._new_text())
         return events
 
     def split(self, index: int | None = None) -> list[Event]:
@@ -299,15 +298,20 @@ class Segmenter:
             streams.append(streams[-1].finer(each))
         self._begin(*streams)
 
+    def _start_afresh(self, stream: Stream) -> None:
+        self.times = Times()
+        self._begin(stream)
+
+    def _new_recording(self, streams: Sequence[Stream], counters: Counters) -> Recording:
+        return Recording(streams, self.listeners, counters, self._model, self._agenda, self._tuning.agenda)
+
     def _begin(self, *first_levels: Stream, counters: tuple[int, int] | None = None) -> None:
         streams, numbers = list(first_levels), Counters(*(counters or self.counters))
         while len(streams) < self._settings.levels:
             streams.append(streams[-1].finer())
         # A title may be given before the first record shows what kind of recording it is.
         titles = self._recording.emitter.given_titles if not counters and not self._recording.seen else {}
-        self._recording: Recording = Recording(
-            streams, self.listeners, numbers, self._model, self._agenda, self._tuning.agenda
-        )
+        self._recording: Recording = self._new_recording(streams, numbers)
         self._recording.emitter.given_titles = titles
         self._record_type = Utterance if isinstance(streams[0], TextStream) else Frame
 

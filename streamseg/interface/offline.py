@@ -2,7 +2,9 @@
 
 from streamseg.motion.controllers import Controller, trajectories
 from streamseg.offline.archive import Archive
+from streamseg.offline.chaptering import Layout
 from streamseg.offline.fitting import Fitting, Plan, Progress
+from streamseg.offline.hindsight import Hindsight
 from streamseg.offline.methods import SAMPLED
 from streamseg.offline.outcome import Convergence, Fit
 from streamseg.offline.segmentation import check_choice
@@ -15,6 +17,8 @@ __all__ = [
     "Convergence",
     "Fit",
     "Fitting",
+    "Hindsight",
+    "Layout",
     "Order",
     "Plan",
     "Progress",

@@ -27,12 +27,21 @@ _STRIDE = TICKS // CODES_PER_BLOCK
 
 
 class Take(MotionStream):
-    """A stream that measures its frames and keeps them all, with the postures that are to be coded."""
+    """A stream that keeps all its blocks, with the postures that are to be coded.
+
+    Only one that `keeps_frames` can place a boundary between blocks.
+    """
 
     def __init__(
-        self, settings: Settings, tuning: MotionTuning, channels: Channels, features: Features | None = None
+        self,
+        settings: Settings,
+        tuning: MotionTuning,
+        channels: Channels,
+        features: Features | None = None,
+        keeps_frames: bool = False,
     ) -> None:
         super().__init__(settings, tuning, channels, features=features)
+        self._keeps_frames = keeps_frames
         # Sample x (level, speed) x feature, and block x (level, speed) x feature.
         self.samples: list[NDArray[np.float32]] = []
         self.gains: list[NDArray[np.float32]] = []
@@ -40,12 +49,19 @@ class Take(MotionStream):
     def indices(self) -> Ints:
         return self.blocks.origins.values["record"]
 
+    def positions(self) -> Floats:
+        return self.blocks.origins.values["position"]
+
+    def times(self) -> Floats:
+        return self.blocks.origins.values["time"]
+
     def mixture(self, begin: int, end: int) -> tuple[float, ...]:
         return ()
 
     def catch_up(self, final: bool) -> None:
         self.settle(final)
-        self.history.forget(math.inf)
+        if not self._keeps_frames:
+            self.history.forget(math.inf)
         ticks, positions = self.blocks.flush()
         if len(positions):
             history, end, gains = self.measure(ticks)
@@ -88,7 +104,7 @@ class MotionCorpus:
         earlier[openings] = codes[openings]
         pairs, symbols = np.unique(earlier * settings.codes + codes, return_inverse=True)
         sizes = [np.full(count, CODES_PER_BLOCK) for count in blocks]
-        positions = [take.blocks.origins.values["position"] for take in takes]
+        positions = [take.positions() for take in takes]
         self.corpus: Corpus = joined(symbols, len(pairs), sizes, positions)
 
         centres = means(samples.reshape(len(samples), -1), codes).T.reshape(*samples.shape[1:], -1)

@@ -24,6 +24,7 @@ from streamseg.offline.merging import rank_by_merging
 from streamseg.offline.methods import Material
 from streamseg.offline.peaks import enough_peaks, nearby
 from streamseg.offline.segmentation import Runs, Segmentation
+from streamseg.settings import Settings
 
 # In L. The published models switch so often that only dense runs of switches make a boundary, and for a given
 # count nearly all switches are candidates.
@@ -58,7 +59,7 @@ def sampled_fit(archive: Archive, material: Material, chains: Sequence[Chain]) -
     full = [sampler for sampler in samplers if isinstance(sampler, FullSampler)]
     rule = material.rule if full else material.rule._replace(**_PLAIN_PEAKS)
     best = max(chains, key=lambda chain: fmean(chain.scores)).sampler
-    labels = _with_repeats(corpus, best.labels)
+    labels = with_repeats(corpus, best.labels)
     probabilities = np.mean([chain.probabilities for chain in chains], axis=0)
 
     def for_count(recording: int, count: int) -> Ints:
@@ -108,15 +109,6 @@ def _segmentations(
     labels: Labels | None,
     runs: Runs | None = None,
 ) -> dict[str, Segmentation]:
-    settings = archive.settings
-
-    def mixture(first: int, begin: int, end: int) -> tuple[float, ...]:
-        if labels is None or not settings.uses("topics"):
-            return ()
-        tokens = labels[corpus.offsets[first + begin] : corpus.offsets[first + end]]
-        counts = np.bincount(tokens, minlength=settings.topics) + (not len(tokens))
-        return tuple((counts / counts.sum()).round(3).tolist())
-
     return {
         name: Segmentation(
             name,
@@ -125,14 +117,29 @@ def _segmentations(
             probabilities[units],
             rule,
             partial(for_count, recording),
-            partial(mixture, units.start),
+            mixture_of(corpus, labels, archive.settings, units.start),
             runs and runs._replace(path=runs.path[units]),
         )
         for recording, (name, kept) in enumerate(archive.recordings.items())
     }
 
 
-def _with_repeats(corpus: Corpus, labels: Labels) -> Labels:
+def mixture_of(
+    corpus: Corpus, labels: Labels | None, settings: Settings, first: int
+) -> Callable[[int, int], tuple[float, ...]]:
+    """What gives each topic's share of a stretch of units, which count from `first`."""
+
+    def mixture(begin: int, end: int) -> tuple[float, ...]:
+        if labels is None or not settings.uses("topics"):
+            return ()
+        tokens = labels[corpus.offsets[first + begin] : corpus.offsets[first + end]]
+        counts = np.bincount(tokens, minlength=settings.topics) + (not len(tokens))
+        return tuple((counts / counts.sum()).round(3).tolist())
+
+    return mixture
+
+
+def with_repeats(corpus: Corpus, labels: Labels) -> Labels:
     """A repeat takes the topic of the last token like it that has one. A symbol's first token always has."""
     order = np.argsort(corpus.symbols, kind="stable")
     sources = np.maximum.accumulate(np.arange(len(order)) * (labels[order] != NO_TOPIC))

@@ -1,6 +1,6 @@
 """What a fit says of one recording."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,9 +9,10 @@ import numpy as np
 from streamseg.arrays import Floats, Ints
 from streamseg.emitter import EarlierSegments
 from streamseg.errors import SettingsError
-from streamseg.events import Segment, TracePoint
+from streamseg.events import Origin, Segment, TracePoint
 from streamseg.inference.alerts import OfflineRule
 from streamseg.inference.gibbs import Labels
+from streamseg.labels.models import Name
 from streamseg.offline.archive import WholeRecording
 from streamseg.offline.corpus import unit_lengths
 from streamseg.offline.peaks import find_peaks
@@ -58,38 +59,8 @@ class Segmentation:
 
     def cut(self, *, threshold: float | None = None, segments: int | None = None) -> list[Segment]:
         """The same as `segment` events, which tile the recording and say what each stretch is about."""
-        kept, stream, records = self._kept, self._kept.stream, self._kept.seen
-        starts = self._starts(threshold, segments)
-        edges = [
-            (0, kept.first_time),
-            *(stream.origin(unit)[:2] for unit in starts[1:]),
-            (records, kept.last_time),
-        ]
-        earlier, found = EarlierSegments(stream), []
-        for seq, (begin, end) in enumerate(pairwise([*starts, stream.end])):
-            description, signature = stream.describe(begin, end)
-            repeats, repeats_time = earlier.repeated_by(signature, but_the_last=True)
-            topic, title = self._name_of(begin, end)
-            found.append(
-                Segment(
-                    stream=self._name,
-                    seq=seq,
-                    seen=records,
-                    start=edges[seq][0],
-                    end=edges[seq + 1][0],
-                    start_time=edges[seq][1],
-                    end_time=edges[seq + 1][1],
-                    repeats=repeats,
-                    repeats_time=repeats_time,
-                    topic=topic,
-                    segment_length=str(stream.length),
-                    **description._replace(
-                        topics=self._mixture(begin, end), title=title or description.title
-                    )._asdict(),
-                )
-            )
-            earlier.add(signature, found[-1])
-        return found
+        starts = [self._kept.stream.origin(unit) for unit in self._starts(threshold, segments)[1:]]
+        return described(self._kept, starts, self._mixture, self._name_of, self._name)
 
     def trace(self, *, threshold: float | None = None, segments: int | None = None) -> list[TracePoint]:
         """Each unit's probability, and the topics of the whole segment that it lies in."""
@@ -102,13 +73,13 @@ class Segmentation:
             ]
         return points
 
-    def _name_of(self, begin: int, end: int) -> tuple[int | None, str | None]:
+    def _name_of(self, begin: int, end: int) -> Name:
         """The topic that fills most of a stretch, and its title."""
         if self._runs is None:
-            return None, None
+            return Name()
         topics, places = np.unique(self._runs.path[begin:end], return_inverse=True)
         topic = int(topics[np.bincount(places, self._lengths[begin:end]).argmax()])
-        return topic, self._runs.titles[topic]
+        return Name(topic=topic, title=self._runs.titles[topic])
 
     def _starts(self, threshold: float | None, segments: int | None) -> list[int]:
         check_choice(threshold, segments)
@@ -124,6 +95,47 @@ class Segmentation:
         # Where frames are sparse, several blocks begin with the same one.
         starts = np.sort(np.append(0, units))
         return [*starts[np.unique(self._indices[starts], return_index=True)[1]].tolist()]
+
+
+def described(
+    kept: WholeRecording,
+    starts: Sequence[Origin],
+    mixture: Callable[[int, int], tuple[float, ...]],
+    name_of: Callable[[int, int], Name],
+    name: str,
+    level: int = 1,
+) -> list[Segment]:
+    """The segments of a recording whose later ones have these `starts`. The two functions take units."""
+    stream = kept.stream
+    edges = [(0, kept.first_time), *(each[:2] for each in starts), (kept.seen, kept.last_time)]
+    units = [0, *(stream.unit_at(each.index) for each in starts), stream.end]
+    earlier, found = EarlierSegments(stream), []
+    for seq, (begin, end) in enumerate(pairwise(units)):
+        description, signature = stream.describe(begin, end)
+        repeats, repeats_time = earlier.repeated_by(signature, but_the_last=True)
+        item, topic, title = name_of(begin, end)
+        found.append(
+            Segment(
+                stream=name,
+                seq=seq,
+                seen=kept.seen,
+                start=edges[seq][0],
+                end=edges[seq + 1][0],
+                start_time=edges[seq][1],
+                end_time=edges[seq + 1][1],
+                repeats=repeats,
+                repeats_time=repeats_time,
+                item=item,
+                topic=topic,
+                level=level,
+                segment_length=str(stream.length),
+                **description._replace(
+                    topics=mixture(begin, end), title=title or description.title
+                )._asdict(),
+            )
+        )
+        earlier.add(signature, found[-1])
+    return found
 
 
 def check_choice(threshold: float | None, segments: int | None) -> None:

@@ -17,7 +17,7 @@ from streamseg.settings import Settings
 from streamseg.text.calibration import kappa_factor
 from streamseg.text.cues import units_of
 from streamseg.text.scale import length_of
-from streamseg.text.speakers import speakers_of
+from streamseg.text.speakers import SpeakerEvidence, speakers_of
 from streamseg.text.stream import TextStream, as_learned, make_vocabulary
 from streamseg.text.vocabulary import Vocabulary
 from streamseg.tuning import Tuning
@@ -26,6 +26,8 @@ from streamseg.tuning import Tuning
 MODEL_WORDS = 8_000
 # Kappa is fitted on so many turns of so many recordings, read so many words at a time.
 _SAMPLED_TURNS, _SAMPLED_RECORDINGS, _SAMPLED_STEP = 500, 12, 100
+# In words. A subject opens with its keywords, and peters out in small talk.
+_OPENINGS = (25, 60, 130)
 
 
 class Transcript(TextStream):
@@ -33,6 +35,29 @@ class Transcript(TextStream):
 
     def indices(self) -> Ints:
         return self.turns.rows.values["record"]
+
+    def positions(self) -> Floats:
+        return self.turns.rows.values["position"]
+
+    def times(self) -> Floats:
+        return np.array([each.start for each in self.turns.utterances], np.float64)
+
+    def word_edges(self) -> Floats:
+        """How many words lie before each turn, and in all."""
+        return np.append(self.turns.rows.values["first_word"], self.turns.spellings.end).astype(np.float64)
+
+    def keyword_density(self) -> Floats:
+        """How rich in keywords the words from each turn on are, in standard deviations over the recording."""
+        rows, edges = self.turns.rows.values, self.word_edges()
+        passed = np.append(0, self.turns.content.values["can_be_keyword"].cumsum())[
+            np.append(0, rows["tokens"].cumsum())
+        ]
+        excess = passed - edges * passed[-1] / edges[-1]
+        ahead = (
+            np.mean([np.interp(edges[:-1] + words, edges, excess) for words in _OPENINGS], axis=0)
+            - excess[:-1]
+        )
+        return np.asarray(ahead / (ahead.std() + 1e-9))
 
     def catch_up(self, final: bool) -> None:
         for line in self.opening.flush() if final else ():
@@ -83,7 +108,7 @@ class TextCorpus:
             content.append(stream.turns.content.values)
             sizes.append(rows["tokens"])
         self.words, symbols = _numbered(np.concatenate(content))
-        positions = [stream.turns.rows.values["position"] for stream in streams]
+        positions = [stream.positions() for stream in streams]
         self.corpus: Corpus = joined(symbols, len(self.words), sizes, positions)
 
         # Keywords are the words that are rare in the whole corpus.
@@ -92,15 +117,24 @@ class TextCorpus:
         for stream in streams:
             stream.vocabulary = pooled
 
-    def full_sampler(self, random: np.random.Generator) -> FullSampler:
+    def full_sampler(self, random: np.random.Generator, backwards: bool = False) -> FullSampler:
+        """One that reads `backwards` has a switch at its unit u where the corpus has one at its unit -u."""
         tuning, topics = self._tuning, self._vocabulary(self._settings).topics
         # The language alone gives jargon so little prior weight that it could never change its topic.
         uses = np.bincount(self.corpus.symbols)
         topics.prior.values[:] = (topics.prior.values + topics.hyper.prior_mass * uses / uses.sum()) / 2
         contexts = [self._context(stream) for stream in self._streams]
-        return FullSampler(
-            self.corpus, contexts, topics, tuning.word_weight, tuning.shrinkage, self.rule, random
-        )
+        corpus = self.corpus
+        if backwards:
+            ends = [
+                stream.now - np.append(stream.positions()[1:], stream.now)[::-1] for stream in self._streams
+            ]
+            sizes = [stream.turns.rows.values["tokens"][::-1] for stream in self._streams]
+            corpus = joined(
+                corpus.symbols[::-1].astype(np.int64), corpus.vocabulary_size, sizes[::-1], ends[::-1]
+            )
+            contexts = [_reversed(context) for context in reversed(contexts)]
+        return FullSampler(corpus, contexts, topics, tuning.word_weight, tuning.shrinkage, self.rule, random)
 
     def model(self, settings: Settings, counts: Floats, changes_within_segments: float | None) -> Model:
         kept = most_used(counts, MODEL_WORDS)
@@ -118,8 +152,19 @@ class TextCorpus:
         units_of(
             rows, 0, stream.turns.spellings.values, stream.cues, stream.english_shares(0), features, units
         )
-        odds = offline_odds(rows["size"], units[:, 2], tuning.switches_per_length)
+        scores = units[:, 2] + tuning.density_weight * stream.settings.uses("cues") * stream.keyword_density()
+        odds = offline_odds(rows["size"], scores, tuning.switches_per_length)
         return Context(odds, (tuning.hazard_ramp, 1), stream.evidence(), stream.statistics)
+
+
+def _reversed(context: Context) -> Context:
+    evidence = context.evidence
+    assert isinstance(evidence, SpeakerEvidence)
+    evidence = evidence._replace(
+        speakers=evidence.speakers[: len(context.odds)][::-1].copy(),
+        words=evidence.words[: len(context.odds)][::-1].copy(),
+    )
+    return context._replace(odds=np.roll(context.odds[::-1], 1), evidence=evidence)
 
 
 def _numbered(tokens: Rows) -> tuple[Rows, Ints]:

@@ -28,6 +28,7 @@ class Offline(NamedTuple):
     hazard_ramp: float = 5.0
     memory: float = 600.0
     language_weight: float = 2000.0
+    density_weight: float = 0.0
 
 
 class Primed(NamedTuple):
@@ -48,6 +49,8 @@ class TextTuning:
     word_weight: float = 0.16
     speaker_weight: float = 0.02
     cue_weight: float = 1.0
+    # On the density of keywords after a turn, which only hindsight can measure against the whole recording.
+    density_weight: float = 0.0
     # How many words a segment must hold before it trusts its own counts as much as the topics (kappa).
     # A stream starts from this, and then finds its own.
     concentration: float = 300.0
@@ -94,6 +97,21 @@ class TextTuning:
         leave_out_radius=3.0, own_weight=0.25, radius=0.075, gap=0.15, threshold=0.5
     )
     offline: Offline = Offline()
+    # For the chapters of one recording. The radius and the gap hold up to an L of 500 words, and then shrink.
+    chapter_rule: OfflineRule = OfflineRule(
+        leave_out_radius=1.0, own_weight=0.25, radius=0.2, gap=0.44, threshold=0.26
+    )
+    chapters: Offline = Offline(
+        word_weight=0.1,
+        speaker_weight=0.02,
+        cue_weight=1.0,
+        alpha=0.1,
+        switches_per_length=0.7,
+        hazard_ramp=10.0,
+        memory=300.0,
+        language_weight=900.0,
+        density_weight=0.2,
+    )
     primed: Primed = Primed()
     order: OrderTuning = OrderTuning(
         weight=0.1, hazard_multiplier=2.0, restart_odds=0.6, return_odds=0.05, restart_exponent=2.0
@@ -118,6 +136,9 @@ class TextTuning:
 
     def for_fit(self) -> Self:
         return replace(self, **self.offline._asdict())
+
+    def for_chapters(self) -> Self:
+        return replace(self, offline_rule=self.chapter_rule, **self.chapters._asdict())
 
     def primed_by(self, words: float) -> Self:
         """Interpolate towards `primed` in proportion to the model's word count."""

@@ -1,0 +1,199 @@
+"""Takes a finished recording as a live segmenter would, and gives its chapters at the end."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from streamseg.agenda.items import Agenda
+from streamseg.agenda.report import AgendaReport
+from streamseg.emitter import Counters, Stream
+from streamseg.errors import RecordError, SettingsError
+from streamseg.events import End, Event, Segment
+from streamseg.motion.buffer import FrameBuffer
+from streamseg.motion.channels import Frames
+from streamseg.motion.stream import MotionStream
+from streamseg.offline.archive import FirstTake, WholeRecording
+from streamseg.offline.chaptering import Chaptering, Layout, Wishes
+from streamseg.offline.motion import Take
+from streamseg.offline.text import Transcript
+from streamseg.recording import Listeners, Recording
+from streamseg.records import Record, Utterance
+from streamseg.segmenter import Segmenter
+from streamseg.settings import Settings
+from streamseg.text.buffer import LineBuffer
+from streamseg.text.stream import TextStream
+from streamseg.tuning import DEFAULT_TUNING, Tuning
+
+# Each comes to a few gigabytes: some 4 hours of 150 channels at 120 Hz, or 100 days of talk.
+MAX_VALUES, MAX_CHARACTERS = 250_000_000, 100_000_000
+
+
+def chapters(
+    records: Iterable[Record],
+    settings: Settings | None = None,
+    *,
+    count: int | None = None,
+    min_length: str | None = None,
+    max_length: str | None = None,
+    levels: int | None = None,
+    agenda: Agenda | None = None,
+    name: str = "recording",
+    times: ArrayLike | None = None,
+) -> list[Segment]:
+    """Segment one finished recording, given as `Segmenter.update_many` takes it, in hindsight.
+
+    Parameters
+    ----------
+    count
+        Exactly so many chapters. By default the recording decides.
+    min_length, max_length
+        Of a chapter of the first level: "2m", "45s", or for text "300w".
+    levels
+        From 1 to 4. Each chapter follows its parts.
+    agenda
+        Chapters then begin where an item does, and are named after it.
+
+    >>> [chapter.keywords for chapter in chapters(["The roof leaks.", "The budget is tight."], count=2)]
+    [('leaks', 'roof'), ('tight', 'budget')]
+    """
+    if levels is not None:
+        settings = replace(settings or Settings(), levels=levels)
+    hindsight = Hindsight(settings, name=name, agenda=agenda, layout=Layout(count, min_length, max_length))
+    hindsight.update_many(records, times)
+    return [event for event in hindsight.finish() if isinstance(event, Segment)]
+
+
+class Hindsight(Segmenter):
+    """All events come from `finish`: the `segment`s and the `end`.
+
+    If the recording has no room for the `layout`, that raises `SettingsError`, and the next one can begin.
+    """
+
+    def __init__(
+        self,
+        settings: Settings | None = None,
+        *,
+        name: str = "recording",
+        agenda: Agenda | None = None,
+        layout: Layout | None = None,
+        _tuning: Tuning = DEFAULT_TUNING,
+        counters: tuple[int, int] = (0, 0),
+    ) -> None:
+        self._layout = layout or Layout()
+        super().__init__(settings, name=name, agenda=agenda, _tuning=_tuning, counters=counters)
+
+    def finish(self, reason: str = "end", *, keep_topics: bool = False) -> list[Event]:
+        try:
+            return super().finish(reason)
+        except SettingsError:
+            self._start_afresh(self._new_text())
+            raise
+
+    def _new_recording(self, streams: Sequence[Stream], counters: Counters) -> Recording:
+        if self._settings.plain:
+            raise SettingsError("chapters need the full model; the plain one is for `run` and `fit`")
+        return _Stored(streams[0], self.listeners, counters, self._agenda, self._tuning, self._layout)
+
+
+class _Stored(Recording):
+    """Its stream only checks the records. They are kept, since each level reads them at its own length."""
+
+    def __init__(
+        self,
+        stream: Stream,
+        listeners: Listeners,
+        counters: Counters,
+        agenda: Agenda | None,
+        tuning: Tuning,
+        layout: Layout,
+    ) -> None:
+        super().__init__([stream], listeners, counters, None, agenda, tuning.agenda)
+        self._tuning, self._layout = tuning.for_chapters(), layout
+        self._lines: list[Utterance] = []
+        self._runs: list[Frames] = []
+        self._size = 0
+        self._merges: list[tuple[int, bool]] = []
+
+    def follow(self, agenda: Agenda | None) -> None:
+        self._agenda = agenda
+        self.renew_rule()
+
+    def split(self, index: int) -> list[Event]:
+        self.corrections.splits.append(index)
+        return []
+
+    def merge(self, index: int | None) -> list[Event]:
+        self.empty_buffer()
+        splits = self.corrections.splits
+        if index in splits or (index is None and splits and splits[-1] >= self.seen):
+            splits[:] = [each for each in splits if each != (splits[-1] if index is None else index)]
+        else:
+            self._merges.append((self.seen if index is None else index, index is None))
+        return []
+
+    def rename(self, title: str, index: int | None) -> list[Event]:
+        self.empty_buffer()
+        index = max(self.seen - 1, 0, *self.corrections.splits) if index is None else index
+        self.emitter.keep_title(index, title)
+        return []
+
+    def finish(self, reason: str) -> list[Event]:
+        self.empty_buffer()
+        settings, name, report = self.stream.settings, self._listeners.name, AgendaReport()
+        agenda = self._agenda if self._lines else None
+        splits = [each for each in self.corrections.splits if 0 < each < self.seen]
+        wishes = Wishes(self._layout, splits, self._merges, agenda, self.emitter.given_titles)
+        segments: list[Segment] = []
+        for level in range(1, settings.levels + 1 if self.seen else 0):
+            chaptering = Chaptering(self._read, settings, self._tuning, wishes)
+            found = chaptering.segments(name, level, report if level == 1 else AgendaReport())
+            segments += found
+            wishes = Wishes(Layout(), [each.start for each in found[1:]], [], None, {})
+            settings = chaptering.finer_settings() if settings.levels > 1 else settings
+        segments.sort(key=lambda each: (each.end, -each.level))
+        numbered = [replace(each, **self.emitter.numbered((name, self.seen))) for each in segments]
+        rows = report.rows(agenda) if agenda else None
+        return [*numbered, End(**self.emitter.numbered((name, self.seen)), reason=reason, agenda=rows)]
+
+    def _read(self, settings: Settings) -> WholeRecording:
+        if isinstance(stream := self.stream, TextStream):
+            whole = WholeRecording(Transcript(settings, self._tuning))
+            whole.add_lines(self._lines)
+        else:
+            take = Take(settings, self._tuning.motion, stream.channels, keeps_frames=True)
+            whole = FirstTake(take, self._tuning) if take.scale else WholeRecording(take)
+            for values, times, refs in self._runs:
+                # Channels that came late were missing until then. This is a copy, for the stream to clean.
+                padded = np.full((len(times), len(stream.channels.used)), np.nan)
+                padded[:, : values.shape[1]] = values
+                whole.add_runs([(stream.channels, Frames(padded, times.copy(), refs))])
+        whole.close()
+        return whole
+
+    def _add_lines(self, stream: TextStream, buffer: LineBuffer) -> list[Event]:
+        self._await_records()
+        self._make_room(sum(len(each.text) + 50 for each in buffer.utterances), MAX_CHARACTERS, "characters")
+        self._lines += buffer.utterances
+        self.seen = len(self._lines)
+        return []
+
+    def _add_frames(self, stream: MotionStream, frames: Frames) -> list[Event]:
+        self._await_records()
+        self._make_room(frames.values.size + frames.times.size, MAX_VALUES, "values")
+        self._runs.append(frames)
+        self.seen += len(frames.times)
+        return []
+
+    def _await_records(self) -> None:
+        if isinstance(stream := self.stream, TextStream):
+            super()._await_records()
+        else:
+            self.buffer = FrameBuffer(stream.channels, math.inf, 0.0, math.nan)
+
+    def _make_room(self, size: int, limit: int, what: str) -> None:
+        if self._size + size > limit:
+            raise RecordError(f"chapters are found in at most {limit:,} {what} at once; `run` has no limit")
+        self._size += size
