@@ -5,7 +5,8 @@ start from a model, `tune_agenda.py` those for agendas, and `tune_motion.py` tho
 `docs/results.md` says how they were settled, and on what data.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from streamseg.labels.models import AgendaTuning
 from streamseg.motion.parameters import MotionTuning
@@ -16,6 +17,9 @@ from streamseg.text.parameters import TextTuning
 class Tuning(TextTuning):
     agenda: AgendaTuning = AgendaTuning()
     motion: MotionTuning = MotionTuning()
+
+    def for_chapters(self) -> Self:
+        return replace(super().for_chapters(), motion=self.motion.for_chapters())
 
 
 DEFAULT_TUNING = Tuning()

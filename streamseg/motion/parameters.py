@@ -134,6 +134,9 @@ class MotionTuning:
     offline_rule: OfflineRule = OfflineRule(
         leave_out_radius=3.0, own_weight=0.25, radius=0.13, gap=0.23, threshold=0.6
     )
+    # For the chapters of one recording. Hindsight explains short gestures away, so its hazard is higher.
+    chapter_rule: OfflineRule = offline_rule._replace(radius=0.17, gap=0.22, threshold=0.4)
+    chapter_switches: float = 0.4
     order: OrderTuning = OrderTuning(
         weight=0.3, hazard_multiplier=1.0, restart_odds=0.1, return_odds=0.1, restart_exponent=1.0
     )
@@ -146,6 +149,9 @@ class MotionTuning:
     def contrasts(self) -> tuple[Contrast, ...]:
         """In the order of `contrast.KINDS`."""
         return self.level_contrast, self.speed_contrast, self.slope_contrast
+
+    def for_chapters(self) -> "MotionTuning":
+        return replace(self, offline_rule=self.chapter_rule, switches_per_length=self.chapter_switches)
 
     def plain(self) -> "MotionTuning":
         """The paper's model: codes alone, under a constant hazard, whose posterior needs a stricter rule."""

@@ -19,6 +19,7 @@ from streamseg.errors import SettingsError
 from streamseg.events import Origin, Segment
 from streamseg.inference.smc import SMOOTHING_LAG
 from streamseg.labels.models import Name
+from streamseg.offline.agenda import item_posterior
 from streamseg.offline.archive import WholeRecording
 from streamseg.offline.chain import Chain
 from streamseg.offline.full import FullSampler
@@ -39,6 +40,7 @@ _MAX_TABLE = 250_000_000
 ITERATIONS = 4
 # The power of a unit's own probability in its gain.
 _EXACTNESS = 0.12
+_ITEM_WEIGHT, _WITHIN_ITEMS, _ITEM_GAP = 0.7, 0.4, 0.5
 # People give even a short talk a few chapters.
 _FEWEST_LENGTHS = 4
 
@@ -89,6 +91,10 @@ class Chaptering:
         self._stream = stream = self._whole.stream
         self._positions = np.append(stream.positions(), stream.now)
         self._mixture: Callable[[int, int], tuple[float, ...]] = lambda begin, end: ()
+        # Each unit's posterior over the agenda's items, and their names.
+        self._items: tuple[Floats, tuple[Name, ...]] | None = None
+        if wishes.agenda and isinstance(stream, Transcript) and stream.turns.content.end:
+            self._items = item_posterior(stream, wishes.agenda, tuning)
 
     def finer_settings(self) -> Settings:
         stream = self._stream
@@ -96,9 +102,9 @@ class Chaptering:
 
     def segments(self, name: str, level: int, report: AgendaReport) -> list[Segment]:
         stream, titles = self._stream, self._wishes.titles
-        starts = self._starts(self._posterior())
+        starts = self._starts(self._with_items(self._posterior()))
         units = [0, *(stream.unit_at(each.index) for each in starts), stream.end]
-        found = described(self._whole, starts, self._mixture, lambda begin, end: Name(), name, level)
+        found = described(self._whole, starts, self._mixture, self._name, name, level)
         for number, (segment, (begin, end)) in enumerate(zip(found, pairwise(units), strict=True)):
             first, last = segment.start_time, segment.end_time
             seconds = None if first is None or last is None else max(last - first, 0.0)
@@ -129,7 +135,7 @@ class Chaptering:
         stream, settings, count = self._stream, self._stream.settings, self._wishes.layout.count
         if stream.end < 2 or (isinstance(stream, Transcript) and not stream.turns.content.end):
             return np.zeros(stream.end)
-        random = np.random.default_rng(settings.seed)
+        random, tuning = np.random.default_rng(settings.seed), self._tuning.for_chapters()
 
         def sampled(sampler: FullSampler) -> Floats:
             chain = Chain(sampler, ITERATIONS).advanced(ITERATIONS)
@@ -137,9 +143,9 @@ class Chaptering:
 
         material: TextCorpus | MotionCorpus
         if isinstance(stream, Take):
-            material = MotionCorpus([stream], settings, self._tuning.motion, by_posture=False)
+            material = MotionCorpus([stream], settings, tuning.motion, by_posture=False)
         else:
-            material = TextCorpus([stream], settings, self._tuning)
+            material = TextCorpus([stream], settings, tuning)
         posterior = sampled(sampler := material.full_sampler(random))
         if isinstance(material, TextCorpus):
             # A segment repeats its recent words, so its start shows best when it is read backwards.
@@ -150,6 +156,19 @@ class Chaptering:
             material.corpus, with_repeats(material.corpus, sampler.labels), settings, 0
         )
         return posterior
+
+    def _with_items(self, posterior: Floats) -> Floats:
+        """A change of item is a boundary. Within an item, only a clear change of subject is one."""
+        if self._items is None:
+            return posterior
+        changes = np.append(0.0, np.diff(self._items[0], axis=0).clip(0).sum(axis=1))
+        return np.asarray(_ITEM_WEIGHT * changes + _WITHIN_ITEMS * posterior)
+
+    def _name(self, begin: int, end: int) -> Name:
+        if self._items is None:
+            return Name()
+        posterior, names = self._items
+        return names[int((np.diff(self._positions[begin : end + 1]) @ posterior[begin:end]).argmax())]
 
     def _starts(self, posterior: Floats) -> list[Origin]:
         """Of all segments but the first."""
@@ -196,6 +215,9 @@ class Chaptering:
             # People agree on a boundary to within some words, however long the chapters are.
             near = min(NEAR_WORDS / stream.length.words, radius)
             radius, gap = near, max(gap * near / radius, gap / 4)
+        if self._items:
+            # An item can be dealt with in a few sentences.
+            radius, gap = radius * _ITEM_GAP, gap * _ITEM_GAP
         return radius, gap, threshold / stream.settings.sensitivity**0.35
 
     def _cuts(self, gains: Floats, fixed: Ints, count: int | None, gap: float) -> Ints:

@@ -111,7 +111,7 @@ class _Stored(Recording):
         layout: Layout,
     ) -> None:
         super().__init__([stream], listeners, counters, None, agenda, tuning.agenda)
-        self._tuning, self._layout = tuning.for_chapters(), layout
+        self._tuning, self._layout = tuning, layout
         self._lines: list[Utterance] = []
         self._runs: list[Frames] = []
         self._size = 0
@@ -159,11 +159,12 @@ class _Stored(Recording):
         return [*numbered, End(**self.emitter.numbered((name, self.seen)), reason=reason, agenda=rows)]
 
     def _read(self, settings: Settings) -> WholeRecording:
+        tuning = self._tuning.for_chapters()
         if isinstance(stream := self.stream, TextStream):
-            whole = WholeRecording(Transcript(settings, self._tuning))
+            whole = WholeRecording(Transcript(settings, tuning))
             whole.add_lines(self._lines)
         else:
-            take = Take(settings, self._tuning.motion, stream.channels, keeps_frames=True)
+            take = Take(settings, tuning.motion, stream.channels, keeps_frames=True)
             whole = FirstTake(take, self._tuning) if take.scale else WholeRecording(take)
             for values, times, refs in self._runs:
                 # Channels that came late were missing until then. This is a copy, for the stream to clean.

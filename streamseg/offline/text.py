@@ -99,7 +99,9 @@ class TextCorpus:
             kappa = geometric_mean(
                 each.fitted_concentration(tuning) for each in streams[:_SAMPLED_RECORDINGS]
             )
-        self._tuning = replace(scaled, concentration=kappa, word_weight=scaled.word_weight_at(kappa))
+        self._tuning = replace(
+            scaled, concentration=kappa * tuning.kappa_ratio, word_weight=scaled.word_weight_at(kappa)
+        )
         self.rule = tuning.offline_rule
         content, sizes = [], []
         for stream in streams:

@@ -29,6 +29,7 @@ class Offline(NamedTuple):
     memory: float = 600.0
     language_weight: float = 2000.0
     density_weight: float = 0.0
+    kappa_ratio: float = 1.0
 
 
 class Primed(NamedTuple):
@@ -99,7 +100,7 @@ class TextTuning:
     offline: Offline = Offline()
     # For the chapters of one recording. The radius and the gap hold up to an L of 500 words, and then shrink.
     chapter_rule: OfflineRule = OfflineRule(
-        leave_out_radius=1.0, own_weight=0.25, radius=0.2, gap=0.44, threshold=0.26
+        leave_out_radius=1.0, own_weight=0.25, radius=0.2, gap=0.44, threshold=0.3
     )
     chapters: Offline = Offline(
         word_weight=0.1,
@@ -107,10 +108,11 @@ class TextTuning:
         cue_weight=1.0,
         alpha=0.1,
         switches_per_length=0.7,
-        hazard_ramp=10.0,
+        hazard_ramp=5.0,
         memory=300.0,
         language_weight=900.0,
         density_weight=0.2,
+        kappa_ratio=1.5,
     )
     primed: Primed = Primed()
     order: OrderTuning = OrderTuning(
