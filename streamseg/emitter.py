@@ -134,7 +134,7 @@ class Emitter:
             id=id,
             probability=round(base_rate + (1 - base_rate) * probability, 3),
             **origin._asdict(),
-            **self._describe(unit, max(next_unit, unit))[0] | self._given_title(origin.index, end),
+            **self._describe(unit, max(next_unit, unit))[0] | self.given_title(origin.index, end),
             level=self._level,
             segment_length=str(stream.length),
         )
@@ -150,7 +150,7 @@ class Emitter:
             "level": self._level,
             "segment_length": str(self._stream.length),
         }
-        description |= self._given_title(self.start_index, math.inf if is_last else index)
+        description |= self.given_title(self.start_index, math.inf if is_last else index)
         segment = Segment(**self.numbered(header), **span, **description)
         self.given_titles = {at: title for at, title in self.given_titles.items() if at >= index}
         self.confirmed = [*self.confirmed[-_CORRECTABLE:], end]
@@ -198,7 +198,7 @@ class Emitter:
 
     def open_segment(self, latest: Origin | None) -> OpenSegment:
         unit, (index, _) = self._open_start(latest)
-        description = self._describe(unit, self._stream.end)[0] | self._given_title(index)
+        description = self._describe(unit, self._stream.end)[0] | self.given_title(index)
         start, time = latest[:2] if latest else self.confirmed[-1]
         return OpenSegment(start=start, start_time=time, **description)
 
@@ -234,7 +234,7 @@ class Emitter:
             return self._stream.unit_at(latest.index), latest[:2]
         return self.start_unit, (self.start_index, self.start_time)
 
-    def _given_title(self, begin: int, end: float = math.inf) -> dict[str, Any]:
+    def given_title(self, begin: int, end: float = math.inf) -> dict[str, Any]:
         """For the segment of these records, if it has one."""
         titles = [title for index, title in self.given_titles.items() if begin <= index < end]
         return {"title": titles[-1]} if titles else {}

@@ -2,7 +2,7 @@
 
 from streamseg.motion.controllers import Controller, trajectories
 from streamseg.offline.archive import Archive
-from streamseg.offline.chaptering import Layout
+from streamseg.offline.cutting import Layout
 from streamseg.offline.fitting import Fitting, Plan, Progress
 from streamseg.offline.hindsight import Hindsight
 from streamseg.offline.methods import SAMPLED

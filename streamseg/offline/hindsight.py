@@ -1,14 +1,14 @@
 """Takes a finished recording as a live segmenter would, and gives its chapters at the end."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from streamseg.agenda.items import Agenda
-from streamseg.agenda.report import AgendaReport
+from streamseg.agenda.report import AgendaReport, Stretch
 from streamseg.emitter import Counters, Stream
 from streamseg.errors import RecordError, SettingsError
 from streamseg.events import End, Event, Segment
@@ -16,19 +16,21 @@ from streamseg.motion.buffer import FrameBuffer
 from streamseg.motion.channels import Frames
 from streamseg.motion.stream import MotionStream
 from streamseg.offline.archive import FirstTake, WholeRecording
-from streamseg.offline.chaptering import Chaptering, Layout, Wishes
+from streamseg.offline.chaptering import Request, segments_of, suitable_length
+from streamseg.offline.cutting import Layout, Merge
 from streamseg.offline.motion import Take
 from streamseg.offline.text import Transcript
 from streamseg.recording import Listeners, Recording
 from streamseg.records import Record, Utterance
 from streamseg.segmenter import Segmenter
-from streamseg.settings import Settings
+from streamseg.settings import Length, Settings
 from streamseg.text.buffer import LineBuffer
 from streamseg.text.stream import TextStream
 from streamseg.tuning import DEFAULT_TUNING, Tuning
 
 # Each comes to a few gigabytes: some 4 hours of 150 channels at 120 Hz, or 100 days of talk.
 MAX_VALUES, MAX_CHARACTERS = 250_000_000, 100_000_000
+_LONGEST = Length.parse("10h")
 
 
 def chapters(
@@ -115,7 +117,7 @@ class _Stored(Recording):
         self._lines: list[Utterance] = []
         self._runs: list[Frames] = []
         self._size = 0
-        self._merges: list[tuple[int, bool]] = []
+        self._merges: list[Merge] = []
 
     def follow(self, agenda: Agenda | None) -> None:
         self._agenda = agenda
@@ -131,7 +133,7 @@ class _Stored(Recording):
         if index in splits or (index is None and splits and splits[-1] >= self.seen):
             splits[:] = [each for each in splits if each != (splits[-1] if index is None else index)]
         else:
-            self._merges.append((self.seen if index is None else index, index is None))
+            self._merges.append(Merge(self.seen if index is None else index, index is None))
         return []
 
     def rename(self, title: str, index: int | None) -> list[Event]:
@@ -142,21 +144,29 @@ class _Stored(Recording):
 
     def finish(self, reason: str) -> list[Event]:
         self.empty_buffer()
-        settings, name, report = self.stream.settings, self._listeners.name, AgendaReport()
-        agenda = self._agenda if self._lines else None
+        header, report = (self._listeners.name, self.seen), AgendaReport()
+        segments = sorted(self._segments(report) if self.seen else (), key=lambda each: (each.end, -each.level))
+        rows = report.rows(self._agenda) if self._agenda and self._lines else None
+        return [
+            *(replace(each, **self.emitter.numbered(header)) for each in segments),
+            End(**self.emitter.numbered(header), reason=reason, agenda=rows),
+        ]
+
+    def _segments(self, report: AgendaReport) -> Iterator[Segment]:
+        """Level by level. The first one's go into the `report`."""
+        whole = self._read(settings := self.stream.settings)
+        if settings.infers_length and (length := suitable_length(whole.stream, self._layout.count, self._tuning)):
+            whole = self._read(settings.changed({"segment_length": str(length)}))
         splits = [each for each in self.corrections.splits if 0 < each < self.seen]
-        wishes = Wishes(self._layout, splits, self._merges, agenda, self.emitter.given_titles)
-        segments: list[Segment] = []
-        for level in range(1, settings.levels + 1 if self.seen else 0):
-            chaptering = Chaptering(self._read, settings, self._tuning, wishes)
-            found = chaptering.segments(name, level, report if level == 1 else AgendaReport())
-            segments += found
-            wishes = Wishes(Layout(), [each.start for each in found[1:]], [], None, {})
-            settings = chaptering.finer_settings() if settings.levels > 1 else settings
-        segments.sort(key=lambda each: (each.end, -each.level))
-        numbered = [replace(each, **self.emitter.numbered((name, self.seen))) for each in segments]
-        rows = report.rows(agenda) if agenda else None
-        return [*numbered, End(**self.emitter.numbered((name, self.seen)), reason=reason, agenda=rows)]
+        request, name = Request(self._layout, splits, self._merges, self._agenda), self._listeners.name
+        for segment in (found := segments_of(whole, request, self._tuning, name, 1)):
+            report.add(_stretch(whole.stream, segment))
+            end = segment.end if segment.end < self.seen else math.inf
+            yield replace(segment, **self.emitter.given_title(segment.start, end))
+        for level in range(2, settings.levels + 1):
+            whole = self._read(whole.stream.settings.finer(min(whole.stream.finer_length, _LONGEST)))
+            request = Request(splits=[each.start for each in found[1:]])
+            yield from (found := segments_of(whole, request, self._tuning, name, level))
 
     def _read(self, settings: Settings) -> WholeRecording:
         tuning = self._tuning.for_chapters()
@@ -198,3 +208,9 @@ class _Stored(Recording):
         if self._size + size > limit:
             raise RecordError(f"chapters are found in at most {limit:,} {what} at once; `run` has no limit")
         self._size += size
+
+
+def _stretch(stream: Stream, segment: Segment) -> Stretch:
+    (begin, end), first, last = map(stream.unit_at, (segment.start, segment.end)), segment.start_time, segment.end_time
+    seconds = None if first is None or last is None else max(last - first, 0.0)
+    return Stretch(begin, end, segment.item, seconds, stream.words_before(end) - stream.words_before(begin))

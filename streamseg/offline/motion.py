@@ -55,6 +55,9 @@ class Take(MotionStream):
     def times(self) -> Floats:
         return self.blocks.origins.values["time"]
 
+    def can_start_at(self, index: int) -> bool:
+        return self.end > 0
+
     def mixture(self, begin: int, end: int) -> tuple[float, ...]:
         return ()
 

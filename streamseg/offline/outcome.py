@@ -23,7 +23,7 @@ from streamseg.offline.mallows import MallowsSampler
 from streamseg.offline.merging import rank_by_merging
 from streamseg.offline.methods import Material
 from streamseg.offline.peaks import enough_peaks, nearby
-from streamseg.offline.segmentation import Runs, Segmentation
+from streamseg.offline.segmentation import Mixture, Runs, Segmentation
 from streamseg.settings import Settings
 
 # In L. The published models switch so often that only dense runs of switches make a boundary, and for a given
@@ -126,8 +126,8 @@ def _segmentations(
 
 def mixture_of(
     corpus: Corpus, labels: Labels | None, settings: Settings, first: int
-) -> Callable[[int, int], tuple[float, ...]]:
-    """What gives each topic's share of a stretch of units, which count from `first`."""
+) -> Mixture:
+    """For units that count from `first`."""
 
     def mixture(begin: int, end: int) -> tuple[float, ...]:
         if labels is None or not settings.uses("topics"):

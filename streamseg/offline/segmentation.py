@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,6 +17,10 @@ from streamseg.offline.archive import WholeRecording
 from streamseg.offline.corpus import unit_lengths
 from streamseg.offline.peaks import find_peaks
 from streamseg.settings import check_range
+
+
+# Each topic's share of the units from one up to another.
+Mixture: TypeAlias = Callable[[int, int], tuple[float, ...]]
 
 
 class Runs(NamedTuple):
@@ -40,7 +44,7 @@ class Segmentation:
         probabilities: Floats,
         rule: OfflineRule,
         best: Callable[[int], Ints],
-        mixture: Callable[[int, int], tuple[float, ...]],
+        mixture: Mixture,
         runs: Runs | None = None,
     ) -> None:
         self._name, self._kept, self._best, self._mixture = name, kept, best, mixture
@@ -100,7 +104,7 @@ class Segmentation:
 def described(
     kept: WholeRecording,
     starts: Sequence[Origin],
-    mixture: Callable[[int, int], tuple[float, ...]],
+    mixture: Mixture,
     name_of: Callable[[int, int], Name],
     name: str,
     level: int = 1,

@@ -42,6 +42,10 @@ class Transcript(TextStream):
     def times(self) -> Floats:
         return np.array([each.start for each in self.turns.utterances], np.float64)
 
+    def can_start_at(self, index: int) -> bool:
+        """Whether there are turns both before this record and from it on."""
+        return 0 < self.unit_at(index) < self.end
+
     def word_edges(self) -> Floats:
         """How many words lie before each turn, and in all."""
         return np.append(self.turns.rows.values["first_word"], self.turns.spellings.end).astype(np.float64)

@@ -1,0 +1,152 @@
+"""From a finished recording's posterior to the starts of its chapters, within what the user asks for.
+
+A cut gains the posterior around it, and more for being the likeliest unit there. The cuts with the greatest
+sum of gains are taken. Without a count, each must gain more than a threshold.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from streamseg.arrays import Floats, Ints
+from streamseg.corrections import QUIET
+from streamseg.errors import SettingsError
+from streamseg.events import Origin
+from streamseg.inference.alerts import OfflineRule
+from streamseg.inference.smc import SMOOTHING_LAG
+from streamseg.offline.archive import WholeRecording
+from streamseg.offline.motion import Take
+from streamseg.offline.partition import Steps, best_cuts
+from streamseg.offline.peaks import nearby
+from streamseg.settings import Length, check_range
+
+MAX_COUNT = 2_000
+# The count times the units: the size of the table in which the best cuts are found.
+_MAX_TABLE = 250_000_000
+# The power of a unit's own probability in its gain.
+_EXACTNESS = 0.12
+# The first and the last segment may be shorter than the gap by this share of it.
+_SHORTER_ENDS = 0.4
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How many chapters there are to be, and how long. `chapters` explains each."""
+
+    count: int | None = None
+    min_length: str | None = None
+    max_length: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.count is not None:
+            check_range("count", self.count, 1, MAX_COUNT)
+        least, most = self.lengths
+        if least and most and least.words > most.words:
+            raise SettingsError(f"no chapter can be at least {self.min_length} and at most {self.max_length}")
+
+    def __str__(self) -> str:
+        """
+        >>> str(Layout(3, max_length="5m"))
+        '3 chapters of at most 5m'
+        """
+        bounds = [f"at {word} {length}" for word, length in (("least", self.min_length), ("most", self.max_length)) if length]
+        count = f"{self.count:,} chapter{'s' * (self.count > 1)}" if self.count else "chapters"
+        return f"{count} of {' and '.join(bounds)}" if bounds else count
+
+    @property
+    def lengths(self) -> tuple[Length | None, Length | None]:
+        return (
+            None if self.min_length is None else Length.parse(self.min_length, "the shortest chapter"),
+            None if self.max_length is None else Length.parse(self.max_length, "the longest chapter"),
+        )
+
+
+class Merge(NamedTuple):
+    """No boundary lies near this record; or, if it `is_last`, near the last one shortly before it."""
+
+    record: int
+    is_last: bool
+
+
+class Cutting:
+    """Chapters start at the records `splits`, however short that makes them."""
+
+    def __init__(self, whole: WholeRecording, rule: OfflineRule, layout: Layout, splits: Sequence[int]) -> None:
+        self._whole, self._rule, self._layout, stream = whole, rule, layout, whole.stream
+        self._edges = np.append(stream.positions(), stream.now)
+        self._imposed = {stream.origin_at(index) for index in splits if stream.can_start_at(index)}
+        self._fixed = np.setdiff1d([stream.unit_at(each.index) for each in self._imposed], 0).astype(np.int64)
+        if layout.count and layout.count <= len(self._imposed):
+            raise SettingsError(f"its splits alone make {len(self._imposed) + 1:,} chapters, not {layout.count:,}")
+
+    def starts(self, posterior: Floats, merges: Sequence[Merge]) -> list[Origin]:
+        """Of all chapters but the first."""
+        stream, positions = self._whole.stream, self._edges[:-1]
+        gains = nearby(positions, posterior, self._rule.radius) * (posterior.clip(0) + 1e-9) ** _EXACTNESS
+        gains -= self._rule.threshold
+        # Where frames are sparse, several blocks begin with the same one.
+        gains[1:][np.diff(stream.indices()) == 0] = -np.inf
+        for record, is_last in merges:
+            places = np.array([stream.position(stream.unit_at(record))])
+            if is_last:
+                cuts = positions[self._cuts(gains)]
+                places = cuts[(places - SMOOTHING_LAG <= cuts) & (cuts <= places)][-1:]
+            gains[(abs(positions[:, None] - places) <= QUIET).any(axis=1)] = -np.inf
+        starts = sorted([*self._imposed, *map(stream.origin, self._cuts(gains).tolist())])
+        return self._placed(stream, starts) if isinstance(stream, Take) else starts
+
+    def _cuts(self, gains: Floats) -> Ints:
+        """The units that begin a chapter, but for the imposed ones."""
+        layout, fixed, gap = self._layout, self._fixed, self._rule.gap
+        count = layout.count and layout.count - 1 - len(self._imposed) + len(fixed)
+        if not (count or len(gains)):
+            return fixed
+        if count and count * len(gains) > _MAX_TABLE:
+            raise SettingsError(f"it is too long to cut into exactly {layout.count:,}; give lengths instead")
+        steps, (least, most) = Steps.free(len(gains)), layout.lengths
+        steps = steps.at_least(*self._measured(least)) if least else steps
+        steps = steps.at_most(*self._measured(most)) if most else steps
+        gains, edges = gains.copy(), self._edges.copy()
+        gains[fixed] = 0.0
+        edges[0], edges[-1] = edges[0] - _SHORTER_ENDS * gap, edges[-1] + _SHORTER_ENDS * gap
+        # The gap gives way to the layout.
+        for share in (1.0, 0.25, 0.0):
+            if (cuts := best_cuts(gains, steps.at_least(edges, share * gap).through(fixed), count)) is not None:
+                return np.setdiff1d(cuts, fixed)
+        raise SettingsError(f"it cannot be cut into {layout}: it has {self._size()}")
+
+    def _measured(self, length: Length) -> tuple[Floats, float]:
+        """Where each unit begins and the last one ends, and this length: in seconds, or else in words."""
+        stream, last_time = self._whole.stream, self._whole.last_time
+        if length.seconds and last_time is not None:
+            times = np.append(stream.times(), last_time)
+            # Time stands still at a record that has none, and where a clock goes back.
+            steps = np.diff(times[known := ~np.isnan(times)]).clip(0)
+            return np.append(0.0, steps.cumsum())[(known.cumsum() - 1).clip(0)], length.seconds
+        if not isinstance(stream, Take):
+            return stream.word_edges(), length.words
+        if length.seconds is None:
+            raise SettingsError(f"motion has no words, so give a length such as 30s, not {length}")
+        return self._edges * stream.clock.length, length.seconds
+
+    def _size(self) -> str:
+        whole, stream = self._whole, self._whole.stream
+        size = f"{whole.seen:,} frames" if isinstance(stream, Take) else f"{stream.words_before(stream.end):,} words in {stream.end:,} lines"
+        if whole.first_time is None or whole.last_time is None:
+            return size
+        return f"{size} over {whole.last_time - whole.first_time:,.0f} s"
+
+    def _placed(self, take: Take, starts: list[Origin]) -> list[Origin]:
+        """Each at its best frame, unless that would break a given length."""
+        whole, (least, most) = self._whole, (each and each.seconds for each in self._layout.lengths)
+        edges = [Origin(0, whole.first_time, None, ""), *starts, Origin(whole.seen, whole.last_time, None, "")]
+        for number, start in enumerate(starts, 1):
+            before, after = edges[number - 1], edges[number + 1]
+            placed = take.place(take.unit_at(start.index), before.index + 1, start)
+            seconds = np.diff(np.array([before.time, placed.time, after.time], np.float64))
+            fits = not (least or most) or (least or 0) <= seconds.min() <= seconds.max() <= (most or np.inf)
+            if fits and placed.index < after.index and start not in self._imposed:
+                edges[number] = placed
+        return edges[1:-1]
