@@ -52,7 +52,9 @@ def suitable_length(stream: Transcript | Take, count: int | None, tuning: Tuning
     return Length(min(usual, max(words / _FEWEST_LENGTHS, LENGTHS[0])), None)
 
 
-def segments_of(whole: WholeRecording, request: Request, tuning: Tuning, name: str, level: int) -> list[Segment]:
+def segments_of(
+    whole: WholeRecording, request: Request, tuning: Tuning, name: str, level: int
+) -> list[Segment]:
     stream, rule = whole.stream, _rule(whole.stream)
     posterior, mixture = _sampled(stream, request.layout.count, tuning.for_chapters())
     name_of = partial(_likeliest, np.ones((stream.end, 1)), [Name()])

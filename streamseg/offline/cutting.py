@@ -51,7 +51,11 @@ class Layout:
         >>> str(Layout(3, max_length="5m"))
         '3 chapters of at most 5m'
         """
-        bounds = [f"at {word} {length}" for word, length in (("least", self.min_length), ("most", self.max_length)) if length]
+        bounds = [
+            f"at {word} {length}"
+            for word, length in (("least", self.min_length), ("most", self.max_length))
+            if length
+        ]
         count = f"{self.count:,} chapter{'s' * (self.count > 1)}" if self.count else "chapters"
         return f"{count} of {' and '.join(bounds)}" if bounds else count
 
@@ -73,13 +77,17 @@ class Merge(NamedTuple):
 class Cutting:
     """Chapters start at the records `splits`, however short that makes them."""
 
-    def __init__(self, whole: WholeRecording, rule: OfflineRule, layout: Layout, splits: Sequence[int]) -> None:
+    def __init__(
+        self, whole: WholeRecording, rule: OfflineRule, layout: Layout, splits: Sequence[int]
+    ) -> None:
         self._whole, self._rule, self._layout, stream = whole, rule, layout, whole.stream
         self._edges = np.append(stream.positions(), stream.now)
         self._imposed = {stream.origin_at(index) for index in splits if stream.can_start_at(index)}
         self._fixed = np.setdiff1d([stream.unit_at(each.index) for each in self._imposed], 0).astype(np.int64)
         if layout.count and layout.count <= len(self._imposed):
-            raise SettingsError(f"its splits alone make {len(self._imposed) + 1:,} chapters, not {layout.count:,}")
+            raise SettingsError(
+                f"its splits alone make {len(self._imposed) + 1:,} chapters, not {layout.count:,}"
+            )
 
     def starts(self, posterior: Floats, merges: Sequence[Merge]) -> list[Origin]:
         """Of all chapters but the first."""
@@ -113,7 +121,9 @@ class Cutting:
         edges[0], edges[-1] = edges[0] - _SHORTER_ENDS * gap, edges[-1] + _SHORTER_ENDS * gap
         # The gap gives way to the layout.
         for share in (1.0, 0.25, 0.0):
-            if (cuts := best_cuts(gains, steps.at_least(edges, share * gap).through(fixed), count)) is not None:
+            if (
+                cuts := best_cuts(gains, steps.at_least(edges, share * gap).through(fixed), count)
+            ) is not None:
                 return np.setdiff1d(cuts, fixed)
         raise SettingsError(f"it cannot be cut into {layout}: it has {self._size()}")
 
@@ -133,7 +143,11 @@ class Cutting:
 
     def _size(self) -> str:
         whole, stream = self._whole, self._whole.stream
-        size = f"{whole.seen:,} frames" if isinstance(stream, Take) else f"{stream.words_before(stream.end):,} words in {stream.end:,} lines"
+        size = (
+            f"{whole.seen:,} frames"
+            if isinstance(stream, Take)
+            else f"{stream.words_before(stream.end):,} words in {stream.end:,} lines"
+        )
         if whole.first_time is None or whole.last_time is None:
             return size
         return f"{size} over {whole.last_time - whole.first_time:,.0f} s"
@@ -141,7 +155,11 @@ class Cutting:
     def _placed(self, take: Take, starts: list[Origin]) -> list[Origin]:
         """Each at its best frame, unless that would break a given length."""
         whole, (least, most) = self._whole, (each and each.seconds for each in self._layout.lengths)
-        edges = [Origin(0, whole.first_time, None, ""), *starts, Origin(whole.seen, whole.last_time, None, "")]
+        edges = [
+            Origin(0, whole.first_time, None, ""),
+            *starts,
+            Origin(whole.seen, whole.last_time, None, ""),
+        ]
         for number, start in enumerate(starts, 1):
             before, after = edges[number - 1], edges[number + 1]
             placed = take.place(take.unit_at(start.index), before.index + 1, start)

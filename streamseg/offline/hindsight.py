@@ -145,7 +145,9 @@ class _Stored(Recording):
     def finish(self, reason: str) -> list[Event]:
         self.empty_buffer()
         header, report = (self._listeners.name, self.seen), AgendaReport()
-        segments = sorted(self._segments(report) if self.seen else (), key=lambda each: (each.end, -each.level))
+        segments = sorted(
+            self._segments(report) if self.seen else (), key=lambda each: (each.end, -each.level)
+        )
         rows = report.rows(self._agenda) if self._agenda and self._lines else None
         return [
             *(replace(each, **self.emitter.numbered(header)) for each in segments),
@@ -155,7 +157,9 @@ class _Stored(Recording):
     def _segments(self, report: AgendaReport) -> Iterator[Segment]:
         """Level by level. The first one's go into the `report`."""
         whole = self._read(settings := self.stream.settings)
-        if settings.infers_length and (length := suitable_length(whole.stream, self._layout.count, self._tuning)):
+        if settings.infers_length and (
+            length := suitable_length(whole.stream, self._layout.count, self._tuning)
+        ):
             whole = self._read(settings.changed({"segment_length": str(length)}))
         splits = [each for each in self.corrections.splits if 0 < each < self.seen]
         request, name = Request(self._layout, splits, self._merges, self._agenda), self._listeners.name
@@ -211,6 +215,10 @@ class _Stored(Recording):
 
 
 def _stretch(stream: Stream, segment: Segment) -> Stretch:
-    (begin, end), first, last = map(stream.unit_at, (segment.start, segment.end)), segment.start_time, segment.end_time
+    (begin, end), first, last = (
+        map(stream.unit_at, (segment.start, segment.end)),
+        segment.start_time,
+        segment.end_time,
+    )
     seconds = None if first is None or last is None else max(last - first, 0.0)
     return Stretch(begin, end, segment.item, seconds, stream.words_before(end) - stream.words_before(begin))

@@ -124,9 +124,7 @@ def _segmentations(
     }
 
 
-def mixture_of(
-    corpus: Corpus, labels: Labels | None, settings: Settings, first: int
-) -> Mixture:
+def mixture_of(corpus: Corpus, labels: Labels | None, settings: Settings, first: int) -> Mixture:
     """For units that count from `first`."""
 
     def mixture(begin: int, end: int) -> tuple[float, ...]:

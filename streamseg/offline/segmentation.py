@@ -18,7 +18,6 @@ from streamseg.offline.corpus import unit_lengths
 from streamseg.offline.peaks import find_peaks
 from streamseg.settings import check_range
 
-
 # Each topic's share of the units from one up to another.
 Mixture: TypeAlias = Callable[[int, int], tuple[float, ...]]
 

@@ -32,9 +32,15 @@ def test_the_cuts_are_the_best_that_are_allowed(count):
         units = random.integers(1, 9)
         gains = np.where(random.random(units) < 0.1, -np.inf, random.normal(size=units))
         edges = np.append(0, random.integers(4, size=units).cumsum()).astype(float)
-        least, most, fixed = random.integers(4), random.integers(3, 14), np.flatnonzero(random.random(units) < 0.1)
+        least, most, fixed = (
+            random.integers(4),
+            random.integers(3, 14),
+            np.flatnonzero(random.random(units) < 0.1),
+        )
         fixed = fixed[fixed > 0]
-        cuts = best_cuts(gains, Steps.free(units).at_least(edges, least).at_most(edges, most).through(fixed), count)
+        cuts = best_cuts(
+            gains, Steps.free(units).at_least(edges, least).at_most(edges, most).through(fixed), count
+        )
         best = enumerated(gains, edges, least, most, fixed.tolist(), count)
         assert (cuts is None) == (best == -np.inf)
         if cuts is not None:
