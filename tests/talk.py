@@ -100,3 +100,21 @@ def check_contract(events, records):
     assert edges == sorted(set(edges))
     assert [(event.start, event.end) for event in events if event.type == "segment"] == list(pairwise(edges))
     return histories
+
+
+def _corrected_meeting():
+    said = talk(["garden"], lines=40, timed=True)
+    split, merge = {"control": "split"}, {"control": "merge"}
+
+    def rename(title, **more):
+        return {"control": "rename", "title": title, **more}
+
+    return [
+        *(rename("Welcome"), *said[:8], split, *said[8:16], split, rename("Roses"), *said[16:24], split),
+        *(*said[24:28], merge, *said[28:32], split, *said[32:36], merge | {"index": 8}),
+        *(rename("Hedges", index=17), rename("Close"), *said[36:]),
+    ]
+
+
+# Corrections of every kind: before any record, of open and of finished segments. And what they leave.
+CORRECTED, TITLES = _corrected_meeting(), {0: "Welcome", 16: "Hedges", 32: "Close"}

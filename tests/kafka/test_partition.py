@@ -19,7 +19,7 @@ from streamseg_connectors.session.limits import Limits
 from streamseg_connectors.session.metrics import Metrics
 from streamseg_connectors.session.profile import Profile
 from streamseg_connectors.session.reporter import ErrorReporter
-from talk import talk
+from talk import CORRECTED, TITLES, talk
 
 TEXT = Profile(settings=Settings(segment_length="600w"), idle=60)
 MOTION = Profile(settings=Settings(rate=RATE), idle=60)
@@ -84,6 +84,18 @@ def unbroken(profile, *recordings, reason="end", **options):
     segmenter = Segmenter(profile.settings, name="club", model=profile.model, **options)
     events = [each for some in recordings for each in segmenter.update_many(some) + segmenter.finish(reason)]
     return json.loads(json.dumps([each.to_dict() for each in events]))
+
+
+def test_corrections_survive_takeovers(monkeypatch):
+    monkeypatch.setattr(session, "MAX_STEPS", 1)
+    steady, shaken = Owner(), Owner()
+    for message in [SAID[0], END, *CORRECTED, END]:
+        steady.send(message)
+        shaken.send(message)
+        if "control" in message:
+            shaken.take_over()
+    assert shaken.received == steady.received
+    assert {each["start"]: each["title"] for each in shaken.received["state"][-1]["segments"]} == TITLES
 
 
 @pytest.fixture

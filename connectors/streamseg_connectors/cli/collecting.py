@@ -32,6 +32,11 @@ class _RecordCollector(Segmenter):
         self._archive.update(record)
         return []
 
+    def split(self, *_: object, **__: object) -> list[Event]:
+        raise RecordError("a fit takes no corrections; `streamseg chapters` does")
+
+    merge = rename = split
+
     def finish(self, reason: str = "end", *, keep_topics: bool = False) -> list[Event]:
         """A file's later recordings are NAME#2 and so on."""
         names = (self.name if number == 1 else f"{self.name}#{number}" for number in count(1))

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 from streamseg import Event, Settings, SettingsError, StreamsegError
 from streamseg_connectors.cli.given_agenda import GivenAgenda
 from streamseg_connectors.cli.pace import paced
-from streamseg_connectors.intake.controls import is_control
+from streamseg_connectors.intake.controls import is_control, is_correction
 from streamseg_connectors.intake.remarks import Remark
 from streamseg_connectors.readers import (
     Entry,
@@ -131,7 +131,7 @@ class Pipeline(ABC):
                 progress.line = item.line
                 try:
                     if isinstance(item, Entry):
-                        if self.inputs and not is_control(item.message):
+                        if self.inputs and (not is_control(item.message) or is_correction(item.message)):
                             self.inputs.add(item.message)
                         if events := sink.take(item.message):
                             self.show(events)

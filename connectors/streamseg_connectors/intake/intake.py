@@ -24,7 +24,7 @@ from streamseg.packing import Count, Number, Schema
 from streamseg.records import MAX_VALUES, as_record
 from streamseg.units import UNIT_NAMES
 from streamseg_connectors.intake.agendas import Agendas
-from streamseg_connectors.intake.controls import changes_in, control_of, is_control
+from streamseg_connectors.intake.controls import arguments_of, changes_in, control_of, is_control
 from streamseg_connectors.intake.detection.messages import RUN_OF_FRAMES, kind_of
 from streamseg_connectors.intake.devices import DeviceFrames, Layout, seq_of
 from streamseg_connectors.intake.feeds import Feeds, error_in, is_feed_message, is_plainly_status
@@ -87,6 +87,8 @@ class Intake:
         )
         self.agendas = Agendas(agenda, remark)
         self.next_model = model
+        # Is given each correction that was made, as a control that makes it again.
+        self.on_correction: Callable[[dict[str, Any]], None] = lambda _: None
         self._before_end, self._on_other_language = before_end, on_other_language or self._warn
         self.records = 0
         self._remark, self._on_record, self._in_seconds = remark, on_record, in_seconds
@@ -171,7 +173,7 @@ class Intake:
 
     def end(self, reason: str) -> list[Event]:
         """End the recording, unless nothing has come since the last end. After `idle` it may resume."""
-        events = self.settle_repeats() + self._use_held()
+        events = self.settle_repeats() + self._use_held(self._feeds.flush)
         self._feeds.settle_guesses()
         if not self._ended:
             self._ended = self._redeliveries.repeats.has_ended = True
@@ -376,13 +378,11 @@ class Intake:
             self._on_record(record)
         return events
 
-    def _use_held(self) -> list[Event]:
+    def _use_held(self, held_speech: Callable[[], list[Utterance]]) -> list[Event]:
         if self._kind is None:
             return []
         try:
-            return self._use(
-                self._feeds.flush() if self._kind == "text" else self._devices.flush(), self._kind
-            )
+            return self._use(held_speech() if self._kind == "text" else self._devices.flush(), self._kind)
         except StreamsegError as error:
             self._warn(f"could not use the records that were held back: {error}")
             return []
@@ -410,10 +410,29 @@ class Intake:
                 return self._begin(changes_in(message))
             case "agenda":
                 self.agendas.take(message, self.segmenter, self._kind)
+            case "split" | "merge" | "rename" as name:
+                return self._correct(name, message)
             case _:
-                known = '"end", "begin", "settings" or "agenda"'
+                known = '"end", "begin", "settings", "agenda", "split", "merge" or "rename"'
                 raise RecordError(f"unknown control {short_repr(message['control'])}; use {known}")
         return []
+
+    def _correct(self, name: str, message: Mapping[str, Any]) -> list[Event]:
+        """A bad correction only gets a warning, to cost no record."""
+        events = []
+        try:
+            index = (arguments := arguments_of(message))["index"]
+            # What is held back came first. It is cut short only where the correction lies beyond it.
+            if (index is None and name == "split") or (type(index) is int and index > self.segmenter.seen):
+                events += self._use_held(self._feeds.release)
+            events += getattr(self.segmenter, name)(**arguments)
+        except RecordError as error:
+            self._remark(Remark("warning", f"passed over a {name}: {error}", is_private=True))
+        else:
+            self.on_correction(
+                {"control": name} | {key: it for key, it in arguments.items() if it is not None}
+            )
+        return events
 
     def _begin(self, changes: dict[str, Any]) -> list[Event]:
         """Nothing of earlier recordings counts any more, so a recogniser's capture can be played again."""

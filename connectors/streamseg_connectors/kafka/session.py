@@ -67,8 +67,8 @@ class KafkaSession(StreamSession):
         return not self.stream.is_open
 
     def drop_state(self) -> None:
-        """Delete all but the counters, and any settings or agenda sent for the next recording."""
-        if (intake := self.stream.intake).has_overrides:
+        """Delete all but the counters, and any settings, agenda or title sent for the next recording."""
+        if (intake := self.stream.intake).has_overrides or self.stream.needs_segmenter:
             intake.forget_messages()
             self.summary = Summary(*self.counters)
             self._fingerprints.clear()
@@ -117,7 +117,7 @@ class KafkaSession(StreamSession):
     def _snapshot(self) -> None:
         """Between recordings there is no segmenter to keep."""
         stream = self.stream
-        document, segmenter, _ = stream.checkpoint() if stream.is_open else stream.light_checkpoint()
+        document, segmenter, _ = stream.checkpoint() if stream.needs_segmenter else stream.light_checkpoint()
         own = {"offset": self.offset, "time": self.time, "marks": list(self._fingerprints)}
         own |= {"profile": self._profile.decode(), "summary": vars(self.summary)}
         self._store.put_large(f"snapshot/{self.name}", f"{compact(own)}\n{document}\n".encode() + segmenter)

@@ -50,6 +50,9 @@ class ArchiveChunk:
         self._agenda = agenda
         self._add(as_control(agenda), time)
 
+    def correct(self, control: dict[str, Any], time: float) -> None:
+        self._add(control, time)
+
     def end(self, time: float) -> None:
         self._agenda = self._before_recording = None
         self._add({"control": "end"}, time)

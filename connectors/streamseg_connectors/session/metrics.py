@@ -8,7 +8,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 
 # A worker whose loop has not run for this long is unhealthy.
 STUCK_SECONDS = 60.0
-_EVENTS = ("alert", "move", "retract", "confirm", "segment", "current", "end")
+_EVENTS = ("alert", "move", "retract", "confirm", "segment", "merge", "rename", "current", "end")
 _ERRORS = ("refused", "gap", "restart", "repeat", "warning", "lost")
 _COUNTERS = {
     "messages": "Messages journalled",

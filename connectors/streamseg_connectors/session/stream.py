@@ -85,6 +85,7 @@ class Stream:
             counters=counters,
         )
         self.intake.agendas.on_change = self._archive_agenda
+        self.intake.on_correction = self._archive_correction
         self._strays = StrayFilter(self)
         self._reordering = ReorderBuffer(self.intake, self._strays.take, self._strays.is_stray)
         self.chunk: ArchiveChunk | None = None
@@ -102,6 +103,11 @@ class Stream:
     def is_open(self) -> bool:
         """Whether a recording has begun, or anything is held that could begin one."""
         return self.intake.is_open or bool(self._reordering or self._strays) or self.intake.holds_repeats
+
+    @property
+    def needs_segmenter(self) -> bool:
+        """Between recordings an event can only be a `rename`, whose title waits in the segmenter."""
+        return self.is_open or self._has_events
 
     @property
     def takes_slot(self) -> bool:
@@ -298,6 +304,10 @@ class Stream:
             if self.intake.segmenter.seen == 1 and self._idle_since is not None:
                 self._observer.on_break_over(self.name)
             self._observer.on_record(record, self.intake.segmenter)
+
+    def _archive_correction(self, control: dict[str, Any]) -> None:
+        if self.chunk:
+            self.chunk.correct(control, self._time)
 
     def _archive_agenda(self) -> None:
         """An agenda that comes before its meeting is archived with the first record instead."""

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from streamseg.events import EVENT_VERSION
+from streamseg_connectors.session.wire import corrected_wire
 
 # Of each level.
 RECENT_SEGMENTS = 20
+RECENT_CORRECTIONS = 100
 
 
 def compact(value: object) -> str:
@@ -21,7 +23,10 @@ def _level(event: dict[str, Any]) -> int:
 
 @dataclass
 class Summary:
-    """`open` holds the latest event of each boundary that is not settled, and `current` the last such."""
+    """`open` holds the latest event of each boundary that is not settled, and `current` the last such.
+
+    `segments` holds the `segment` events, and among them the corrections that may bear on them.
+    """
 
     next_seq: int = 0
     next_id: int = 0
@@ -56,8 +61,12 @@ class Summary:
         elif event["type"] == "current":
             self.current = event
         elif event["type"] == "segment":
-            dropped = [each for each in self.segments if _level(each) == _level(event)][: 1 - RECENT_SEGMENTS]
-            self.segments = [*(each for each in self.segments if each not in dropped), event]
+            alike = [each for each in self.segments if "start" in each and _level(each) == _level(event)]
+            self._keep(event, dropped=alike[: 1 - RECENT_SEGMENTS])
+        elif event["type"] in ("merge", "rename"):
+            # A title for the next recording is in the events of that.
+            if self.live:
+                self._keep(event, dropped=self._corrections()[: 1 - RECENT_CORRECTIONS])
         elif "id" in event:
             self.next_id = max(self.next_id, event["id"] + 1)
             others = [each for each in self.open if each["id"] != event["id"]]
@@ -68,4 +77,12 @@ class Summary:
     def state_payload(self, stream: str) -> str:
         head = {"v": EVENT_VERSION, "stream": stream, "seq": self.next_seq - 1 if self.next_seq else None}
         body = {"live": self.live, "seen": self.seen, "segments": self.segments, "open": self.open}
+        if corrections := self._corrections():
+            body |= {"segments": corrected_wire(self.segments), "corrections": corrections}
         return compact(head | body | ({"current": self.current} if self.current else {}))
+
+    def _keep(self, event: dict[str, Any], dropped: list[dict[str, Any]]) -> None:
+        self.segments = [*(each for each in self.segments if each not in dropped), event]
+
+    def _corrections(self) -> list[dict[str, Any]]:
+        return [each for each in self.segments if each["type"] != "segment"]

@@ -86,6 +86,10 @@ class Feeds:
         self._clock = Clock()
         return self._lone.before(self._release()) + self._lone.end()
 
+    def release(self) -> list[Utterance]:
+        """The same while the recording goes on."""
+        return self._lone.before(self._release()) + self._lone.release()
+
     def settle_guesses(self) -> None:
         """No final will come for those that wait."""
         self._guesses.end(self._notify)

@@ -66,6 +66,10 @@ class LoneRecord:
         held, self._held, self._is_first = self._held, None, False
         return [held, *others] if held else others
 
+    def release(self) -> list[Utterance]:
+        held, self._held = self._held, None
+        return [held] if held else []
+
     def end(self) -> list[Utterance]:
         held, self._held, self._is_first = self._held, None, True
         return _cut(held) if held else []
