@@ -3,6 +3,8 @@
 import html
 import io
 import json
+import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -49,6 +51,8 @@ def test_every_export_says_what_the_events_say(command):
     cues = webvtt.read("out/club.chapters.vtt")
     assert [[seconds(cue.start), seconds(cue.end), cue.text] for cue in cues] == expected
     assert labels_in("out/club.labels.txt") == expected
+    podcast = json.loads(Path("out/club.chapters.json").read_text())
+    assert [[each["startTime"], each["endTime"], each["title"]] for each in podcast["chapters"]] == expected
     for table in ("segments.csv", "club.segments.csv"):
         assert (
             pd.read_csv(f"out/{table}")[["start_time", "end_time", "title"]].to_numpy().tolist() == expected
@@ -72,6 +76,33 @@ def test_every_export_says_what_the_events_say(command):
         assert section.startswith(segment["title"])
         assert all(record["text"] in section for record in own)
         assert [*map(json.loads, clip.read_text().splitlines())] == own
+
+
+@pytest.mark.skipif(not shutil.which("ffprobe"), reason="FFmpeg is not installed")
+def test_ffmpeg_puts_the_chapters_into_audio(command):
+    titles = ["a=b; #1 \\ c\\", "[CHAPTER]\nSTART=5", "Größe 屋顶"]
+    said = [{"text": "The roof.", "start": 1.5 * index, "end": 1.5 * index + 1} for index in range(3)]
+    starts = [[{"control": "split"}, {"control": "rename", "title": title}] for title in titles]
+    save(
+        "club.jsonl", [each for start, record in zip(starts, said, strict=True) for each in (*start, record)]
+    )
+    assert command("run club.jsonl --out club.ffmetadata")[0] == 0
+    mux = "ffmpeg -v error -f lavfi -i sine=d=4:r=8000 -i club.ffmetadata -map_chapters 1 club.m4a"
+    subprocess.run(mux.split(), check=True, stdin=subprocess.DEVNULL)
+    read = json.loads(subprocess.check_output(["ffprobe", "-of", "json", "-show_chapters", "club.m4a"]))
+    assert [
+        (float(each["start_time"]), float(each["end_time"]), each["tags"]["title"].rstrip())
+        for each in read["chapters"]
+    ] == [(0, 1.5, titles[0]), (1.5, 3, "[CHAPTER] START=5"), (3, 4, titles[2])]
+
+
+@pytest.mark.parametrize("flags", ["--out talks/episode.json", "--export ffmpeg --out talks/episode.txt"])
+def test_a_list_of_chapters_is_no_transcript(command, flags):
+    save("talks/club.jsonl", MEETING[:30])
+    command(f"run talks {flags}")
+    code, output, errors = command("run talks")
+    assert (code, len(segments_in(output)), "episode" in errors) == (0, 1, True)
+    assert command(f"run {flags.split()[-1]}")[0] == 1
 
 
 def test_clips_of_motion_hold_every_frame_and_replace_earlier_ones(command):
@@ -127,7 +158,7 @@ def test_a_users_own_markers_are_not_taken_for_an_export(command, export, ours):
         ("--export clips", "give --out a folder"),
         ("--export vtt,csv --out x.csv", "give --out a folder"),
         ("--export elan --out x.csv", "no name for elan"),
-        ("--out x.txt", "youtube or audacity"),
+        ("--out x.txt", "youtube, ffmpeg or audacity"),
         ("--out x.vtt --out x.md", "give --out once"),
         ("--out x.html", "streamseg report"),
         ("--out nowhere/x.vtt", "no folder"),
@@ -171,7 +202,7 @@ def test_users_text_stays_text(command, capsys, monkeypatch):
     assert main(["run", f"{hostile.NAME}.jsonl", *ALL.split(), "--out", "out"]) == 0
     files = [path for path in Path("out").rglob("[!.]*") if path.is_file()]
     written = [*capsys.readouterr(), *map(str, files), *(path.read_text() for path in files)]
-    assert (len(files), {*"".join(written)} & {*"\x1b\x07\u202e"}) == (8, set())
+    assert (len(files), {*"".join(written)} & {*"\x1b\x07\u202e"}) == (10, set())
 
     def the(ending):
         return str(next(path for path in files if path.name.endswith(ending)))

@@ -10,9 +10,16 @@ from streamseg_connectors.exports.formats import CLIPS, CLIPS_ENDING, COMBINED, 
 from streamseg_connectors.writers.outputs import Outputs
 from streamseg_connectors.writers.replacing import encoded, obstacle_to_replacing
 
-_BY_SUFFIX = {".vtt": "vtt", ".md": "markdown", ".csv": "csv", ".eaf": "elan"}
+_BY_SUFFIX = {
+    ".vtt": "vtt",
+    ".md": "markdown",
+    ".csv": "csv",
+    ".eaf": "elan",
+    ".json": "podcast",
+    ".ffmetadata": "ffmpeg",
+}
 # A name that ends so is meant as a file, though not always as one that can be written here.
-_OTHER_SUFFIXES = (".txt", ".json", ".jsonl", ".srt", ".tsv", ".xlsx", ".html", ".svg", ".png")
+_OTHER_SUFFIXES = (".txt", ".jsonl", ".srt", ".tsv", ".xlsx", ".html", ".svg", ".png")
 
 
 class Destination:
@@ -77,7 +84,7 @@ class Destination:
                     f"no export ends in {suffix}; events go to standard output, and `streamseg report` draws"
                 )
             if not self.formats:
-                raise StreamsegError("say with --export whether that is youtube or audacity")
+                raise StreamsegError("say with --export whether that is youtube, ffmpeg or audacity")
             if meant and len(self.formats) == 1 and self.formats != [meant]:
                 raise StreamsegError(f"{self.file} is no name for {self.formats[0]}")
         if len(self.formats) > 1 or CLIPS in self.formats or (recordings > 1 and self.formats != ["csv"]):

@@ -34,6 +34,8 @@ class Format(NamedTuple):
 FORMATS = {
     "vtt": Format(markers.webvtt, ".chapters.vtt", markers.WEBVTT_HEAD),
     "youtube": Format(markers.youtube, ".youtube.txt", r"0:00 .*\n(\d+:\d\d|$)", signed=False),
+    "podcast": Format(markers.podcast, ".chapters.json", re.escape(markers.PODCAST_HEAD), signed=False),
+    "ffmpeg": Format(markers.ffmpeg, ".ffmetadata", markers.FFMPEG_HEAD),
     "markdown": Format(markdown.markdown, ".chapters.md", markdown.HEAD),
     "csv": Format(tables.table, ".segments.csv", tables.HEAD),
     "audacity": Format(markers.audacity, ".labels.txt", r"\d+\.\d{6}\t\d+\.\d{6}\t", signed=False),

@@ -24,6 +24,8 @@ def markdown(recording: FinishedRecording) -> str:
 def _sections(chapters: Sequence[Chapter], depth: int) -> Iterator[str]:
     for chapter in chapters:
         yield from (f"{'#' * depth} {_text(chapter.label)}", _about(chapter))
+        if sentence := chapter.segment.key_sentence:
+            yield f"> {_text(sentence)}"
         parts = chapter.divisions
         yield from _sections(parts, depth + 1) if parts else _paragraphs(chapter.utterances)
 
@@ -35,6 +37,7 @@ def _agenda(items: Sequence[ItemReport]) -> Iterator[str]:
         f"| {'' if each.planned_seconds is None else clock(each.planned_seconds)} "
         f"| {each.status.replace('_', ' ') if each.item else ''} |"
         for each in items
+        if each.item or each.words
     ]
     if rows:
         yield "\n".join(["| Item | Spent | Planned | |", "|---|---|---|---|", *rows])
@@ -47,7 +50,7 @@ def _about(chapter: Chapter) -> str:
     else:
         span = f"{clock(start, tenths)} to {clock(end, tenths)}"
     words = _text(", ".join(segment.keywords or segment.channels))
-    return f"*{span}*" + f" · {words}" * bool(words)
+    return " · ".join(filter(None, [f"*{span}*", "off the agenda" * (segment.item == 0), words]))
 
 
 def _paragraphs(utterances: Sequence[Utterance]) -> Iterator[str]:

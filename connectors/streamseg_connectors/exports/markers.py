@@ -1,6 +1,8 @@
-"""A line or a cue for each chapter: WebVTT, YouTube's chapter text and Audacity's labels."""
+"""A line or a cue for each chapter: WebVTT, YouTube, Podcasting 2.0, FFmpeg and Audacity."""
 
 import html
+import json
+import re
 from collections.abc import Iterator, Sequence
 
 from streamseg_connectors.exports.chapters import Chapter, FinishedRecording, one_line
@@ -8,6 +10,8 @@ from streamseg_connectors.exports.tables import as_cell
 from streamseg_connectors.writers.terminal import clock
 
 WEBVTT_HEAD = "WEBVTT - chapters by streamseg"
+PODCAST_HEAD = '{\n  "version": "1.2.0",\n  "chapters": ['
+FFMPEG_HEAD = ";FFMETADATA1\n;chapters by streamseg"
 # YouTube shows chapters only if there are this many, each of so many seconds, and the first at 0:00.
 _MIN_COUNT, _MIN_SECONDS = 3, 10
 
@@ -38,6 +42,29 @@ def youtube(recording: FinishedRecording) -> str:
     # A description may hold no angle brackets.
     brackets = str.maketrans("<>", "‹›")
     return "".join(f"{clock(at)} {one_line(label).translate(brackets)}\n" for at, label in starts.items())
+
+
+def podcast(recording: FinishedRecording) -> str:
+    chapters = [
+        {"startTime": round(begin, 3), "endTime": round(end, 3), "title": one_line(chapter.label)}
+        for begin, end, chapter in recording.cues()
+    ]
+    return json.dumps({"version": "1.2.0", "chapters": chapters}, ensure_ascii=False, indent=2) + "\n"
+
+
+def ffmpeg(recording: FinishedRecording) -> str:
+    sections = (
+        f"[CHAPTER]\nTIMEBASE=1/1000\nSTART={round(1_000 * begin)}\nEND={round(1_000 * end)}\n"
+        f"title={_ffmpeg_value(chapter.label)}\n"
+        for begin, end, chapter in recording.cues()
+    )
+    return "\n".join([f"{FFMPEG_HEAD}\n", *sections])
+
+
+def _ffmpeg_value(text: str) -> str:
+    """FFmpeg joins the next line to one that ends in a backslash, even an escaped one, so a space follows."""
+    line = one_line(text)
+    return re.sub(r"[=;#\\]", r"\\\g<0>", line) + " " * line.endswith("\\")
 
 
 def audacity(recording: FinishedRecording) -> str:

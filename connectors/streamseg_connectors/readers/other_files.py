@@ -44,12 +44,17 @@ def advice_for_opening(line: str) -> str | None:
     """The same by one of its first lines."""
     if line.startswith("version https://git-lfs."):
         return "this is only Git LFS's pointer to the file; fetch that with `git lfs pull`"
+    if line.startswith(";FFMETADATA"):
+        return "this is FFmpeg's metadata, and holds no speech; give the transcript"
     return DOCUMENT_ADVICE if re.match(r"(?i)%PDF-|\{\\rtf|<\?xml|<!doctype|<html", line) else None
 
 
 def is_own_output(path: Path) -> bool:
     from streamseg_connectors.exports.formats import is_export
+    from streamseg_connectors.exports.markers import FFMPEG_HEAD, PODCAST_HEAD
 
+    # These two hold no speech, whatever they are called.
+    openings = (*_OWN_OUTPUT, FFMPEG_HEAD.encode(), PODCAST_HEAD.encode())
     with suppress(OSError), path.open("rb") as file:
-        return file.read(max(map(len, _OWN_OUTPUT))).startswith(_OWN_OUTPUT) or is_export(path)
+        return file.read(max(map(len, openings))).startswith(openings) or is_export(path)
     return False
