@@ -9,7 +9,6 @@ import pytest
 
 from streamseg import Frame, Segment
 from streamseg_connectors.cli.units import EXPORTS
-from streamseg_connectors.exports.chapters import Chapter
 from streamseg_connectors.exports.clips import Clips
 from streamseg_connectors.writers.manifest import MANIFEST
 from streamseg_connectors.writers.outputs import Outputs
@@ -177,12 +176,12 @@ def test_a_clip_has_the_channels_that_a_later_frame_names(tmp_path):
     clips = Clips(tmp_path, Outputs(), holds_input=False)
     for values in ({"a": 1}, {"a": 2}, {"b": 4, "a": 3}, {"a": 5}):
         clips.add(Frame(values))
-    for number, (start, end) in enumerate([(0, 3), (3, 4)], 1):
+    for start, end in [(0, 3), (3, 4)]:
         about = dict.fromkeys(["keywords", "topics", "speakers"], ())
         segment = Segment(
             stream="", seq=0, seen=4, start=start, end=end, start_time=None, end_time=None, **about
         )
-        clips.write(number, Chapter(segment, "A", "A", (), ()))
+        clips.write(segment)
     assert [path.read_text() for path in sorted(tmp_path.iterdir())] == [
         "a,b\n1.0,\n2.0,\n3.0,4.0\n",
         "a,b\n5.0,\n",

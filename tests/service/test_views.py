@@ -137,10 +137,11 @@ def test_views_of_format_1_are_shown_and_go_on(bench, tmp_path):
     assert len(club["lengths"]) == 1
 
 
-def test_a_view_of_format_2_opens_whole():
-    """The fixture is of a live meeting with two levels and an inferred length, beside what it showed."""
-    view = RecordingView.from_bytes(gzip.decompress((FIXTURES / "story-2.gz").read_bytes()), LIVE)
+@pytest.mark.parametrize("form", [2, 3])
+def test_a_stored_view_opens_whole(form):
+    """Each fixture is of a live meeting with two levels, beside what it showed. The later has corrections."""
+    view = RecordingView.from_bytes(gzip.decompress((FIXTURES / f"story-{form}.gz").read_bytes()), LIVE)
     now = json.loads(json.dumps(view.since({})))
-    then = json.loads(gzip.decompress((FIXTURES / "story-2.json.gz").read_bytes()))
+    then = json.loads(gzip.decompress((FIXTURES / f"story-{form}.json.gz").read_bytes()))
     assert {name: now[name] for name in then} == then
     assert now["logs"]["level2.chapters"]["items"]

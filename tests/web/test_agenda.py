@@ -51,7 +51,7 @@ def test_now_is_the_latest_current_event(visit, url, feed, dashboard):
             differed.add(current.seq)
             expect(page.locator(".line")).to_have_count(view.seen)
             now = page.locator(".item.current .title").all_text_contents()
-            assert now == [current.title] * bool(current.item)
+            assert now == [current.title or "Off the agenda"]
             assert page.locator(".now").text_content() == f"Now: {current.title or 'off the agenda'}"
     assert differed
 

@@ -1,10 +1,12 @@
 """A finished recording, as the exports see it."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from streamseg import ItemReport, Segment, StreamsegError, Utterance
+from streamseg import Correction, Event, ItemReport, Segment, StreamsegError, Utterance, corrected
+from streamseg_connectors.writers.labels import Labels, label_of, letters
 from streamseg_connectors.writers.terminal import printable
 
 # Seconds. A clock that starts later tells the time of day or a timecode, not the place in a media file.
@@ -27,6 +29,21 @@ class Chapter(NamedTuple):
     def divisions(self) -> Sequence["Chapter"]:
         """The parts, from the first finer level that has more than one here."""
         return self.parts[0].divisions if len(self.parts) == 1 else self.parts
+
+
+def chapters_of(events: Sequence[Event], is_motion: bool, said: Sequence[Utterance] = ()) -> list[Chapter]:
+    """Those of the first level, from one recording's events, as corrected."""
+    given = {event.title for event in events if isinstance(event, Correction) and event.title}
+    # By level. A segment comes after its parts, which wait here for it.
+    labels, unclaimed = defaultdict[int, Labels](Labels), defaultdict[int, list[Chapter]](list)
+    for segment in corrected(events):
+        level, wire = segment.level, segment.to_dict()
+        kind = labels[level].kind_of(wire)
+        label = label_of(wire, kind, is_motion, given)
+        movement = letters(kind or 0, level) if is_motion else None
+        parts = unclaimed.pop(level + 1, [])
+        unclaimed[level].append(Chapter(segment, label, movement, said[segment.start : segment.end], parts))
+    return unclaimed[1]
 
 
 class Cue(NamedTuple):

@@ -1,24 +1,28 @@
 """A file for each segment, in a form that streamseg reads: CSV for motion, and JSON Lines for text."""
 
+import csv
 import hashlib
+import io
 import json
 import math
 import re
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
 
-from streamseg import Frame, StreamsegError, Utterance
+from streamseg import Frame, Segment, StreamsegError, Utterance
 from streamseg.interface import Channels
 from streamseg_connectors.exports.chapters import Chapter
 from streamseg_connectors.exports.tables import as_csv
+from streamseg_connectors.writers.labels import Labels, label_of
 from streamseg_connectors.writers.outputs import Earlier, Outputs, digest_of_clips
 from streamseg_connectors.writers.replacing import encoded, write_text
 
 
 class Clips:
-    """It holds only the records of the segments that are still open."""
+    """It holds only the records of open segments. Corrections reach the files at the end."""
 
     def __init__(self, folder: Path, outputs: Outputs, holds_input: bool) -> None:
         self._folder, self._outputs, self._holds_input = folder, outputs, holds_input
@@ -26,30 +30,48 @@ class Clips:
         self._digests: dict[str, str] = {}
         self._records: list[Utterance | Frame] = []
         self._names: list[str] = []
+        self._labels = Labels()
+        # Each clip's first record, and the name of its file.
+        self._written: dict[int, str] = {}
 
     def add(self, record: Utterance | Frame) -> None:
         if isinstance(record, Frame) and not self._names:
             self._names = Channels.of(record.values, ()).names
         self._records.append(record)
 
-    def write(self, number: int, chapter: Chapter) -> None:
-        count = chapter.segment.end - chapter.segment.start
+    def write(self, segment: Segment) -> None:
+        count, wire = segment.end - segment.start, segment.to_dict()
         records, self._records = self._records[:count], self._records[count:]
-        if number == 1:
+        if not self._written:
             self._prepare_folder()
-        words = re.findall(r"\w+", chapter.label.partition(":")[0] if self._names else chapter.label)
-        stem = "-".join([f"{number:03}", *words])[:50].rstrip("-")
+        label = label_of(wire, self._labels.kind_of(wire), bool(self._names))
+        name = self._written[segment.start] = self._file_name(len(self._written) + 1, label, segment)
         if frames := [each for each in records if isinstance(each, Frame)]:
-            self._save(f"{stem}.csv", self._table(frames))
+            self._save(name, self._table(frames))
         else:
             known = (
                 {key: value for key, value in asdict(each).items() if value is not None} for each in records
             )
-            self._save(f"{stem}.jsonl", "".join(f"{json.dumps(each)}\n" for each in known))
+            self._save(name, "".join(f"{json.dumps(each)}\n" for each in known))
 
-    def finish(self) -> None:
+    def finish(self, chapters: Sequence[Chapter]) -> None:
+        """Join and rename the clips, to be these. A number only falls, so no name is still in use."""
+        starts, names = list(self._written), list(self._written.values())
+        for number, (segment, label, *_) in enumerate(chapters, 1):
+            own = names[bisect_left(starts, segment.start) : bisect_left(starts, segment.end)]
+            if own != [name := self._file_name(number, label, segment)]:
+                texts = [(self._folder / each).read_bytes().decode() for each in own]
+                self._save(name, _joined_tables(texts) if self._names else "".join(texts))
+                for each in set(own) - {name}:
+                    (self._folder / each).unlink()
+                    del self._digests[each]
         digest = digest_of_clips(self._digests)
         self._outputs.settle(self._folder, self._earlier, digest, self._outputs.inputs.latest())
+
+    def _file_name(self, number: int, label: str, segment: Segment) -> str:
+        is_named = not self._names or label == segment.title
+        words = re.findall(r"\w+", label if is_named else label.partition(":")[0])
+        return "-".join([f"{number:03}", *words])[:50].rstrip("-") + (".csv" if self._names else ".jsonl")
 
     def _prepare_folder(self) -> None:
         """Move an earlier run's clips aside, or they would pass for this one's."""
@@ -75,3 +97,14 @@ class Clips:
             return [frame.time] * is_timed + cells + [None] * (len(self._names) - len(cells))
 
         return as_csv([["time"] * is_timed + self._names, *map(row, frames)])
+
+
+def _joined_tables(texts: Sequence[str]) -> str:
+    """A later one may have more channels, and any may lack times."""
+    tables = [csv.DictReader(io.StringIO(text)) for text in texts]
+    columns = dict.fromkeys(name for table in tables for name in table.fieldnames or ())
+    header = sorted(columns, key=lambda name: name != "time")
+    joined = csv.DictWriter(text := io.StringIO(), header, lineterminator="\n")
+    joined.writeheader()
+    joined.writerows(chain(*tables))
+    return text.getvalue()

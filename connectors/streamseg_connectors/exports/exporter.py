@@ -4,49 +4,30 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 
-from streamseg import End, Event, Frame, Segment, Segmenter, StreamsegError, Utterance
-from streamseg_connectors.exports.chapters import Chapter, FinishedRecording
+from streamseg import Correction, End, Event, Frame, Segment, Segmenter, StreamsegError, Utterance
+from streamseg_connectors.exports.chapters import FinishedRecording, chapters_of
 from streamseg_connectors.exports.destination import Destination
 from streamseg_connectors.exports.formats import CLIPS, COMBINED, FORMATS
 from streamseg_connectors.exports.tables import table_of
 from streamseg_connectors.intake.observer import Observer
-from streamseg_connectors.writers.labels import Labels, label_of, letters
 from streamseg_connectors.writers.terminal import tell
 
 
-class _ChapterCollector:
+class _Collector:
     """One recording. It keeps records only for the exports that hold them."""
 
     def __init__(self, stream: str, destination: Destination, is_motion: bool) -> None:
         self.stem = destination.new_stem(stream)
         self.clips = destination.clips(self.stem)
-        self._is_motion, self._labels = is_motion, defaultdict[int, Labels](Labels)
-        # By level: the chapters that no coarser one holds yet, and the latest title.
-        self._unclaimed = defaultdict[int, list[Chapter]](list)
-        self._titles: dict[int, str | None] = {}
-        self.chapters = self._unclaimed[1]
+        self.is_motion = is_motion
         self._keeps_utterances = "markdown" in destination.formats
-        self._utterances: list[Utterance] = []
+        self.utterances: list[Utterance] = []
 
     def add(self, record: Utterance | Frame) -> None:
         if self._keeps_utterances and isinstance(record, Utterance):
-            self._utterances.append(record)
+            self.utterances.append(record)
         if self.clips:
             self.clips.add(record)
-
-    def close(self, segment: Segment) -> None:
-        """A segment comes after its parts."""
-        level, wire = segment.level, segment.to_dict()
-        kind = self._labels[level].kind_of(wire)
-        movement = letters(kind or 0, level) if self._is_motion else None
-        said = self._utterances[segment.start : segment.end]
-        label = label_of(wire, kind, self._is_motion)
-        if level in self._titles and not self._is_motion and segment.title == self._titles[level]:
-            label += " (continued)"
-        self._titles[level] = segment.title
-        self._unclaimed[level].append(
-            Chapter(segment, label, movement, said, self._unclaimed.pop(level + 1, []))
-        )
 
 
 class Exporter(Observer):
@@ -54,24 +35,26 @@ class Exporter(Observer):
 
     def __init__(self, destination: Destination) -> None:
         self.destination, self.is_good = destination, True
-        self._collectors: dict[str, _ChapterCollector] = {}
+        self._collectors: dict[str, _Collector] = {}
+        # A correction may come before its recording's first record does.
+        self._events = defaultdict[str, list[Event]](list)
         self._table_events: list[Event] = []
         self._finished = 0
 
     def on_record(self, record: Utterance | Frame, segmenter: Segmenter) -> None:
         if segmenter.seen == 1:
-            self._collectors[segmenter.name] = _ChapterCollector(
+            self._collectors[segmenter.name] = _Collector(
                 segmenter.name, self.destination, isinstance(record, Frame)
             )
         self._collectors[segmenter.name].add(record)
 
     def on_events(self, events: Sequence[Event]) -> None:
         for event in events:
-            if isinstance(event, Segment):
-                self._table_events.append(event)
-                self._close(event)
+            if isinstance(event, Segment | Correction):
+                self._events[event.stream].append(event)
+            if isinstance(event, Segment) and event.level == 1:
+                self._write_clip(event)
             elif isinstance(event, End) and event.stream in self._collectors:
-                self._table_events.append(event)
                 self._finish(event)
 
     def close(self) -> None:
@@ -84,20 +67,21 @@ class Exporter(Observer):
                 lambda: destination.put(table_of(self._table_events), COMBINED, is_combined=True),
             )
 
-    def _close(self, segment: Segment) -> None:
-        (collector := self._collectors[segment.stream]).close(segment)
-        if collector.clips and segment.level == 1:
-            write = partial(collector.clips.write, len(collector.chapters), collector.chapters[-1])
-            if not self._try(segment.stream, CLIPS, write):
-                collector.clips = None
+    def _write_clip(self, segment: Segment) -> None:
+        collector = self._collectors[segment.stream]
+        if collector.clips and not self._try(segment.stream, CLIPS, partial(collector.clips.write, segment)):
+            collector.clips = None
 
     def _finish(self, end: End) -> None:
         collector, destination = self._collectors.pop(end.stream), self.destination
+        events = self._events.pop(end.stream)
+        self._table_events += [*events, end]
+        chapters = chapters_of(events, collector.is_motion, collector.utterances)
         warn = cache(lambda text: tell(f"{end.stream}: {text}"))
-        recording = FinishedRecording(end.stream, collector.chapters, end.agenda or (), warn)
+        recording = FinishedRecording(end.stream, chapters, end.agenda or (), warn)
         self._finished += 1
         if collector.clips:
-            self._try(end.stream, CLIPS, collector.clips.finish)
+            self._try(end.stream, CLIPS, partial(collector.clips.finish, chapters))
 
         def write(name: str) -> None:
             if self._finished > 1 and not destination.folder:

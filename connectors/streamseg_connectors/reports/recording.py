@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from streamseg import Event, Frame, Segmenter, StreamsegError, Utterance
+from streamseg import Boundary, Correction, Event, Frame, Segmenter, StreamsegError, Utterance
 from streamseg.evaluation.report import Labelled, fine_report, report
 from streamseg_connectors.intake.observer import Observer
 from streamseg_connectors.readers.labelled import read_fine, read_reference
@@ -35,7 +35,10 @@ class Scoring(Observer):
             self._utterances.append(record)
 
     def on_events(self, events: Sequence[Event]) -> None:
-        self._events += events
+        for event in events:
+            if isinstance(event, Correction) and event.type == "merge":
+                self._events = [each for each in self._events if not _confirms(each, event.index)]
+            self._events.append(event)
 
     def render(self, views: Sequence[RecordingView], shown: Sequence[Wire]) -> str:
         """Put the reference on the timeline, and return the markup of the scores."""
@@ -60,3 +63,7 @@ class Scoring(Observer):
             caption = f'Against its {len(fine)} "fine" boundaries. {delay_of(finer)}'
             markup += section("Scores of level 2", caption, table(["", *HEADS], score_rows(finer)))
         return markup
+
+
+def _confirms(event: Event, index: int) -> bool:
+    return isinstance(event, Boundary) and (event.type, event.level, event.index) == ("confirm", 1, index)

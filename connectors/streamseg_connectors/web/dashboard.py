@@ -84,7 +84,10 @@ class Dashboard(Observer):
                 view.add(record)
             for event in events:
                 # What began earlier has no place on this timeline.
-                if event["type"] == "current" or event["index" if "id" in event else "start"] >= view.first:
+                if (
+                    event["type"] == "current"
+                    or event["start" if "start" in event else "index"] >= view.first
+                ):
                     view.on_event(event)
             view.refresh(segmenter)
 

@@ -37,6 +37,10 @@ class Log(Generic[_Item]):
         for item in items:
             self.append(item)
 
+    def replace(self, items: Iterable[_Item]) -> None:
+        """They get new numbers, so each browser drops what it has and fetches them all."""
+        self.refill(self.end, items)
+
     def since(self, number: int, limit: int | None) -> dict[str, Any]:
         """A browser drops what it has before `first`, and adds `items`, which end before `next`."""
         begin = min(max(number, self.first), self.end)

@@ -16,7 +16,7 @@ from streamseg.interface import ASSUMED_RATE, DEFAULT_TUNING, TEXT_CLOCK_SCHEMA
 from streamseg.packing import Count, Fields, Form, Number, Schema, pack, unpacked
 from streamseg.settings import WORDS_PER_SECOND
 from streamseg_connectors.intake.position import Position
-from streamseg_connectors.web.chapters import Chapters, Wire
+from streamseg_connectors.web.chapters import Chapters, Wire, prefix_of
 from streamseg_connectors.web.log import Log
 from streamseg_connectors.web.time_index import TimeIndex
 from streamseg_connectors.web.waveform import Waveform
@@ -38,7 +38,17 @@ def _with_lengths(fields: Fields) -> Fields:
     return {"lengths": [length], "radii": radii, "position.clock.length": settings.motion_seconds}
 
 
-_FORM = Form("saved story", 2, (_with_lengths,))
+def _with_corrections(fields: Fields) -> Fields:
+    """Format 2 had none."""
+    added: Fields = {}
+    for level in range(1, Settings(**fields["settings"]).levels + 1):
+        log = f"logs.{(prefix := prefix_of(level))}chapters"
+        own = {"corrections": [], "reopened": None, "count": fields[f"{log}.first"] + len(fields[log])}
+        added |= {prefix + name: value for name, value in own.items()}
+    return added
+
+
+_FORM = Form("saved story", 3, (_with_lengths, _with_corrections))
 _SCHEMA = Schema(
     {
         "id": ("id", str),
@@ -163,7 +173,7 @@ class RecordingView:
             self._follow_length(segmenter.segment_length)
             self._unsettled = [self._point(*point) for point in segmenter.unsettled_trace(_MIN_PROBABILITY)]
             if is_due or self.wave:
-                segment = asdict(segmenter.open_segment())
+                segment = self._with_item_title(asdict(segmenter.open_segment()))
                 self._levels[0].describe(segment["start"], segment["start_time"], segment)
                 self._next_description = self.seen + _RETITLE_GROWTH * (self.seen - segment["start"])
 
@@ -172,11 +182,13 @@ class RecordingView:
             self.points.append(self._point(point.index, point.probability))
 
     def on_event(self, event: Wire) -> None:
-        kind, level = event["type"], event.get("level", 1)
+        kind, level, event = event["type"], event.get("level", 1), self._with_item_title(event)
         if level > 1:
             self._lengths[level - 1] = event["segment_length"]
         if kind == "segment":
             self._levels[level - 1].on_segment(event, self._places.at(event["end"], self._position.end))
+        elif kind in ("merge", "rename"):
+            self._levels[0].on_correction(event)
         elif kind == "current":
             self._current = {name: event[name] for name in ("item", "topic", "title")}
         elif kind == "end":
@@ -217,6 +229,7 @@ class RecordingView:
             "earlier": list(self._earlier.values()),
             "current": self._current,
             "end": self.end,
+            "counts": [level.count for level in self._levels],
             "open": chapters,
             "open_parts": parts,
             "unsettled": self._unsettled,
@@ -270,6 +283,11 @@ class RecordingView:
         logs |= {f"{level.prefix}chapters": level.settled for level in self._levels}
         return logs | ({"samples": self.wave.samples, "bins": self.wave.bins} if self.wave else {})
 
+    def _with_item_title(self, segment: Wire) -> Wire:
+        """A chapter's own title may differ, and its item's number may be another's in a later agenda."""
+        items, item = self._agenda.items if self._agenda else (), segment.get("item") or 0
+        return segment | {"item_title": items[item - 1].title} if 0 < item <= len(items) else segment
+
     def _follow_length(self, length: str) -> None:
         if length != self._lengths[0]:
             self._lengths[0] = length
@@ -288,7 +306,10 @@ class RecordingView:
                 # A description names the likeliest item, and `current` changes only on a clear lead.
                 last = segments[-1]
                 own_title = None if last["item"] else last["title"]
-                segments[-1] = last | current | {"title": current["title"] or own_title}
+                if (current["item"], current["topic"]) != (last["item"], last["topic"]):
+                    segments[-1] = self._with_item_title(
+                        last | current | {"title": current["title"] or own_title}
+                    )
             chapters.append(level.as_chapters(segments, self._position.end))
         return chapters
 

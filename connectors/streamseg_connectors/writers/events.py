@@ -3,12 +3,21 @@
 import json
 import os
 import sys
+from collections import deque
 from collections.abc import Iterable
 
-from streamseg import Boundary, Current, End, Event, Segment
-from streamseg_connectors.writers.terminal import event_lines, label_of, length_line, promotion_line
+from streamseg import Boundary, Correction, Current, End, Event, Segment, corrected
+from streamseg_connectors.writers.terminal import (
+    correction_line,
+    event_lines,
+    label_of,
+    length_line,
+    promotion_line,
+)
 
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+# So many of the latest confirms, segments and corrections are kept, to show what a correction changes.
+_RECENT = 300
 
 
 class _Told:
@@ -21,13 +30,22 @@ class _Told:
         self._starts: dict[int, int] = {}
         # The latest event of each unsettled boundary, and whether it has had a line.
         self._open: dict[int, tuple[Boundary, bool]] = {}
+        self._recent = deque[Boundary | Segment | Correction](maxlen=_RECENT)
 
     def lines(self, event: Event) -> list[str]:
+        if isinstance(event, Correction) or (
+            isinstance(event, Boundary | Segment)
+            and event.level == 1
+            and event.type in ("confirm", "segment")
+        ):
+            self._recent.append(event)
         match event:
             case Boundary():
                 return self._with_length(event, self._boundary_lines(event))
             case Segment():
                 return self._with_length(event, self._segment_lines(event))
+            case Correction():
+                return self._correction_lines(event)
             case Current():
                 label, self._alerted_label = self._alerted_label, None
                 return [] if label_of(event) == label else event_lines(event)
@@ -43,9 +61,19 @@ class _Told:
     def _segment_lines(self, event: Segment) -> list[str]:
         """An only part is left to the coarser segment, which follows at once."""
         self._starts[event.level] = event.end
+        if event.level == 1:
+            return event_lines(corrected(self._recent)[-1])
         coarser_ends = (each.index for each, _ in self._open.values() if each.level < event.level)
-        is_first = event.level > 1 and event.start == self._starts.get(event.level - 1, 0)
+        is_first = event.start == self._starts.get(event.level - 1, 0)
         return [] if is_first and event.end in (event.seen, *coarser_ends) else event_lines(event)
+
+    def _correction_lines(self, event: Correction) -> list[str]:
+        """A finished segment that it changes is shown again."""
+        earlier = [*(each for each, _ in self._open.values()), *self._recent]
+        places = {each.index: each for each in earlier if isinstance(each, Boundary)}
+        changed = [each for each in corrected(self._recent) if each.start <= event.index < each.end]
+        again = [line for each in changed for line in event_lines(each)]
+        return [correction_line(event, places.get(event.index)), *again]
 
     def _boundary_lines(self, event: Boundary) -> list[str]:
         """A boundary that is on several levels is shown on the coarsest."""

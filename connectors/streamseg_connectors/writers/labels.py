@@ -1,6 +1,6 @@
 """What to call a stretch, for people."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
@@ -24,8 +24,9 @@ class Labels:
         return self._kinds.setdefault(first, len(self._kinds)) if settled else self._kinds.get(first)
 
 
-def label_of(stretch: dict[str, Any], kind: int | None, is_motion: bool) -> str:
-    if not is_motion:
+def label_of(stretch: dict[str, Any], kind: int | None, is_motion: bool, given: Container[str] = ()) -> str:
+    """`given` are the titles that a person gave, which nothing else tells from a motor topic's."""
+    if not is_motion or (stretch["title"] and (stretch["topic"] is None or stretch["title"] in given)):
         return str(stretch["title"] or ", ".join(stretch["keywords"][:3]) or "untitled")
     name = "New movement" if kind is None else f"Movement {letters(kind, stretch.get('level', 1))}"
     name = name if stretch["topic"] is None else f"Topic {stretch['topic']}"

@@ -4,7 +4,7 @@ import sys
 import unicodedata
 from collections.abc import Sequence
 
-from streamseg import Boundary, Current, End, Event, ItemReport, Segment
+from streamseg import Boundary, Correction, Current, End, Event, ItemReport, Segment
 from streamseg.settings import WORDS_PER_SECOND, Length
 
 _SHOWN_SPEAKERS = 3
@@ -42,11 +42,19 @@ def event_lines(event: Event) -> list[str]:
             )
             speakers = f"  ({', '.join(event.speakers[:_SHOWN_SPEAKERS])})" if event.speakers else ""
             lines = [f"{'segment':<8} {span:<13} {_about(event)}{speakers}"]
+        case Correction():
+            return [correction_line(event)]
         case Current():
             lines = [f"{'on':<8} {_place(event.index, event.time, event):<13} {label_of(event)}"]
         case End():
             lines = [f"{'end':<8} {event.seen:,} records ({event.reason})", *_report(event.agenda or ())]
     return [_line(event, line) for line in lines]
+
+
+def correction_line(event: Correction, boundary: Boundary | None = None) -> str:
+    """A `boundary` at the same record tells its time."""
+    place = _place(event.index, boundary.time, boundary) if boundary else f"#{event.index}"
+    return _line(event, f"{event.type:<8} {place:<13} {event.title or 'no boundary'}")
 
 
 def promotion_line(alert: Boundary, finer_id: int) -> str:

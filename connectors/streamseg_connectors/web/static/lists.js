@@ -34,6 +34,7 @@ function describeChapter(node, recording, chapter) {
   if (chapter.alert) title.append(" ", element("span", "doubt", `alert ${percent(chapter.alert.probability)}`));
   const words = element("bdi", "keywords", recording.words(chapter));
   const about = element("span", "about", title, element("span", "notes", notes.join(" · ")), words);
+  if (chapter.key_sentence) about.append(element("q", "key-sentence", element("bdi", "", visible(chapter.key_sentence))));
   node.classList.toggle("unsure", Boolean(chapter.alert));
   node.replaceChildren(badge(chapter), about);
 }
@@ -47,6 +48,10 @@ function showChapters(list, recording, onPick) {
   recording.outline.forEach((chapter, position) => describeChapter(rows[position].firstChild, recording, chapter));
 }
 
+function lengthOf(chapters) {
+  return chapters.reduce((sum, { at, until }) => sum + until - at, 0);
+}
+
 function showAgenda(section, recording) {
   const report = recording.end?.agenda;
   const items = report?.slice(0, -1).map((each) => [each.title, each.planned_seconds / 60]) ?? recording.agenda;
@@ -56,27 +61,30 @@ function showAgenda(section, recording) {
   const rows = items.map(([title, minutes], place) => {
     // An agenda may be replaced, and then the numbers in older chapters are another's.
     const isOwn = (item, name) => Boolean(item) && name === title && (item === place + 1 || items[item - 1]?.[0] !== title);
-    const own = chapters.filter(({ item, label }) => isOwn(item, label));
+    const own = chapters.filter(({ item, item_title, label }) => isOwn(item, item_title ?? label));
     const earlier = recording.earlier.filter((each) => isOwn(each.item, each.title));
-    const counted = report?.[place].seconds ?? own.reduce((sum, { at, until }) => sum + until - at, 0);
+    const counted = report?.[place].seconds ?? lengthOf(own);
     const spent = earlier.reduce((sum, { seconds }) => sum + seconds, counted);
     const isNow = isOwn(recording.current?.item, recording.current?.title);
     const reported = earlier[0]?.status ?? report?.[place].status ?? (spent ? "in_order" : "to_come");
     // After a silence the meeting may go on.
     const status = isNow ? "now" : reported === "skipped" && recording.end.reason === "idle" ? "left" : reported;
-    return { place, title, planned: 60 * minutes, spent, status: STATUS[status], isNow };
+    return { colour: place % COLOURS, title, planned: 60 * minutes, spent, status: STATUS[status], isNow };
   });
+  const spent = report?.at(-1).seconds ?? lengthOf(chapters.filter(({ item }) => item === 0));
+  const isNow = recording.current?.item === 0;
+  if (spent) rows.push({ colour: "none", title: "Off the agenda", planned: 0, spent, status: isNow ? STATUS.now : "", isNow });
   keepInStep(section.querySelector("ol"), rows, JSON.stringify, (row) => agendaRow(recording, row));
 }
 
-function agendaRow(recording, { place, title, planned, spent, status, isNow }) {
+function agendaRow(recording, { colour, title, planned, spent, status, isNow }) {
   const isTimed = recording.origin !== null;
   const time = [spent && (isTimed ? clock(spent) : recording.amount(spent)), planned && clock(planned)].filter(Boolean).join(" of ");
   const over = isTimed && planned && spent > planned + 1 ? `, +${clock(spent - planned)}` : "";
   const row = element(
     "li",
     isNow ? "item current" : "item",
-    element("i", `swatch colour-${place % COLOURS}`),
+    element("i", `swatch colour-${colour}`),
     element("bdi", "title", visible(title)),
     element("span", "notes", time + over),
     element("span", "status", status),

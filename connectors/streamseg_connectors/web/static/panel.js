@@ -60,8 +60,8 @@ class Panel {
     const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
     const [part, record] = recording.isMotion ? ["segment", "frame"] : ["chapter", "utterance"];
     const length = recording.origin === null && recording.isMotion ? [] : [recording.amount(recording.now)];
-    const finest = recording.cursors[`level${recording.levels.length}.chapters`];
+    const finest = recording.counts.slice(1).at(-1);
     const parts = finest ? ` in ${counted(finest, "part")}` : "";
-    return [counted(recording.cursors.chapters, part) + parts, ...length, counted(recording.seen, record)].join(" · ");
+    return [counted(recording.counts[0], part) + parts, ...length, counted(recording.seen, record)].join(" · ");
   }
 }

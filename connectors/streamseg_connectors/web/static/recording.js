@@ -35,7 +35,7 @@ class Recording {
       const coarser = this.levels[depth - 1] ?? [];
       chapters.forEach((chapter, position) => {
         const parent = coarser[firstWhere(coarser.length, (place) => coarser[place].start > chapter.start) - 1];
-        const number = depth ? parent?.parts.push(chapter) : this.cursors.chapters - this.logs.chapters.length + position + 1;
+        const number = depth ? parent?.parts.push(chapter) : this.counts[0] - this.logs.chapters.length + position + 1;
         Object.assign(chapter, { level: depth + 1, parent, parts: [], stop: chapters[position + 1]?.start ?? Infinity });
         chapter.mark = this.mark(chapter, number);
         chapter.colour = parent && !this.isMotion ? parent.colour : this.colour(chapter);
@@ -71,8 +71,8 @@ class Recording {
     return `${Math.round(seconds * this.pace).toLocaleString()} ${this.isMotion ? "frames" : "words"}`;
   }
 
-  title({ label }) {
-    return visible(this.isMotion ? label.split(":")[0] : label);
+  title({ label, title }) {
+    return visible(this.isMotion && label !== title ? label.split(":")[0] : label);
   }
 
   words({ keywords, channels }) {
