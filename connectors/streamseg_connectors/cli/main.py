@@ -9,6 +9,7 @@ import signal
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from streamseg import SettingsError, StreamsegError
@@ -30,7 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
         # Python's last collection would spend a fifth of a second on numba's objects.
         atexit.register(gc.freeze)
-        if sys.argv[1:2] == ["run"]:
+        if sys.argv[1:2] in (["run"], ["chapters"]):
             gc.set_threshold(_GC_THRESHOLD)
     options = make_parser().parse_args(with_web_address(sys.argv[1:] if arguments is None else arguments))
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -62,6 +63,17 @@ def _run(options: argparse.Namespace) -> bool:
     from streamseg_connectors.cli.run_command import run_command
 
     return run_command(options, stop)
+
+
+def _chapters(options: argparse.Namespace) -> bool:
+    stop = _stop_on_signal()
+    from streamseg.interface.offline import Layout
+    from streamseg_connectors.cli.chapters import Chapters
+    from streamseg_connectors.cli.run_command import run_command
+
+    layout = Layout(options.count, options.min_length, options.max_length)
+    are_several = len(options.paths) > 1 or Path(options.paths[0]).is_dir()
+    return run_command(options, stop, partial(Chapters, layout=layout, names_lists=are_several))
 
 
 def _demo(options: argparse.Namespace) -> bool:
@@ -183,6 +195,7 @@ def _forget(options: argparse.Namespace) -> bool:
 
 _COMMANDS: dict[str, Callable[[argparse.Namespace], bool]] = {
     "run": _run,
+    "chapters": _chapters,
     "demo": _demo,
     "report": _report,
     "evaluate": _evaluate,

@@ -3,7 +3,7 @@
 import argparse
 import shlex
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,19 +17,27 @@ if TYPE_CHECKING:
 _DEFAULTS = Settings()
 
 
-def add_settings(parser: argparse.ArgumentParser, from_file: bool = True, has_levels: bool = True) -> None:
+def add_settings(
+    parser: argparse.ArgumentParser,
+    from_file: bool = True,
+    has_levels: bool = True,
+    only: Collection[str] = (),
+) -> None:
     """Without `has_levels` that flag is only left out of the help, so that the command can say why."""
-    usual = parser.add_argument_group("settings", argument_default=argparse.SUPPRESS)
-    motion = parser.add_argument_group("motion", argument_default=argparse.SUPPRESS)
-    model = parser.add_argument_group("the model", argument_default=argparse.SUPPRESS)
-    usual.add_argument(
+
+    def adding_to(title: str) -> Callable[..., object]:
+        group = parser.add_argument_group(title, argument_default=argparse.SUPPRESS)
+        return lambda flag, **how: (not only or flag in only) and group.add_argument(flag, **how)
+
+    usual, motion, model = map(adding_to, ("settings", "motion", "the model"))
+    usual(
         "--segment-length",
         metavar="L",
         help="a rough typical length, such as 7m, 5s or 800w (default: auto, which finds it)",
     )
     levels = "1 to 4; with 2, chapters have parts and exercises have movements (default: 1)"
-    usual.add_argument("--levels", type=int, metavar="N", help=levels if has_levels else argparse.SUPPRESS)
-    usual.add_argument(
+    usual("--levels", type=int, metavar="N", help=levels if has_levels else argparse.SUPPRESS)
+    usual(
         "--max-delay",
         metavar="D",
         help="alert within this long, even if less sure: 150w, or 30s if L is a time too "
@@ -37,19 +45,19 @@ def add_settings(parser: argparse.ArgumentParser, from_file: bool = True, has_le
     )
     if from_file:
         meaning = "a TOML file of settings, as `tune` writes it; flags overrule it"
-        usual.add_argument("--settings", type=Path, metavar="FILE", help=meaning)
-    usual.add_argument("--kind", type=str.lower, choices=KINDS, help="overrule what the input seems to be")
-    motion.add_argument(
+        usual("--settings", type=Path, metavar="FILE", help=meaning)
+    usual("--kind", type=str.lower, choices=KINDS, help="overrule what the input seems to be")
+    motion(
         "--channels",
         type=lambda names: [name.strip() for name in names.split(",") if name.strip()] or [""],
         action="extend",
         metavar="NAMES",
         help="use only these, as in 'thumb*,wrist'; ! or ^ leaves out, as in '!*_temp'",
     )
-    motion.add_argument("--rate", type=_hertz, metavar="HZ", help="frames a second, for frames with no times")
-    motion.add_argument("--absolute", action="store_true", help="let a body's place and heading count")
-    for group, name, metavar, meaning in (
-        (usual, "sensitivity", "X", "0.01 to 100; higher gives more alerts, sooner and less sure"),
+    motion("--rate", type=_hertz, metavar="HZ", help="frames a second, for frames with no times")
+    motion("--absolute", action="store_true", help="let a body's place and heading count")
+    for add, name, metavar, meaning in (
+        (usual, "sensitivity", "X", "0.01 to 100; higher gives more boundaries, sooner and less sure"),
         (usual, "language", "CODE", "such as de, zh or de+en; auto tells it from the text"),
         (usual, "seed", "N", "the same input, settings and seed give the same events"),
         (model, "topics", "N", "how many topics to learn"),
@@ -61,15 +69,15 @@ def add_settings(parser: argparse.ArgumentParser, from_file: bool = True, has_le
     ):
         default = getattr(_DEFAULTS, name)
         flag = "--" + name.replace("_", "-")
-        group.add_argument(flag, type=type(default), metavar=metavar, help=f"{meaning} (default: {default})")
-    model.add_argument(
+        add(flag, type=type(default), metavar=metavar, help=f"{meaning} (default: {default})")
+    model(
         "--without",
         type=lambda names: names.lower().replace(",", " ").split(),
         action="extend",
         metavar="SOURCES",
         help=f"evidence to switch off, from {','.join(SOURCES)}",
     )
-    model.add_argument("--plain", action="store_true", help="the switching-topic model just as published")
+    model("--plain", action="store_true", help="the switching-topic model just as published")
 
 
 def _hertz(spelled: str) -> float:

@@ -14,6 +14,18 @@ from streamseg_connectors.cli.service_options import BROKER, KAFKA, SERVICE, add
 
 _Add = Callable[..., argparse.ArgumentParser]
 _PATHS = "a recording, a folder, or - for standard input"
+# The other settings are of a live stream's alerts, or of the model's workings.
+_OF_CHAPTERS = [
+    "--segment-length",
+    "--levels",
+    "--sensitivity",
+    "--language",
+    "--seed",
+    "--kind",
+    "--channels",
+    "--rate",
+    "--absolute",
+]
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -57,18 +69,13 @@ def with_web_address(arguments: Sequence[str]) -> list[str]:
 
 def _add_file_commands(add: _Add) -> None:
     run = add("run", "segment transcripts and motion recordings, from files or a pipe")
-    run.add_argument("paths", nargs="+", metavar="PATH", help=_PATHS)
+    _add_inputs_and_exports(run)
     run.add_argument("--follow", action="store_true", help="keep reading a growing file until Ctrl-C")
-    run.add_argument("--skip-bad", action="store_true", help="count malformed records and go on")
-    run.add_argument(
-        "--state",
-        type=Path,
-        metavar="DIR",
-        help="each PATH is the name of a stream that a service recorded here",
-    )
     run.add_argument(
         "--save-model", type=Path, metavar="FILE", help="when the stream ends, write what it has learned"
     )
+
+    _add_chapters(add)
 
     demo = add("demo", "segment a model-written meeting and a simulated glove", follow=False, skip_bad=False)
     demo.add_argument("part", nargs="?", choices=("meeting", "glove"), help="only this one")
@@ -79,20 +86,6 @@ def _add_file_commands(add: _Add) -> None:
         web = SERVICE["web"]
         command.add_argument("--web", type=web.read, metavar=web.metavar, help=web.help_text)
     demo.set_defaults(speed=None)
-    run.add_argument(
-        "--export",
-        type=units.exports,
-        action="extend",
-        default=[],
-        metavar="FORMATS",
-        help=f"write the segments as any of {','.join(units.EXPORTS)}; to standard output, or to --out",
-    )
-    run.add_argument(
-        "--out",
-        action=_Once,
-        metavar="PATH",
-        help="a file for one export, such as chapters.vtt; or a folder for one each and a combined CSV",
-    )
 
     as_run = {"json": True, "follow": False, "speed": math.inf, "trace": None}
     report = add("report", "draw a recording or a model, as one page or a picture", False, **as_run)
@@ -138,6 +131,46 @@ def _add_file_commands(add: _Add) -> None:
         )
     for command in (run, demo, report, evaluate, tune):
         add_settings(command)
+
+
+def _add_chapters(add: _Add) -> None:
+    not_live = {"follow": False, "speed": math.inf} | dict.fromkeys(("trace", "web", "model", "save_model"))
+    chapters = add("chapters", "find the chapters of finished recordings, in hindsight", **not_live)
+    _add_inputs_and_exports(chapters)
+    _add_agenda(chapters)
+    layout = chapters.add_argument_group("chapters")
+    layout.add_argument(
+        "--count", type=int, metavar="N", help="exactly so many (default: the recording decides)"
+    )
+    layout.add_argument("--min-length", metavar="L", help="none shorter than this, such as 2m, 45s or 300w")
+    layout.add_argument("--max-length", metavar="L", help="none longer than this")
+    add_hints(chapters)
+    add_settings(chapters, only=_OF_CHAPTERS)
+
+
+def _add_inputs_and_exports(command: argparse.ArgumentParser) -> None:
+    command.add_argument("paths", nargs="+", metavar="PATH", help=_PATHS)
+    command.add_argument("--skip-bad", action="store_true", help="count malformed records and go on")
+    command.add_argument(
+        "--state",
+        type=Path,
+        metavar="DIR",
+        help="each PATH is the name of a stream that a service recorded here",
+    )
+    command.add_argument(
+        "--export",
+        type=units.exports,
+        action="extend",
+        default=[],
+        metavar="FORMATS",
+        help=f"write the segments as any of {', '.join(units.EXPORTS)}; to standard output, or to --out",
+    )
+    command.add_argument(
+        "--out",
+        action=_Once,
+        metavar="PATH",
+        help="a file for one export, such as chapters.vtt; or a folder for one each and a combined CSV",
+    )
 
 
 def _add_model_commands(add: _Add) -> None:

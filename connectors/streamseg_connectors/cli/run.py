@@ -80,11 +80,14 @@ class Run(Pipeline):
         if self.is_quiet:
             return
         try:
-            self._writer.write(events)
+            self.write(events)
         except BrokenPipeError:
             if not (self.learned or self.observers):
                 raise
             discard_output()  # The reader has had enough, but the model, page or exports are still wanted.
+
+    def write(self, events: Sequence[Event]) -> None:
+        self._writer.write(events)
 
     def items(self, recording: Recording) -> Iterator[Item]:
         is_file = not self.follow and recording.path is not None and recording.path.is_file()

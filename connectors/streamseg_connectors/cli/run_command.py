@@ -1,9 +1,9 @@
-"""Sets up `run` and `demo` from their flags: settings, model, agenda, trace, page and where to save."""
+"""Sets up `run`, `chapters` and `demo` from their flags: settings, model, agenda, trace, page and outputs."""
 
 import argparse
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
@@ -30,12 +30,12 @@ if TYPE_CHECKING:
 _LAST_POLL = 3.0
 
 
-def run_command(options: argparse.Namespace, stop: Stop) -> bool:
+def run_command(options: argparse.Namespace, stop: Stop, new_run: Callable[..., Run] = Run) -> bool:
     outputs = Outputs()
     learned = _place_to_save(options, outputs) if options.save_model else None
     exporter = _exporter(options, outputs) if options.export or options.out is not None else None
     with (
-        running(options, stop, outputs if learned or exporter else None, learned) as run,
+        running(options, stop, outputs if learned or exporter else None, learned, new_run) as run,
         on_the_page(run, options.web),
     ):
         if exporter:
@@ -77,7 +77,11 @@ def on_the_page(run: Run, address: tuple[str, int] | None) -> Iterator[None]:
 
 @contextmanager
 def running(
-    options: argparse.Namespace, stop: Stop, outputs: Outputs | None = None, learned: ModelSaver | None = None
+    options: argparse.Namespace,
+    stop: Stop,
+    outputs: Outputs | None = None,
+    learned: ModelSaver | None = None,
+    new_run: Callable[..., Run] = Run,
 ) -> Iterator[Run]:
     """`outputs` are for files other than the trace."""
     has_files, outputs = bool(outputs or options.trace), outputs or Outputs()
@@ -93,7 +97,7 @@ def running(
         notice_of_compiling(),
         open_trace(options.trace, topics, outputs) if options.trace else nullcontext() as trace,
     ):
-        yield Run(
+        yield new_run(
             settings,
             stop,
             options.skip_bad,

@@ -47,7 +47,8 @@ def event_lines(event: Event) -> list[str]:
         case Current():
             lines = [f"{'on':<8} {_place(event.index, event.time, event):<13} {label_of(event)}"]
         case End():
-            lines = [f"{'end':<8} {event.seen:,} records ({event.reason})", *_report(event.agenda or ())]
+            report = [f"{'':<8} {row}" for row in agenda_report(event.agenda or ())]
+            lines = [f"{'end':<8} {event.seen:,} records ({event.reason})", *report]
     return [_line(event, line) for line in lines]
 
 
@@ -118,7 +119,7 @@ def _place(index: int, time: float | None, event: Boundary | Segment | Current) 
     return f"#{index}" if time is None or time < 0 else clock(time, tenths=is_motion)
 
 
-def _report(items: Sequence[ItemReport]) -> list[str]:
+def agenda_report(items: Sequence[ItemReport]) -> list[str]:
     """Time against plan, or words where the stream has no times."""
     if not (items := [each for each in items if each.item or each.words]):
         return []
@@ -132,7 +133,7 @@ def _report(items: Sequence[ItemReport]) -> list[str]:
         room = " " * (widths[at] - _width(cell))
         return cell + room if at in (1, 5) else room + cell
 
-    return [f"{'':<8} {'  '.join(padded(row[at], at) for at in shown)}".rstrip() for row in rows]
+    return ["  ".join(padded(row[at], at) for at in shown).rstrip() for row in rows]
 
 
 def _row(report: ItemReport) -> list[str]:
