@@ -8,8 +8,8 @@ A client sends one JSON object a message, and gets each event as one:
     {"control": "split"}    {"control": "merge", "index": 40}    {"control": "rename", "title": "Budget"}
     {"control": "end"}
 
-A bad message is answered with {"type": "error", "cause": "..."}. There is no login and no TLS, so it listens
-on 127.0.0.1; put your own server in front of it.
+A bad message is answered with {"type": "error", "cause": "..."}; only one of over 100 kB closes the
+connection. There is no login and no TLS, so it listens on 127.0.0.1; put your own server in front of it.
 """
 
 import asyncio
@@ -62,8 +62,8 @@ async def follow(connection: ServerConnection) -> None:
 
 
 async def main(port: int) -> None:
-    # While it waits, a client's answer to a ping may be queued behind its records.
-    async with serve(follow, "127.0.0.1", port, ping_timeout=300) as server:
+    # A full queue holds up pings too, so it has room for what a client sends while the engine compiles.
+    async with serve(follow, "127.0.0.1", port, max_queue=10_000, max_size=100_000) as server:
         host, bound = next(iter(server.sockets)).getsockname()
         print(f"Listening on ws://{host}:{bound}", flush=True)
         await server.serve_forever()

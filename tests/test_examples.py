@@ -63,7 +63,10 @@ def test_websocket_backend(capsys, monkeypatch):
         assert url.startswith("ws://127.0.0.1:")
         async with connect(url, proxy=None) as slow, connect(url, proxy=None) as quick:
             await slow.send('{"text": "The roof.", "ref": "stall"}')
+            for _ in range(50):
+                await slow.send('{"text": "Yes."}')
             meanwhile = await answers(quick, [*bad, *map(json.dumps, good)])
+            await asyncio.wait_for(await slow.ping(), 30)
             go_on.set()
             return meanwhile, await answers(slow, [])
 
@@ -71,4 +74,4 @@ def test_websocket_backend(capsys, monkeypatch):
     quick, slow = asyncio.run(use())
     kinds = [*["error"] * len(bad), "alert", "confirm", "segment", "rename", "segment", "end"]
     assert [each["type"] for each in quick] == kinds
-    assert (quick[-1]["seen"], slow[-1]["seen"]) == (8, 1)
+    assert (quick[-1]["seen"], slow[-1]["seen"]) == (8, 51)
