@@ -60,6 +60,11 @@ def test_a_terminal_gets_times_or_else_lines(listed):
     assert [each.split()[:2] for each in both[6:]] == [["line", str(2 * start + 1)] for start in starts]
 
 
+def test_a_long_first_line_has_its_number_too(listed):
+    save("long.jsonl", [{"text": "The roof leaks. " * 80}, {"text": "The budget is tight."}])
+    assert [each[:6] for each in listed("chapters long.jsonl --count 2")] == ["line 1", "line 2"]
+
+
 def test_motion_is_listed_by_its_movements(listed):
     save("take.jsonl", [{"values": row} for row in routine(0, 1, seconds=6).round(2).tolist()])
     first, second = listed(f"chapters take.jsonl --count 2 --rate {RATE}")

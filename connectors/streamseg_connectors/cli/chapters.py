@@ -10,7 +10,7 @@ from streamseg_connectors.cli.run import Run
 from streamseg_connectors.exports.chapters import FinishedRecording, chapters_of
 from streamseg_connectors.intake.intake import Intake
 from streamseg_connectors.intake.remarks import Remark
-from streamseg_connectors.readers import Recording
+from streamseg_connectors.readers import Entry, Recording
 from streamseg_connectors.readers.entries import Item
 from streamseg_connectors.writers.chapter_list import chapter_list
 from streamseg_connectors.writers.terminal import printable, tell
@@ -87,5 +87,8 @@ class Chapters(Run):
             seen = self.intake.segmenter.seen
             yield item
             self._kind = self.intake.kind or self._kind
-            if self._kind == "text" and self.intake.segmenter.seen > seen:
-                self._lines[self.intake.segmenter.seen - 1] = item.line
+            if self._kind == "text" and isinstance(item, Entry):
+                if (now := self.intake.segmenter.seen) > seen:
+                    self._lines[now - 1] = item.line
+                elif "text" in item.message:
+                    self._lines.setdefault(now, item.line)  # It may have been held back.
