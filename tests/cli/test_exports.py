@@ -5,6 +5,7 @@ import io
 import json
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,10 +16,13 @@ import webvtt
 from markdown_it import MarkdownIt
 
 import hostile
-from streamseg import Segmenter, Settings, segment_rows
+from streamseg import ItemReport, Segmenter, Settings, segment_rows
 from streamseg.evaluation import glove
 from streamseg_connectors.cli.main import main
 from streamseg_connectors.cli.units import EXPORTS
+from streamseg_connectors.exports.chapters import FinishedRecording, chapters_of
+from streamseg_connectors.exports.markdown import markdown
+from streamseg_connectors.exports.tables import table
 from talk import run, talk
 
 MEETING = talk(["garden", "budget", "engine"], timed=True)
@@ -53,10 +57,8 @@ def test_every_export_says_what_the_events_say(command):
     assert labels_in("out/club.labels.txt") == expected
     podcast = json.loads(Path("out/club.chapters.json").read_text())
     assert [[each["startTime"], each["endTime"], each["title"]] for each in podcast["chapters"]] == expected
-    for table in ("segments.csv", "club.segments.csv"):
-        assert (
-            pd.read_csv(f"out/{table}")[["start_time", "end_time", "title"]].to_numpy().tolist() == expected
-        )
+    for name in ("segments.csv", "club.segments.csv"):
+        assert pd.read_csv(f"out/{name}")[["start_time", "end_time", "title"]].to_numpy().tolist() == expected
     tiers = pympi.Eaf("out/club.segments.eaf")
     assert [
         [a / 1_000, b / 1_000, title] for a, b, title in tiers.get_annotation_data_for_tier("segments")
@@ -220,6 +222,20 @@ def test_users_text_stays_text(command, capsys, monkeypatch):
     kinds = {each.type for token in tokens for each in [token, *(token.children or ())]}
     assert not kinds & {"html_block", "html_inline", "link_open", "image"}
     assert [token.tag for token in tokens if token.type == "heading_open"] == ["h1", "h2"]
+
+
+@pytest.mark.parametrize("words", [0, 9])
+def test_key_sentences_and_any_time_off_the_agenda_are_shown(words):
+    segment = replace(run(Segmenter(), MEETING[:3])[0], key_sentence="# It *leaks*.")
+    off = ItemReport(item=0, title=None, status="off_agenda", planned_seconds=None, seconds=None, words=words)
+    recording = FinishedRecording("club", chapters_of([segment], is_motion=False), [off], print)
+    assert "<blockquote>\n<p># It *leaks*.</p>" in MarkdownIt().render(markdown(recording))
+    assert (
+        ("| Off the agenda | 9 words |" in markdown(recording))
+        == ("Off the" in markdown(recording))
+        == bool(words)
+    )
+    assert pd.read_csv(io.StringIO(table(recording))).key_sentence[0] == segment.key_sentence
 
 
 def test_segments_go_into_a_data_frame_in_one_line():
