@@ -9,8 +9,9 @@ import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, repeat
 from operator import itemgetter
 from pathlib import Path
 from statistics import fmean
@@ -37,7 +38,7 @@ from tallies import (
     tally_of,
     with_interval,
 )
-from trials import Outcome, Variant, recordings, references, trial, tuned, without
+from trials import Outcome, Variant, chapter_trial, recordings, references, trial, tuned, without
 
 ROOT = Path(__file__).parent.parent
 FITTED = ("ami", "icsi", "committee", "devcalls", "tech_talks")
@@ -125,6 +126,26 @@ class Page:
         return subprocess.check_output(
             [*command, *(str(self._data / name) for name in FITTED)], text=True
         ).splitlines()
+
+    def chapters(self) -> Iterator[str]:
+        return self._chapters(TALK, PROSE, {"Pk": (pk, 1), "F1": (pooled_f1, 3), "F1 within 30 words": (close_f1, 3)})
+
+    def chapters_held_out(self) -> Iterator[str]:
+        sys.path.append(str(ROOT / "scripts"))
+        from fit_cues import fit
+
+        others = [[recordings(self._data / each) for each in FITTED if each != name] for name in FITTED]
+        tunings = [replace(DEFAULT_TUNING, cues=table) for _, table in self._pool.map(fit, others)]
+        folders = [self._data / name for name in FITTED]
+        columns = [self._pool.map(chapter_trial, folders, repeat(each), tunings) for each in (False, True)]
+        rows = (
+            [f"`{name}`", *(f"{pk(each):.1f} / {pooled_f1(each):.3f}" for each in tallies)]
+            for name, *tallies in zip(FITTED, *columns, strict=True)
+        )
+        return table_lines(["Left out of the cues: Pk / F1", "No flags", "Count given"], rows)
+
+    def chapters_of_motion(self) -> Iterator[str]:
+        return self._chapters(MOTION[:-1], MOTION[-1:], {"covering": (covering, 3), "F1": (mean_f1, 2)})
 
     def text_ablation_pk(self) -> Iterator[str]:
         return self._ablation("Confirmed Pk", TALK, TEXT_ABLATIONS, pk, digits=1)
@@ -243,6 +264,25 @@ class Page:
         means = (column.mean(outcomes[: len(averaged)]) for column in columns)
         rows.insert(len(averaged), ["Mean of those", "", *means])
         return table_lines(["Set", "Delay", *(column.title for column in columns)], rows)
+
+    def _chapters(self, averaged: Sequence[str], others: Sequence[str], scores: dict[str, tuple[Statistic, int]]) -> Iterator[str]:
+        names = *averaged, *others
+        folders = [self._data / name for name in names]
+        free, counted = (self._pool.map(chapter_trial, folders, repeat(each)) for each in (False, True))
+        statistics, digits = zip(*scores.values(), strict=True)
+        values = [
+            [*(each(one) for each in statistics), count_ratio(one), *(each(other) for each in statistics)]
+            for one, other in zip(free, counted, strict=True)
+        ]
+        values.insert(len(averaged), np.mean(values[: len(averaged)], axis=0).tolist())
+        labels = [f"`{name}`" for name in names]
+        labels.insert(len(averaged), "Mean of those")
+        rows = (
+            [label, *(f"{value:.{places}f}" for value, places in zip(row, (*digits, 2, *digits), strict=True))]
+            for label, row in zip(labels, values, strict=True)
+        )
+        first, *rest = scores
+        return table_lines(["Set", f"No flags: {first}", *rest, "Count ratio", f"Count given: {first}", *rest], rows)
 
     def _ablation(
         self, title: str, names: Sequence[str], variants: Sequence[Variant], statistic: Statistic, digits: int

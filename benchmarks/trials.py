@@ -6,10 +6,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from streamseg import Boundary, Segmenter, Settings
+from streamseg import Boundary, Segment, Segmenter, Settings
 from streamseg.arrays import Floats
 from streamseg.evaluation.report import Labelled, segment
 from streamseg.evaluation.scores import Reference, matches, median_delay
+from streamseg.interface.offline import Hindsight, Layout
 from streamseg.tuning import DEFAULT_TUNING, Tuning
 from streamseg_connectors.cli.options import folder_options, settings_from
 from streamseg_connectors.readers.labelled import read_labelled
@@ -93,3 +94,14 @@ def trial(folder: Path, variant: Variant, seed: int = 0) -> Outcome:
             for event in run
         ],
     )
+
+
+def chapter_trial(folder: Path, is_counted: bool, tuning: Tuning = DEFAULT_TUNING) -> Floats:
+    """The tally of each recording's chapters, found by itself with no length, and perhaps the true count."""
+    settings, found = settings_of(folder).changed({"segment_length": "auto"}), []
+    for each in recordings(folder):
+        layout = Layout(len(each.boundaries) + 1 if is_counted else None)
+        hindsight = Hindsight(settings, layout=layout, _tuning=tuning)
+        hindsight.update_many([*each.utterances, *each.frames])
+        found.append([event.start for event in hindsight.finish() if isinstance(event, Segment)][1:])
+    return tally_of(references(folder), found)
