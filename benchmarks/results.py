@@ -128,14 +128,16 @@ class Page:
         ).splitlines()
 
     def chapters(self) -> Iterator[str]:
-        return self._chapters(TALK, PROSE, {"Pk": (pk, 1), "F1": (pooled_f1, 3), "F1 within 30 words": (close_f1, 3)})
+        return self._chapters(
+            TALK, PROSE, {"Pk": (pk, 1), "F1": (pooled_f1, 3), "F1 within 30 words": (close_f1, 3)}
+        )
 
     def chapters_held_out(self) -> Iterator[str]:
         sys.path.append(str(ROOT / "scripts"))
         from fit_cues import fit
 
         others = [[recordings(self._data / each) for each in FITTED if each != name] for name in FITTED]
-        tunings = [replace(DEFAULT_TUNING, cues=table) for _, table in self._pool.map(fit, others)]
+        tunings = [replace(DEFAULT_TUNING, cues=table) for _, table in map(fit, others)]
         folders = [self._data / name for name in FITTED]
         columns = [self._pool.map(chapter_trial, folders, repeat(each), tunings) for each in (False, True)]
         rows = (
@@ -265,7 +267,9 @@ class Page:
         rows.insert(len(averaged), ["Mean of those", "", *means])
         return table_lines(["Set", "Delay", *(column.title for column in columns)], rows)
 
-    def _chapters(self, averaged: Sequence[str], others: Sequence[str], scores: dict[str, tuple[Statistic, int]]) -> Iterator[str]:
+    def _chapters(
+        self, averaged: Sequence[str], others: Sequence[str], scores: dict[str, tuple[Statistic, int]]
+    ) -> Iterator[str]:
         names = *averaged, *others
         folders = [self._data / name for name in names]
         free, counted = (self._pool.map(chapter_trial, folders, repeat(each)) for each in (False, True))
@@ -278,11 +282,16 @@ class Page:
         labels = [f"`{name}`" for name in names]
         labels.insert(len(averaged), "Mean of those")
         rows = (
-            [label, *(f"{value:.{places}f}" for value, places in zip(row, (*digits, 2, *digits), strict=True))]
+            [
+                label,
+                *(f"{value:.{places}f}" for value, places in zip(row, (*digits, 2, *digits), strict=True)),
+            ]
             for label, row in zip(labels, values, strict=True)
         )
         first, *rest = scores
-        return table_lines(["Set", f"No flags: {first}", *rest, "Count ratio", f"Count given: {first}", *rest], rows)
+        return table_lines(
+            ["Set", f"No flags: {first}", *rest, "Count ratio", f"Count given: {first}", *rest], rows
+        )
 
     def _ablation(
         self, title: str, names: Sequence[str], variants: Sequence[Variant], statistic: Statistic, digits: int

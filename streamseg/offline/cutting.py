@@ -1,7 +1,7 @@
 """From a finished recording's posterior to the starts of its chapters, within what the user asks for.
 
-A cut gains the posterior around it, and more for being the likeliest unit there. The cuts with the greatest
-sum of gains are taken. Without a count, each must gain more than a threshold.
+A cut gains the posterior around it that no other cut claims, and more for being the likeliest unit there. The
+cuts with the greatest sum of gains are taken. Without a count, each must gain more than a threshold.
 """
 
 from collections.abc import Sequence
@@ -19,16 +19,14 @@ from streamseg.inference.smc import SMOOTHING_LAG
 from streamseg.offline.archive import WholeRecording
 from streamseg.offline.motion import Take
 from streamseg.offline.partition import Steps, best_cuts
-from streamseg.offline.peaks import nearby
+from streamseg.offline.peaks import spans_of
 from streamseg.settings import Length, check_range
 
 MAX_COUNT = 2_000
 # The count times the units: the size of the table in which the best cuts are found.
 _MAX_TABLE = 250_000_000
 # The power of a unit's own probability in its gain.
-_EXACTNESS = 0.12
-# The first and the last segment may be shorter than the gap by this share of it.
-_SHORTER_ENDS = 0.4
+_EXACTNESS = 0.15
 
 
 @dataclass(frozen=True)
@@ -92,20 +90,21 @@ class Cutting:
     def starts(self, posterior: Floats, merges: Sequence[Merge]) -> list[Origin]:
         """Of all chapters but the first."""
         stream, positions = self._whole.stream, self._edges[:-1]
-        gains = nearby(positions, posterior, self._rule.radius) * (posterior.clip(0) + 1e-9) ** _EXACTNESS
+        low, high = spans = spans_of(positions, posterior := posterior.clip(0), self._rule.radius)
+        gains = (high - low).clip(max=1.0) * (posterior + 1e-9) ** _EXACTNESS
         gains -= self._rule.threshold
         # Where frames are sparse, several blocks begin with the same one.
         gains[1:][np.diff(stream.indices()) == 0] = -np.inf
         for record, is_last in merges:
             places = np.array([stream.position(stream.unit_at(record))])
             if is_last:
-                cuts = positions[self._cuts(gains)]
+                cuts = positions[self._cuts(gains, spans)]
                 places = cuts[(places - SMOOTHING_LAG <= cuts) & (cuts <= places)][-1:]
             gains[(abs(positions[:, None] - places) <= QUIET).any(axis=1)] = -np.inf
-        starts = sorted([*self._imposed, *map(stream.origin, self._cuts(gains).tolist())])
+        starts = sorted([*self._imposed, *map(stream.origin, self._cuts(gains, spans).tolist())])
         return self._placed(stream, starts) if isinstance(stream, Take) else starts
 
-    def _cuts(self, gains: Floats) -> Ints:
+    def _cuts(self, gains: Floats, spans: Floats) -> Ints:
         """The units that begin a chapter, but for the imposed ones."""
         layout, fixed, gap = self._layout, self._fixed, self._rule.gap
         count = layout.count and layout.count - 1 - len(self._imposed) + len(fixed)
@@ -116,13 +115,14 @@ class Cutting:
         steps, (least, most) = Steps.free(len(gains)), layout.lengths
         steps = steps.at_least(*self._measured(least)) if least else steps
         steps = steps.at_most(*self._measured(most)) if most else steps
-        gains, edges = gains.copy(), self._edges.copy()
+        gains = gains.copy()
         gains[fixed] = 0.0
-        edges[0], edges[-1] = edges[0] - _SHORTER_ENDS * gap, edges[-1] + _SHORTER_ENDS * gap
         # The gap gives way to the layout.
         for share in (1.0, 0.25, 0.0):
             if (
-                cuts := best_cuts(gains, steps.at_least(edges, share * gap).through(fixed), count)
+                cuts := best_cuts(
+                    gains, spans, steps.at_least(self._edges, share * gap).through(fixed), count
+                )
             ) is not None:
                 return np.setdiff1d(cuts, fixed)
         raise SettingsError(f"it cannot be cut into {layout}: it has {self._size()}")

@@ -39,14 +39,21 @@ class Steps(NamedTuple):
         return Steps(np.maximum(self.first, before), np.maximum.accumulate(last))
 
 
-def best_cuts(gains: Floats, steps: Steps, count: int | None) -> Ints | None:
-    """Exactly `count` cuts, or any number; or None if the steps allow none such. `gains` may be -inf."""
+def best_cuts(gains: Floats, spans: Floats, steps: Steps, count: int | None) -> Ints | None:
+    """Exactly `count` cuts, or any number; or None if the steps allow none such. `gains` may be -inf.
+
+    `spans` is 2 x unit: the posterior before each one's neighbourhood, and up to the end of that. Two cuts
+    in a row lose the posterior that both claim, and each claims at most 1.
+    """
     edges = len(gains) + 1
     parents = np.zeros((1 if count is None else count + 1, edges), np.int32)
     gains, totals = np.append(gains, 0.0), np.append(0.0, np.full(edges - 1, -np.inf))
+    # The start and the end claim nothing.
+    low, high = (np.concatenate([each[:1] * 0, each[1:], spans[1, -1:]]) for each in spans)
+    given = gains, low, high, steps.first, steps.last
     for row in parents:
         earlier, totals = totals, totals if count is None else np.full(edges, -np.inf)
-        _extend(gains, steps.first, steps.last, earlier, totals, row)
+        _extend(given, earlier, totals, row)
     if totals[-1] == -np.inf:
         return None
     cuts = [edges - 1]
@@ -57,17 +64,27 @@ def best_cuts(gains: Floats, steps: Steps, count: int | None) -> Ints | None:
 
 @kernel
 def _extend(
-    gains: Floats, first: Ints, last: Ints, earlier: Floats, totals: Floats, parents: NDArray[np.int32]
+    given: tuple[Floats, Floats, Floats, Ints, Ints],
+    earlier: Floats,
+    totals: Floats,
+    parents: NDArray[np.int32],
 ) -> None:
     """The best total of a path to each edge with one step after `earlier`, which may be `totals` itself."""
-    # The edges that may yet be the best parent, in falling order of their totals.
+    gains, low, high, first, last = given
+    # Of the edges whose neighbourhoods lie wholly behind, those that may yet be best, the best first.
     queue, head, tail, entered = np.empty(len(gains), np.int64), 0, 0, 0
     for edge in range(1, len(gains)):
-        while entered <= last[edge]:
+        while entered <= last[edge] and high[entered] <= low[edge]:
             while tail > head and earlier[queue[tail - 1]] < earlier[entered]:
                 tail -= 1
             queue[tail], tail, entered = entered, tail + 1, entered + 1
         while head < tail and queue[head] < first[edge]:
             head += 1
+        best, claim = -np.inf, min(high[edge] - low[edge], 1.0)
         if head < tail:
-            totals[edge], parents[edge] = earlier[queue[head]] + gains[edge], queue[head]
+            best, parents[edge] = earlier[queue[head]], queue[head]
+        for parent in range(max(entered, first[edge]), last[edge] + 1):
+            shared = max(claim + min(high[parent] - low[parent], 1.0) - (high[edge] - low[parent]), 0.0)
+            if earlier[parent] - shared > best:
+                best, parents[edge] = earlier[parent] - shared, parent
+        totals[edge] = best + gains[edge]

@@ -14,13 +14,20 @@ class Peaks(NamedTuple):
     strengths: Floats
 
 
-def nearby(positions: Floats, probabilities: Floats, radius: float) -> Floats:
-    """The number of switches expected within `radius` of each unit. The first unit does not count."""
+def spans_of(positions: Floats, probabilities: Floats, radius: float) -> Floats:
+    """2 x unit: the switches expected after the first unit and before each neighbourhood, or its end."""
     passed = np.concatenate([[0.0, 0.0], probabilities[1:].cumsum()])
-    return np.asarray(
-        passed[positions.searchsorted(positions + radius, "right")]
-        - passed[positions.searchsorted(positions - radius)]
-    )
+    return passed[
+        np.array(
+            [positions.searchsorted(positions - radius), positions.searchsorted(positions + radius, "right")]
+        )
+    ]
+
+
+def nearby(positions: Floats, probabilities: Floats, radius: float) -> Floats:
+    """The number of switches expected within `radius` of each unit."""
+    low, high = spans_of(positions, probabilities, radius)
+    return np.asarray(high - low)
 
 
 def find_peaks(positions: Floats, probabilities: Floats, radius: float, gap: float) -> Peaks:

@@ -100,7 +100,7 @@ class TextTuning:
     offline: Offline = Offline()
     # For the chapters of one recording. The radius and the gap hold up to an L of 500 words, and then shrink.
     chapter_rule: OfflineRule = OfflineRule(
-        leave_out_radius=1.0, own_weight=0.25, radius=0.2, gap=0.44, threshold=0.3
+        leave_out_radius=1.0, own_weight=0.25, radius=0.2, gap=0.24, threshold=0.28
     )
     chapters: Offline = Offline(
         word_weight=0.1,

@@ -4,9 +4,17 @@ import numpy as np
 import pytest
 
 from streamseg.offline.partition import Steps, best_cuts
+from streamseg.offline.peaks import spans_of
 
 
-def enumerated(gains, edges, least, most, fixed, count):
+def gain_of(cuts, gains, spans):
+    low, high = spans
+    claims = np.minimum(high - low, 1)
+    shared = [max(claims[one] + claims[other] - (high[other] - low[one]), 0) for one, other in pairwise(cuts)]
+    return gains[list(cuts)].sum() - sum(shared)
+
+
+def enumerated(gains, spans, edges, least, most, fixed, count):
     """The greatest gain of any allowed cuts."""
     units, given = len(gains), {0, *fixed, len(gains)}
 
@@ -16,7 +24,7 @@ def enumerated(gains, edges, least, most, fixed, count):
 
     return max(
         (
-            gains[list(cuts)].sum()
+            gain_of(cuts, gains, spans)
             for size in (range(units) if count is None else [count])
             for cuts in combinations(range(1, units), size)
             if set(fixed) <= set(cuts) and all(is_allowed(*each) for each in pairwise([0, *cuts, units]))
@@ -38,13 +46,14 @@ def test_the_cuts_are_the_best_that_are_allowed(count):
             np.flatnonzero(random.random(units) < 0.1),
         )
         fixed = fixed[fixed > 0]
+        spans = spans_of(edges[:-1], random.random(units), random.integers(4))
         cuts = best_cuts(
-            gains, Steps.free(units).at_least(edges, least).at_most(edges, most).through(fixed), count
+            gains, spans, Steps.free(units).at_least(edges, least).at_most(edges, most).through(fixed), count
         )
-        best = enumerated(gains, edges, least, most, fixed.tolist(), count)
+        best = enumerated(gains, spans, edges, least, most, fixed.tolist(), count)
         assert (cuts is None) == (best == -np.inf)
         if cuts is not None:
             found += 1
-            assert gains[cuts].sum() == pytest.approx(best)
+            assert gain_of(cuts, gains, spans) == pytest.approx(best)
             assert count in (None, len(cuts))
     assert found > 20
