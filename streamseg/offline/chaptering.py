@@ -95,9 +95,9 @@ def _rule(stream: Transcript | Take) -> OfflineRule:
     rule = rule._replace(threshold=rule.threshold / stream.settings.sensitivity**0.35)
     if isinstance(stream, Take):
         return rule
-    # People agree on a boundary to within some words, however long the chapters are.
-    share = min(NEAR_WORDS / stream.length.words / rule.radius, 1.0)
-    return rule._replace(radius=rule.radius * share, gap=rule.gap * max(share, 0.25))
+    # People agree on a boundary to within some words. But the longer L is, the wider its posterior spreads.
+    radius = min(max(NEAR_WORDS / stream.length.words, stream.tuning.rule.radius), rule.radius)
+    return rule._replace(radius=radius, gap=rule.gap * radius / rule.radius)
 
 
 def _likeliest(weights: Floats, names: Sequence[Name], begin: int, end: int) -> Name:

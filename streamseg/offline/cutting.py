@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamseg.arrays import Floats, Ints
+from streamseg.arrays import Floats
 from streamseg.corrections import QUIET
 from streamseg.errors import SettingsError
 from streamseg.events import Origin
@@ -81,11 +81,6 @@ class Cutting:
         self._whole, self._rule, self._layout, stream = whole, rule, layout, whole.stream
         self._edges = np.append(stream.positions(), stream.now)
         self._imposed = {stream.origin_at(index) for index in splits if stream.can_start_at(index)}
-        self._fixed = np.setdiff1d([stream.unit_at(each.index) for each in self._imposed], 0).astype(np.int64)
-        if layout.count and layout.count <= len(self._imposed):
-            raise SettingsError(
-                f"its splits alone make {len(self._imposed) + 1:,} chapters, not {layout.count:,}"
-            )
 
     def starts(self, posterior: Floats, merges: Sequence[Merge]) -> list[Origin]:
         """Of all chapters but the first."""
@@ -96,20 +91,27 @@ class Cutting:
         # Where frames are sparse, several blocks begin with the same one.
         gains[1:][np.diff(stream.indices()) == 0] = -np.inf
         for record, is_last in merges:
-            places = np.array([stream.position(stream.unit_at(record))])
+            position = stream.position(stream.unit_at(record))
             if is_last:
-                cuts = positions[self._cuts(gains, spans)]
-                places = cuts[(places - SMOOTHING_LAG <= cuts) & (cuts <= places)][-1:]
-            gains[(abs(positions[:, None] - places) <= QUIET).any(axis=1)] = -np.inf
-        starts = sorted([*self._imposed, *map(stream.origin, self._cuts(gains, spans).tolist())])
+                earlier = [each for each in self._best(gains, spans, Layout()) if each.index <= record]
+                at = stream.position(stream.unit_at(earlier[-1].index)) if earlier else -np.inf
+                # An older one was confirmed long before, and may not be the one that a live stream had.
+                if at < position - SMOOTHING_LAG and not self._imposed.intersection(earlier[-1:]):
+                    continue
+                self._imposed.discard(earlier[-1])
+                position = at
+            gains[abs(positions - position) <= QUIET] = -np.inf
+        starts = self._best(gains, spans, self._layout)
         return self._placed(stream, starts) if isinstance(stream, Take) else starts
 
-    def _cuts(self, gains: Floats, spans: Floats) -> Ints:
-        """The units that begin a chapter, but for the imposed ones."""
-        layout, fixed, gap = self._layout, self._fixed, self._rule.gap
-        count = layout.count and layout.count - 1 - len(self._imposed) + len(fixed)
+    def _best(self, gains: Floats, spans: Floats, layout: Layout) -> list[Origin]:
+        stream, imposed, gap = self._whole.stream, self._imposed, self._rule.gap
+        if layout.count and layout.count <= len(imposed):
+            raise SettingsError(f"its splits alone make {len(imposed) + 1:,} chapters, not {layout.count:,}")
+        fixed = np.setdiff1d([stream.unit_at(each.index) for each in imposed], 0).astype(np.int64)
+        count = layout.count and layout.count - 1 - len(imposed) + len(fixed)
         if not (count or len(gains)):
-            return fixed
+            return []
         if count and count * len(gains) > _MAX_TABLE:
             raise SettingsError(f"it is too long to cut into exactly {layout.count:,}; give lengths instead")
         steps, (least, most) = Steps.free(len(gains)), layout.lengths
@@ -124,7 +126,7 @@ class Cutting:
                     gains, spans, steps.at_least(self._edges, share * gap).through(fixed), count
                 )
             ) is not None:
-                return np.setdiff1d(cuts, fixed)
+                return sorted([*imposed, *map(stream.origin, np.setdiff1d(cuts, fixed).tolist())])
         raise SettingsError(f"it cannot be cut into {layout}: it has {self._size()}")
 
     def _measured(self, length: Length) -> tuple[Floats, float]:

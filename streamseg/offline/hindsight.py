@@ -30,6 +30,8 @@ from streamseg.tuning import DEFAULT_TUNING, Tuning
 
 # Each comes to a few gigabytes: some 4 hours of 150 channels at 120 Hz, or 100 days of talk.
 MAX_VALUES, MAX_CHARACTERS = 250_000_000, 100_000_000
+# In L. Talk whose chapters come out shorter than this is read again at their length, to place them better.
+_MUCH_SHORTER = 0.6
 _LONGEST = Length.parse("10h")
 
 
@@ -130,10 +132,8 @@ class _Stored(Recording):
     def merge(self, index: int | None) -> list[Event]:
         self.empty_buffer()
         splits = self.corrections.splits
-        if index in splits or (index is None and splits and splits[-1] >= self.seen):
-            splits[:] = [each for each in splits if each != (splits[-1] if index is None else index)]
-        else:
-            self._merges.append(Merge(self.seen if index is None else index, index is None))
+        splits[:] = [each for each in splits if each != index]
+        self._merges.append(Merge(self.seen if index is None else index, index is None))
         return []
 
     def rename(self, title: str, index: int | None) -> list[Event]:
@@ -156,14 +156,17 @@ class _Stored(Recording):
 
     def _segments(self, report: AgendaReport) -> Iterator[Segment]:
         """Level by level. The first one's go into the `report`."""
-        whole = self._read(settings := self.stream.settings)
-        if settings.infers_length and (
-            length := suitable_length(whole.stream, self._layout.count, self._tuning)
-        ):
-            whole = self._read(settings.changed({"segment_length": str(length)}))
+        settings, count, name = self.stream.settings, self._layout.count, self._listeners.name
         splits = [each for each in self.corrections.splits if 0 < each < self.seen]
-        request, name = Request(self._layout, splits, self._merges, self._agenda), self._listeners.name
-        for segment in (found := segments_of(whole, request, self._tuning, name, 1)):
+        request, whole = Request(self._layout, splits, self._merges, self._agenda), self._read(settings)
+        if settings.infers_length and (length := suitable_length(whole.stream, count, self._tuning)):
+            whole = self._read(settings.changed({"segment_length": str(length)}))
+        found = segments_of(whole, request, self._tuning, name, 1)
+        if settings.infers_length and self._lines and whole.stream.now / len(found) < _MUCH_SHORTER:
+            length = suitable_length(whole.stream, len(found), self._tuning)
+            whole = self._read(settings.changed({"segment_length": str(length)}))
+            found = segments_of(whole, request, self._tuning, name, 1)
+        for segment in found:
             report.add(_stretch(whole.stream, segment))
             end = segment.end if segment.end < self.seen else math.inf
             yield replace(segment, **self.emitter.given_title(segment.start, end))

@@ -104,7 +104,10 @@ class TextCorpus:
                 each.fitted_concentration(tuning) for each in streams[:_SAMPLED_RECORDINGS]
             )
         self._tuning = replace(
-            scaled, concentration=kappa * tuning.kappa_ratio, word_weight=scaled.word_weight_at(kappa)
+            scaled,
+            concentration=kappa * tuning.kappa_ratio,
+            word_weight=scaled.word_weight_at(kappa),
+            memory=tuning.memory * max(kappa / tuning.concentration, 1.0) ** tuning.memory_power,
         )
         self.rule = tuning.offline_rule
         content, sizes = [], []

@@ -30,6 +30,7 @@ class Offline(NamedTuple):
     language_weight: float = 2000.0
     density_weight: float = 0.0
     kappa_ratio: float = 1.0
+    memory_power: float = 0.0
 
 
 class Primed(NamedTuple):
@@ -64,6 +65,8 @@ class TextTuning:
     # Over how many content words a word's weight as a source of repeats decays by a factor of e.
     # Talk drifts at its own speed, so this alone does not follow L.
     memory: float = 450.0
+    # In hindsight it grows as this power of kappa, or the repeats of talk with few would count for nothing.
+    memory_power: float = 0.0
     # How many words' worth of the language's frequencies all topics together start from. The more, the
     # longer an old segment owes its lead to knowing the stream's jargon, and the fewer early switches.
     language_weight: float = 900.0
@@ -98,12 +101,12 @@ class TextTuning:
         leave_out_radius=3.0, own_weight=0.25, radius=0.075, gap=0.15, threshold=0.5
     )
     offline: Offline = Offline()
-    # For the chapters of one recording. The radius and the gap hold up to an L of 500 words, and then shrink.
+    # For the chapters of one recording. The radius and the gap shrink as L grows from 500 to 1,250 words.
     chapter_rule: OfflineRule = OfflineRule(
-        leave_out_radius=1.0, own_weight=0.25, radius=0.2, gap=0.24, threshold=0.28
+        leave_out_radius=1.0, own_weight=0.25, radius=0.2, gap=0.24, threshold=0.3
     )
     chapters: Offline = Offline(
-        word_weight=0.1,
+        word_weight=0.11,
         speaker_weight=0.02,
         cue_weight=1.0,
         alpha=0.1,
@@ -113,6 +116,7 @@ class TextTuning:
         language_weight=900.0,
         density_weight=0.2,
         kappa_ratio=1.5,
+        memory_power=0.75,
     )
     primed: Primed = Primed()
     order: OrderTuning = OrderTuning(

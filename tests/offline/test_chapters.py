@@ -7,7 +7,7 @@ import pytest
 from streamseg import Agenda, Frame, RecordError, Settings, SettingsError, chapters
 from streamseg.evaluation import glove
 from streamseg.interface.offline import Hindsight, Layout
-from talk import talk
+from talk import CORRECTED, TITLES, talk
 
 MEETING = talk(["garden", "budget", "engine", "recipe"], timed=True)
 TAKE = glove.simulate()
@@ -154,6 +154,20 @@ def test_corrections_are_followed():
     found = hindsight.finish()
     assert starts(found) == [0, 30, 31, pytest.approx(120, abs=2)]
     assert [each.title for each in found[:2]] == ["Welcome", "Hedges"]
+
+
+@pytest.mark.parametrize("count", [None, 3])
+def test_corrections_leave_what_they_do_live(count):
+    hindsight = Hindsight(layout=Layout(count))
+    for each in CORRECTED:
+        given = {key: each[key] for key in ("title", "index") if key in each}
+        getattr(hindsight, each["control"])(**given) if "control" in each else hindsight.update(each)
+    assert {each.start: each.title for each in hindsight.finish()[:-1]} == TITLES
+
+
+def test_short_chapters_are_found_and_placed():
+    found = chapters(talk(["garden", "budget", "engine", "recipe"] * 3, 15))
+    assert starts(found) == pytest.approx(range(0, 180, 15), abs=1)
 
 
 def test_a_channel_may_come_late():
