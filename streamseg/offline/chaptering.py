@@ -14,7 +14,7 @@ from streamseg.labels.models import Name
 from streamseg.offline.agenda import item_posterior
 from streamseg.offline.archive import WholeRecording
 from streamseg.offline.chain import Chain
-from streamseg.offline.cutting import Cutting, Layout, Merge
+from streamseg.offline.cutting import Cutting, Layout, Mark
 from streamseg.offline.full import FullSampler
 from streamseg.offline.motion import MotionCorpus, Take
 from streamseg.offline.outcome import mixture_of, with_repeats
@@ -35,8 +35,7 @@ _WITHIN_ITEMS, _ITEM_GAP = 0.5, 0.25
 
 class Request(NamedTuple):
     layout: Layout = Layout()
-    splits: Sequence[int] = ()
-    merges: Sequence[Merge] = ()
+    marks: Sequence[Mark] = ()
     agenda: Agenda | None = None
 
 
@@ -63,7 +62,7 @@ def segments_of(
         posterior = np.append(0.0, np.diff(items, axis=0).clip(0).sum(axis=1)) + _WITHIN_ITEMS * posterior
         rule = rule._replace(radius=rule.radius * _ITEM_GAP, gap=rule.gap * _ITEM_GAP)
         name_of = partial(_likeliest, items * np.diff(stream.word_edges())[:, None], names)
-    starts = Cutting(whole, rule, request.layout, request.splits).starts(posterior, request.merges)
+    starts = Cutting(whole, rule, request.layout).starts(posterior, request.marks)
     return described(whole, starts, mixture, name_of, name, level)
 
 

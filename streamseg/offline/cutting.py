@@ -6,7 +6,7 @@ cuts with the greatest sum of gains are taken. Without a count, each must gain m
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -65,44 +65,49 @@ class Layout:
         )
 
 
-class Merge(NamedTuple):
-    """No boundary lies near this record; or, if it `is_last`, near the last one shortly before it."""
+class Mark(NamedTuple):
+    """A chapter starts at this record, however short; none starts near it; or the last before it is none."""
 
+    kind: Literal["split", "merge", "merge last"]
     record: int
-    is_last: bool
 
 
 class Cutting:
-    """Chapters start at the records `splits`, however short that makes them."""
+    def __init__(self, whole: WholeRecording, rule: OfflineRule, layout: Layout) -> None:
+        self._whole, self._rule, self._layout = whole, rule, layout
+        self._edges = np.append(whole.stream.positions(), whole.stream.now)
+        self._imposed: set[Origin] = set()
 
-    def __init__(
-        self, whole: WholeRecording, rule: OfflineRule, layout: Layout, splits: Sequence[int]
-    ) -> None:
-        self._whole, self._rule, self._layout, stream = whole, rule, layout, whole.stream
-        self._edges = np.append(stream.positions(), stream.now)
-        self._imposed = {stream.origin_at(index) for index in splits if stream.can_start_at(index)}
-
-    def starts(self, posterior: Floats, merges: Sequence[Merge]) -> list[Origin]:
-        """Of all chapters but the first."""
+    def starts(self, posterior: Floats, marks: Sequence[Mark]) -> list[Origin]:
+        """Of all chapters but the first. A later mark overrules an earlier one."""
         stream, positions = self._whole.stream, self._edges[:-1]
         low, high = spans = spans_of(positions, posterior := posterior.clip(0), self._rule.radius)
         gains = (high - low).clip(max=1.0) * (posterior + 1e-9) ** _EXACTNESS
         gains -= self._rule.threshold
         # Where frames are sparse, several blocks begin with the same one.
         gains[1:][np.diff(stream.indices()) == 0] = -np.inf
-        for record, is_last in merges:
-            position = stream.position(stream.unit_at(record))
-            if is_last:
-                earlier = [each for each in self._best(gains, spans, Layout()) if each.index <= record]
-                at = stream.position(stream.unit_at(earlier[-1].index)) if earlier else -np.inf
-                # An older one was confirmed long before, and may not be the one that a live stream had.
-                if at < position - SMOOTHING_LAG and not self._imposed.intersection(earlier[-1:]):
-                    continue
-                self._imposed.discard(earlier[-1])
-                position = at
-            gains[abs(positions - position) <= QUIET] = -np.inf
+        for kind, record in marks:
+            if kind == "split":
+                if 0 < record < self._whole.seen and stream.can_start_at(record):
+                    self._imposed.add(stream.origin_at(record))
+                continue
+            meant = record if kind == "merge" else self._last_before(record, gains, spans)
+            if meant is not None:
+                self._imposed = {each for each in self._imposed if each.index != meant}
+                gains[abs(positions - self._position(meant)) <= QUIET] = -np.inf
         starts = self._best(gains, spans, self._layout)
         return self._placed(stream, starts) if isinstance(stream, Take) else starts
+
+    def _last_before(self, record: int, gains: Floats, spans: Floats) -> int | None:
+        """One that was found long before may not be the one that a live stream had, and is left."""
+        earlier = [each for each in self._best(gains, spans, Layout()) if each.index <= record]
+        if not earlier:
+            return None
+        is_recent = self._position(record) - self._position(earlier[-1].index) <= SMOOTHING_LAG
+        return earlier[-1].index if is_recent or earlier[-1] in self._imposed else None
+
+    def _position(self, record: int) -> float:
+        return self._whole.stream.position(self._whole.stream.unit_at(record))
 
     def _best(self, gains: Floats, spans: Floats, layout: Layout) -> list[Origin]:
         stream, imposed, gap = self._whole.stream, self._imposed, self._rule.gap

@@ -17,7 +17,7 @@ from streamseg.motion.channels import Frames
 from streamseg.motion.stream import MotionStream
 from streamseg.offline.archive import FirstTake, WholeRecording
 from streamseg.offline.chaptering import Request, segments_of, suitable_length
-from streamseg.offline.cutting import Layout, Merge
+from streamseg.offline.cutting import Layout, Mark
 from streamseg.offline.motion import Take
 from streamseg.offline.text import Transcript
 from streamseg.recording import Listeners, Recording
@@ -28,8 +28,10 @@ from streamseg.text.buffer import LineBuffer
 from streamseg.text.stream import TextStream
 from streamseg.tuning import DEFAULT_TUNING, Tuning
 
-# Each comes to a few gigabytes: some 4 hours of 150 channels at 120 Hz, or 100 days of talk.
+# Each comes to a few gigabytes: some 4 hours of 150 channels at 120 Hz, or 2,000 hours of talk.
 MAX_VALUES, MAX_CHARACTERS = 250_000_000, 100_000_000
+# A line takes as much memory as so many characters, however short it is.
+_LEAST_LINE = 40
 # In L. Talk whose chapters come out shorter than this is read again at their length, to place them better.
 _MUCH_SHORTER = 0.6
 _LONGEST = Length.parse("10h")
@@ -89,6 +91,14 @@ class Hindsight(Segmenter):
         self._layout = layout or Layout()
         super().__init__(settings, name=name, agenda=agenda, _tuning=_tuning, counters=counters)
 
+    def update(self, record: Record) -> list[Event]:
+        self._stored.check_room()
+        return super().update(record)
+
+    def update_many(self, records: Iterable[Record], times: ArrayLike | None = None) -> list[Event]:
+        self._stored.check_room()
+        return super().update_many(records, times)
+
     def finish(self, reason: str = "end", *, keep_topics: bool = False) -> list[Event]:
         try:
             return super().finish(reason)
@@ -99,7 +109,8 @@ class Hindsight(Segmenter):
     def _new_recording(self, streams: Sequence[Stream], counters: Counters) -> Recording:
         if self._settings.plain:
             raise SettingsError("chapters need the full model; the plain one is for `run` and `fit`")
-        return _Stored(streams[0], self.listeners, counters, self._agenda, self._tuning, self._layout)
+        self._stored = _Stored(streams[0], self.listeners, counters, self._agenda, self._tuning, self._layout)
+        return self._stored
 
 
 class _Stored(Recording):
@@ -119,26 +130,25 @@ class _Stored(Recording):
         self._lines: list[Utterance] = []
         self._runs: list[Frames] = []
         self._size = 0
-        self._merges: list[Merge] = []
+        self._marks: list[Mark] = []
 
     def follow(self, agenda: Agenda | None) -> None:
         self._agenda = agenda
         self.renew_rule()
 
     def split(self, index: int) -> list[Event]:
-        self.corrections.splits.append(index)
+        self._marks.append(Mark("split", index))
         return []
 
     def merge(self, index: int | None) -> list[Event]:
         self.empty_buffer()
-        splits = self.corrections.splits
-        splits[:] = [each for each in splits if each != index]
-        self._merges.append(Merge(self.seen if index is None else index, index is None))
+        self._marks.append(Mark("merge last", self.seen) if index is None else Mark("merge", index))
         return []
 
     def rename(self, title: str, index: int | None) -> list[Event]:
         self.empty_buffer()
-        index = max(self.seen - 1, 0, *self.corrections.splits) if index is None else index
+        if index is None:
+            index = max([self.seen - 1, 0, *(record for kind, record in self._marks[-1:] if kind == "split")])
         self.emitter.keep_title(index, title)
         return []
 
@@ -157,8 +167,7 @@ class _Stored(Recording):
     def _segments(self, report: AgendaReport) -> Iterator[Segment]:
         """Level by level. The first one's go into the `report`."""
         settings, count, name = self.stream.settings, self._layout.count, self._listeners.name
-        splits = [each for each in self.corrections.splits if 0 < each < self.seen]
-        request, whole = Request(self._layout, splits, self._merges, self._agenda), self._read(settings)
+        request, whole = Request(self._layout, self._marks, self._agenda), self._read(settings)
         if settings.infers_length and (length := suitable_length(whole.stream, count, self._tuning)):
             whole = self._read(settings.changed({"segment_length": str(length)}))
         found = segments_of(whole, request, self._tuning, name, 1)
@@ -172,7 +181,7 @@ class _Stored(Recording):
             yield replace(segment, **self.emitter.given_title(segment.start, end))
         for level in range(2, settings.levels + 1):
             whole = self._read(whole.stream.settings.finer(min(whole.stream.finer_length, _LONGEST)))
-            request = Request(splits=[each.start for each in found[1:]])
+            request = Request(marks=[Mark("split", each.start) for each in found])
             yield from (found := segments_of(whole, request, self._tuning, name, level))
 
     def _read(self, settings: Settings) -> WholeRecording:
@@ -192,16 +201,15 @@ class _Stored(Recording):
         return whole
 
     def _add_lines(self, stream: TextStream, buffer: LineBuffer) -> list[Event]:
-        self._await_records()
-        self._make_room(sum(len(each.text) + 50 for each in buffer.utterances), MAX_CHARACTERS, "characters")
         self._lines += buffer.utterances
+        self._size += sum(max(len(each.text), _LEAST_LINE) for each in buffer.utterances)
         self.seen = len(self._lines)
+        self._await_records()
         return []
 
     def _add_frames(self, stream: MotionStream, frames: Frames) -> list[Event]:
-        self._await_records()
-        self._make_room(frames.values.size + frames.times.size, MAX_VALUES, "values")
         self._runs.append(frames)
+        self._size += frames.values.size + frames.times.size
         self.seen += len(frames.times)
         return []
 
@@ -211,17 +219,14 @@ class _Stored(Recording):
         else:
             self.buffer = FrameBuffer(stream.channels, math.inf, 0.0, math.nan)
 
-    def _make_room(self, size: int, limit: int, what: str) -> None:
-        if self._size + size > limit:
+    def check_room(self) -> None:
+        limit, what = (MAX_CHARACTERS, "characters") if self._lines else (MAX_VALUES, "values")
+        if self._size > limit:
             raise RecordError(f"chapters are found in at most {limit:,} {what} at once; `run` has no limit")
-        self._size += size
 
 
 def _stretch(stream: Stream, segment: Segment) -> Stretch:
-    (begin, end), first, last = (
-        map(stream.unit_at, (segment.start, segment.end)),
-        segment.start_time,
-        segment.end_time,
-    )
+    begin, end = stream.unit_at(segment.start), stream.unit_at(segment.end)
+    first, last = segment.start_time, segment.end_time
     seconds = None if first is None or last is None else max(last - first, 0.0)
     return Stretch(begin, end, segment.item, seconds, stream.words_before(end) - stream.words_before(begin))

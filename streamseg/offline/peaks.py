@@ -17,11 +17,8 @@ class Peaks(NamedTuple):
 def spans_of(positions: Floats, probabilities: Floats, radius: float) -> Floats:
     """2 x unit: the switches expected after the first unit and before each neighbourhood, or its end."""
     passed = np.concatenate([[0.0, 0.0], probabilities[1:].cumsum()])
-    return passed[
-        np.array(
-            [positions.searchsorted(positions - radius), positions.searchsorted(positions + radius, "right")]
-        )
-    ]
+    ends = positions.searchsorted(positions - radius), positions.searchsorted(positions + radius, "right")
+    return np.asarray(passed[np.array(ends)])
 
 
 def nearby(positions: Floats, probabilities: Floats, radius: float) -> Floats:

@@ -97,8 +97,10 @@ def test_a_refused_recording_leaves_room_for_the_next(monkeypatch):
     hindsight.update_many(MEETING)
     assert hindsight.finish()[:-1] == chapters(MEETING, count=4)
     monkeypatch.setattr("streamseg.offline.hindsight.MAX_CHARACTERS", 5_000)
+    hindsight.update_many(MEETING)
     with pytest.raises(RecordError, match="at most 5,000 characters"):
-        hindsight.update_many(MEETING)
+        hindsight.update(MEETING[0])
+    assert hindsight.finish()[-1].seen == len(MEETING)
 
 
 @pytest.mark.parametrize(
