@@ -4,14 +4,18 @@ A split makes the hazard 1 at its unit, and a merge makes it 0 around the bounda
 """
 
 import math
+from collections.abc import Iterator
 from reprlib import repr as short_repr
 
 import numpy as np
 
-from streamseg.arrays import Floats
+from streamseg.arrays import Flags, Floats
+from streamseg.emitter import Emitter, Header, Stream
 from streamseg.errors import RecordError
+from streamseg.events import Event, Origin
 from streamseg.inference.places import Smoothed
 from streamseg.inference.smc import Sampler
+from streamseg.levels import Level
 
 MAX_TITLE = 200
 # A merge means a boundary that is at most this far off, since that may have moved. No switch lies so near.
@@ -24,19 +28,60 @@ _MOST_MERGES = 100
 
 
 class Corrections:
-    def __init__(self) -> None:
+    """Whatever changes the `sampler`'s odds leaves it to the caller to filter the window again."""
+
+    def __init__(self, stream: Stream, emitter: Emitter, level: Level) -> None:
+        self._stream, self._emitter, self._level = stream, emitter, level
         # The records at which a split waits for its unit, in rising order.
         self.splits: list[int] = []
         # The positions of the latest boundaries that were none.
         self.merges: list[float] = []
 
-    def impose(self, sampler: Sampler, unit: int) -> None:
-        sampler.odds.between(unit, unit + 1)[:] = _CERTAIN_ODDS
+    def split(self, index: int) -> None:
+        """It waits for `impose`."""
+        if any(index == start for start, _ in self._emitter.confirmed):
+            return
+        if index < (first := max(self._level.open_from, self._emitter.start_index + 1)):
+            raise RecordError(f"the segments before record {first:,} are final, so it is too late to split")
+        self.splits = sorted({*self.splits, index})
 
-    def forbid(self, sampler: Sampler, position: float) -> None:
-        self.merges = [*self.merges, position][-_MOST_MERGES:]
-        odds = sampler.odds.values
-        odds[self._is_within(NEAR, sampler.positions.values) & (odds < _CERTAIN_ODDS)] = 0.0
+    def impose(self, sampler: Sampler) -> Iterator[Origin]:
+        """The splits whose units the filter has by now."""
+        stream = self._stream
+        while self.splits and stream.end and stream.origin(stream.end - 1).index >= self.splits[0]:
+            origin = stream.origin_at(index := self.splits.pop(0))
+            self._emitter.move_title(index, origin.index)
+            if origin.index > self._emitter.start_index:
+                unit = stream.unit_at(origin.index)
+                sampler.odds.between(unit, unit + 1)[:] = _CERTAIN_ODDS
+                yield origin
+
+    def merge(self, header: Header, index: int | None, sampler: Sampler) -> list[Event]:
+        """Take back the boundary that is nearest this record, or the last."""
+        if self.splits and index in (None, *self.splits):
+            self.splits.remove(self.splits[-1] if index is None else index)
+            return []
+        stream, wanted = self._stream, header[1] if index is None else index
+        ids = {origin.index: id for id, origin in self._level.unconfirmed().items()}
+        times = dict(self._emitter.confirmed[1:])
+        if (start := min([*ids, *times], key=lambda each: abs(each - wanted), default=None)) is None:
+            raise RecordError("there is no boundary to take back")
+        is_kept = min(start, wanted) >= stream.origin(stream.first_kept).index
+        position, meant = (stream.position(stream.unit_at(each)) for each in (start, wanted))
+        if index not in (None, start) and not (is_kept and abs(position - meant) <= NEAR):
+            raise RecordError(f"no boundary is at record {wanted:,}; the nearest is at {start:,}")
+        if is_kept:
+            self.merges, odds = [*self.merges, position][-_MOST_MERGES:], sampler.odds.values
+            odds[self._is_within(NEAR, sampler.positions.values) & (odds < _CERTAIN_ODDS)] = 0.0
+        if start in ids:
+            return [self._level.retract(header, ids[start])]
+        return [self._emitter.merge(header, (start, times[start]))]
+
+    def rename(self, header: Header, title: str, index: int | None) -> Event:
+        if index is None:
+            latest = self._level.latest
+            index = max([latest.index if latest else self._emitter.start_index, *self.splits])
+        return self._emitter.rename(header, index, title)
 
     def condition(self, units: Floats) -> Floats:
         """New units, each a row of its position, size and cue score."""
@@ -54,7 +99,7 @@ class Corrections:
         """Positions count in an L that is so many times as long."""
         self.merges = [position / growth for position in self.merges]
 
-    def _is_within(self, distance: float, positions: Floats) -> np.ndarray:
+    def _is_within(self, distance: float, positions: Floats) -> Flags:
         return np.asarray((abs(positions[:, None] - self.merges) <= distance).any(axis=1))
 
 

@@ -12,9 +12,8 @@ from typing import Any
 import numpy as np
 
 from streamseg.agenda.items import Agenda
-from streamseg.corrections import NEAR, Corrections
+from streamseg.corrections import Corrections
 from streamseg.emitter import Counters, EarlierSegments, Emitter, Header, Stream
-from streamseg.errors import RecordError
 from streamseg.events import End, Event, OpenSegment, TracePoint
 from streamseg.inference.alerts import Alerts
 from streamseg.inference.hazard import HazardControl
@@ -155,7 +154,7 @@ class Recording(Records):
         self.level: Level = Level(
             stream, self.emitter, self.alerts, stream.tuning.rule.gap, finer.level if finer else None
         )
-        self.control, self.corrections = HazardControl(), Corrections()
+        self.control, self.corrections = HazardControl(), Corrections(stream, self.emitter, self.level)
         self._agenda = agenda
         self._points: list[TracePoint] = []
         self._start_sampler()  # It sets `sampler` and `rule`.
@@ -177,7 +176,9 @@ class Recording(Records):
             events += self.finer.step(final, is_urgent) if self.finer else ()
 
         self.filter(is_urgent, self.control.multiplier(self.rule.target_rate))
-        events += self._impose_splits(header)
+        for origin in self.corrections.impose(self.sampler):
+            self.restart_filter(self.sampler.first_smoothed)
+            events += level.impose(header, origin, self.rule.confirm_from)
         first, _, posterior, _ = smoothed = self.corrections.quieten(self.sampler.smooth())
         events += self._decide(header, smoothed, final)
         is_waiting = not self._is_top or stream.is_opening
@@ -197,61 +198,24 @@ class Recording(Records):
         return events
 
     def split(self, index: int) -> list[Event]:
-        """A boundary is confirmed at this record as soon as the filter has its unit."""
         self.empty_buffer()  # No step is due while records wait, so this gives no event.
-        if any(index == start for start, _ in self.emitter.confirmed):
+        self.corrections.split(index)
+        if not self.corrections.splits:
             return []
-        if index < self.level.open_from or index <= self.emitter.start_index:
-            first = max(self.level.open_from, self.emitter.start_index + 1)
-            raise RecordError(f"the segments before record {first:,} are final, so it is too late to split")
-        self.corrections.splits = sorted({*self.corrections.splits, index})
-        events, self.due = self.step() if index < self.seen else [], self.stream.now
+        self.due = self.stream.now
+        events = self.step() if index < self.seen else []
         self._await_records()
         return events
 
     def merge(self, index: int | None) -> list[Event]:
-        """Take back the boundary that is nearest this record, or the last."""
         self.empty_buffer()
-        stream, emitter, splits = self.stream, self.emitter, self.corrections.splits
-        if splits and index in (None, *splits):
-            splits.remove(splits[-1] if index is None else index)
-            return []
-        ids = {origin.index: id for id, origin in self.level.unconfirmed().items()}
-        times = dict(emitter.confirmed[1:])
-        wanted = self.seen if index is None else index
-        if (start := min([*ids, *times], key=lambda each: abs(each - wanted), default=None)) is None:
-            raise RecordError("there is no boundary to take back")
-        is_kept = min(start, wanted) >= stream.origin(stream.first_kept).index
-        position, meant = (stream.position(stream.unit_at(each)) for each in (start, wanted))
-        if index not in (None, start) and not (is_kept and abs(position - meant) <= NEAR):
-            raise RecordError(f"no boundary is at record {wanted:,}; the nearest is at {start:,}")
-        if is_kept:
-            self.corrections.forbid(self.sampler, position)
+        if events := self.corrections.merge((self._listeners.name, self.seen), index, self.sampler):
             self.restart_filter(self.sampler.first_smoothed)
-        header = self._listeners.name, self.seen
-        return [
-            self.level.retract(header, ids[start])
-            if start in ids
-            else emitter.merge(header, (start, times[start]))
-        ]
+        return events
 
     def rename(self, title: str, index: int | None) -> list[Event]:
         self.empty_buffer()
-        if index is None:
-            latest = self.level.latest
-            index = max(latest.index if latest else self.emitter.start_index, *self.corrections.splits, 0)
-        return [self.emitter.rename((self._listeners.name, self.seen), index, title)]
-
-    def _impose_splits(self, header: Header) -> list[Event]:
-        stream, splits, events = self.stream, self.corrections.splits, []
-        while splits and stream.end and stream.origin(stream.end - 1).index >= splits[0]:
-            origin = stream.origin_at(index := splits.pop(0))
-            self.emitter.move_title(index, origin.index)
-            if origin.index > self.emitter.start_index:
-                self.corrections.impose(self.sampler, stream.unit_at(origin.index))
-                self.restart_filter(self.sampler.first_smoothed)
-                events += self.level.impose(header, origin, self.rule.confirm_from)
-        return events
+        return [self.corrections.rename((self._listeners.name, self.seen), title, index)]
 
     def _settle_features(self, final: bool) -> None:
         if isinstance(stream := self.stream, MotionStream) and stream.settle(final):
