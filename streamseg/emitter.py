@@ -23,9 +23,10 @@ from streamseg.inference.smc import Sampler
 from streamseg.labels.models import LabelModel, Name
 from streamseg.motion.measures import SPEED
 from streamseg.motion.stream import MotionStream
+from streamseg.naming import REMEMBERED_SEGMENTS, Named, Namer
 from streamseg.text.stream import TextStream
+from streamseg.text.titles import Title
 
-REMEMBERED_SEGMENTS = 100
 # So many of the latest confirmed boundaries can be merged away, and so many titles may wait for a segment.
 _CORRECTABLE = 1_000
 # The current name changes only to one that is likelier by this much, so that it does not flicker.
@@ -96,6 +97,9 @@ class Emitter:
         self.confirmed: list[Place] = [(0, None)]
         # The titles that a person gave to unfinished segments, each by a record in it; the latest last.
         self.given_titles: dict[int, str] = {}
+        # The phrases that events have shown for unfinished segments, each by its first record.
+        self.shown_titles: dict[int, Title] = {}
+        self.namer = Namer(stream)
 
     def begin_at(self, time: float | None) -> None:
         self.start_time, self.confirmed = time, [(0, time)]
@@ -128,20 +132,25 @@ class Emitter:
         unit = stream.unit_at(origin.index)
         end = stream.origin(next_unit).index if self.given_titles and next_unit < stream.end else math.inf
         base_rate = stream.base_rate if isinstance(stream, TextStream) else 0.0
+        description, _, phrase = self._describe(origin.index, unit, max(next_unit, unit))
+        self.shown_titles.pop(origin.index, None)
+        if phrase and type != "retract":
+            self.shown_titles[origin.index] = phrase
         return Boundary(
             **self.numbered(header),
             type=type,
             id=id,
             probability=round(base_rate + (1 - base_rate) * probability, 3),
             **origin._asdict(),
-            **self._describe(unit, max(next_unit, unit))[0] | self.given_title(origin.index, end),
+            **description | self.given_title(origin.index, end),
             level=self._level,
             segment_length=str(stream.length),
         )
 
     def close_segment(self, header: Header, end: Place, is_last: bool = False) -> Segment:
         unit = self._stream.end if is_last else self._stream.unit_at(end[0])
-        (index, time), (description, signature) = end, self._describe(self.start_unit, unit)
+        index, time = end
+        description, signature, _ = self._describe(self.start_index, self.start_unit, unit, is_finished=True)
         span: dict[str, Any] = {
             "start": self.start_index,
             "end": index,
@@ -153,6 +162,7 @@ class Emitter:
         description |= self.given_title(self.start_index, math.inf if is_last else index)
         segment = Segment(**self.numbered(header), **span, **description)
         self.given_titles = {at: title for at, title in self.given_titles.items() if at >= index}
+        self.shown_titles = {at: title for at, title in self.shown_titles.items() if at >= index}
         self.confirmed = [*self.confirmed[-_CORRECTABLE:], end]
         self.earlier.add(signature, segment)
         seconds = None if time is None or self.start_time is None else max(time - self.start_time, 0.0)
@@ -176,8 +186,9 @@ class Emitter:
         return Correction(**self.numbered(header), type="merge", index=start[0])
 
     def move_title(self, old: int, new: int) -> None:
-        """A title that was given at a boundary goes with it."""
+        """A title that was given or shown at a boundary goes with it."""
         self.given_titles = {new if at == old else at: title for at, title in self.given_titles.items()}
+        self.shown_titles = {new if at == old else at: title for at, title in self.shown_titles.items()}
 
     def current(self, header: Header, latest: Origin | None) -> Iterator[Current]:
         """The open segment's label, if that has changed. `latest` is the last unconfirmed boundary."""
@@ -198,7 +209,7 @@ class Emitter:
 
     def open_segment(self, latest: Origin | None) -> OpenSegment:
         unit, (index, _) = self._open_start(latest)
-        description = self._describe(unit, self._stream.end)[0] | self.given_title(index)
+        description = self._describe(index, unit, self._stream.end)[0] | self.given_title(index)
         start, time = latest[:2] if latest else self.confirmed[-1]
         return OpenSegment(start=start, start_time=time, **description)
 
@@ -239,16 +250,25 @@ class Emitter:
         titles = [title for index, title in self.given_titles.items() if begin <= index < end]
         return {"title": titles[-1]} if titles else {}
 
-    def _describe(self, begin: int, end: int) -> tuple[dict[str, Any], Floats]:
+    def _describe(
+        self, start: int, begin: int, end: int, is_finished: bool = False
+    ) -> tuple[dict[str, Any], Floats, Title | None]:
+        """The fields, signature and phrase of the segment from this record on, which has these units."""
         description, signature = self._stream.describe(begin, end)
         # A stretch that is like the segment just before it has not gone back to anything.
         repeats, time = self.earlier.repeated_by(signature, but_the_last=begin == self.start_unit)
-        item, topic, title = self.name(begin, end)
-        more = {
-            "repeats": repeats,
-            "repeats_time": time,
-            "item": item,
-            "topic": topic,
-            "title": title or description.title,
-        }
-        return description._asdict() | more, signature
+        unfinished = [Named(at, title.key, None) for at, title in self.shown_titles.items() if at < start]
+        if begin > self.start_unit and (before := self.name(self.start_unit, begin)).item:
+            unfinished.append(Named(self.start_index, 0, before.title))
+        others = self.earlier.signatures.values
+        names, phrase = self.namer.name(
+            (begin, end),
+            start if repeats is None else repeats,
+            description.keywords,
+            self.name(begin, end),
+            (others, len(others) - 1),
+            self.shown_titles.get(start),
+            unfinished,
+            is_finished,
+        )
+        return description._asdict() | names | {"repeats": repeats, "repeats_time": time}, signature, phrase

@@ -7,6 +7,7 @@ from streamseg import Settings
 from streamseg.records import as_utterance
 from streamseg.text.buffer import LineBuffer
 from streamseg.text.language import language_for
+from streamseg.text.talk import Talk, read_spoken
 from streamseg.text.turns import NEVER, Turns
 
 SUBJECTS = {
@@ -48,6 +49,11 @@ def turns_of(records, length="1500w"):
     turns = Turns(Settings(segment_length=length).length)
     turns.store(buffered(records), 0, NEVER)
     return turns
+
+
+def talk_of(records, language="en"):
+    utterances, language = [*map(as_utterance, records)], language_for(language)
+    return Talk(utterances, read_spoken(utterances, language), language)
 
 
 def run(segmenter, records):

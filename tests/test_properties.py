@@ -185,6 +185,7 @@ def test_bounded(monkeypatch, lower_cap, record, chosen, agenda):
     lower_cap("MAX_SMOOTHED_UNITS", 100)
     monkeypatch.setattr("streamseg.agenda.report._MOST_STRETCHES", 20)
     monkeypatch.setattr("streamseg.text.turns._KEPT_KEYWORDS", 500)
+    monkeypatch.setattr("streamseg.text.talk.MAX_TEXT_LINES", 200)
     segmenter, numbers, draw = (
         Segmenter(chosen, agenda=agenda),
         count(),

@@ -13,6 +13,7 @@ from streamseg.events import Origin, Segment, TracePoint
 from streamseg.inference.alerts import OfflineRule
 from streamseg.inference.gibbs import Labels
 from streamseg.labels.models import Name
+from streamseg.naming import REMEMBERED_SEGMENTS, Namer
 from streamseg.offline.archive import WholeRecording
 from streamseg.offline.corpus import unit_lengths
 from streamseg.offline.peaks import find_peaks
@@ -112,11 +113,21 @@ def described(
     stream = kept.stream
     edges = [(0, kept.first_time), *(each[:2] for each in starts), (kept.seen, kept.last_time)]
     units = [0, *(stream.unit_at(each.index) for each in starts), stream.end]
-    earlier, found = EarlierSegments(stream), []
+    descriptions, signatures = zip(*(stream.describe(*span) for span in pairwise(units)), strict=True)
+    earlier, namer, found = EarlierSegments(stream), Namer(stream), []
     for seq, (begin, end) in enumerate(pairwise(units)):
-        description, signature = stream.describe(begin, end)
+        description, signature = descriptions[seq], signatures[seq]
         repeats, repeats_time = earlier.repeated_by(signature, but_the_last=True)
-        item, topic, title = name_of(begin, end)
+        before = signatures[max(seq - REMEMBERED_SEGMENTS // 2, 0) : seq]
+        others = np.array([*before, *signatures[seq + 1 : seq + 1 + REMEMBERED_SEGMENTS // 2]])
+        names, _ = namer.name(
+            (begin, end),
+            edges[seq][0] if repeats is None else repeats,
+            description.keywords,
+            name_of(begin, end),
+            (others.reshape(len(others), *signature.shape), len(before) - 1),
+            is_finished=True,
+        )
         found.append(
             Segment(
                 stream=name,
@@ -128,13 +139,9 @@ def described(
                 end_time=edges[seq + 1][1],
                 repeats=repeats,
                 repeats_time=repeats_time,
-                item=item,
-                topic=topic,
                 level=level,
                 segment_length=str(stream.length),
-                **description._replace(
-                    topics=mixture(begin, end), title=title or description.title
-                )._asdict(),
+                **description._replace(topics=mixture(begin, end))._asdict() | names,
             )
         )
         earlier.add(signature, found[-1])

@@ -12,7 +12,6 @@ from streamseg.motion.stream import MotionStream
 from streamseg.packing import require
 from streamseg.recording import Recording
 from streamseg.text.stream import TextStream
-from streamseg.text.words import JOINTS
 
 # In L: a clock steps back a little when looped lines are taken back, but never by so much.
 _CLOCK_SLACK = 1_000
@@ -101,7 +100,6 @@ def _check_text(stream: TextStream, first: int) -> None:
     require(len(turns.utterances) == len(rows) and turns.observed <= turns.rows.end, "turns")
     require(_within(rows["position"], 0, np.inf), "turns")
     require(_within(waiting, 0, 2**32) and _span(0, waiting.sum(), turns.content), "words")
-    require(_within(turns.keywords.values["joint"], 0, len(JOINTS)), "keywords")
 
 
 def _check_motion(stream: MotionStream, first: int, end: int) -> None:

@@ -1,19 +1,16 @@
 """What each earlier format of saved state lacks, or holds otherwise, beside the next."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
-from streamseg.arrays import Rows
 from streamseg.motion.blocks import TICKS
 from streamseg.motion.history import SAMPLE
 from streamseg.motion.measures import HISTORY
 from streamseg.packing import Fields
-from streamseg.records import Utterance
 from streamseg.settings import Settings
-from streamseg.text.language import Language, language_for
-from streamseg.text.turns import TURN, Turns
-from streamseg.text.words import USE, WORD, ending_of
+from streamseg.text.turns import TURN
+from streamseg.text.words import WORD, ending_of
 
 
 def _before_motion(fields: Fields) -> Fields:
@@ -30,8 +27,7 @@ def _before_motion(fields: Fields) -> Fields:
 
 
 def _before_agendas(fields: Fields) -> Fields:
-    """Nor does format 4 keep a segment's opening, so the open one gets its title from its later part."""
-    return {"agenda": None, "follower.current": None, "ledger.stretches": [], "stream.summary.text": ""}
+    return {"agenda": None, "follower.current": None, "ledger.stretches": []}
 
 
 def _before_calibration(fields: Fields) -> Fields:
@@ -76,22 +72,19 @@ def _before_detection(fields: Fields) -> Fields:
 
 
 def _before_uses(fields: Fields) -> Fields:
-    """Format 8 saves motion's buffers whole. For text it has the text, and words without their context."""
+    """Format 8 saves motion's buffers whole. For text it has all words, where later ones have keywords."""
     if fields["channels"]:
         ticks, end = fields["stream.blocks.state"]["ticks"].item(), fields["stream.measures.end"]
         return {
             "stream.blocks.waiting": fields["stream.blocks.waiting"][:ticks],
             "stream.measures.ticks": fields["stream.measures.ticks"][:, max(end - HISTORY * TICKS, 0) : end],
         }
-    language = language_for("+".join(fields["stream.detector.credits"]) or fields["settings"]["language"])
     old, first_word = fields["stream.turns.rows"], fields["stream.turns.words.first"]
     waiting = np.array([tuple(row) for row in fields["stream.turns.waiting_rows"]], old.dtype)
     waiting_words = fields["stream.turns.waiting_words"].view(WORD)
     words = np.concatenate([fields["stream.turns.words"], waiting_words])
     texts = [utterance["text"] for utterance in fields["stream.turns.utterances"]]
-    folded = _with_context(
-        fields["stream.summary.words"], fields["stream.summary.text"].split("\n"), language
-    )
+    folded = fields["stream.summary.words"]
 
     rows = np.zeros(len(texts), TURN)
     rows[list(old.dtype.names)] = np.concatenate([old, waiting])
@@ -106,26 +99,11 @@ def _before_uses(fields: Fields) -> Fields:
         "stream.turns.observed": fields["stream.turns.rows.first"] + len(old),
         "stream.turns.spellings": words["spelling"],
         "stream.turns.spellings.first": first_word,
-        "stream.turns.keywords": np.concatenate(
-            [folded, _with_context(words[words["can_be_keyword"]], texts, language)]
-        ),
+        "stream.turns.keywords": np.concatenate([folded, words[words["can_be_keyword"]]]),
         "stream.turns.keywords.first": 0,
         "stream.turns.content": waiting_words[waiting_words["stem"] != 0],
         "stream.turns.content.first": 0,
     }
-
-
-def _with_context(words: Rows, texts: Sequence[str], language: Language) -> Rows:
-    """Keywords as uses. They take their context from the texts, as far as those give the same words."""
-    turns = Turns(Settings().length)
-    for text in texts:
-        turns.add(0, Utterance(text), language)
-    uses, read = np.zeros(len(words), USE), turns.keywords.values
-    count = min(len(words), len(read))
-    (same,) = (words["spelling"][:count] == read["spelling"][:count]).nonzero()
-    uses[same] = read[same]
-    uses[list(WORD.names or ())] = words
-    return uses
 
 
 def _before_scale(fields: Fields) -> Fields:
@@ -161,7 +139,10 @@ def _before_levels(fields: Fields) -> Fields:
 
 
 def _before_corrections(fields: Fields) -> Fields:
-    """Of its confirmed boundaries, format 10 knows only the last."""
+    """Of its confirmed boundaries, format 10 knows only the last.
+
+    Nor has it the text of folded turns, so the open segment's text and title come from its later part.
+    """
     added: Fields = {}
     for level in (name.removesuffix("start_index") for name in fields if name.endswith("start_index")):
         start = fields[f"{level}start_index"], fields[f"{level}start_time"]
@@ -170,7 +151,13 @@ def _before_corrections(fields: Fields) -> Fields:
             f"{level}corrections.titles": {},
             f"{level}corrections.splits": [],
             f"{level}corrections.merges": [],
+            f"{level}titles.shown": {},
+            f"{level}titles.finished": [],
         }
+        if not fields["channels"]:
+            added[f"{level}stream.summary.utterances"] = []
+            keywords = fields[f"{level}stream.turns.keywords"]
+            added[f"{level}stream.turns.keywords"] = keywords[list(WORD.names or ())].astype(WORD)
     return added
 
 

@@ -15,11 +15,13 @@ from streamseg.inference.alerts import OpenBoundary
 from streamseg.levels import Settled
 from streamseg.motion.scale import LONGEST
 from streamseg.motion.stream import MotionStream
+from streamseg.naming import Named
 from streamseg.packing import Count, Fields, Form, Number, Schema, require
 from streamseg.recording import Recording
 from streamseg.records import Frame, Ref, Utterance
 from streamseg.state.checks import check_particles, check_recording
 from streamseg.state.migrations import MIGRATIONS
+from streamseg.text.titles import Title
 from streamseg.times.converter import Times
 from streamseg.units import PER_SECOND
 
@@ -79,6 +81,8 @@ RECORDING = Schema(
         "corrections.titles": ("emitter.given_titles", dict[int, str]),
         "corrections.splits": ("corrections.splits", list[Count]),
         "corrections.merges": ("corrections.merges", list[Number]),
+        "titles.shown": ("emitter.shown_titles", dict[int, Title]),
+        "titles.finished": ("emitter.namer.finished", list[Named]),
         "earlier.signatures": "emitter.earlier.signatures",
         "earlier.starts": ("emitter.earlier.starts", list[tuple[Count, Number | None]]),
         "trace.first": ("emitter.first_smoothed", Count),
@@ -111,6 +115,7 @@ TEXT = Schema(
         "turns.content": "turns.content",
         "turns.observed": ("turns.observed", Count),
         "summary.speakers": ("turns.folded_speakers", dict[str, Count]),
+        "summary.utterances": ("turns.folded_utterances", list[Utterance]),
         "vocabulary.words": "vocabulary.words",
         "speakers.speakers": "speakers",
         "speakers.words": "speaker_words",

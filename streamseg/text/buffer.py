@@ -32,12 +32,12 @@ class LineBuffer:
 
     __slots__ = (
         "_chunks",
-        "_language",
         "_latest",
         "_lines",
         "_most_lines",
         "_most_words",
         "_room",
+        "language",
         "utterances",
     )
 
@@ -49,7 +49,7 @@ class LineBuffer:
         room: float = 0.0,
         latest: float | None = None,
     ) -> None:
-        self._language, self._room, self._latest = language, room, latest
+        self.language, self._room, self._latest = language, room, latest
         self._most_lines, self._most_words = lines, words
         self.utterances: list[Utterance] = []
         self._chunks: list[str] = []
@@ -62,7 +62,7 @@ class LineBuffer:
         """Whether the utterances may go on waiting."""
         text, speaker, start, end = utterance.text, utterance.speaker, utterance.start, utterance.end
         chunks, is_ascii = text.split(), text.isascii()
-        length = self._language.length(text, chunks) if self._language.may_be_unspaced else len(chunks)
+        length = self.language.length(text, chunks) if self.language.may_be_unspaced else len(chunks)
         self.utterances.append(utterance)
         chunks.append(LINE_END)
         self._chunks += chunks
@@ -86,9 +86,9 @@ class LineBuffer:
             and self._most_words > 0
             and len(self.utterances) < self._most_lines
             # Finding Chinese or Japanese would change how lengths are measured.
-            and (is_ascii or self._language.code != "en" or not SYLLABLE.search(text))
+            and (is_ascii or self.language.code != "en" or not SYLLABLE.search(text))
         )
 
     def read(self) -> tuple[Rows, Rows]:
         """Each `LINE`, and the uses of all their words, with an empty one after each line's."""
-        return np.frombuffer(self._lines, LINE), np.frombuffer(self._language.pack(self._chunks), USE)
+        return np.frombuffer(self._lines, LINE), np.frombuffer(self.language.pack(self._chunks), USE)

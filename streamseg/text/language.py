@@ -18,15 +18,13 @@ from streamseg.arrays import Flags, Rows
 from streamseg.errors import SettingsError
 from streamseg.settings import AUTO
 from streamseg.text.common_words import WITHOUT_TABLE, common_words
-from streamseg.text.english import DETERMINERS, FILLERS, SMALL_TALK
+from streamseg.text.english import FILLERS, SMALL_TALK
+from streamseg.text.word_classes import OTHER, WordClasses
 from streamseg.text.words import (
-    DETERMINER,
+    CAPITAL,
     ENDS_CLAUSE,
-    ENDS_IN_ED,
-    ENDS_IN_LY,
-    JOINTS,
     SAME_PIECE,
-    UNSPACED_SCRIPT,
+    STARTS_CHUNK,
     USE,
     Spellings,
     ending_of,
@@ -59,18 +57,8 @@ LINE_END = ""
 MOST_LANGUAGES = 4
 # A word that two languages share keeps the stem that it had before the second came.
 _FIRST_LANGUAGE_ODDS = 3
-_LEADING_SHARE = 0.8
 
 _SAME_LANGUAGE = {"no": "nb", "nn": "nb", "hr": "sh", "bs": "sh", "sr": "sh", "tl": "fil"}
-_LINKS = {
-    "en": "of",
-    "fr": "de du des",
-    "es": "de del",
-    "ca": "de del",
-    "pt": "de da do",
-    "it": "di del della",
-}
-_SUFFIXES = {"ed": ENDS_IN_ED, "ly": ENDS_IN_LY}
 _STEMMER_CODES = {"nb": "no", "sh": "sr"}
 
 
@@ -151,14 +139,6 @@ class Language:
         """Language x word."""
         return np.array([np.isin(spellings, each.function_spellings) for each in self._lexicons])
 
-    def leading(self, spellings: Spellings) -> str:
-        """The code of the language that nearly all these words are in, or else an empty one."""
-        if len(self.codes) == 1:
-            return self.code
-        found = self.function_words_in(spellings)
-        counts = found[:, found.sum(axis=0) == 1].sum(axis=1)
-        return self.codes[counts.argmax()] if counts.max() > _LEADING_SHARE * counts.sum() else ""
-
     def _analyse(self, chunk: str) -> bytes:
         has_syllables = bool(SYLLABLE.search(chunk))
 
@@ -185,7 +165,7 @@ class _Lexicon:
         self._fillers = FILLERS if code == "en" else frozenset()
         self.function_spellings = np.array(list(map(name_hash, [*self._function_words, *self._fillers])))
         self._stem = _stemmer(code)
-        self._links = {link: JOINTS.index(f" {link} ") for link in _LINKS.get(code, "").split()}
+        self._classes = WordClasses(code, self._form_frequencies)
         self.chunks = _ChunkCache(self._analyse)
 
         self._stem_frequencies: dict[str, float] = {}
@@ -216,16 +196,20 @@ class _Lexicon:
             and self.code not in (*_SYLLABIC, "tr")
         )
         forms = [core.lower()] if is_plain else tokenize(chunk, self.code)
-        for number, (form, (said, flags)) in enumerate(zip(forms, pieces_of(chunk, forms), strict=True), 1):
-            if self.code in UNSPACED:
-                said, flags = "", flags & ~SAME_PIECE | UNSPACED_SCRIPT
-            elif self.code == "en":
-                flags |= DETERMINER * (form in DETERMINERS) | _SUFFIXES.get(form[-2:], 0)
+        for number, (form, (piece, flags)) in enumerate(zip(forms, pieces_of(chunk, forms), strict=True), 1):
             # A word that was broken off has no content.
-            packed += pack_word(form) if chunk.endswith("-") else self._pack(form)
+            is_broken = chunk.endswith("-")
+            word = pack_word(form) if is_broken else self._pack(form)
+            # An elided article, as in "l'eau", is no part of its noun.
+            if self.code in UNSPACED or (self.code != "en" and "'" in piece.replace("’", "'")):
+                piece, flags = form, flags & ~SAME_PIECE
+            word_class, is_head, announces = self._classes.of(piece, self.is_function_word(form), is_broken)
+            flags |= STARTS_CHUNK * (number == 1) | CAPITAL * piece[:1].isupper() | is_head
             ending = ending_of(chunk) if number == len(forms) else 0
-            packed += pack_context(flags, ending, self._links.get(form, 0), said)
-        return packed or pack_word("") + pack_context(ENDS_CLAUSE, ending_of(chunk), 0, "")
+            packed += word + pack_context(flags, ending, word_class, announces)
+        return packed or pack_word("") + pack_context(
+            ENDS_CLAUSE | STARTS_CHUNK, ending_of(chunk), OTHER, False
+        )
 
     def _pack(self, form: str) -> bytes:
         lone_letter = len(form) == 1 and form.isascii()

@@ -1,82 +1,148 @@
-"""The phrases of a stretch of talk, and how well each would name it.
+"""The phrases of a stretch of talk that could stand as its heading.
 
-No grammar is known, so a phrase is a run of possible keywords within one clause. It is better for being
-said often, for being how its words are usually said, and in English for coming after "the" or the like.
+One is a noun with its modifiers ("safety boat's engine"), two of those with a preposition ("cost of the
+moorings"), a gerund with its object ("replacing the gutter"), or a short question near the start.
 """
 
-import numpy as np
-
-from streamseg.arrays import Floats, Ints, Rows
+from streamseg.arrays import Ints, Rows
 from streamseg.kernels import jitable
-from streamseg.text.hashing import group
-from streamseg.text.words import ADJACENT, AFTER_DETERMINER, ENDS_IN_ED, ENDS_IN_LY
+from streamseg.text.word_classes import (
+    ADJECTIVE,
+    ARTICLE,
+    AUXILIARY,
+    BEFORE_VERB,
+    DETERMINER,
+    FILLER,
+    GENERAL_NOUN,
+    GERUND,
+    LINE_BREAK,
+    MOSTLY_NOUN,
+    MOSTLY_VERB,
+    NOUN,
+    NUMBER,
+    OF,
+    OTHER,
+    PARTICIPLE,
+    POSSESSIVE,
+    PREPOSITION,
+    PRONOUN,
+    QUESTION_WORD,
+    UNTAGGED,
+)
+from streamseg.text.words import ENDS_CLAUSE, IS_HEAD, QUESTION, SAME_PIECE, STARTS_CLAUSE
 
-# In words: the longest phrase, and the longest two that may make a title together.
-_LONGEST, _MOST_WORDS = 3, 4
-# Beside a phrase, one word needs this much more salience. A second phrase needs this share of the first's.
-_PHRASE_OVER_WORD, _SECOND = 1.7, 0.45
-# The rows of a table of mentions. The last two are those of `group`.
-FIRST, LAST, WORDS, KEY, PHRASE, USES = range(6)
+# In words: the longest phrase and question, and how far into a stretch its question may begin.
+LONGEST, _LONGEST_QUESTION, _OPENING = 7, 10, 100
+# The rows of a table of words: the class in context, where any noun is `NOUN`; whether that is in doubt; and
+# the class of the word before it in its clause, fillers aside.
+ROLE, DOUBT, BEFORE = range(3)
+# The columns of a table of mentions, and the shapes.
+FIRST, LAST, SHAPE = range(3)
+PLAIN, WITH_OF, WITH_PREPOSITION, WITH_GERUND, ASKED = range(5)
 
 
 @jitable
-def find_mentions(keywords: Rows, mentions: Ints) -> int:
-    """Fill in a column for each mention of a phrase, the shortest first, and return their number."""
+def is_joined(uses: Rows, place: int) -> bool:
+    """Whether the next word is in the same clause."""
+    return (
+        0 <= place < len(uses) - 1
+        and uses[place]["flags"] & ENDS_CLAUSE | uses[place + 1]["flags"] & STARTS_CLAUSE == 0
+    )
+
+
+@jitable
+def fill_roles(uses: Rows, table: Ints) -> None:
+    before = OTHER
+    for place in range(len(uses)):
+        role, doubt, joins = int(uses[place]["word_class"]), 0, is_joined(uses, place)
+        after = int(uses[place + 1]["word_class"]) if joins else OTHER
+        is_named = (ARTICLE <= before <= OF) | (ADJECTIVE <= before <= POSSESSIVE)
+        has_object = (ARTICLE <= after <= DETERMINER) | (after == PRONOUN)
+        if place and uses[place]["flags"] & SAME_PIECE:
+            role, doubt = table[ROLE, place - 1], 0
+        elif role == UNTAGGED:
+            role, doubt = NOUN, int((not is_named) | (after == NOUN))
+        elif role == GERUND:
+            if (is_named & (before != OF)) | ((before == NOUN) & (after >= AUXILIARY) & (not has_object)):
+                role, doubt = NOUN, int(not is_named)
+        elif role == PARTICIPLE:
+            role = ADJECTIVE if is_named else OTHER
+        elif role < GERUND:
+            may_be_verb = (role >= GENERAL_NOUN) & (not is_named)
+            is_verb = has_object | (BEFORE_VERB <= before <= AUXILIARY)
+            is_verb |= (role == MOSTLY_VERB) & (before != NOUN) & (before != PREPOSITION)
+            is_inflected = uses[place]["flags"] & IS_HEAD > 0
+            doubt = int(may_be_verb & (role >= MOSTLY_NOUN) & (after != AUXILIARY) & (after != OF))
+            doubt &= int((role == MOSTLY_VERB) | is_inflected | (before > PREPOSITION))
+            # As in "the screen flickers."
+            doubt |= int(is_inflected & (before == NOUN) & (uses[place]["ending"] > 0))
+            role = OTHER if may_be_verb & is_verb else NOUN
+        table[ROLE, place], table[DOUBT, place], table[BEFORE, place] = role, doubt, before
+        before = OTHER if not joins else before if role == FILLER else role
+
+
+@jitable
+def find_mentions(uses: Rows, roles: Ints, mentions: Ints) -> int:
+    """Fill in a row for each mention of a phrase, while there is room, and return their number."""
     count = 0
-    for words in range(1, _LONGEST + 1):
-        for first in range(len(keywords)):
-            last, length, key = first, 1, keywords[first]["stem"]
-            while length < words and last + 1 < len(keywords) and keywords[last + 1]["joint"]:
-                last, is_linked = last + 1, keywords[last + 1]["joint"] != ADJACENT
-                length, key = length + 1 + is_linked, (9 if is_linked else 3) * key + keywords[last]["stem"]
-            if length == words and keywords[first]["can_be_keyword"] and keywords[last]["can_be_keyword"]:
-                mentions[FIRST, count], mentions[LAST, count] = first, last
-                mentions[WORDS, count], mentions[KEY, count] = words, key
+    for last in range(len(uses)):
+        if count + LONGEST >= len(mentions):
+            break
+        end = _question_end(uses, roles, last) if (roles[last] == QUESTION_WORD) & (last < _OPENING) else 0
+        if end:
+            mentions[count, FIRST], mentions[count, LAST], mentions[count, SHAPE] = last, end, ASKED
+            count += 1
+        if not _is_head(uses, roles, last):
+            continue
+        shape, right = PLAIN, NOUN
+        for first in range(last, max(last - LONGEST, -1), -1):
+            role, flags = roles[first], uses[first]["flags"]
+            if first < last and not uses[first + 1]["flags"] & SAME_PIECE:
+                is_linked = OF <= right <= PREPOSITION
+                is_modified = (right == NOUN) | (ADJECTIVE <= right <= POSSESSIVE)
+                if not is_joined(uses, first):
+                    break
+                if role == NOUN:
+                    fits = is_linked | ((right == NUMBER) | (right == NOUN)) & (flags & IS_HEAD == 0)
+                    fits |= right == POSSESSIVE
+                elif ADJECTIVE <= role <= POSSESSIVE or role == ARTICLE:
+                    fits = is_modified
+                else:
+                    fits = (shape == PLAIN) & (is_modified | (right == ARTICLE))
+                    fits &= (role == GERUND) | (role == OF) | (role == PREPOSITION)
+                    shape = WITH_GERUND if role == GERUND else WITH_OF if role == OF else WITH_PREPOSITION
+                if not fits:
+                    break
+            right = role
+            if role <= POSSESSIVE and not flags & SAME_PIECE:
+                mentions[count, FIRST], mentions[count, LAST], mentions[count, SHAPE] = first, last, shape
                 count += 1
-    group(mentions[KEY, :count], mentions[PHRASE], mentions[USES])
     return count
 
 
 @jitable
-def fill_merits(
-    keywords: Rows, mentions: Ints, uses: Ints, salience: Floats, favour_nouns: bool, merits: Floats
-) -> None:
-    """Each phrase's, at its first mention. `uses` and `salience` are those of each keyword's stem."""
-    named, no_nouns = np.zeros(len(merits)), np.zeros(len(merits))
-    for mention in range(len(merits) - 1, -1, -1):
-        first, last, phrase = mentions[FIRST, mention], mentions[LAST, mention], mentions[PHRASE, mention]
-        opening, closing = keywords[first]["flags"], keywords[last]["flags"]
-        named[phrase] += opening & AFTER_DETERMINER > 0
-        no_nouns[phrase] += closing & (ENDS_IN_ED | ENDS_IN_LY) | opening & ENDS_IN_LY > 0
-        own_uses = mentions[USES, mention]
-        if not own_uses:
-            continue
-        merit, commonest = 0.0, 0
-        for place in range(first, last + 1):
-            merit, commonest = merit + salience[place], max(commonest, uses[place])
-        if first == last:
-            merit /= _PHRASE_OVER_WORD
-        else:
-            merit *= ((own_uses - 0.5) / commonest) ** 0.35 * own_uses**0.2 / np.sqrt(last - first + 1)
-        if favour_nouns:
-            merit *= (0.5 + named[phrase] / own_uses) * (1 - 0.6 * no_nouns[phrase] / own_uses)
-        merits[mention] = merit
+def _is_head(uses: Rows, roles: Ints, place: int) -> bool:
+    """Whether a phrase may end here: at a noun that modifies no other, or at a number after a noun."""
+    if (roles[place] != NOUN) & (roles[place] != NUMBER):
+        return False
+    if not is_joined(uses, place):
+        return True
+    following = uses[place + 1]
+    goes_on = (roles[place + 1] == NOUN) & (following["word_class"] < UNTAGGED)
+    goes_on |= roles[place + 1] == POSSESSIVE
+    goes_on &= uses[place]["flags"] & IS_HEAD == 0
+    return not (goes_on | (following["flags"] & SAME_PIECE > 0))
 
 
 @jitable
-def best_phrases(keywords: Rows, mentions: Ints, merits: Floats) -> tuple[int, int]:
-    """The first mention of the best one, and of a second that is short and shares no word, or else -1."""
-    best, second = 0, -1
-    for mention in range(len(merits)):
-        if merits[mention] > merits[best]:
-            best = mention
-    to_beat = _SECOND * merits[best]
-    for mention in range(len(merits) if mentions[WORDS, best] < _LONGEST else 0):
-        if merits[mention] > to_beat and mentions[WORDS, best] + mentions[WORDS, mention] <= _MOST_WORDS:
-            shared = 0
-            for place in range(mentions[FIRST, mention], mentions[LAST, mention] + 1):
-                for taken in range(mentions[FIRST, best], mentions[LAST, best] + 1):
-                    shared += keywords[place]["stem"] == keywords[taken]["stem"]
-            if not shared:
-                second, to_beat = mention, merits[mention]
-    return best, second
+def _question_end(uses: Rows, roles: Ints, first: int) -> int:
+    """The last word of a short question that begins here and needs no context, or 0."""
+    if is_joined(uses, first - 1) and (is_joined(uses, first - 2) or roles[first - 1] != OTHER):
+        return 0
+    for place in range(first + 1, min(first + _LONGEST_QUESTION, len(uses))):
+        role = roles[place]
+        if (not is_joined(uses, place - 1)) | (role == PRONOUN) | (role == FILLER) | (role >= LINE_BREAK):
+            break
+        if uses[place]["ending"] == QUESTION:
+            return place if place > first + 1 else 0
+    return 0

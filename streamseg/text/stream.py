@@ -37,6 +37,7 @@ from streamseg.text.parameters import TextTuning
 from streamseg.text.scale import STEP, Scale
 from streamseg.text.speakers import SpeakerEvidence, fill_speakers
 from streamseg.text.summary import SIGNATURE_SHAPE, quote, similarity, summarise
+from streamseg.text.talk import Talk
 from streamseg.text.turn_cues import REACH
 from streamseg.text.turns import (
     ALWAYS,
@@ -325,13 +326,12 @@ class TextStream:
 
     def describe(self, begin: int, end: int) -> tuple[Description, Floats]:
         """What the turns from `begin` to `end` are about, and their signature."""
-        words, spellings, speakers = self.turns.between(begin, end)
-        keywords, title, signature = summarise(
-            words, self.vocabulary, self.detector.language.leading(spellings)
-        )
-        return Description(
-            keywords, self.mixture(begin, end), tuple(speakers)[:SPEAKERS], title=title
-        ), signature
+        words, speakers = self.turns.between(begin, end)
+        keywords, signature = summarise(words, self.vocabulary)
+        return Description(keywords, self.mixture(begin, end), tuple(speakers)[:SPEAKERS]), signature
+
+    def talk(self, begin: int, end: int) -> Talk:
+        return self.turns.talk(begin, end, self.detector.language)
 
     def mixture(self, begin: int, end: int) -> tuple[float, ...]:
         return (

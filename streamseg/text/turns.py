@@ -16,16 +16,8 @@ from streamseg.text.detection import english_words
 from streamseg.text.hashing import group
 from streamseg.text.language import Language
 from streamseg.text.loops import looped_lines, may_hold_loop, no_lines_yet
-from streamseg.text.words import (
-    ADJACENT,
-    AFTER_DETERMINER,
-    DETERMINER,
-    ENDS_CLAUSE,
-    STARTS_CLAUSE,
-    USE,
-    WORD,
-    Spellings,
-)
+from streamseg.text.talk import Talk, opening_of, read_spoken, spoken_words
+from streamseg.text.words import WORD, Spellings
 
 # The rest of a longer utterance counts towards lengths, but is not evidence.
 _MAX_WORDS = 3_000
@@ -55,7 +47,7 @@ TURN = np.dtype(
 class Turns:
     """Those from `observed` on wait for the next step, and until then `content` has their content words.
 
-    Of the open segment's turns that have been folded away, the keywords and the speakers' words remain.
+    Of the open segment's turns that have been folded away, the text, keywords and speakers' words remain.
     """
 
     def __init__(self, length: Length) -> None:
@@ -64,10 +56,14 @@ class Turns:
         self.rows: Series[np.void] = Series(TURN, spare=64)
         self.utterances: list[Utterance] = []
         self.spellings = Series(np.uint32)
-        self.keywords: Series[np.void] = Series(USE, spare=64)
+        self.keywords: Series[np.void] = Series(WORD, spare=64)
         self.content: Series[np.void] = Series(WORD, spare=0)
         self.observed, self.waiting_words, self.now = 0, 0, 0.0
         self.folded_speakers: dict[str, int] = {}
+        self.folded_utterances: list[Utterance] = []
+        # The `spoken_words` of the folded and the kept utterances, if they were all read in that language.
+        self._spoken: list[bytes] = []
+        self._spoken_in: Language | None = None
 
     @property
     def clock(self) -> np.record:
@@ -104,12 +100,14 @@ class Turns:
             (rows.end, spellings.end, keywords.end, content.end),
         )
         self.waiting_words += spellings.end - words
-        if rows.end - before == count:
-            self.utterances += buffer.utterances
-        else:
-            self.utterances += [
-                buffer.utterances[row[0] - record] for row in rows.between(before, rows.end).tolist()
-            ]
+        utterances, spoken = buffer.utterances, spoken_words(lines, uses) if rows.end > before else []
+        if rows.end - before < count:
+            stored = [row[0] - record for row in rows.between(before, rows.end).tolist()]
+            utterances, spoken = [utterances[line] for line in stored], [spoken[line] for line in stored]
+        if buffer.language is not self._spoken_in:
+            self._spoken_in = None if self.utterances or self.folded_utterances else buffer.language
+        self.utterances += utterances
+        self._spoken += spoken
         return taken, english, looped
 
     def add(self, record: int, utterance: Utterance, language: Language) -> None:
@@ -141,10 +139,10 @@ class Turns:
                 self.rows.between(end, self.rows.end)[name] = row[name]
         self.clocks, self.now = clock, now
 
-    def between(self, begin: int, end: int) -> tuple[Rows, Spellings, dict[str, int]]:
-        """Of the turns from `begin` to `end`: their keywords, spellings, and speakers' words, most first.
+    def between(self, begin: int, end: int) -> tuple[Rows, dict[str, int]]:
+        """Of the turns from `begin` to `end`: their keywords, and their speakers' words, most first.
 
-        `begin` is one of the kept turns, or the start of the open segment. Folded turns have no spellings.
+        `begin` is one of the kept turns, or the start of the open segment.
         """
         is_folded, begin = begin < self.rows.first, max(begin, self.rows.first)
         speakers = dict(self.folded_speakers if is_folded else {})
@@ -154,17 +152,35 @@ class Turns:
                 speakers[name] = speakers.get(name, 0) + words
         last = self._keywords_before(end)
         first = max(self.keywords.first if is_folded else self._keywords_before(begin), last - _KEPT_KEYWORDS)
-        spellings = self.spellings.between(self.words_before(begin), self.words_before(end))
         leading = sorted(speakers.items(), key=itemgetter(1), reverse=True)[:_KEPT_SPEAKERS]
-        return self.keywords.between(first, last), spellings, dict(leading)
+        return self.keywords.between(first, last), dict(leading)
+
+    def talk(self, begin: int, end: int, language: Language) -> Talk:
+        """What was said in the turns that `between` takes."""
+        if language is not self._spoken_in:
+            self._spoken = read_spoken(self.folded_utterances + self.utterances, language)
+            self._spoken_in = language
+        return Talk(*self._opening(begin, end), language)
 
     def fold(self, segment_start: int, before: int) -> None:
         """Let go of the turns before `before`, but for what describes the open segment."""
-        keywords, _, self.folded_speakers = self.between(min(segment_start, before), before)
+        keywords, self.folded_speakers = self.between(begin := min(segment_start, before), before)
+        utterances, spoken = self._opening(begin, before)
+        self._spoken[: len(self.folded_utterances) + before - self.rows.first] = spoken
+        self.folded_utterances = utterances
         self.keywords.forget(self._keywords_before(before) - len(keywords))
         self.spellings.forget(self.words_before(before))
         del self.utterances[: before - self.rows.first]
         self.rows.forget(before)
+
+    def _opening(self, begin: int, end: int) -> tuple[list[Utterance], list[bytes]]:
+        """The utterances of the turns that `between` takes, as far as a text may go, and their words."""
+        first, folded = self.rows.first, len(self.folded_utterances)
+        utterances = self.utterances[max(begin - first, 0) : end - first]
+        if begin < first:
+            utterances = self.folded_utterances + utterances
+        start, count = 0 if begin < first else folded + begin - first, opening_of(utterances)
+        return utterances[:count], self._spoken[start : start + count]
 
     def _keywords_before(self, unit: int) -> int:
         return int(self.rows.at(unit)[7]) if unit < self.rows.end else self.keywords.end
@@ -175,6 +191,7 @@ class Turns:
         self.spellings.end, self.keywords.end = self.words_before(unit), self._keywords_before(unit)
         self.rows.end, self.content.end = unit, self.content.end - int(rows["tokens"].sum())
         self.waiting_words -= int(rows["words"].sum())
+        del self._spoken[len(self.folded_utterances) + kept :]
         dropped, self.utterances = self.utterances[kept:], self.utterances[:kept]
         return list(zip(rows, dropped, strict=True))
 
@@ -237,27 +254,20 @@ def fill_spellings(uses: Rows, spellings: Spellings) -> int:
 
 @jitable
 def _pick_words(uses: Rows, keywords: Rows, content: Rows) -> tuple[int, int]:
-    """Fill in a turn's possible keywords, with their context, and its content words. Returns how many."""
-    # `joint` is what would join the next word to the last keyword, and `previous` the last word's flags.
-    words = found = tokens = joint = previous = 0
+    """Fill in a turn's possible keywords and its content words. Returns how many."""
+    words = found = tokens = 0
     for place in range(len(uses)):
         use = uses[place]
         words += use["spelling"] > 0
         if words > _MAX_WORDS:
             break
-        if use["flags"] & STARTS_CLAUSE or previous & ENDS_CLAUSE:
-            joint = previous = 0
         if use["stem"]:
             word, tokens = content[tokens], tokens + 1
             word["stem"], word["spelling"], word["frequency"] = use["stem"], use["spelling"], use["frequency"]
             word["can_be_keyword"], word["form"] = use["can_be_keyword"], use["form"]
-        if use["can_be_keyword"]:
-            keywords[found] = use
-            keywords[found]["joint"] = joint
-            keywords[found]["flags"] |= AFTER_DETERMINER if previous & DETERMINER else 0
-            found += 1
-        joint = ADJACENT if use["can_be_keyword"] else use["link"] * (joint == ADJACENT)
-        previous = use["flags"]
+            if use["can_be_keyword"]:
+                keywords[found] = word
+                found += 1
     return found, tokens
 
 

@@ -12,7 +12,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-_FORM_BYTES, _SAID_BYTES = 47, 44
+_FORM_BYTES = 47
 # What a vocabulary or a model keeps of a word.
 WORD = np.dtype(
     [
@@ -29,16 +29,19 @@ USE = np.dtype(
         *WORD.descr,
         ("flags", "u1"),
         ("ending", "u1"),  # of a sentence: QUESTION, STATEMENT or 0
-        ("link", "u1"),  # its place in JOINTS, if it is one of them
-        ("joint", "u1"),  # for a stored keyword, what stands between the last one and it; 0 parts them
-        ("said", f"S{_SAID_BYTES}"),  # its piece of the text, such as "Real-time"; empty for just its form
+        ("word_class", "u1"),  # see `word_classes`
+        ("announces", "?"),  # a subject may be named next
     ]
 )
 Spellings = NDArray[np.uint32]
-_WORD, _CONTEXT = struct.Struct(f"<qIf?{_FORM_BYTES}s"), struct.Struct(f"<BBBx{_SAID_BYTES}s")
+_WORD = struct.Struct(f"<qIf?{_FORM_BYTES}s")
+# The rest of a use, after its word.
+pack_context = struct.Struct("<BBB?").pack
 
-STARTS_CLAUSE, ENDS_CLAUSE, SAME_PIECE, UNSPACED_SCRIPT = 1, 2, 4, 8
-DETERMINER, AFTER_DETERMINER, ENDS_IN_ED, ENDS_IN_LY = 16, 32, 64, 128
+# A chunk is what lies between two spaces, and a piece is what lies between punctuation in a chunk.
+STARTS_CLAUSE, ENDS_CLAUSE, SAME_PIECE, STARTS_CHUNK, STARTS_SENTENCE, CAPITAL = 1, 2, 4, 8, 16, 32
+# A noun that ends its phrase, as an English plural does.
+IS_HEAD = 64
 QUESTION, STATEMENT = 1, 2
 _ENDINGS = dict.fromkeys("?？؟", QUESTION) | dict.fromkeys(".!。！।…]♪", STATEMENT)
 # A sentence goes on after these, though captions and sentence splitters often break there.
@@ -48,9 +51,7 @@ _ABBREVIATIONS = frozenset(
     hr. fr. bzw. z.b. mme. sr. sra. dra.
     """.split()  # noqa: SIM905
 )
-# What may stand between two keywords of a phrase, as in "cost of moorings".
-JOINTS = ("", " ", " of ", " de ", " du ", " des ", " del ", " da ", " do ", " di ", " della ")
-ADJACENT = 1
+UNSPACED_STOPS = "。！？"
 
 _PIECE = re.compile(r"""(?:(?!--)[^.,;:!?()[\]{}<>"“”«»„…—–/\\|*=+&#@~^`$%，。！？；：、（）「」『』।؟،])+""")
 
@@ -61,14 +62,6 @@ def pack_word(form: str, stem: str = "", frequency: float = 0.0, can_be_keyword:
     return _WORD.pack(
         stem_hash, crc32(spelled), frequency, can_be_keyword and len(spelled) <= _FORM_BYTES, spelled
     )
-
-
-def pack_context(flags: int, ending: int, link: int, said: str) -> bytes:
-    """The rest of a use, after its word."""
-    spelled = said.encode(errors="replace")
-    if len(spelled) > _SAID_BYTES:
-        return _CONTEXT.pack(flags & ~SAME_PIECE, ending, link, b"")
-    return _CONTEXT.pack(flags, ending, link, spelled)
 
 
 def pieces_of(chunk: str, forms: Sequence[str]) -> Iterator[tuple[str, int]]:
@@ -89,6 +82,8 @@ def pieces_of(chunk: str, forms: Sequence[str]) -> Iterator[tuple[str, int]]:
         while spans[last][1] < end and last + 1 < len(spans):
             last += 1
         flags = SAME_PIECE if first == previous else STARTS_CLAUSE * (spans[first][0] > 0)
+        if flags == STARTS_CLAUSE and chunk[spans[first][0] - 1] in UNSPACED_STOPS:
+            flags |= STARTS_SENTENCE
         flags |= ENDS_CLAUSE * (number == len(forms) and spans[last][1] < len(chunk))
         yield chunk[spans[first][0] : spans[last][1]].strip("'’‘-_"), flags
         previous = last

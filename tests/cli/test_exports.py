@@ -195,7 +195,7 @@ def test_times_are_never_made_up(command, change, cause):
 def test_the_time_of_day_counts_from_the_first_record(command):
     save("club.jsonl", [{"text": "The gearbox.", "start": 36_000 + index} for index in range(5)])
     _, output, errors = command("run club.jsonl --export audacity")
-    assert (output, "count from its first record" in errors) == ("0.000000\t4.000000\tgearbox\n", True)
+    assert (output, "count from its first record" in errors) == ("0.000000\t4.000000\tGearbox\n", True)
 
 
 def test_users_text_stays_text(command, capsys, monkeypatch):

@@ -100,13 +100,6 @@ def test_two_languages_keep_the_boundary_and_are_named_by_their_nouns(codes, lin
             assert max(map(language_for(code).frequency, segment.keywords)) < 1e-3
 
 
-def test_a_title_is_joined_in_its_segments_language_or_by_a_comma():
-    first, second = segments(run(segmenter(), meeting(lambda line: "de" if line < 60 else "en")))
-    assert (" und " in first.title, " and " in second.title) == (True, True)
-    mixed = segments(run(segmenter(), meeting(lambda line: ("de", "en")[line % 2])))
-    assert [", " in each.title for each in mixed] == [True, True]
-
-
 def test_function_words_that_were_filtered_before_their_language_was_known_name_nothing():
     stream = Segmenter(Settings(segment_length="10w"))
     stream.update_many([f"und {number} und" for number in range(9)])

@@ -1,60 +1,63 @@
-"""The kernels that rank phrases, against the same rules on lists of words."""
+"""Which phrases may be titles, and the kernel that scores them. A model wrote the talk."""
 
 import numpy as np
 import pytest
 
-from streamseg.text.phrases import FIRST, LAST, PHRASE, USES, best_phrases, fill_merits, find_mentions
-from talk import turns_of
+from streamseg.text import titles
+from streamseg.text.titles import STYLE, WEIGHTS, rank, wording
+from talk import talk, talk_of
 
-KEYWORDS = ["roof", "gutter", "tile", "painted", "hastily"]
-
-
-def slow_merits(said, salience):
-    runs = [
-        (first, tuple(said[first : first + length]))
-        for length in (1, 2, 3)
-        for first in range(len(said) - length + 1)
-    ]
-    runs = [
-        (first, run)
-        for first, run in runs
-        if {run[0], run[-1]} <= {*KEYWORDS} and {*run} <= {*KEYWORDS, "of"}
-    ]
-    for _, run in runs:
-        places = [first for first, other in runs if other == run]
-        own = [word for word in run if word != "of"]
-        merit = sum(salience.get(word, 0) for word in own) / len(own) ** 0.5
-        share = (len(places) - 0.5) / max(map(said.count, own))
-        merit *= share**0.35 * len(places) ** 0.2 if len(run) > 1 else 1 / 1.7
-        merit *= 0.5 + np.mean([first > 0 and said[first - 1] in ("the", "of") for first in places])
-        yield run, merit * (0.4 if run[-1].endswith(("ed", "ly")) or run[0].endswith("ly") else 1)
+NO_OTHERS = np.zeros((0, 2, 64)), -1
 
 
-def slow_best(merits):
-    best, most = max(merits, key=lambda each: each[1])
-    others = [
-        (run, merit)
-        for run, merit in merits
-        if len(best) < 3 and len(best + run) <= 4 and not {*run} & {*best} and merit > 0.45 * most
-    ]
-    return [best, max(others, key=lambda each: each[1])[0]] if others else [best]
+def phrases(*lines, language="en"):
+    ranking = rank(said := talk_of(lines, language), *NO_OTHERS)
+    return {wording(said, ranking, phrase) for phrase in range(len(ranking.keys))}
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_phrases_are_ranked_as_by_the_slow_rules(seed):
-    random = np.random.default_rng(seed)
-    said = [*random.choice([*KEYWORDS, "the", "of", "so"], 2 * seed).tolist(), "roof"]
-    salience = {word: random.random() for word in KEYWORDS if word != "tile"}
-    keywords = turns_of([" ".join(said)]).keywords.values
-    places = [place for place, word in enumerate(said) if word in KEYWORDS]
-    uses, saliences = np.array([(said.count(said[at]), salience.get(said[at], 0)) for at in places]).T
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("It is the safety boat's engine.", {"Engine", "Boat's engine", "Safety boat's engine"}),
+        ("We saw the cost of the moorings.", {"Cost", "Moorings", "Cost of the moorings"}),
+        ("He is replacing the rusty gutter.", {"Gutter", "Rusty gutter", "Replacing the rusty gutter"}),
+        ("The button controls the volume.", {"Button", "Volume"}),
+        ("We need to design it, and they display it.", set()),
+        ("It is kind of advising a lot.", set()),
+        ("The chimney chimney, then.", {"Chimney"}),
+        ("The roof. Gutters, (tiles) - attic", {"Roof", "Gutters", "Tiles", "Attic"}),
+        ("A real-time LCD, an iPhone.", {"LCD", "Real-time LCD", "iPhone"}),
+        ("So how do you mend a spinnaker?", {"Spinnaker", "How do you mend a spinnaker?"}),
+        ("How does it mend a spinnaker?", {"Spinnaker"}),
+        ("It is the pressure/humidity sensor.", {"Pressure", "Sensor", "Humidity sensor"}),
+    ],
+)
+def test_phrases(line, expected):
+    assert phrases(line) == expected
 
-    mentions = np.empty((USES + 1, 3 * len(keywords)), np.int64)
-    merits = np.zeros(find_mentions(keywords, mentions))
-    fill_merits(keywords, mentions, uses, saliences, True, merits)
 
-    expected, mentions = list(slow_merits(said, salience)), mentions[:, : len(merits)]
-    spelled = [tuple(said[places[first] : places[last] + 1]) for first, last in mentions[[FIRST, LAST]].T]
-    assert spelled == [run for run, _ in expected]
-    assert merits[mentions[PHRASE]] == pytest.approx([merit for _, merit in expected])
-    assert [spelled[at] for at in best_phrases(keywords, mentions, merits) if at >= 0] == slow_best(expected)
+def test_no_phrase_runs_across_lines():
+    assert phrases("the chimney", "ladder") == {"Chimney", "Ladder"}
+
+
+def test_a_speakers_name_is_in_no_phrase():
+    lines = [{"speaker": "Priya Raman", "text": "Hello."}, {"speaker": "Tom", "text": "Priya, the ladder."}]
+    assert phrases(*lines) == {"Ladder"}
+
+
+def test_scores_are_the_models_of_the_features():
+    ranking = rank(said := talk_of(talk(["garden", "engine"], lines=15)), *NO_OTHERS)
+    units = np.maximum(ranking.stem_features @ WEIGHTS.hidden[:-1] + WEIGHTS.hidden[-1], 0)
+    assert ranking.chances == pytest.approx(
+        1 / (1 + np.exp(-units @ WEIGHTS.output[:-1] - WEIGHTS.output[-1]))
+    )
+    assert ranking.scores == pytest.approx(ranking.phrase_features @ (WEIGHTS.phrase + STYLE))
+
+    stems = [stem for stem in said.uses["stem"].tolist() if stem]
+    uses = [stems.count(stem) for stem in dict.fromkeys(stems)]
+    assert np.exp(ranking.stem_features[:, titles.USES]) == pytest.approx(uses)
+    assert len(ranking.spans) > 20
+    for (first, last, _), features in zip(ranking.spans, ranking.phrase_features, strict=True):
+        own = [stem for stem in ranking.stems[first : last + 1] if stem >= 0]
+        f1 = 2 * ranking.chances[own].sum() / (len(own) + titles.HEADING_WORDS)
+        assert features[titles.PROMISE] == pytest.approx(np.log(f1 + 0.01))

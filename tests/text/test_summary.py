@@ -36,8 +36,7 @@ def test_keywords_are_the_most_salient_stems_in_their_usual_spellings(count):
     expected = np.zeros(SIGNATURE_SHAPE)
     expected[:, : len(best)] = best, [salience[stem] for stem in best]
 
-    keywords, title, signature = summarise(words, vocabulary, "en")
+    keywords, signature = summarise(words, vocabulary)
     assert keywords == tuple(spellings[stem].most_common(1)[0][0] for stem in best[:KEYWORDS])
     assert signature[0].tolist() == expected[0].tolist()
     assert signature[1] == pytest.approx(expected[1])
-    assert (title is None) == (not count)

@@ -12,9 +12,10 @@ from streamseg.inference import topics
 from streamseg.text.calibration import FACTORS, FIRST_COHERENCE, fit_kappa, kappa_factor, update_coherence
 from streamseg.text.language import language_for
 from streamseg.text.stream import TextStream
+from streamseg.text.talk import Talk, read_spoken
 from streamseg.text.turns import ALWAYS, AT_DOUBTS, AT_LOOPS, NEVER, Turns
 from streamseg.text.vocabulary import Vocabulary, number_words
-from streamseg.text.words import AFTER_DETERMINER, JOINTS, QUESTION, STATEMENT, form_of, name_hash
+from streamseg.text.words import QUESTION, STATEMENT, form_of, name_hash
 from streamseg.tuning import DEFAULT_TUNING
 from talk import buffered, talk, turns_of
 
@@ -61,17 +62,17 @@ def test_each_line_with_a_word_is_stored_as_a_turn(batch):
     assert [*map(form_of, turns.content.values)] == [word for word in words if word in CONTENT]
 
 
-def test_a_keyword_knows_what_comes_before_it_in_its_clause():
-    expected = []
-    for clause in (["", "", *clause] for line in LINES for clause in line):
-        for earlier, last, word in zip(clause, clause[1:], clause[2:], strict=False):
-            joint = " " if last in KEYWORDS else " of " if last == "of" and earlier in KEYWORDS else ""
-            expected += [(word, joint, last in ("the", "of"))] * (word in KEYWORDS)
-    assert {joint for _, joint, _ in expected} == {"", " ", " of "}
-    assert [
-        (form_of(each), JOINTS[each["joint"]], each["flags"] & AFTER_DETERMINER > 0)
-        for each in turns_of(SAID).keywords.values
-    ] == expected
+def test_the_words_kept_for_titles_are_those_that_reading_again_gives():
+    turns, english = turns_of(SAID), language_for("en")
+    turns.fold(5, 30)
+    turns.take_back(3)
+    end = turns.rows.end
+    for begin in (5, 40):
+        said = [SAID[record] for record in RECORDS[begin:end]]
+        kept, read = turns.talk(begin, end, english), Talk(said, read_spoken(said, english), english)
+        assert (kept.text(), kept.uses.tolist()) == (read.text(), read.uses.tolist())
+        words = [name_hash(word) for record in RECORDS[begin:end] for word in WORDS[record]]
+        assert [each for each in kept.uses["spelling"].tolist() if each] == words
 
 
 def test_only_the_first_3000_words_of_a_line_are_evidence():
@@ -98,7 +99,7 @@ def test_speakers_words_are_summed_whether_or_not_their_turns_were_folded(folded
     for record in RECORDS[5:60]:
         expected[SAID[record].speaker] += len(WORDS[record])
     del expected[None]
-    keywords, _, speakers = turns.between(5, 60)
+    keywords, speakers = turns.between(5, 60)
     assert [*speakers.items()] == expected.most_common()
     assert len(keywords) == offsets(KEYWORDS)[60] - offsets(KEYWORDS)[5]
 

@@ -1,0 +1,164 @@
+"""Fits the ranking of titles, `streamseg/text/title_weights.py`.
+
+    uv run python scripts/fit_titles.py DATA/{ami,icsi,committee,tech_talks,devcalls}
+
+The network is fitted to whether a stem of a segment is in its heading. The linear model is fitted so that a
+phrase drawn with odds exp(score) is one of those that share most words with the heading. Each segment counts
+twice: with the earlier segments as its context, as live, and with all others, as in hindsight.
+"""
+
+import argparse
+import json
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy import optimize, special
+
+from streamseg.arrays import Floats
+from streamseg.evaluation.headings import content_stems
+from streamseg.evaluation.report import Labelled
+from streamseg.offline.archive import WholeRecording
+from streamseg.offline.text import TextCorpus, Transcript
+from streamseg.settings import Settings
+from streamseg.text import title_weights, titles
+from streamseg.text.talk import Talk
+from streamseg.text.titles import PHRASE_FEATURES, STEM_FEATURES, Weights
+from streamseg.tuning import DEFAULT_TUNING
+from streamseg_connectors.readers.labelled import read_labelled
+
+UNITS, STEM_PENALTY, PHRASE_PENALTY = 12, 2.0, 2.0
+# A corpus weighs by its number of headings to this power, with so many counting in full.
+SIZE_POWER, USUAL_HEADINGS = 0.5, 500
+# Of the stems that come once and are in no heading, one in so many stands for the rest.
+SAMPLED = 8
+# A phrase is as right as its F1 to this power.
+SHARPNESS = 3
+
+
+class Example(NamedTuple):
+    talk: Talk
+    others: tuple[Floats, int]
+    heading: set[int]
+
+
+def examples(recordings: Sequence[Labelled]) -> Iterator[Example]:
+    settings = Settings(segment_length="1000w", language="en")
+    for recording in recordings:
+        whole = WholeRecording(stream := Transcript(settings, DEFAULT_TUNING))
+        whole.add_lines(recording.utterances)
+        whole.close()
+        TextCorpus([stream], settings, DEFAULT_TUNING)  # It gives the stream the counts for its keywords.
+        spans = list(pairwise([0, *map(stream.unit_at, recording.boundaries), stream.end]))
+        signatures = np.array([stream.describe(*span)[1] for span in spans])
+        for number, (span, label) in enumerate(zip(spans, recording.labels, strict=True)):
+            if heading := content_stems(str(label or "")):
+                talk = stream.talk(*span)
+                for others in (signatures[:number], np.delete(signatures, number, axis=0)):
+                    yield Example(talk, (others, number - 1), heading)
+
+
+def minimised(loss: Callable[[Floats], tuple[float, Floats]], start: Floats, steps: int) -> Floats:
+    fitted = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": steps})
+    return np.asarray(fitted.x).round(3)
+
+
+def fit_stems(weighed: Sequence[tuple[Example, float]]) -> tuple[Floats, Floats]:
+    random, parts = np.random.default_rng(0), []
+    for (talk, others, heading), importance in weighed:
+        ranking = titles.rank(talk, *others)
+        features, stems = ranking.stem_features, np.zeros(len(ranking.chances), np.int64)
+        stems[ranking.stems[ranking.stems >= 0]] = talk.uses["stem"][ranking.stems >= 0]
+        is_in = np.isin(stems, list(heading))
+        is_sampled = ~is_in & (features[:, titles.USES] == 0)
+        # A long heading counts for no more than a short one.
+        counts = np.where(is_sampled, SAMPLED, 1.0) * importance
+        counts[is_in] *= 2 * titles.HEADING_WORDS / (titles.HEADING_WORDS + len(heading))
+        rows = np.column_stack([features, np.ones(len(stems)), is_in, counts]).astype(np.float32)
+        parts.append(rows[~is_sampled | (random.random(len(stems)) < 1 / SAMPLED)])
+    table, split = np.concatenate(parts), (STEM_FEATURES + 1) * UNITS
+    inputs, truth, counts = table[:, :-2].copy(), table[:, -2].copy(), table[:, -1].copy()
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        hidden, output = np.split(weights.astype(np.float32), [split])
+        units = np.maximum(inputs @ hidden.reshape(-1, UNITS), 0)
+        odds = units @ output[:-1] + output[-1]
+        errors = counts * (special.expit(odds) - truth)
+        by_hidden = inputs.T @ ((units > 0) * errors[:, None]) * output[:-1]
+        value = (counts * (np.logaddexp(0, odds) - truth * odds)).sum(dtype=np.float64)
+        gradient = np.concatenate([by_hidden.ravel(), errors @ units, [errors.sum()]])
+        return float(value + STEM_PENALTY * weights @ weights), gradient + 2 * STEM_PENALTY * weights
+
+    fitted = minimised(loss, np.append(random.normal(0, 0.15, split + UNITS), -4.0), 120)
+    return fitted[:split].reshape(-1, UNITS), fitted[split:]
+
+
+def fit_phrases(weighed: Sequence[tuple[Example, float]], network: tuple[Floats, Floats]) -> Floats:
+    tables, credits, counts = [], [], []
+    for (talk, others, heading), importance in weighed:
+        ranking = titles.rank(talk, *others, Weights(*network, np.zeros(PHRASE_FEATURES)))
+        stems = talk.uses["stem"].tolist()
+        phrases = [set(stems[first : last + 1]) - {0} for first, last, _ in ranking.spans.tolist()]
+        shared = np.array([2 * len(each & heading) / (len(each) + len(heading)) for each in phrases])
+        if shared.any():
+            tables.append(ranking.phrase_features)
+            credits.append(shared**SHARPNESS / (shared**SHARPNESS).sum())
+            counts.append(importance * shared.max())
+    features, sizes = np.concatenate(tables), list(map(len, tables))
+    starts, each_counts = np.cumsum([0, *sizes[:-1]]), np.repeat(counts, sizes)
+    wanted = (each_counts * np.concatenate(credits)) @ features
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        odds = np.exp(features @ weights)
+        totals = np.add.reduceat(odds, starts)
+        value = np.log(totals) @ counts - wanted @ weights + PHRASE_PENALTY * weights @ weights
+        expected = (each_counts * odds / np.repeat(totals, sizes)) @ features
+        return float(value), expected - wanted + 2 * PHRASE_PENALTY * weights
+
+    return minimised(loss, np.zeros(PHRASE_FEATURES), 60)
+
+
+def fit(corpora: Sequence[Sequence[Example]]) -> Weights:
+    weighed = [
+        (example, (2 * USUAL_HEADINGS / len(corpus)) ** (1 - SIZE_POWER) / 2)
+        for corpus in corpora
+        for example in corpus
+    ]
+    network = fit_stems(weighed)
+    return Weights(*network, fit_phrases(weighed, network))
+
+
+def as_module(weights: Weights) -> str:
+    return "\n".join(
+        [
+            '"""The weights that rank titles. Written by `scripts/fit_titles.py`; do not edit.',
+            "",
+            "Fitted on the topics that people named for QMSum (Zhong et al. 2021), in meetings from the",
+            "AMI corpus (Carletta et al. 2005), the ICSI corpus (Janin et al. 2003) and parliamentary",
+            "committees; and on the headings that contributors gave to the talks in",
+            "github.com/bitcointranscripts/bitcointranscripts and the calls in github.com/ethereum/pm.",
+            '"""',
+            "",
+            *["HIDDEN = (", *(f"    {tuple(row)}," for row in weights.hidden.tolist()), ")"],
+            f"OUTPUT = {tuple(weights.output.tolist())}",
+            *["PHRASE = (", *(f"    {each}," for each in weights.phrase.tolist()), ")", ""],
+        ]
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Fit the ranking of titles.")
+    parser.add_argument("folders", nargs="+", type=Path, help="one labelled folder for each corpus")
+    parser.add_argument("--left-out", type=Path, help="also write here a fit without each corpus, as JSON")
+    options = parser.parse_args()
+    corpora = {folder.name: list(examples(read_labelled(folder)[0])) for folder in options.folders}
+    Path(title_weights.__file__).write_text(as_module(fit(list(corpora.values()))), encoding="utf-8")
+    if options.left_out:
+        fits = {name: fit([corpora[each] for each in corpora if each != name]) for name in corpora}
+        options.left_out.write_text(json.dumps(fits, default=np.ndarray.tolist))
+
+
+if __name__ == "__main__":
+    main()
