@@ -62,8 +62,9 @@ def clean_frame(frame: Floats, channels: Rows) -> None:
     if present:
         _undo_flips(frame, channels)
         for place in range(len(frame)):
-            # When most channels stop together it is the body that has stopped.
-            frame[place] = _cleaned(frame[place], channels[place], 2 * frozen <= varying)
+            if not _learn_if_ordinary(frame[place], channels[place]):
+                # When most channels stop together it is the body that has stopped.
+                frame[place] = _cleaned(frame[place], channels[place], 2 * frozen <= varying)
 
 
 @jitable
@@ -114,6 +115,20 @@ def _undo_flips(frame: Floats, channels: Rows) -> None:
 
 
 @jitable
+def _learn_if_ordinary(value: float, channel: np.void) -> bool:
+    """A short way through `_cleaned` for most values: one within the range of a settled channel."""
+    last, low, high = channel["last"], channel["low"], channel["high"]
+    step = abs(value - last)
+    is_within = (low <= value) & (value <= high) & (step <= 0.8 * (high - low))
+    is_alive = (step > 0) | (channel["changing"] <= _VARYING)
+    if not (is_within & is_alive & (channel["frames"] >= _MEMORY) & (channel["turn"] == 0)):
+        return False
+    channel["wild"] = channel["missing"] = 0
+    _note(value, step, 1 / _MEMORY, channel)
+    return True
+
+
+@jitable
 def _cleaned(value: float, channel: np.void, others_move: bool) -> float:
     width = channel["high"] - channel["low"]
     is_outlier = channel["frames"] >= _SETTLED and abs(value - channel["last"]) > _OUTLIER * width > 0
@@ -141,10 +156,13 @@ def _learn(value: float, channel: np.void) -> None:
     channel["low"], channel["high"], step = low, high, abs(value - last)
     if channel["turn"] or step > max(np.pi, 0.8 * (high - low)):
         step = _step_round_circle(step, channel)
+    _note(value, step, 1 / min(max(channel["frames"], 1), _MEMORY), channel)
 
-    frames, usual, changing = channel["frames"], channel["step"], channel["changing"]
-    gain = 1 / _MEMORY if frames >= _MEMORY else 1 / max(frames, 1)
-    channel["frames"], channel["last"] = frames + 1, value
+
+@jitable
+def _note(value: float, step: float, gain: float, channel: np.void) -> None:
+    last, usual, changing = channel["last"], channel["step"], channel["changing"]
+    channel["frames"], channel["last"] = channel["frames"] + 1, value
     channel["step"] = usual + gain * (step - usual)
     channel["changing"] = changing + gain * ((step > 0) - changing)
     if step:

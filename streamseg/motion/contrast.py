@@ -54,54 +54,78 @@ def score_contrasts(
     `is_wrapped` marks the angles that are mirrored as they wrap, in which a steady spin has corners.
     """
     (first, values, spreads, tempo), (blocks, particles) = measured, log_likelihoods.shape
-    before, after = np.empty((3, len(is_wrapped))), np.empty((3, len(is_wrapped)))
+    # The steps whose window after them ends in this batch, and the blocks that their windows cover.
+    end = starts[particles - 1] + 1 - first
+    earliest = max(end - blocks - AFTER + 1, AFTER + 2)
+    low = max(earliest - BEFORE, 2)
+    if earliest + AFTER > end:
+        return
+    sums = np.empty((end - low + 1, len(is_wrapped), 5))
     for kind, (measure, is_slope) in enumerate(KINDS):
         weight, _, _, least, ratio, negligible, spread, noise = contrasts[kind]
-        given = values, spreads, measure, is_slope, spread, noise
-        for particle in range(particles if weight else 0):
-            step, row = starts[particle] - first, starts[particle] + AFTER - 1 - starts[particles - blocks]
-            if step < AFTER + 2 or not 0 <= row < blocks:
+        if not weight:
+            continue
+        _accumulate(values[low - 2 :], spreads[low - 2 :], measure, is_slope, spread, noise, sums)
+        for particle in range(particles):
+            step = starts[particle] - first
+            if not earliest <= step <= end - AFTER:
                 continue
-            _average(*given, max(step - BEFORE, 2), step, before)
-            _average(*given, step, step + AFTER, after)
             largest, roots, count = 0.0, 0.0, 0
             for at in range(len(is_wrapped)):
-                variance, quick = before[1, at] + after[1, at], before[2, at] + after[2, at]
-                contrast = (before[0, at] - after[0, at]) ** 2
+                before = _average(sums, at, max(step - BEFORE - low, 0), step - low)
+                after = _average(sums, at, step - low, step + AFTER - low)
+                variance, quick = before[1] + after[1], before[2] + after[2]
+                contrast = (before[0] - after[0]) ** 2
                 contrast /= variance + negligible * scales[measure, at, VARIANCE]
                 # A window that drifts, or holds a step itself, varies little from block to block.
                 contrast *= quick / variance if quick < variance else 1.0
                 if contrast < np.inf and not (is_slope and is_wrapped[at]):
                     largest, roots, count = max(largest, contrast), roots + np.sqrt(contrast), count + 1
             clarity = largest / (least + ratio * (roots / max(count, 1)) ** 2)
-            log_likelihoods[row, particle] += (
+            log_likelihoods[step + AFTER - 1 - (end - blocks), particle] += (
                 tempered(contrasts[kind], tempo[step + AFTER - 1], count) * np.log1p(clarity**4) / 4
             )
 
 
 @jitable
-def _average(
+def _accumulate(
     values: Floats,
     spreads: Floats,
     measure: int,
     is_slope: bool,
     by_spread: float,
     noise: float,
-    begin: int,
-    end: int,
     sums: Floats,
 ) -> None:
-    """Fill in each feature's mean, its variance, and that by successive differences; NaN if missing."""
-    means, variances, differences, share = sums[0], sums[1], sums[2], 1 / (end - begin)
-    for at in range(len(means)):
-        means[at] = variances[at] = differences[at] = 0.0
-    for block in range(begin, end):
-        now, last, earlier = values[block, measure], values[block - 1, measure], values[block - 2, measure]
-        for at in range(len(means)):
-            value, previous = now[at] - is_slope * last[at], last[at] - is_slope * earlier[at]
-            floor = by_spread * spreads[block, at] + noise
-            means[at] += share * value
-            variances[at] += share * (value * value + floor)
-            differences[at] += share * ((value - previous) ** 2 / 2 + floor)
-    for at in range(len(means)):
-        variances[at] = max(variances[at] - means[at] ** 2, 0.0)
+    """Fill in row i of `sums` with those over the i blocks after the first two, as feature x sum.
+
+    The sums are of values, their squares and their squared steps; and of missing values and missing steps.
+    """
+    for at in range(sums.shape[1]):
+        total = squares = steps = no_values = no_steps = 0.0
+        previous = values[1, measure, at] - is_slope * values[0, measure, at]
+        for block in range(len(sums)):
+            for place, each in enumerate((total, squares, steps, no_values, no_steps)):
+                sums[block, at, place] = each
+            if block + 1 == len(sums):
+                break
+            value = values[block + 2, measure, at] - is_slope * values[block + 1, measure, at]
+            floor = by_spread * spreads[block + 2, at] + noise
+            step, previous = (value - previous) ** 2 / 2 + floor, value
+            if np.isnan(value + floor):
+                no_values += 1
+            else:
+                total, squares = total + value, squares + (value * value + floor)
+            if np.isnan(step):
+                no_steps += 1
+            else:
+                steps += step
+
+
+@jitable
+def _average(sums: Floats, at: int, begin: int, end: int) -> tuple[float, float, float]:
+    """A feature's mean, its variance, and that by successive differences; NaN if missing."""
+    low, high, share = sums[begin, at], sums[end, at], 1 / (end - begin)
+    mean = share * (high[0] - low[0]) if high[3] == low[3] else np.nan
+    quick = share * (high[2] - low[2]) if high[4] == low[4] else np.nan
+    return mean, max(share * (high[1] - low[1]) - mean**2, 0.0), quick

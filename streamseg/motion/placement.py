@@ -6,9 +6,12 @@ movement fits better wherever it is cut at a turn, which says little. So distanc
 penalised in proportion to how much the fit usually varies, and only a sharp peak moves a boundary far.
 """
 
+from typing import TypeAlias
+
 import numpy as np
 
 from streamseg.arrays import Floats, Floats32
+from streamseg.elementary import log
 from streamseg.kernels import jitable, kernel
 from streamseg.motion.blocks import BLOCK
 from streamseg.motion.history import History
@@ -23,6 +26,10 @@ _ORDER, _PARAMETERS = 2, 4
 _PRIOR_SAMPLES = 2.0
 # As a share of a feature's variance: no fit counts as better.
 _FLOOR = 1e-6
+# A triple is a value y, the one before it a, and the one before that b, with y's row t. These are their
+# count, their sums, and the sums of their products: n, y, a, b, t, yy, ya, yb, aa, ab, bb, yt, at, bt, tt.
+_Sums: TypeAlias = tuple[float, ...]
+_SUMS = 15
 
 
 def best_sample(history: History, seconds: float, length: float, earliest: int, current: int) -> int | None:
@@ -30,9 +37,8 @@ def best_sample(history: History, seconds: float, length: float, earliest: int, 
 
     It is not before the row `earliest`. The record `current` is kept unless another is clearly better.
     """
-    begin, low, high, end = (
-        history.row_at(seconds + length * away) for away in (-CONTEXT, -REACH, REACH, CONTEXT)
-    )
+    edges = [seconds + length * away for away in (-CONTEXT, -REACH, REACH, CONTEXT)]
+    begin, low, high, end = history.samples.values["seconds"].searchsorted(edges).tolist()
     # The sample before a cut is within reach too, so that no two boundaries share one beside a hole.
     low, high = max(low + 1, begin + _FEWEST, earliest), min(high, end - _FEWEST + 1)
     if high - low < 2:
@@ -51,67 +57,77 @@ def best_sample(history: History, seconds: float, length: float, earliest: int, 
 @kernel
 def _fill_fits(values: Floats32, first: int, fits: Floats) -> None:
     """Add twice the log-likelihood, but for a constant, of a cut before each row from `first` on."""
-    rows, cuts = len(values), len(fits)
-    forwards, backwards = np.empty((cuts, 2)), np.empty((cuts, 2))
-    column, reverse = np.empty(rows), np.empty(rows)
+    cuts = len(fits)
+    # Over the triples that end before each cut, and then over those that end one and two rows later.
+    sums, own = np.empty((_SUMS, cuts + _ORDER)), np.empty(cuts)
     for feature in range(values.shape[1]):
-        if not _standardise(values, feature, column):
+        whole = _sum_triples(values, feature, first, sums)
+        n, y, a, b, t, yy, ya, yb, aa, ab, bb, yt, at, bt, tt = whole
+        floor = _FLOOR * ((yy + aa + bb) / (3 * n) - ((y + a + b) / (3 * n)) ** 2)
+        if not floor > 0:
             continue
-        for row in range(rows):
-            reverse[rows - 1 - row] = column[row]
-        count, residual = _regress(column, first, forwards)
-        _regress(reverse, rows - (first + cuts - 1), backwards)
-        usual = residual / max(count, 1.0) + _FLOOR
+        precision = 1 / (_residual(whole, floor) / n + floor)
+        # Short loops that write to one array vectorise.
         for cut in range(cuts):
-            for side in (forwards[cut], backwards[cuts - 1 - cut]):
-                freedom = max(side[0] - _PARAMETERS, 0.0) + _PRIOR_SAMPLES
-                fits[cut] -= side[0] * np.log((side[1] / usual + _PRIOR_SAMPLES) / freedom)
+            own[cut] = _residual(_column(sums, cut), floor)
+        for cut in range(cuts):
+            fits[cut] -= _misfit(sums[0, cut], own[cut] * precision)
+        for cut in range(cuts):
+            p = _column(sums, cut + _ORDER)
+            # Backwards, y and b change places.
+            linear = n - p[0], b - p[3], a - p[2], y - p[1], t - p[4]
+            products = bb - p[10], ab - p[9], yb - p[7], aa - p[8], ya - p[6], yy - p[5]
+            own[cut] = _residual((*linear, *products, bt - p[13], at - p[12], yt - p[11], tt - p[14]), floor)
+        for cut in range(cuts):
+            fits[cut] -= _misfit(n - sums[0, cut + _ORDER], own[cut] * precision)
 
 
 @jitable
-def _standardise(values: Floats32, feature: int, column: Floats) -> bool:
-    """Returns whether the feature varies at all."""
-    count = mean = scatter = 0.0
-    for row in range(len(column)):
-        column[row] = values[row, feature]
-        if not np.isnan(column[row]):
-            count, mean = count + 1, mean + column[row]
-    mean /= count
-    for row in range(len(column)):
-        scatter += 0.0 if np.isnan(column[row]) else (column[row] - mean) ** 2
-    gain = np.sqrt(count / scatter)
-    for row in range(len(column)):
-        column[row] = (column[row] - mean) * gain
-    return scatter > 0
-
-
-@jitable
-def _regress(column: Floats, first: int, prefixes: Floats) -> tuple[float, float]:
-    """How many values are predicted, and their residual sum of squares; also up to each cut from `first`."""
-    # Sums and sums of products: y is a value, a the one before, b the one before that, and t its row.
-    n = y = a = b = t = yy = ya = yb = aa = ab = bb = yt = at = bt = tt = residual = 0.0
-    for row in range(_ORDER, len(column)):
-        value, last, earlier = column[row], column[row - 1], column[row - 2]
+def _sum_triples(values: Floats32, feature: int, first: int, prefixes: Floats) -> _Sums:
+    """Over all triples with no missing value; and in `prefixes` over those before each row from `first`."""
+    n = y = a = b = t = yy = ya = yb = aa = ab = bb = yt = at = bt = tt = 0.0
+    zero = value = last = np.nan
+    for row in range(len(values) + 1):
+        if 0 <= row - first < prefixes.shape[1]:
+            for place, each in enumerate((n, y, a, b, t, yy, ya, yb, aa, ab, bb, yt, at, bt, tt)):
+                prefixes[place, np.uint64(row - first)] = each
+        if row == len(values):
+            break
+        if np.isnan(zero):
+            zero = np.float64(values[row, feature])
+        value, last, earlier = values[row, feature] - zero, value, last
         if not np.isnan(value + last + earlier):
             n, y, a, b, t = n + 1, y + value, a + last, b + earlier, t + row
             yy, ya, yb = yy + value * value, ya + value * last, yb + value * earlier
             aa, ab, bb = aa + last * last, ab + last * earlier, bb + earlier * earlier
             yt, at, bt, tt = yt + value * row, at + last * row, bt + earlier * row, tt + row * row
-        is_cut = 0 <= row + 1 - first < len(prefixes)
-        if is_cut or row + 1 == len(column):
-            # Take out the line, then a, then b.
-            each = 1 / max(n, 1.0)
-            line = each, 1 / (tt - t * t * each + _FLOOR)
-            of_y, of_a, of_b = (y, yt - y * t * each), (a, at - a * t * each), (b, bt - b * t * each)
-            a_with_a, a_with_y = _off_line(aa, of_a, of_a, line) + _FLOOR, _off_line(ya, of_y, of_a, line)
-            a_with_b = _off_line(ab, of_a, of_b, line)
-            b_with_b = _off_line(bb, of_b, of_b, line) - a_with_b**2 / a_with_a + _FLOOR
-            b_with_y = _off_line(yb, of_y, of_b, line) - a_with_y * a_with_b / a_with_a
-            explained = a_with_y**2 / a_with_a + b_with_y**2 / b_with_b
-            residual = max(_off_line(yy, of_y, of_y, line) - explained, 0.0)
-        if is_cut:
-            prefixes[row + 1 - first, 0], prefixes[row + 1 - first, 1] = n, residual
-    return n, residual
+    return n, y, a, b, t, yy, ya, yb, aa, ab, bb, yt, at, bt, tt
+
+
+@jitable
+def _column(sums: Floats, at: int) -> _Sums:
+    s = sums[:, at]
+    return s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14]
+
+
+@jitable
+def _residual(sums: _Sums, floor: float) -> float:
+    """The sum of squares that y keeps once the line is taken out, then a, then b."""
+    n, y, a, b, t, yy, ya, yb, aa, ab, bb, yt, at, bt, tt = sums
+    each = 1 / max(n, 1.0)
+    line = each, 1 / (tt - t * t * each + _FLOOR)
+    of_y, of_a, of_b = (y, yt - y * t * each), (a, at - a * t * each), (b, bt - b * t * each)
+    per_a, a_with_y = 1 / (_off_line(aa, of_a, of_a, line) + floor), _off_line(ya, of_y, of_a, line)
+    a_with_b = _off_line(ab, of_a, of_b, line)
+    b_with_b = _off_line(bb, of_b, of_b, line) - a_with_b**2 * per_a + floor
+    b_with_y = _off_line(yb, of_y, of_b, line) - a_with_y * a_with_b * per_a
+    return max(_off_line(yy, of_y, of_y, line) - a_with_y**2 * per_a - b_with_y**2 / b_with_b, 0.0)
+
+
+@jitable
+def _misfit(count: float, residual: float) -> float:
+    """Of one side, whose `residual` is in units of the usual variance."""
+    return count * log((residual + _PRIOR_SAMPLES) / (max(count - _PARAMETERS, 0.0) + _PRIOR_SAMPLES))
 
 
 @jitable

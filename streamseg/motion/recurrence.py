@@ -75,7 +75,7 @@ class Recurrence:
         self, short: Similarity, long: Similarity, persistence: Persistence, least_periodicity: float
     ) -> None:
         self._model = np.array([short, long]), np.array(persistence), least_periodicity
-        self.scores = Series(np.float32, HISTORY + 1)
+        self.scores = Series(np.float32, HISTORY + 1, spare=16)
         # For each stretch: the decaying sum of distances at every lag in ticks, and the usual log similarity.
         self.distances = np.zeros((len(_KEPT), HISTORY * TICKS), np.float32)
         self.usual = np.zeros((len(_KEPT), 2))

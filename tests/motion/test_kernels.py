@@ -9,7 +9,7 @@ import naive
 from streamseg import Settings
 from streamseg.inference.smc import Sampler
 from streamseg.inference.topics import TopicModel
-from streamseg.motion import activity, codebook, contrast
+from streamseg.motion import activity, cleaning, codebook, contrast
 from streamseg.motion.blocks import BLOCK, TICKS
 from streamseg.motion.channels import Channels, Frames
 from streamseg.motion.cleaning import CHANNEL, clean_frame
@@ -348,10 +348,11 @@ def faulty_sensors(seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_compiled_cleaning_agrees_with_the_uncompiled(seed):
+def test_compiled_cleaning_agrees_with_the_uncompiled_that_takes_no_short_way(seed, monkeypatch):
     clean, values = faulty_sensors(seed)
     expected, channels = values.copy(), np.zeros(10, CHANNEL)
-    with np.errstate(invalid="ignore"):
+    with np.errstate(invalid="ignore"), monkeypatch.context() as patch:
+        patch.setattr(cleaning, "_learn_if_ordinary", lambda *_: False)
         for frame in expected:
             clean_frame(frame, channels)
     stream = new_stream(10, segment_length="1h")
