@@ -1,7 +1,9 @@
 """`streamseg chapters`: `run` for finished recordings, which are segmented in hindsight."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
 from streamseg import End, Event, SettingsError
 from streamseg.interface.offline import Hindsight, Layout
@@ -12,6 +14,7 @@ from streamseg_connectors.intake.intake import Intake
 from streamseg_connectors.intake.remarks import Remark
 from streamseg_connectors.readers import Entry, Recording
 from streamseg_connectors.readers.entries import Item
+from streamseg_connectors.summaries import SegmentSummary
 from streamseg_connectors.writers.chapter_list import chapter_list
 from streamseg_connectors.writers.terminal import printable, tell
 
@@ -45,7 +48,12 @@ class Chapters(Run):
             tell(f"{recording.path or recording.name}: {cause}")
             self._is_cut, self._lines = False, {}
 
+        def on_correction(control: dict[str, Any]) -> None:
+            if self.summarising and control["control"] == "rename":
+                self.summarising.keep_title(recording.name, control["title"])
+
         intake = super().open_sink(recording, remark)
+        intake.on_correction = on_correction
         hindsight = _Hindsight(
             self.settings, name=recording.name, agenda=intake.segmenter.agenda, layout=self.layout
         )
@@ -67,20 +75,33 @@ class Chapters(Run):
         if self.as_json:
             super().write(events)
         elif events and isinstance(end := events[-1], End) and end.seen:
-            self._list(events, end)
+            show = partial(self._list, events, end, self._kind == "motion", self._lines)
+            self._lines = {}
+            self.after_summaries(end, lambda summaries: self.to_output(partial(show, summaries)))
 
-    def _list(self, events: Sequence[Event], end: End) -> None:
+    def write_summary(self, summary: SegmentSummary) -> None:
+        if self.as_json:
+            super().write_summary(summary)
+
+    def _list(
+        self,
+        events: Sequence[Event],
+        end: End,
+        is_motion: bool,
+        first_lines: Mapping[int, int],
+        summaries: Sequence[SegmentSummary],
+    ) -> None:
         def warn(text: str) -> None:
             tell(f"{end.stream}: {text}")
 
         if end.reason in ("error", "interrupted"):
             warn(f"these are the chapters of only the first {end.seen:,} records")
-        chapters = chapters_of(events, self._kind == "motion")
-        lines = chapter_list(FinishedRecording(end.stream, chapters, end.agenda or (), warn), self._lines)
+        chapters = chapters_of(events, is_motion, summaries=summaries)
+        lines = chapter_list(FinishedRecording(end.stream, chapters, end.agenda or (), warn), first_lines)
         if self.names_lists or self._has_listed:
             lines = [*[""] * self._has_listed, printable(end.stream), *lines]
         print("\n".join(lines), flush=True)
-        self._has_listed, self._lines = True, {}
+        self._has_listed = True
 
     def _noting_lines(self, items: Iterable[Item]) -> Iterator[Item]:
         for item in items:

@@ -21,6 +21,7 @@ from streamseg_connectors.readers.model_file import read_model
 from streamseg_connectors.session.limits import Limits
 from streamseg_connectors.session.profile import Profile
 from streamseg_connectors.web.server import token_for
+from streamseg_connectors.writers.terminal import tell
 
 _PROFILE = [*SETTINGS, *(each.name for each in fields(Layout)), "idle"]
 _WORDS = ("streams", "language", "time_field", "model")
@@ -50,6 +51,8 @@ def configure(flags: argparse.Namespace) -> Configuration:
         raise SettingsError("give --state DIR, a folder that the service may keep its journal in")
     if flags.command == "serve" and options.web:
         token_for(options.web)
+    if flags.command != "serve" and options.llm:
+        tell(f"{flags.config}: llm is for `serve` alone, so {flags.command} asks no language model")
     topics, given = Topics(options.prefix), vars(options)
     defaults = {name: given[name] for name in [*_PROFILE, "model"] if name in given}
     own = topics.of(STREAM, "in")

@@ -10,10 +10,11 @@ from typing import Any
 from streamseg.settings import METHODS
 from streamseg_connectors.cli import units
 from streamseg_connectors.cli.options import add_hints, add_settings
-from streamseg_connectors.cli.service_options import BROKER, KAFKA, SERVICE, add_options, chosen
+from streamseg_connectors.cli.service_options import BROKER, KAFKA, LLM, SERVICE, add_options, chosen
 
 _Add = Callable[..., argparse.ArgumentParser]
 _PATHS = "a recording, a folder, or - for standard input"
+_LLM_GROUP = "titles and summaries by a language model"
 # The other settings are of a live stream's alerts, or of the model's workings.
 _OF_CHAPTERS = [
     "--segment-length",
@@ -171,6 +172,7 @@ def _add_inputs_and_exports(command: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="a file for one export, such as chapters.vtt; or a folder for one each and a combined CSV",
     )
+    add_options(command, _LLM_GROUP, LLM)
 
 
 def _add_model_commands(add: _Add) -> None:
@@ -234,6 +236,7 @@ def _add_broker_commands(add: _Add) -> None:
     serve = add("serve", "segment every stream that is published to an MQTT broker")
     _add_routes(serve)
     add_options(serve, "the service", SERVICE)
+    add_options(serve, _LLM_GROUP, LLM)
 
     replay = add("replay", "publish recordings to a broker, at their own pace or faster", writes=False)
     replay.add_argument("paths", nargs="+", metavar="PATH", help=_PATHS)

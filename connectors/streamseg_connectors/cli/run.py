@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from streamseg import Event, Frame, Model, TracePoint, Utterance
+from streamseg import End, Event, Frame, Model, TracePoint, Utterance
 from streamseg_connectors.cli.model_saver import ModelSaver
 from streamseg_connectors.cli.pipeline import Pipeline
 from streamseg_connectors.cli.warm_up import warm_up
@@ -15,9 +17,13 @@ from streamseg_connectors.intake.observer import Observer
 from streamseg_connectors.intake.remarks import Remark
 from streamseg_connectors.readers import Entry, Recording, UnreadableError
 from streamseg_connectors.readers.entries import Item
+from streamseg_connectors.summaries import SegmentSummary, WithSummaries
 from streamseg_connectors.writers.events import EventWriter, discard_output
 from streamseg_connectors.writers.terminal import tell
 from streamseg_connectors.writers.trace import TraceWriter
+
+if TYPE_CHECKING:
+    from streamseg_connectors.cli.summarising import Summarising
 
 
 @dataclass
@@ -29,7 +35,10 @@ class Run(Pipeline):
     observers: Sequence[Observer] = ()
     # Standard output is for something other than events.
     is_quiet: bool = False
+    is_from_service: bool = field(init=False, default=False)
+    summarising: "Summarising | None" = field(init=False, default=None)
     # Of the recording under way.
+    _is_live: bool = field(init=False, default=True)
     intake: Intake = field(init=False)
     _refusal: str | None = field(init=False, default=None)
 
@@ -67,6 +76,10 @@ class Run(Pipeline):
         return self.intake
 
     def process(self, recording: Recording, items: Iterable[Item]) -> bool:
+        # Finished input is far faster than a model, and must lose no summary for that.
+        self._is_live = not (self._is_finished(recording) or self.is_from_service)
+        if self.summarising:
+            self.summarising.make_room()
         is_good = super().process(recording, self._until_refused(items) if self.model else items)
         # A short transcript is judged only at its end.
         refusal, self._refusal = self._refusal, None
@@ -75,12 +88,27 @@ class Run(Pipeline):
         return is_good and not refusal
 
     def show(self, events: Sequence[Event]) -> None:
-        for observer in self.observers if events else ():
-            observer.on_events(events)
+        with self.summarising.showing(events, self._is_live) if self.summarising else nullcontext():
+            for observer in self.observers if events else ():
+                observer.on_events(events)
+            self.to_output(lambda: self.write(events))
+
+    def show_summary(self, summary: SegmentSummary) -> None:
+        for observer in self.observers:
+            observer.on_summary(summary)
+        self.to_output(lambda: self.write_summary(summary))
+
+    def after_summaries(self, end: End, action: WithSummaries) -> None:
+        if self.summarising:
+            self.summarising.after(end, action)
+        else:
+            action(())
+
+    def to_output(self, write: Callable[[], None]) -> None:
         if self.is_quiet:
             return
         try:
-            self.write(events)
+            write()
         except BrokenPipeError:
             if not (self.learned or self.observers):
                 raise
@@ -89,10 +117,16 @@ class Run(Pipeline):
     def write(self, events: Sequence[Event]) -> None:
         self._writer.write(events)
 
+    def write_summary(self, summary: SegmentSummary) -> None:
+        self._writer.write_summary(summary)
+
     def items(self, recording: Recording) -> Iterator[Item]:
-        is_file = not self.follow and recording.path is not None and recording.path.is_file()
         items = super().items(recording)
-        return items if is_file and self.speed == math.inf else self._after_warm_up(items)
+        return items if self._is_finished(recording) else self._after_warm_up(items)
+
+    def _is_finished(self, recording: Recording) -> bool:
+        is_file = not self.follow and recording.path is not None and recording.path.is_file()
+        return is_file and self.speed == math.inf
 
     def _after_warm_up(self, items: Iterator[Item]) -> Iterator[Item]:
         """The first record shows which kernels a live stream will need."""

@@ -4,7 +4,7 @@ import argparse
 import math
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
 from streamseg import SettingsError
@@ -14,6 +14,7 @@ from streamseg_connectors.cli.model_saver import ModelSaver
 from streamseg_connectors.cli.options import hints_from, model_from, settings_from, wants_json
 from streamseg_connectors.cli.pace import wait_until
 from streamseg_connectors.cli.run import Run
+from streamseg_connectors.cli.service_options import chat_client, with_defaults
 from streamseg_connectors.cli.warm_up import notice_of_compiling
 from streamseg_connectors.readers import find_recordings
 from streamseg_connectors.readers.live import Stop
@@ -22,16 +23,17 @@ from streamseg_connectors.writers.outputs import Outputs
 from streamseg_connectors.writers.terminal import tell
 from streamseg_connectors.writers.trace import open_trace
 
-# The page and the exports are imported only by a run that has them.
+# The page, the exports and the model's client are imported only by a run that has them.
 if TYPE_CHECKING:
     from streamseg_connectors.exports.exporter import Exporter
+    from streamseg_connectors.llm import ChatClient
 
 # Seconds. A browser asks at least once a second, in a hidden tab too.
 _LAST_POLL = 3.0
 
 
 def run_command(options: argparse.Namespace, stop: Stop, new_run: Callable[..., Run] = Run) -> bool:
-    outputs = Outputs()
+    client, outputs = chat_client(with_defaults(vars(options))), Outputs()
     learned = _place_to_save(options, outputs) if options.save_model else None
     exporter = _exporter(options, outputs) if options.export or options.out is not None else None
     with (
@@ -40,13 +42,15 @@ def run_command(options: argparse.Namespace, stop: Stop, new_run: Callable[..., 
     ):
         if exporter:
             run.observers = [*run.observers, exporter]
-            run.is_quiet = options.out is None
-        if options.state:
-            from streamseg_connectors.cli.recordings import run_again
+            run.is_quiet, exporter.after_summaries = options.out is None, run.after_summaries
+        with _summarising(run, client, keeps_all=bool(exporter) or options.command == "chapters"):
+            if options.state:
+                from streamseg_connectors.cli.recordings import run_again
 
-            outcomes = [run_again(run, options.state, name, options) for name in options.paths]
-        else:
-            outcomes = [run.read_all(options.paths)]
+                run.is_from_service = True
+                outcomes = [run_again(run, options.state, name, options) for name in options.paths]
+            else:
+                outcomes = [run.read_all(options.paths)]
         if exporter:
             exporter.close()
         if learned:
@@ -111,6 +115,20 @@ def running(
             given=given,
             inputs=outputs.inputs if has_files else None,
         )
+
+
+@contextmanager
+def _summarising(run: Run, client: "ChatClient | None", keeps_all: bool) -> Iterator[None]:
+    if not client:
+        yield
+        return
+    from streamseg_connectors.cli.summarising import Summarising
+    from streamseg_connectors.llm.summary_queue import REMEMBERED
+
+    run.summarising = Summarising(client, run.show_summary, run.stop, None if keeps_all else REMEMBERED)
+    with closing(run.summarising):
+        yield
+        run.summarising.finish()
 
 
 def _exporter(options: argparse.Namespace, outputs: Outputs) -> "Exporter":

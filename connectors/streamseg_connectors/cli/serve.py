@@ -6,14 +6,16 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from threading import Event, Thread
 
 from streamseg import SettingsError
 from streamseg_connectors.cli.configuration import Configuration, configure
 from streamseg_connectors.cli.linking import run_with_link
 from streamseg_connectors.cli.recordings import folder_errors
+from streamseg_connectors.cli.service_options import chat_client
 from streamseg_connectors.cli.warm_up import warm_up_for
+from streamseg_connectors.llm import SummaryQueue
 from streamseg_connectors.mqtt.broker import Broker
 from streamseg_connectors.mqtt.embedded import HOST, EmbeddedLink
 from streamseg_connectors.mqtt.link import ClientLink, Link
@@ -37,6 +39,7 @@ def serve(flags: argparse.Namespace) -> bool:
         broker.host not in (HOST, "localhost") or broker.tls or broker.version == "5"
     ):
         raise SettingsError(f"the embedded broker speaks only MQTT 3.1.1, without TLS, on {HOST}")
+    client = chat_client(options)
     start_logging(flags.json or not sys.stderr.isatty())
     is_warm = Event()
     warming = Thread(target=_warm_up, args=(configuration.routes, is_warm), name="warm-up", daemon=True)
@@ -44,7 +47,10 @@ def serve(flags: argparse.Namespace) -> bool:
     def run() -> None:
         with folder_errors(options.state), Folder(options.state) as folder:
             warming.start()
-            _serve_from(folder, configuration, broker, is_warm)
+            with (
+                SummaryQueue(client, on_problem=log.warning) if client else nullcontext() as folder.summaries
+            ):
+                _serve_from(folder, configuration, broker, is_warm)
 
     is_good = log_outcome(run)
     if warming.is_alive():

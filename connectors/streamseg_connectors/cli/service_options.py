@@ -1,12 +1,16 @@
-"""The flags of the commands that talk to a broker. A service's TOML file has the same names."""
+"""The flags for a broker, a service and a language model. A service's TOML file has the same names."""
 
 import argparse
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from streamseg import SettingsError
 from streamseg_connectors.cli import units
 from streamseg_connectors.session.limits import GB, IDLE, MB, Limits
+
+if TYPE_CHECKING:
+    from streamseg_connectors.llm import ChatClient
 
 
 class Option(NamedTuple):
@@ -28,6 +32,12 @@ def _keepalive(text: str) -> int:
     if not 1 <= (seconds := units.duration(text)) < 65_536:
         raise argparse.ArgumentTypeError("expected from 1s to 18h")
     return int(seconds)
+
+
+def _timeout(text: str) -> float:
+    if not 0 < (seconds := units.duration(text)) <= 86_400:
+        raise argparse.ArgumentTypeError("expected a time above 0, and up to 1d")
+    return seconds
 
 
 _LIMITS = Limits()
@@ -78,7 +88,14 @@ KAFKA = {
     "partitions": Option(units.count, "N", "of topics that have to be made; the most workers", "12"),
     "group": Option(str, "NAME", "the workers' consumer group (default: the prefix)"),
 }
-OPTIONS = BROKER | SERVICE | KAFKA
+LLM = {
+    "llm": Option(
+        str, "URL", "send each segment's talk to this OpenAI-compatible server; its key is STREAMSEG_LLM_KEY"
+    ),
+    "llm_model": Option(str, "NAME", "which of its models, if it has several"),
+    "llm_timeout": Option(_timeout, "TIME", "the longest wait for one answer", "2m"),
+}
+OPTIONS = BROKER | SERVICE | KAFKA | LLM
 
 
 def chosen(*names: str, **help_texts: str) -> dict[str, Option]:
@@ -96,6 +113,16 @@ def add_options(parser: argparse.ArgumentParser, title: str, options: Mapping[st
             group.add_argument(flag, type=read, metavar=metavar, help=full_help)
         else:
             group.add_argument(flag, action="store_true", help=full_help)
+
+
+def chat_client(options: argparse.Namespace) -> "ChatClient | None":
+    if options.llm is None:
+        if options.llm_model:
+            raise SettingsError("--llm-model needs --llm URL, the server that has it")
+        return None
+    from streamseg_connectors.llm import ChatClient
+
+    return ChatClient(options.llm, options.llm_model, timeout=options.llm_timeout)
 
 
 def with_defaults(given: Mapping[str, Any]) -> argparse.Namespace:

@@ -1,4 +1,4 @@
-"""`streamseg watch`: prints a service's events from the broker, and tells of its errors and its status."""
+"""`streamseg watch`: prints a service's events and summaries, and tells of its errors and its status."""
 
 import argparse
 import asyncio
@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, TypeVar
 
-from streamseg import Boundary, Current, End, Event, ItemReport, Segment, StreamsegError
+from streamseg import Boundary, Correction, Current, End, Event, ItemReport, Segment, StreamsegError
 from streamseg_connectors.cli.configuration import broker_of
 from streamseg_connectors.mqtt.careful_client import CarefulClient, Message
 from streamseg_connectors.mqtt.reconnecting import run_client
@@ -16,18 +16,20 @@ from streamseg_connectors.mqtt.tasks import run_loop
 from streamseg_connectors.mqtt.topics import Topics, safe_name
 from streamseg_connectors.session.deliveries import MAX_RECENT
 from streamseg_connectors.session.summary import compact
+from streamseg_connectors.summaries import SegmentSummary
 from streamseg_connectors.writers.events import EventWriter
 from streamseg_connectors.writers.terminal import tell
 
-_KINDS: dict[str, type[Event]] = {"segment": Segment, "current": Current, "end": End} | dict.fromkeys(
-    ("alert", "move", "retract", "confirm"), Boundary
-)
+_KINDS: dict[str, type[Event]] = {
+    **{"segment": Segment, "current": Current, "end": End, "merge": Correction, "rename": Correction},
+    **dict.fromkeys(("alert", "move", "retract", "confirm"), Boundary),
+}
 # After a reconnection, a service sends its recent events again.
 _MAX_SEEN = 2 * MAX_RECENT
 # Seconds by which a stream's state may be ahead of its events.
 _STATE_LEAD = 3.0
 
-_Built = TypeVar("_Built", bound=Event | ItemReport)
+_Built = TypeVar("_Built", bound=Event | ItemReport | SegmentSummary)
 
 
 class Watch:
@@ -44,7 +46,7 @@ class Watch:
 
     async def _listen(self, client: CarefulClient) -> None:
         self._connections += 1
-        channels = ("events", "errors", "state")
+        channels = ("events", "errors", "state", "summaries")
         topics = [self._topics.of(stream, channel) for stream in self._streams for channel in channels]
         codes = await client.subscribe_each(topics := [*topics, self._topics.status], 1)
         for topic, code in zip(topics, codes, strict=True):
@@ -76,11 +78,20 @@ class Watch:
             self._report_missed(stream, seq)
             # A service with a new folder counts from 0 again.
             self._next_seq[stream] = max(self._next_seq.get(stream, 0), seq + 1) if seq else 1
-            if hash(message.payload) not in self._shown:
-                self._shown[hash(message.payload)] = None
-                if len(self._shown) > _MAX_SEEN:
-                    self._shown.popitem(last=False)
+            if self._is_new(message):
                 self._show_event(wire)
+        elif channel == "summaries" and self._is_new(message):
+            if self._as_json:
+                print(compact(wire), flush=True)
+            else:
+                self._writer.write_summary(_built(SegmentSummary, wire))
+
+    def _is_new(self, message: Message) -> bool:
+        if is_new := hash(message.payload) not in self._shown:
+            self._shown[hash(message.payload)] = None
+            if len(self._shown) > _MAX_SEEN:
+                self._shown.popitem(last=False)
+        return is_new
 
     def _on_state(self, stream: str, next_seq: int, is_retained: bool) -> None:
         """A state that is ahead of the events reveals missed ones, even if no later event comes."""

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from streamseg import Correction, Event, ItemReport, Segment, StreamsegError, Utterance, corrected
+from streamseg import Correction, Event, ItemReport, Segment, StreamsegError, Utterance
+from streamseg_connectors.summaries import SegmentSummary, summarised
 from streamseg_connectors.writers.labels import Labels, label_of, letters
 from streamseg_connectors.writers.terminal import printable
 
@@ -16,7 +17,7 @@ _LATEST_START = 3_600.0
 class Chapter(NamedTuple):
     """`utterances` are there only if an export needs them. `movement` is a letter, for motion.
 
-    `parts` are the chapters of the next level, which tile this one.
+    `parts` are the chapters of the next level, which tile this one. `summary` is a language model's.
     """
 
     segment: Segment
@@ -24,6 +25,7 @@ class Chapter(NamedTuple):
     movement: str | None
     utterances: Sequence[Utterance]
     parts: Sequence["Chapter"]
+    summary: str | None = None
 
     @property
     def divisions(self) -> Sequence["Chapter"]:
@@ -31,18 +33,25 @@ class Chapter(NamedTuple):
         return self.parts[0].divisions if len(self.parts) == 1 else self.parts
 
 
-def chapters_of(events: Sequence[Event], is_motion: bool, said: Sequence[Utterance] = ()) -> list[Chapter]:
+def chapters_of(
+    events: Sequence[Event],
+    is_motion: bool,
+    said: Sequence[Utterance] = (),
+    summaries: Sequence[SegmentSummary] = (),
+) -> list[Chapter]:
     """Those of the first level, from one recording's events, as corrected."""
     given = {event.title for event in events if isinstance(event, Correction) and event.title}
     # By level. A segment comes after its parts, which wait here for it.
     labels, unclaimed = defaultdict[int, Labels](Labels), defaultdict[int, list[Chapter]](list)
-    for segment in corrected(events):
+    for segment, summary in summarised(events, summaries):
         level, wire = segment.level, segment.to_dict()
         kind = labels[level].kind_of(wire)
         label = label_of(wire, kind, is_motion, given)
         movement = letters(kind or 0, level) if is_motion else None
         parts = unclaimed.pop(level + 1, [])
-        unclaimed[level].append(Chapter(segment, label, movement, said[segment.start : segment.end], parts))
+        unclaimed[level].append(
+            Chapter(segment, label, movement, said[segment.start : segment.end], parts, summary)
+        )
     return unclaimed[1]
 
 

@@ -16,6 +16,7 @@ from streamseg import Frame, Segment, StreamsegError, Utterance
 from streamseg.interface import Channels
 from streamseg_connectors.exports.chapters import Chapter
 from streamseg_connectors.exports.tables import as_csv
+from streamseg_connectors.writers.inputs import Fingerprint
 from streamseg_connectors.writers.labels import Labels, label_of
 from streamseg_connectors.writers.outputs import Earlier, Outputs, digest_of_clips
 from streamseg_connectors.writers.replacing import encoded, write_text
@@ -54,7 +55,7 @@ class Clips:
             )
             self._save(name, "".join(f"{json.dumps(each)}\n" for each in known))
 
-    def finish(self, chapters: Sequence[Chapter]) -> None:
+    def finish(self, chapters: Sequence[Chapter], inputs: list[Fingerprint]) -> None:
         """Join and rename the clips, to be these. A number only falls, so no name is still in use."""
         starts, names = list(self._written), list(self._written.values())
         for number, (segment, label, *_) in enumerate(chapters, 1):
@@ -66,7 +67,7 @@ class Clips:
                     (self._folder / each).unlink()
                     del self._digests[each]
         digest = digest_of_clips(self._digests)
-        self._outputs.settle(self._folder, self._earlier, digest, self._outputs.inputs.latest())
+        self._outputs.settle(self._folder, self._earlier, digest, inputs)
 
     def _file_name(self, number: int, label: str, segment: Segment) -> str:
         is_named = not self._names or label == segment.title

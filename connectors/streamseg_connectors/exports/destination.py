@@ -7,6 +7,7 @@ from pathlib import Path
 from streamseg import SettingsError, StreamsegError
 from streamseg_connectors.exports.clips import Clips
 from streamseg_connectors.exports.formats import CLIPS, CLIPS_ENDING, COMBINED, FORMATS
+from streamseg_connectors.writers.inputs import Fingerprint
 from streamseg_connectors.writers.outputs import Outputs
 from streamseg_connectors.writers.replacing import encoded, obstacle_to_replacing
 
@@ -59,13 +60,16 @@ class Destination:
         holds_input = folder.resolve() in {path.parent for path in self._inputs}
         return Clips(folder, self._outputs, holds_input)
 
-    def put(self, text: str, file_name: str, is_combined: bool = False) -> None:
-        """`file_name` counts only in a folder. Unless it `is_combined`, it is of the input under way."""
+    def latest_input(self) -> list[Fingerprint]:
+        return self._outputs.inputs.latest()
+
+    def put(self, text: str, file_name: str, inputs: list[Fingerprint] | None = None) -> None:
+        """`file_name` counts only in a folder. It is made from `inputs`, or by default from all."""
         if not (path := self.folder / file_name if self.folder else self.file):
             print(text, end="", flush=True)
             return
         self._check(path)
-        self._outputs.write(path, encoded(text), None if is_combined else self._outputs.inputs.latest())
+        self._outputs.write(path, encoded(text), inputs)
 
     def _prepare_folder(self, folder: Path) -> None:
         self.formats = self.formats or ["csv"]

@@ -10,6 +10,8 @@ from streamseg_connectors.exports.destination import Destination
 from streamseg_connectors.exports.formats import CLIPS, COMBINED, FORMATS
 from streamseg_connectors.exports.tables import table_of
 from streamseg_connectors.intake.observer import Observer
+from streamseg_connectors.summaries import SegmentSummary, WithSummaries, summarised
+from streamseg_connectors.writers.inputs import Fingerprint
 from streamseg_connectors.writers.terminal import tell
 
 
@@ -35,10 +37,12 @@ class Exporter(Observer):
 
     def __init__(self, destination: Destination) -> None:
         self.destination, self.is_good = destination, True
+        self.after_summaries: Callable[[End, WithSummaries], None] = lambda _, action: action(())
         self._collectors: dict[str, _Collector] = {}
         # A correction may come before its recording's first record does.
         self._events = defaultdict[str, list[Event]](list)
         self._table_events: list[Event] = []
+        self._table_summaries: list[str | None] = []
         self._finished = 0
 
     def on_record(self, record: Utterance | Frame, segmenter: Segmenter) -> None:
@@ -55,7 +59,10 @@ class Exporter(Observer):
             if isinstance(event, Segment) and event.level == 1:
                 self._write_clip(event)
             elif isinstance(event, End) and event.stream in self._collectors:
-                self._finish(event)
+                held = self._collectors.pop(event.stream), self._events.pop(event.stream)
+                self.after_summaries(
+                    event, partial(self._finish, event, *held, self.destination.latest_input())
+                )
 
     def close(self) -> None:
         """Write the table of all recordings."""
@@ -64,7 +71,7 @@ class Exporter(Observer):
             self._try(
                 COMBINED,
                 "csv",
-                lambda: destination.put(table_of(self._table_events), COMBINED, is_combined=True),
+                lambda: destination.put(table_of(self._table_events, self._table_summaries), COMBINED),
             )
 
     def _write_clip(self, segment: Segment) -> None:
@@ -72,21 +79,28 @@ class Exporter(Observer):
         if collector.clips and not self._try(segment.stream, CLIPS, partial(collector.clips.write, segment)):
             collector.clips = None
 
-    def _finish(self, end: End) -> None:
-        collector, destination = self._collectors.pop(end.stream), self.destination
-        events = self._events.pop(end.stream)
-        self._table_events += [*events, end]
-        chapters = chapters_of(events, collector.is_motion, collector.utterances)
+    def _finish(
+        self,
+        end: End,
+        collector: _Collector,
+        events: Sequence[Event],
+        inputs: list[Fingerprint],
+        summaries: Sequence[SegmentSummary],
+    ) -> None:
+        destination, pairs = self.destination, summarised(events, summaries)
+        self._table_events += [*(segment for segment, _ in pairs), end]
+        self._table_summaries += [summary for _, summary in pairs]
+        chapters = chapters_of(events, collector.is_motion, collector.utterances, summaries)
         warn = cache(lambda text: tell(f"{end.stream}: {text}"))
         recording = FinishedRecording(end.stream, chapters, end.agenda or (), warn)
         self._finished += 1
         if collector.clips:
-            self._try(end.stream, CLIPS, partial(collector.clips.finish, chapters))
+            self._try(end.stream, CLIPS, partial(collector.clips.finish, chapters, inputs))
 
         def write(name: str) -> None:
             if self._finished > 1 and not destination.folder:
                 raise StreamsegError("it holds a further recording; give --out a folder")
-            destination.put(FORMATS[name].write(recording), collector.stem + FORMATS[name].ending)
+            destination.put(FORMATS[name].write(recording), collector.stem + FORMATS[name].ending, inputs)
 
         for name in destination.formats:
             if name != CLIPS and (destination.folder or name != "csv"):

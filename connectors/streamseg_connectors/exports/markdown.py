@@ -24,6 +24,8 @@ def markdown(recording: FinishedRecording) -> str:
 def _sections(chapters: Sequence[Chapter], depth: int) -> Iterator[str]:
     for chapter in chapters:
         yield from (f"{'#' * depth} {_text(chapter.label)}", _about(chapter))
+        if chapter.summary:
+            yield f"*Summary:* {_text(chapter.summary)}"
         if sentence := chapter.segment.key_sentence:
             yield f"> {_text(sentence)}"
         parts = chapter.divisions

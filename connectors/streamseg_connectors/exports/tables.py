@@ -2,7 +2,8 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from streamseg import Event, segment_rows
 from streamseg.rows import COLUMNS
@@ -14,12 +15,16 @@ HEAD = ",".join(COLUMNS[: COLUMNS.index("level")])
 
 
 def table(recording: FinishedRecording) -> str:
-    segments = (chapter.segment for level in recording.levels() for chapter in level)
-    return table_of(sorted(segments, key=lambda each: each.seq))
+    chapters = sorted(chain(*recording.levels()), key=lambda each: each.segment.seq)
+    return table_of([each.segment for each in chapters], [each.summary for each in chapters])
 
 
-def table_of(events: Iterable[Event]) -> str:
-    return as_csv([COLUMNS, *(row.values() for row in segment_rows(events))])
+def table_of(events: Iterable[Event], summaries: Sequence[str | None] = ()) -> str:
+    """`summaries` has one for each segment. They get a column if there is any."""
+    rows = [COLUMNS, *(row.values() for row in segment_rows(events))]
+    if any(summaries):
+        return as_csv([*row, cell] for row, cell in zip(rows, ["summary", *summaries], strict=True))
+    return as_csv(rows)
 
 
 def as_csv(rows: Iterable[Iterable[object]]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from streamseg import Event, Frame, Segmenter, TracePoint, Utterance
+from streamseg_connectors.summaries import SegmentSummary
 
 # Recordings that have ended, and are still shown.
 MOST_ENDED = 100
@@ -24,6 +25,7 @@ class Observer:
     def on_record(self, record: Utterance | Frame, segmenter: Segmenter) -> None: ...
     def on_events(self, events: Sequence[Event]) -> None: ...
     def on_point(self, stream: str, point: TracePoint) -> None: ...
+    def on_summary(self, summary: SegmentSummary) -> None: ...
 
     def on_break_over(self, stream: str) -> None:
         """The next record goes on with the meeting that last fell idle."""

@@ -50,7 +50,8 @@ class Topics:
 
     def is_output(self, topic: str) -> bool:
         return topic == self.status or (
-            topic.startswith(f"{self.prefix}/") and topic.endswith(("/events", "/state", "/errors"))
+            topic.startswith(f"{self.prefix}/")
+            and topic.endswith(("/events", "/state", "/errors", "/summaries"))
         )
 
 

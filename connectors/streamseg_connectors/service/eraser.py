@@ -136,6 +136,8 @@ class Eraser:
         handle = self._scheduler.by_name.get(name) or self._scheduler.stored(name)
         if folder.observer:
             folder.observer.on_forget(name)
+        if folder.summaries:
+            folder.summaries.forget(name)
         if handle:
             self._checkpointer.drop(handle)
             self._scheduler.close(handle)

@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 from streamseg import StateError
 from streamseg.interface import STATE_FORMAT
 from streamseg_connectors.intake.observer import Observer
+from streamseg_connectors.llm import SummaryQueue
 from streamseg_connectors.service import checkpoint, watermarks
 from streamseg_connectors.service.database import FILE, Database, check_journal
 from streamseg_connectors.service.models import Models
@@ -59,6 +60,7 @@ class Folder:
         self.path = path
         self.metrics = Metrics()
         self.observer: Observer | None = None
+        self.summaries: SummaryQueue | None = None
         self.stop_retrying = Event()
         check_journal(path)
         self._lock = locked(path)

@@ -7,9 +7,10 @@ import sqlite3
 import time
 from collections import deque
 from concurrent.futures import Executor, Future
+from dataclasses import fields
 from typing import Any
 
-from streamseg import StateError
+from streamseg import Correction, StateError
 from streamseg_connectors.service import checkpoint
 from streamseg_connectors.service.database import Database
 from streamseg_connectors.service.folder import Folder
@@ -28,6 +29,10 @@ def counters_of(database: Database, name: str) -> tuple[int, int] | None:
     """Where `seq` and `id` go on for a stream whose checkpoint is gone."""
     row = database.row("SELECT seq, id FROM counters WHERE name_digest = ?", _digest(name))
     return None if row is None else (row["seq"], row["id"])
+
+
+def _rename(wire: dict[str, Any]) -> Correction:
+    return Correction(**{each.name: wire[each.name] for each in fields(Correction)})
 
 
 def _digest(name: str) -> bytes:
@@ -139,6 +144,11 @@ class SessionHandle:
                 path.unlink(missing_ok=True)
                 self._start_over(session, str(error))
         session.stream.chunk = ArchiveChunk()
+        if summaries := folder.summaries:
+            session.on_published = lambda event: summaries.add([event])
+            # A person's titles from before a restart still overrule the model's.
+            stored = session.summary.segments if session.summary.live else ()
+            summaries.add(_rename(each) for each in stored if each["type"] == "rename")
         if folder.observer:
             session.stream.attach(folder.observer)
             restore_live(folder.observer, folder.database, self.number, session, view)

@@ -76,6 +76,16 @@ class Service:
         self.scheduler.work(seconds, self._checkpointer.add_replay_cost)
         self.folder.commit()
 
+    def publish_summaries(self) -> None:
+        """A language model's answers so far. They are no part of the journal, so no replay repeats them."""
+        folder = self.folder
+        if summaries := folder.summaries.take() if folder.summaries else ():
+            for summary in summaries:
+                folder.outbox.add(summary.stream, "summaries", compact(summary.to_dict()))
+                if folder.observer:
+                    folder.observer.on_summary(summary)
+            folder.commit()
+
     def save_some(self) -> None:
         self._checkpointer.advance(is_busy=self.scheduler.has_work)
 

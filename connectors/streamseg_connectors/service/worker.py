@@ -118,6 +118,7 @@ class Worker:
             self._take_inbox()
             if self._can_work():
                 service.work(SLICE)
+            service.publish_summaries()
             self._send()
             if self._metrics.ready:
                 service.save_some()

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from streamseg_connectors.intake.payloads import Item
 from streamseg_connectors.session.profile import Profile
 
-Channel: TypeAlias = Literal["events", "state", "errors"]
+Channel: TypeAlias = Literal["events", "state", "errors", "summaries"]
 
 
 class Packet(NamedTuple):

@@ -33,6 +33,8 @@ class StreamSession:
         self.summary, self.published_step = summary or Summary(*counters), published_step
         self.stream = Stream(name, self, model_of, counters)
         self._published = counters
+        # It gets each event once, and none again in a replay.
+        self.on_published: Callable[[Event], None] | None = None
         self._is_dirty = self._state_changed = self._is_muted = False
 
     @property
@@ -97,6 +99,8 @@ class StreamSession:
         if event.seq >= self._published[0]:
             self._reporter.outbox.add(self.name, "events", compact(wire))
             self._reporter.metrics.events[event.type] += 1
+            if self.on_published:
+                self.on_published(event)
             self._is_dirty = self._state_changed = True
 
     def on_report(self, report: ErrorReport) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 from streamseg.packing import Fields
 from streamseg_connectors.session.wire import corrected_wire
+from streamseg_connectors.summaries import SegmentSummary
 from streamseg_connectors.web.log import Log
 from streamseg_connectors.writers.labels import Labels, label_of
 
@@ -57,6 +58,16 @@ class Chapters:
         self.settled.append(chapter)
         self.count += 1
         self._open = {start: each for start, each in self._open.items() if start >= event["end"]}
+
+    def on_summary(self, summary: SegmentSummary) -> bool:
+        """Whether its segment is here. One that has since been merged is not."""
+        chapters, named = list(self.settled.items), (summary.segment_seq, summary.start, summary.end)
+        for place, each in enumerate(chapters):
+            if (each.get("seq", 0), each["start"], each["end"]) == named:
+                chapters[place] = each | {"label": summary.title or each["label"], "summary": summary.summary}
+                self.settled.replace(chapters)
+                return True
+        return False
 
     def on_correction(self, event: Wire) -> None:
         self._corrections = [*self._corrections, event][-_MOST_CORRECTIONS:]
@@ -140,10 +151,16 @@ class Chapters:
         places = {each["start"]: each["at"] for each in reversed(chapters)}
         untils = {each["end"]: each["until"] for each in chapters}
         item_titles = {each["item"]: each.get("item_title") for each in chapters}
+        summaries = {(each["start"], each["end"]): each.get("summary") for each in chapters}
         events = [*self._corrections, *map(self._segment, chapters), *latest]
         return [
             self._chapter(
-                each | {"at": places[each["start"]], "item_title": item_titles[each["item"]]},
+                each
+                | {
+                    "at": places[each["start"]],
+                    "item_title": item_titles[each["item"]],
+                    "summary": summaries.get((each["start"], each["end"])),
+                },
                 untils[each["end"]],
                 settled=True,
             )
@@ -153,7 +170,7 @@ class Chapters:
     def _chapter(self, segment: Wire, until: float, settled: bool) -> Wire:
         kind, given = self._labels.kind_of(segment, settled), {each["title"] for each in self._corrections}
         # The title of talk is its label.
-        optional = ("key_sentence", "item_title", *["title"] * self._is_motion)
+        optional = ("key_sentence", "item_title", *("seq", "summary") * settled, *["title"] * self._is_motion)
         names = ("start", "start_time", "at", *_DETAILS, *filter(segment.get, optional))
         return {name: segment[name] for name in names} | {
             "end": segment["end"] if settled else None,

@@ -6,6 +6,7 @@ from threading import Lock
 
 from streamseg import End, Event, Frame, Segmenter, TracePoint, Utterance
 from streamseg_connectors.intake.observer import MOST_ENDED, Observer, SavedViews
+from streamseg_connectors.summaries import SegmentSummary
 from streamseg_connectors.web.chapters import Wire
 from streamseg_connectors.web.view import LIVE, RecordingView, ViewLimits, json_ready
 
@@ -40,6 +41,13 @@ class Dashboard(Observer):
                     view.on_event(event.to_dict())
                     if isinstance(event, End):
                         self._retire(self._live.pop(event.stream))
+
+    def on_summary(self, summary: SegmentSummary) -> None:
+        """It may come after its recording has ended, and the next has begun."""
+        with self._lock:
+            for view in reversed(self.views.values()):
+                if view.name == summary.stream and view.on_summary(summary):
+                    return
 
     def on_point(self, stream: str, point: TracePoint) -> None:
         with self._lock:
@@ -101,7 +109,7 @@ class Dashboard(Observer):
     def list_entries(self) -> list[Wire]:
         with self._lock:
             self.is_viewed = True
-            return [view.list_entry() for view in self.views.values()]
+            return [view.list_entry() | {"revision": view.revision} for view in self.views.values()]
 
     def since(self, view_id: str, cursors: Mapping[str, int]) -> Wire | None:
         with self._lock:

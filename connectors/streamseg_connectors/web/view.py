@@ -16,6 +16,7 @@ from streamseg.interface import ASSUMED_RATE, DEFAULT_TUNING, TEXT_CLOCK_SCHEMA
 from streamseg.packing import Count, Fields, Form, Number, Schema, pack, unpacked
 from streamseg.settings import WORDS_PER_SECOND
 from streamseg_connectors.intake.position import Position
+from streamseg_connectors.summaries import SegmentSummary
 from streamseg_connectors.web.chapters import Chapters, Wire, prefix_of
 from streamseg_connectors.web.log import Log
 from streamseg_connectors.web.time_index import TimeIndex
@@ -198,8 +199,17 @@ class RecordingView:
             self.news.append(entry := entry | {"at": self._places.at(event["index"]), "level": level})
             self._levels[level - 1].on_boundary(event, entry)
 
+    def on_summary(self, summary: SegmentSummary) -> bool:
+        """Whether its segment is here."""
+        return summary.level <= len(self._levels) and self._levels[summary.level - 1].on_summary(summary)
+
     def at(self, index: int) -> float:
         return self._places.at(index)
+
+    @property
+    def revision(self) -> int:
+        """It grows with each change to the settled chapters, which a summary makes even after the end."""
+        return sum(level.settled.end for level in self._levels)
 
     def list_entry(self) -> Wire:
         """For the list of streams."""

@@ -16,6 +16,8 @@ def chapter_list(recording: FinishedRecording, lines: Mapping[int, int]) -> list
         for chapter in chapters:
             head = f"{indent}{places[chapter.segment.start]:<{width}} "
             yield head + one_line(chapter.label) + " (off the agenda)" * (chapter.segment.item == 0)
+            if chapter.summary:
+                yield " " * len(head) + one_line(chapter.summary)
             if sentence := chapter.segment.key_sentence:
                 yield f'{" " * len(head)}"{one_line(sentence)}"'
             yield from listed(chapter.divisions, indent + "    ")

@@ -7,12 +7,14 @@ from collections import deque
 from collections.abc import Iterable
 
 from streamseg import Boundary, Correction, Current, End, Event, Segment, corrected
+from streamseg_connectors.summaries import SegmentSummary
 from streamseg_connectors.writers.terminal import (
     correction_line,
     event_lines,
     label_of,
     length_line,
     promotion_line,
+    summary_line,
 )
 
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -100,6 +102,11 @@ class EventWriter:
 
     def write(self, events: Iterable[Event]) -> None:
         print("".join(f"{line}\n" for event in events for line in self._lines(event)), end="", flush=True)
+
+    def write_summary(self, summary: SegmentSummary) -> None:
+        print(
+            f"{_encode(summary.to_dict()) if self._as_json else summary_line(summary)}\n", end="", flush=True
+        )
 
     def _lines(self, event: Event) -> list[str]:
         if self._as_json:

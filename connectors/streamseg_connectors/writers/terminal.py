@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from streamseg import Boundary, Correction, Current, End, Event, ItemReport, Segment
 from streamseg.settings import WORDS_PER_SECOND, Length
+from streamseg_connectors.summaries import SegmentSummary
 
 _SHOWN_SPEAKERS = 3
 _SHOWN_QUOTE = 60
@@ -58,6 +59,14 @@ def correction_line(event: Correction, boundary: Boundary | None = None) -> str:
     return _line(event, f"{event.type:<8} {place:<13} {event.title or 'no boundary'}")
 
 
+def summary_line(summary: SegmentSummary) -> str:
+    ends = (summary.start, summary.start_time), (summary.end, summary.end_time)
+    span = "-".join(_place(index, time, summary) for index, time in ends)
+    return _line(
+        summary, f"{'summary':<8} {span:<13} {': '.join(filter(None, [summary.title, summary.summary]))}"
+    )
+
+
 def promotion_line(alert: Boundary, finer_id: int) -> str:
     """For an alert at a place where that of a finer level has been shown."""
     label = f"; now: {label_of(alert)}" * bool(label_of(alert))
@@ -86,7 +95,7 @@ def spelled_out(spelled: str) -> str:
     return f"{float(f'{seconds / size:.3g}'):g} {unit}"
 
 
-def _line(event: Event, text: str) -> str:
+def _line(event: Event | SegmentSummary, text: str) -> str:
     depth = min(getattr(event, "level", 1) - 1, _DEEPEST)
     return printable(f"{event.stream}  {_INDENT * depth}{text}")
 
@@ -114,8 +123,8 @@ def _about(event: Boundary | Segment) -> str:
     )
 
 
-def _place(index: int, time: float | None, event: Boundary | Segment | Current) -> str:
-    is_motion = not isinstance(event, Current) and bool(event.channels)
+def _place(index: int, time: float | None, event: Boundary | Segment | Current | SegmentSummary) -> str:
+    is_motion = isinstance(event, Boundary | Segment) and bool(event.channels)
     return f"#{index}" if time is None or time < 0 else clock(time, tenths=is_motion)
 
 

@@ -34,6 +34,7 @@ function describeChapter(node, recording, chapter) {
   if (chapter.alert) title.append(" ", element("span", "doubt", `alert ${percent(chapter.alert.probability)}`));
   const words = element("bdi", "keywords", recording.words(chapter));
   const about = element("span", "about", title, element("span", "notes", notes.join(" · ")), words);
+  if (chapter.summary) about.append(element("bdi", "summary", visible(chapter.summary)));
   if (chapter.key_sentence) about.append(element("q", "key-sentence", element("bdi", "", visible(chapter.key_sentence))));
   node.classList.toggle("unsure", Boolean(chapter.alert));
   node.replaceChildren(badge(chapter), about);

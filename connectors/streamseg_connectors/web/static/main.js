@@ -82,11 +82,12 @@ async function refresh() {
 async function catchUp(entry, heading) {
   const { recording } = entry;
   let hasChanged = !entry.panel;
-  for (let asks = recording.live || recording.isBehind; asks; asks = recording.isBehind) {
+  for (let asks = recording.live || recording.isBehind || entry.revision !== heading.revision; asks; asks = recording.isBehind) {
     const news = brought ? heading : await ask("recording", { id: recording.id, ...recording.cursors });
     if (!news) return;
     hasChanged = recording.take(news) || hasChanged;
   }
+  entry.revision = heading.revision;
   if (!entry.panel) byId("panels").append((entry.panel = new Panel(recording)).root);
   if (hasChanged) entry.panel.update();
 }

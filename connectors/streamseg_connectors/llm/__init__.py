@@ -1,0 +1,18 @@
+"""Titles and summaries by a language model, as later messages beside the engine's events. See docs/llm.md."""
+
+from streamseg_connectors.llm.answers import Answer, AnswerError, ServerError, Summariser
+from streamseg_connectors.llm.client import ChatClient
+from streamseg_connectors.llm.summary_queue import SummaryQueue, summarise
+from streamseg_connectors.summaries import SegmentSummary, summarised
+
+__all__ = [
+    "Answer",
+    "AnswerError",
+    "ChatClient",
+    "SegmentSummary",
+    "ServerError",
+    "Summariser",
+    "SummaryQueue",
+    "summarise",
+    "summarised",
+]
