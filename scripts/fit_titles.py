@@ -4,7 +4,7 @@
 
 The network is fitted to whether a stem of a segment is in its heading. The linear model is fitted so that a
 phrase drawn with odds exp(score) is one of those that share most words with the heading. Each segment counts
-twice: with the earlier segments as its context, as live, and with all others, as in hindsight.
+twice: as in hindsight, beside all others; and as live, beside those up to the next and with its start astray.
 """
 
 import argparse
@@ -36,6 +36,8 @@ SIZE_POWER, USUAL_HEADINGS = 0.5, 500
 SAMPLED = 8
 # A phrase is as right as its F1 to this power.
 SHARPNESS = 3
+# The standard deviation of a live boundary's error, in words.
+ASTRAY = 80
 
 
 class Example(NamedTuple):
@@ -46,6 +48,7 @@ class Example(NamedTuple):
 
 def examples(recordings: Sequence[Labelled]) -> Iterator[Example]:
     settings = Settings(segment_length="1000w", language="en")
+    random = np.random.default_rng(0)
     for recording in recordings:
         whole = WholeRecording(stream := Transcript(settings, DEFAULT_TUNING))
         whole.add_lines(recording.utterances)
@@ -54,10 +57,12 @@ def examples(recordings: Sequence[Labelled]) -> Iterator[Example]:
         spans = list(pairwise([0, *map(stream.unit_at, recording.boundaries), stream.end]))
         signatures = np.array([stream.describe(*span)[1] for span in spans])
         for number, (span, label) in enumerate(zip(spans, recording.labels, strict=True)):
-            if heading := content_stems(str(label or "")):
-                talk = stream.talk(*span)
-                for others in (signatures[:number], np.delete(signatures, number, axis=0)):
-                    yield Example(talk, (others, number - 1), heading)
+            if span[0] < span[1] and (heading := content_stems(str(label or ""))):
+                yield Example(stream.talk(*span), (np.delete(signatures, number, 0), number - 1), heading)
+                edges = stream.word_edges()
+                begin = int(np.abs(edges[: span[1]] - random.normal(edges[span[0]], ASTRAY)).argmin())
+                others = np.delete(signatures[: number + 2], number, 0)
+                yield Example(stream.talk(begin if number else 0, span[1]), (others, number - 1), heading)
 
 
 def minimised(loss: Callable[[Floats], tuple[float, Floats]], start: Floats, steps: int) -> Floats:

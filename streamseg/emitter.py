@@ -260,13 +260,16 @@ class Emitter:
         unfinished = [Named(at, title.key, None) for at, title in self.shown_titles.items() if at < start]
         if begin > self.start_unit and (before := self.name(self.start_unit, begin)).item:
             unfinished.append(Named(self.start_index, 0, before.title))
-        others = self.earlier.signatures.values
+        others = finished = self.earlier.signatures.values
+        if is_finished and isinstance(stream := self._stream, TextStream) and end < stream.end:
+            # What has been said since shows which words run on, even for a recording's first segment.
+            others = np.concatenate([finished, stream.signature(end, stream.end)[None]])
         names, phrase = self.namer.name(
             (begin, end),
             start if repeats is None else repeats,
             description.keywords,
             self.name(begin, end),
-            (others, len(others) - 1),
+            (others, len(finished) - 1),
             self.shown_titles.get(start),
             unfinished,
             is_finished,

@@ -34,14 +34,14 @@ SMALL_TALK = frozenset(
 VAGUE = frozenset(
     """
     actual afternoon ago amount anybody aspect aspects awesome back bad behalf being best better big bigger
-    biggest bits bottom bunch bye chance crazy current damn days different dive doing dr dude due earlier
+    biggest bits bottom bunch bye chance crazy current damn days dear different dive doing dr dude due earlier
     entire evening everyone excellent existing extra favor favour few final first folk folks following front
-    funny getting going good great guess having heck hell hours huge important including ish kay kinds ladies
-    last little looking lot lots lovely madam main major majority man many matter middle minute minutes mister
-    moment more morning most mr mrs ms much next non obvious okay only other others own people perfect person
-    please plenty previous regard regards rest right same scary second seconds seeing sense similar simplest
-    sir someone specific such super sure terms terrible thanks third today tomorrow ton tonight tons top true
-    vast way ways weeks weird welcome whatnot wonderful wrong
+    fun funny getting going good great guess having heck hell hours huge important including ish kay kinds
+    ladies last little looking lot lots lovely madam magnitude main major majority man many matter middle
+    minute minutes mister moment more morning most mr mrs ms much next non obvious okay only other others own
+    people perfect person please plenty previous regard regards rest right same scary second seconds seeing
+    sense similar simplest sir someone specific such super sure terms terrible thanks third today tomorrow ton
+    tonight tons top true usual vast way ways weeks weird welcome whatnot wonderful wrong
     """.split()  # noqa: SIM905
 )
 
@@ -49,10 +49,10 @@ VAGUE = frozenset(
 GENERAL = frozenset(
     """
     agenda answer approach area areas call calls case cases chair chat colleague colleagues comment comments
-    conversation day detail details difference discussion end hand hour information issue issues item items
-    level meeting member members minister month months number numbers option options order part parts place
-    point points presentation problem problems question questions reason reasons session side situation slide
-    slides speaker step stories story subject thoughts time times topic topics type types update updates view
-    week work world year years
+    conversation day detail details difference discussion end episode guest hand hour information issue issues
+    item items level list listener listeners meeting member members minister month months number numbers
+    option options order part parts piece place podcast point points presentation problem problems question
+    questions reason reasons session side situation slide slides speaker step stories story subject thoughts
+    time times topic topics type types update updates view week work world year years
     """.split()  # noqa: SIM905
 )

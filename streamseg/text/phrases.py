@@ -139,10 +139,12 @@ def _question_end(uses: Rows, roles: Ints, first: int) -> int:
     """The last word of a short question that begins here and needs no context, or 0."""
     if is_joined(uses, first - 1) and (is_joined(uses, first - 2) or roles[first - 1] != OTHER):
         return 0
+    has_verb = False
     for place in range(first + 1, min(first + _LONGEST_QUESTION, len(uses))):
         role = roles[place]
         if (not is_joined(uses, place - 1)) | (role == PRONOUN) | (role == FILLER) | (role >= LINE_BREAK):
             break
+        has_verb |= role == AUXILIARY
         if uses[place]["ending"] == QUESTION:
-            return place if place > first + 1 else 0
+            return place if has_verb else 0
     return 0

@@ -330,6 +330,9 @@ class TextStream:
         keywords, signature = summarise(words, self.vocabulary)
         return Description(keywords, self.mixture(begin, end), tuple(speakers)[:SPEAKERS]), signature
 
+    def signature(self, begin: int, end: int) -> Floats:
+        return summarise(self.turns.keywords_between(begin, end), self.vocabulary)[1]
+
     def talk(self, begin: int, end: int) -> Talk:
         return self.turns.talk(begin, end, self.detector.language)
 

@@ -43,15 +43,13 @@ from streamseg.text.words import CAPITAL, QUESTION, SAME_PIECE
 
 MAX_TITLE_CHARACTERS = 80
 # A title that has been shown gives way only to one that scores so much more.
-CLEAR_LEAD = 0.5
+CLEAR_LEAD = 0.3
 # So many of the best phrases may prove unfit once they are worded.
 _TRIED = 10
 # In words: how far an announcing word reaches, and a heading's usual length without its grammar words.
 _REACH, HEADING_WORDS = 8, 3.0
 # A signature has its stems rounded to floats, which empties their last bits.
 _KEY_SHIFT = 8
-# An adjective of this rarity, that of one content word in 10,000, can give a phrase its substance.
-_RARE = 0.6
 # A word that more than this share of the other segments have runs through the recording.
 _MOST_OTHERS = 0.55
 # As in "rub rubber" and "weekend week". A stem that comes twice has been ruled out before.
@@ -71,21 +69,21 @@ IS_UNKNOWN, IS_IN_PASSING, SUPPORT, PHRASE_FEATURES = 22, 23, 24, 25
 _STYLE = {
     WITH_PREPOSITION: -0.5,
     IS_ANNOUNCED: 0.6,
-    MENTIONS: 0.25,
+    MENTIONS: 0.45,
     COHESION: 0.15,
     IS_ONCE: -0.4,
     IS_IN_PASSING: -0.8,
     SUPPORT: 0.15,
-    IS_UNKNOWN: -1.2,
+    IS_UNKNOWN: -1.6,
     IS_CUT: -1.0,
     IS_DOUBTED: -1.5,
-    IS_WORD: -0.9,
+    IS_WORD: -1.2,
     IS_COMMON: -1.2,
     IS_LONG: -0.3,
     RUNS_THROUGH: -5.0,
     IS_NAME: -1.2,
     IS_ADDRESSED: -2.5,
-    HAS_GENERAL: -0.5,
+    HAS_GENERAL: -0.7,
 }
 STYLE = np.array([_STYLE.get(feature, 0.0) for feature in range(PHRASE_FEATURES)])
 
@@ -305,7 +303,6 @@ def _key(uses: Rows, stems: Ints, features: Floats, first: int, last: int) -> in
                 return 0
             key += use["stem"] >> _KEY_SHIFT
             is_content = (use["word_class"] <= GERUND) & (use["word_class"] != GENERAL_NOUN)
-            is_content |= (use["word_class"] == ADJECTIVE) & (features[stems[place], RARITY] > _RARE)
             has_substance |= is_content & (not is_speaker) & (use["can_be_keyword"] | (first < last))
     return key * has_substance
 

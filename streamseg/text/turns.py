@@ -144,16 +144,20 @@ class Turns:
 
         `begin` is one of the kept turns, or the start of the open segment.
         """
+        keywords = self.keywords_between(begin, end)
         is_folded, begin = begin < self.rows.first, max(begin, self.rows.first)
         speakers = dict(self.folded_speakers if is_folded else {})
         totals = np.zeros((end - begin, 2), np.int64)
         for turn, words in totals[: _words_by_speaker(self.rows.between(begin, end), totals)].tolist():
             if name := self.utterances[begin - self.rows.first + turn].speaker:
                 speakers[name] = speakers.get(name, 0) + words
-        last = self._keywords_before(end)
-        first = max(self.keywords.first if is_folded else self._keywords_before(begin), last - _KEPT_KEYWORDS)
         leading = sorted(speakers.items(), key=itemgetter(1), reverse=True)[:_KEPT_SPEAKERS]
-        return self.keywords.between(first, last), dict(leading)
+        return keywords, dict(leading)
+
+    def keywords_between(self, begin: int, end: int) -> Rows:
+        first = self.keywords.first if begin < self.rows.first else self._keywords_before(begin)
+        last = self._keywords_before(end)
+        return self.keywords.between(max(first, last - _KEPT_KEYWORDS), last)
 
     def talk(self, begin: int, end: int, language: Language) -> Talk:
         """What was said in the turns that `between` takes."""

@@ -30,7 +30,7 @@ _GRAMMAR = {
         "didn't can't won't wouldn't cannot not just also gonna wanna never always",
         AUXILIARY: "is are was were do does did can could will would should shall may might must has have",
         PRONOUN: "it this that these those them him her he she me us there here one it's that's they're",
-        QUESTION_WORD: "what what's how why which when where",
+        QUESTION_WORD: "what how why which when where",
     },
     "de": {
         DETERMINER: "der die das den dem ein eine einen einem einer unser unsere unseren unserem zum zur im "
@@ -121,6 +121,8 @@ class WordClasses:
         if word.endswith("'s"):
             return (POSSESSIVE if self._english(word[:-2], "")[0] in (NOUN, MOSTLY_NOUN) else OTHER), False
         tag = tags.get(word) or tags.get(word.capitalize())
+        if len(word) == 2 and piece.islower() and word.isalpha() and word not in tags:
+            return FILLER, False  # Most are words broken off.
         if "'" in word or tag is None:
             guess = next((each for suffix, each in _SUFFIXES.items() if word.endswith(suffix)), NOUN)
             if guess == NOUN and word.isalpha() and not word.endswith("s"):
