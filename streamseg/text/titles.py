@@ -43,7 +43,7 @@ from streamseg.text.words import CAPITAL, QUESTION, SAME_PIECE
 
 MAX_TITLE_CHARACTERS = 80
 # A title that has been shown gives way only to one that scores so much more.
-CLEAR_LEAD = 0.3
+CLEAR_LEAD = 0.5
 # So many of the best phrases may prove unfit once they are worded.
 _TRIED = 10
 # In words: how far an announcing word reaches, and a heading's usual length without its grammar words.
@@ -67,23 +67,24 @@ IS_WORD, IS_COMMON, IS_LONG, IS_ONCE, RUNS_THROUGH, IS_NAME, IS_ADDRESSED, HAS_G
 IS_UNKNOWN, IS_IN_PASSING, SUPPORT, PHRASE_FEATURES = 22, 23, 24, 25
 # Set by reading titles, and added to the fitted weights.
 _STYLE = {
+    PROMISE: 1.0,
     WITH_PREPOSITION: -0.5,
-    IS_ANNOUNCED: 0.6,
-    MENTIONS: 0.45,
+    IS_ANNOUNCED: 0.9,
+    MENTIONS: 0.6,
     COHESION: 0.15,
-    IS_ONCE: -0.4,
+    IS_ONCE: -0.9,
     IS_IN_PASSING: -0.8,
     SUPPORT: 0.15,
     IS_UNKNOWN: -1.6,
-    IS_CUT: -1.0,
-    IS_DOUBTED: -1.5,
-    IS_WORD: -1.2,
-    IS_COMMON: -1.2,
+    IS_CUT: -1.5,
+    IS_DOUBTED: -2.0,
+    IS_WORD: -1.5,
+    IS_COMMON: -1.5,
     IS_LONG: -0.3,
-    RUNS_THROUGH: -5.0,
-    IS_NAME: -1.2,
-    IS_ADDRESSED: -2.5,
-    HAS_GENERAL: -0.7,
+    RUNS_THROUGH: -6.0,
+    IS_NAME: -1.6,
+    IS_ADDRESSED: -4.0,
+    HAS_GENERAL: -1.2,
 }
 STYLE = np.array([_STYLE.get(feature, 0.0) for feature in range(PHRASE_FEATURES)])
 

@@ -77,6 +77,8 @@ _JIEBA = dict.fromkeys(("n", "nz", "nt", "ns", "vn", "an", "ng", "j"), NOUN)
 _JIEBA |= {"nr": NAME, "v": MOSTLY_VERB, "": UNTAGGED, "a": ADJECTIVE, "b": ADJECTIVE}
 # By how often its past form is used, beside itself: a noun may be a verb, and a verb is never a noun.
 _ALSO_VERB, _ONLY_VERB, _RAREST = 0.04, 0.7, 1e-6
+# The same for a plural.
+_HAS_PLURAL = 0.03
 
 
 class WordClasses:
@@ -125,8 +127,9 @@ class WordClasses:
             return FILLER, False  # Most are words broken off.
         if "'" in word or tag is None:
             guess = next((each for suffix, each in _SUFFIXES.items() if word.endswith(suffix)), NOUN)
+            # The lexicon is older than "website". Such a word has a plural, which a name lacks.
             if guess == NOUN and word.isalpha() and not word.endswith("s"):
-                guess = NAME
+                guess = NOUN if self._share(word, "s") > _HAS_PLURAL else NAME
             if last != word and (guess == PARTICIPLE or tags.get(last, "NN")[:2] != "NN"):
                 guess = ADJECTIVE
             return (OTHER if "'" in word else guess), piece.islower() and _looks_plural(word)
@@ -144,7 +147,7 @@ class WordClasses:
 
     def _share(self, base: str, suffix: str) -> float:
         """How often a word is used with this suffix, for each use without."""
-        stems = base.removesuffix("e"), base + base[-1:], base[:-1] + "i"
+        stems = base, base.removesuffix("e"), base + base[-1:], base[:-1] + "i"
         inflected = max(self._frequencies.get(stem + suffix, 0.0) for stem in stems)
         return inflected / self._frequencies.get(base, _RAREST)
 
