@@ -13,7 +13,7 @@ from statistics import fmean
 
 import numpy as np
 
-from streamseg import Boundary, Segment, Segmenter, Settings
+from streamseg import Boundary, Segment, Segmenter, Settings, chapters
 from streamseg.evaluation.headings import matching_segments, shared_words
 from streamseg.evaluation.report import Labelled, segment
 from streamseg.events import Event
@@ -61,17 +61,17 @@ def lasting(events: Sequence[Event]) -> list[bool]:
 
 
 def row(recordings: Sequence[Labelled], settings: Settings) -> list[float]:
-    live: list[float] = []
-    given: list[float] = []
+    kinds: list[list[float]] = [[], [], []]
     lasted: list[bool] = []
     for recording in recordings:
         events = segment(Segmenter(settings), recording)
         confirmed = [each for each in events if isinstance(each, Segment)]
-        for scores, segments in ((live, confirmed), (given, reference_segments(recording, settings))):
+        found = confirmed, chapters(recording.utterances), reference_segments(recording, settings)
+        for scores, segments in zip(kinds, found, strict=True):
             pairs = with_headings(recording, segments, settings)
             scores += [shared_words(each.title, heading) for each, heading in pairs]
         lasted += lasting(events)
-    return [len(live), fmean(live), len(given), fmean(given), fmean(lasted)]
+    return [*map(fmean, kinds), fmean(lasted)]
 
 
 def use_fit(fit: list[list[float]]) -> None:
@@ -86,16 +86,14 @@ def main() -> None:
     parser.add_argument("--fits", type=Path, help="for each folder, the weights that were fitted without it")
     options = parser.parse_args()
     fits, rows = json.loads(options.fits.read_text()) if options.fits else {}, []
-    print(
-        "| Set | Matched live | F1 | Reference segments | F1 | Titles that last |\n|---|---|---|---|---|---|"
-    )
+    print("| Set | Live | `chapters` | Reference segments | Live titles that last |\n|---|---|---|---|---|")
     # Those with no fit of their own come first, while the shipped weights are in use.
     for folder in sorted(options.folders, key=lambda each: each.name in fits):
         if folder.name in fits:
             use_fit(fits[folder.name])
         rows.append(row(read_labelled(folder)[0], settings_of(folder)))
-        print("| `{}` | {} | {:.3f} | {} | {:.3f} | {:.0%} |".format(folder.name, *rows[-1]), flush=True)
-    print("| Mean | | {1:.3f} | | {3:.3f} | {4:.0%} |".format(*np.mean(rows, axis=0)))
+        print("| `{}` | {:.3f} | {:.3f} | {:.3f} | {:.0%} |".format(folder.name, *rows[-1]), flush=True)
+    print("| Mean | {:.3f} | {:.3f} | {:.3f} | {:.0%} |".format(*np.mean(rows, axis=0)))
 
 
 if __name__ == "__main__":

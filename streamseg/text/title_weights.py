@@ -4,6 +4,7 @@ Fitted on the topics that people named for QMSum (Zhong et al. 2021), in meeting
 AMI corpus (Carletta et al. 2005), the ICSI corpus (Janin et al. 2003) and parliamentary
 committees; and on the headings that contributors gave to the talks in
 github.com/bitcointranscripts/bitcointranscripts and the calls in github.com/ethereum/pm.
+The grades of phrases that correct the fit are model-labelled.
 """
 
 HIDDEN = (
@@ -35,29 +36,35 @@ HIDDEN = (
 )
 OUTPUT = (0.902, 1.203, 1.03, 1.001, 0.387, -0.725, -1.403, 0.135, -1.256, 1.365, -0.727, 0.994, -3.781)
 PHRASE = (
+    0.02,
+    -0.055,
+    -0.043,
+    0.008,
+    0.02,
+    -0.008,
+    -0.202,
+    -0.143,
+    0.129,
+    0.089,
+    -0.081,
+    -0.038,
+    0.254,
+    0.092,
+    -0.131,
+    -0.212,
+    0.037,
+    -0.123,
+    -0.711,
+    -0.114,
+    -0.395,
+    -0.141,
+    -0.095,
+    -0.091,
     0.053,
-    -0.118,
-    -0.157,
-    0.019,
-    0.203,
-    -0.044,
-    -0.335,
-    -0.069,
-    0.118,
-    -0.124,
-    -0.014,
-    -0.125,
-    1.38,
-    0.144,
-    -0.053,
-    -0.214,
-    0.003,
-    -0.182,
-    -0.069,
-    -0.016,
-    0.029,
-    0.097,
-    -0.076,
-    -0.288,
-    -0.207,
+    0.088,
+    -0.084,
+    0.107,
+    -0.043,
+    0.002,
+    0.043,
 )

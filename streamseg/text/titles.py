@@ -1,8 +1,8 @@
 """Picks a stretch's title from its phrases.
 
 A small network gives each stem the chance that a person's heading would hold it. A linear model then scores
-each phrase, by the F1 of shared words that those chances promise and by how the phrase was said. Both are
-fitted by `scripts/fit_titles.py`. Shared words cannot tell what reads well, so `STYLE` adds that.
+each phrase, by the F1 of shared words that those chances promise and by how the phrase was said. A useless
+title is 1 below a usable one. Both are fitted by `scripts/fit_titles.py`.
 """
 
 import re
@@ -21,9 +21,9 @@ from streamseg.text.phrases import (
     DOUBT,
     FIRST,
     LAST,
+    PLAIN,
     ROLE,
     SHAPE,
-    WITH_PREPOSITION,
     fill_roles,
     find_mentions,
     is_joined,
@@ -39,11 +39,13 @@ from streamseg.text.word_classes import (
     NAME,
     NOUN,
 )
-from streamseg.text.words import CAPITAL, QUESTION, SAME_PIECE
+from streamseg.text.words import CAPITAL, QUESTION, SAME_PIECE, STARTS_SENTENCE
 
 MAX_TITLE_CHARACTERS = 80
 # A title that has been shown gives way only to one that scores so much more.
-CLEAR_LEAD = 0.5
+CLEAR_LEAD = 0.1
+# Talk has two subjects if a short phrase with other words scores within so much of the best.
+_TIE, _PAIR_STEMS = 0.15, 4
 # So many of the best phrases may prove unfit once they are worded.
 _TRIED = 10
 # In words: how far an announcing word reaches, and a heading's usual length without its grammar words.
@@ -64,29 +66,8 @@ STEM_FEATURES = 24
 # A phrase's. Its shape is one of the first five. Those up to `IS_ANNOUNCED` are means over its mentions.
 IS_DETERMINED, IS_CUT, IS_DOUBTED, IS_ANNOUNCED, MENTIONS, COHESION, PLACE, PROMISE, WEAKEST = range(5, 14)
 IS_WORD, IS_COMMON, IS_LONG, IS_ONCE, RUNS_THROUGH, IS_NAME, IS_ADDRESSED, HAS_GENERAL = range(14, 22)
-IS_UNKNOWN, IS_IN_PASSING, SUPPORT, PHRASE_FEATURES = 22, 23, 24, 25
-# Set by reading titles, and added to the fitted weights.
-_STYLE = {
-    PROMISE: 1.0,
-    WITH_PREPOSITION: -0.5,
-    IS_ANNOUNCED: 0.9,
-    MENTIONS: 0.6,
-    COHESION: 0.15,
-    IS_ONCE: -0.9,
-    IS_IN_PASSING: -0.8,
-    SUPPORT: 0.15,
-    IS_UNKNOWN: -1.6,
-    IS_CUT: -1.5,
-    IS_DOUBTED: -2.0,
-    IS_WORD: -1.5,
-    IS_COMMON: -1.5,
-    IS_LONG: -0.3,
-    RUNS_THROUGH: -6.0,
-    IS_NAME: -1.6,
-    IS_ADDRESSED: -4.0,
-    HAS_GENERAL: -1.2,
-}
-STYLE = np.array([_STYLE.get(feature, 0.0) for feature in range(PHRASE_FEATURES)])
+IS_UNKNOWN, IS_IN_PASSING, SUPPORT, COVERAGE, HAS_ADJECTIVE, PIECES = range(22, 28)
+MEAN_CAPITALISED, MEAN_ANNOUNCED, MEAN_IN_QUESTION, PHRASE_FEATURES = range(28, 32)
 
 
 class Weights(NamedTuple):
@@ -122,23 +103,44 @@ class Ranking(NamedTuple):
 
 def rank(talk: Talk, others: Floats, previous: int, weights: Weights | None = None) -> Ranking:
     """`others` are the signatures of the recording's other segments, and `previous` is one's place, or -1."""
-    hidden, output, phrase = weights or WEIGHTS
-    return Ranking(*_rank(talk.uses, talk.names, others, previous, hidden, output, phrase + STYLE))
+    return Ranking(*_rank(talk.uses, talk.names, others, previous, *(weights or WEIGHTS)))
 
 
 def best_title(talk: Talk, ranking: Ranking, taken: Sequence[int], shown: Title | None) -> Title | None:
     """Its key is none of those `taken`. One that was `shown` stays, unless another has a clear lead."""
     keys, scores = ranking.keys, ranking.scores
     held = scores[keys == shown.key].tolist() if shown and shown.key not in taken else []
-    for best in (-scores).argsort(kind="stable")[: len(taken) + _TRIED].tolist():
-        if keys.item(best) in taken:
-            continue
+    order = (-scores).argsort(kind="stable")[: len(taken) + _TRIED].tolist()
+    order = [each for each in order if keys.item(each) not in taken]
+    for place, best in enumerate(order):
         if held and held[0] > scores.item(best) - CLEAR_LEAD:
             return shown
-        text = wording(talk, ranking, best)
-        if len(text) <= MAX_TITLE_CHARACTERS and not _STUTTER.search(text):
-            return Title(keys.item(best), text)
+        if _is_fit(text := wording(talk, ranking, best)):
+            tied = (each for each in order[place + 1 :] if scores.item(each) > scores.item(best) - _TIE)
+            pairs = (_paired(talk, ranking, best, each) for each in tied if talk.language.code == "en")
+            return Title(keys.item(best), as_heading(next(filter(_is_fit, pairs), text)))
     return None
+
+
+def _is_fit(text: str) -> bool:
+    return 0 < len(text) <= MAX_TITLE_CHARACTERS and not _STUTTER.search(text)
+
+
+def _paired(talk: Talk, ranking: Ranking, *phrases: int) -> str:
+    """Two plain phrases with no stem in common, in the order that they came; or else nothing."""
+    spans = sorted((*ranking.spans[each].tolist(), each) for each in phrases)
+    stems = [stem for first, last, *_ in spans for stem in ranking.stems[first : last + 1].tolist()]
+    if (
+        len(set(stems)) < len(stems)
+        or len(stems) > _PAIR_STEMS
+        or any(each[SHAPE] != PLAIN for each in spans)
+    ):
+        return ""
+    before, after = (wording(talk, ranking, each[-1]) for each in spans)
+    opening = talk.uses[spans[1][FIRST]]
+    if opening["flags"] & STARTS_SENTENCE and opening["word_class"] != NAME and after[1:].islower():
+        after = after.lower()
+    return f"{before} and {after}"
 
 
 def by_keyword(talk: Talk, keywords: Sequence[str], taken: Sequence[int]) -> Title | None:
@@ -150,10 +152,8 @@ def by_keyword(talk: Talk, keywords: Sequence[str], taken: Sequence[int]) -> Tit
 
 def wording(talk: Talk, ranking: Ranking, phrase: int) -> str:
     first, last, shape = ranking.spans[phrase].tolist()
-    text = talk.quote(first, last, ranking.lines).strip(_EDGES) + "?" * (shape == ASKED)
-    return as_heading(
-        (text.lower() if talk.is_in_capitals else text).replace(" i ", " I " if shape == ASKED else " i ")
-    )
+    text: str = talk.quote(first, last, ranking.lines).strip(_EDGES) + "?" * (shape == ASKED)
+    return (text.lower() if talk.is_in_capitals else text).replace(" i ", " I " if shape == ASKED else " i ")
 
 
 def as_heading(text: str) -> str:
@@ -198,10 +198,18 @@ def _rank(
                 row[IN_OTHERS] += 1 / (len(others) + 1)
                 row[TOP_OF_OTHER] = max(row[TOP_OF_OTHER], share)
                 row[IN_PREVIOUS] += share * (other == previous)
-    units = np.zeros(hidden.shape[1])
+    units, masses, greatest = np.zeros(hidden.shape[1]), np.zeros(count), 1e-9
     for stem in range(count):
         features[stem, OTHERS], features[stem, IS_FIRST] = len(others) / (len(others) + 2), previous < 0
-        chances[stem] = _chance(features[stem], hidden, output, units)
+        row = features[stem]
+        chances[stem] = _chance(row, hidden, output, units)
+        # How much of the talk, and of no other segment's, is about this stem.
+        masses[stem] = (
+            np.exp(row[USES]) * max(row[RARITY] + 1.5, 0.1) * (1 - row[IN_OTHERS]) * row[IS_KEYWORD]
+        )
+        greatest = max(greatest, masses[stem])
+    for stem in range(count):
+        masses[stem] /= greatest
 
     mentions = np.zeros((size + 16, 3), np.int64)
     found = find_mentions(uses, table[ROLE], mentions)
@@ -234,7 +242,7 @@ def _rank(
         row[IS_DOUBTED] += doubt
         row[IS_ANNOUNCED] += announced[first] * 100 / (100 + first)
     for phrase in range(count):
-        _fill_phrase_features(uses, stems, features, chances, mentions[phrase], phrases[phrase])
+        _fill_phrase_features(uses, stems, features, chances, masses, mentions[phrase], phrases[phrase])
         for feature in range(PHRASE_FEATURES):
             scores[phrase] += weights[feature] * phrases[phrase, feature]
     return lines, stems, features, chances, mentions[:count], keys[:count], phrases[:count], scores[:count]
@@ -310,7 +318,7 @@ def _key(uses: Rows, stems: Ints, features: Floats, first: int, last: int) -> in
 
 @jitable
 def _fill_phrase_features(
-    uses: Rows, stems: Ints, features: Floats, chances: Floats, span: Ints, row: Floats
+    uses: Rows, stems: Ints, features: Floats, chances: Floats, masses: Floats, span: Ints, row: Floats
 ) -> None:
     words, hits, weakest, runs_through, is_name = 0, 0.0, 1.0, 1.0, 1.0
     # Logs of its stems' uses, and the greatest rarity.
@@ -319,6 +327,11 @@ def _fill_phrase_features(
         stem = stems[place]
         if stem >= 0:
             words, hits, weakest = words + 1, hits + chances[stem], min(weakest, chances[stem])
+            row[COVERAGE] += masses[stem]
+            row[PIECES] += uses[place]["flags"] & SAME_PIECE == 0
+            row[MEAN_CAPITALISED] += features[stem, CAPITALISED]
+            row[MEAN_ANNOUNCED] += features[stem, ANNOUNCED]
+            row[MEAN_IN_QUESTION] += features[stem, IN_QUESTION]
             # A person's name comes with no article, and often stands alone in its clause.
             name = features[stem, AS_NAME] * max(1 - 3 * features[stem, DETERMINED], 0.0)
             fewest, is_name = min(fewest, features[stem, USES]), min(is_name, name)
@@ -331,6 +344,11 @@ def _fill_phrase_features(
                 runs_through = min(runs_through, features[stem, IN_OTHERS])
         if uses[place]["word_class"] == GENERAL_NOUN:
             row[HAS_GENERAL] = 1.0
+        if uses[place]["word_class"] == ADJECTIVE:
+            row[HAS_ADJECTIVE] = 1.0
+    for feature in range(MEAN_CAPITALISED, MEAN_IN_QUESTION + 1):
+        row[feature] /= words
+    row[COVERAGE] = np.log(row[COVERAGE] + 0.05)
     mentions = row[MENTIONS]
     row[span[SHAPE]] = 1.0
     row[IS_DETERMINED], row[IS_CUT] = row[IS_DETERMINED] / mentions, row[IS_CUT] / mentions
@@ -342,4 +360,4 @@ def _fill_phrase_features(
     row[PROMISE], row[WEAKEST] = np.log(2 * hits / (words + HEADING_WORDS) + 0.01), np.log(weakest + 0.01)
     row[IS_WORD], row[IS_LONG] = span[FIRST] == span[LAST], max(words - 3, 0)
     row[IS_COMMON] = (words == 1) * min(max(1.6 - rarity, 0.0), 1.2)
-    row[RUNS_THROUGH], row[IS_NAME] = runs_through**2 + (runs_through > _MOST_OTHERS) / 2, is_name
+    row[RUNS_THROUGH], row[IS_NAME] = runs_through**2 + (runs_through > _MOST_OTHERS), is_name

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from streamseg.text import titles
-from streamseg.text.titles import STYLE, WEIGHTS, rank, wording
+from streamseg.text.titles import WEIGHTS, as_heading, rank, wording
 from talk import talk, talk_of
 
 NO_OTHERS = np.zeros((0, 2, 64)), -1
@@ -12,7 +12,7 @@ NO_OTHERS = np.zeros((0, 2, 64)), -1
 
 def phrases(*lines, language="en"):
     ranking = rank(said := talk_of(lines, language), *NO_OTHERS)
-    return {wording(said, ranking, phrase) for phrase in range(len(ranking.keys))}
+    return {as_heading(wording(said, ranking, phrase)) for phrase in range(len(ranking.keys))}
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_scores_are_the_models_of_the_features():
     assert ranking.chances == pytest.approx(
         1 / (1 + np.exp(-units @ WEIGHTS.output[:-1] - WEIGHTS.output[-1]))
     )
-    assert ranking.scores == pytest.approx(ranking.phrase_features @ (WEIGHTS.phrase + STYLE))
+    assert ranking.scores == pytest.approx(ranking.phrase_features @ WEIGHTS.phrase)
 
     stems = [stem for stem in said.uses["stem"].tolist() if stem]
     uses = [stems.count(stem) for stem in dict.fromkeys(stems)]

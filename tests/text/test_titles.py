@@ -68,6 +68,14 @@ def test_what_runs_through_a_recording_is_no_title():
     assert [each.title.lower() for each in found] == [*parts]
 
 
+def test_two_subjects_that_tie_are_both_named_and_a_lesser_one_is_not():
+    def title(roofs, fences):
+        return only_segment(["The slate roof."] * roofs + ["The oak fence."] * fences).title
+
+    assert title(4, 8) == "Slate roof and oak fence"
+    assert title(8, 1) == "Slate roof"
+
+
 def test_a_shown_title_gives_way_only_to_a_clearly_better_one():
     def title(lines, shown=None, taken=()):
         return best_title(said := talk_of(lines), rank(said, *NO_OTHERS), taken, shown)
@@ -97,9 +105,9 @@ def test_an_items_title_goes_first_and_its_second_chapter_adds_a_phrase(is_live)
     )
     first, digression, budget, again = (each.title for each in found)
     assert (first, budget) == ("Garden", "Budget")
-    assert digression.lower() in found[1].text
+    assert all(each in found[1].text for each in digression.lower().split(" and "))
     assert again.startswith("Garden: ")
-    assert again.removeprefix("Garden: ").lower() in found[3].text
+    assert all(each in found[3].text for each in again.removeprefix("Garden: ").lower().split(" and "))
 
 
 @pytest.mark.parametrize(
