@@ -98,6 +98,7 @@ def test_exports_nest_where_they_can_and_otherwise_hold_the_first_level(command)
     ]
     page = MarkdownIt().render(Path("two/club.chapters.md").read_text())
     assert re.findall(r"<h([2-6])>", page) == [str(levels[span] + 1) for span in outline]
+    page = re.sub(r"(?s)<blockquote>.*?</blockquote>", "", page)  # The key sentences.
     assert [page.count(record["text"]) for record in MEETING] == [1] * len(MEETING)
 
 

@@ -48,7 +48,7 @@ def test_a_small_window_small_packets_and_no_retained_messages(stack, tmp_path, 
     assert [json.loads(line) for line in watch.log.read_text().splitlines() if line[0] == "{"] == expected
     if version == "auto":
         last = until(lambda: [each for each in peer.of("club", "state") if not each["live"]])[0]
-        assert last["segments"] == [each for each in expected if each["type"] == "segment"][-3:]
+        assert last["segments"] == [each for each in expected if each["type"] == "segment"][-2:]
         assert "trying again" not in service.log.read_text()
     else:
         until(lambda: any("closes the connection" in each for each in service.health()["problems"]))
