@@ -1,6 +1,8 @@
 """Live meetings with their reference labels as an agenda, with worse agendas, and with none.
 
-uv run python benchmarks/agenda.py DATA/ami DATA/icsi DATA/committee
+uv run python benchmarks/agenda.py DATA/ami DATA/icsi DATA/devcalls DATA/committee
+
+Each folder's digressions come from the folder before it, and the first one's from the last.
 """
 
 import argparse
@@ -13,7 +15,15 @@ from statistics import fmean
 
 import numpy as np
 
-from agenda_scores import Followed, follow, reference_agendas, spoiled_agendas, titles_of
+from agenda_scores import (
+    Followed,
+    follow,
+    reference_agendas,
+    shortened_agendas,
+    spoiled_agendas,
+    titles_of,
+    with_digressions,
+)
 from streamseg import Agenda, AgendaItem, Segmenter, Settings
 from streamseg.evaluation.report import Labelled, Report, report, segment
 from streamseg.settings import WORDS_PER_SECOND
@@ -25,6 +35,7 @@ from tables import print_table
 SEEDS = range(2)
 UNRELATED = Agenda(["Roses and compost", "Baking bread", "Diesel engines", "The summer picnic"])
 HEADS = ["Pk", "F1", "Count ratio", "Delay", "Item right", "Right at the time", "Wrongly skipped"]
+OFF_HEADS = ["Off the agenda: recall", "Precision", "Right on items"]
 
 
 def with_minutes(meetings: Sequence[Labelled], seed: int) -> list[Agenda]:
@@ -74,6 +85,21 @@ def rows(meetings: Sequence[Labelled], settings: Settings) -> Iterator[list[str]
     yield ["An unrelated agenda", *followed(lambda _: [UNRELATED] * len(meetings))[:-1], ""]
 
 
+def off_rows(
+    meetings: Sequence[Labelled], others: Sequence[Labelled], settings: Settings
+) -> Iterator[list[str]]:
+    true = reference_agendas(meetings)
+    cases: dict[str, Callable[[int], tuple[Sequence[Labelled], Sequence[Agenda]]]] = {
+        "Reference labels": lambda _: (meetings, true),
+        "… less one or two": lambda seed: (meetings, shortened_agendas(meetings, seed)),
+        "… and digressions": lambda seed: (with_digressions(meetings, others, seed), true),
+    }
+    for title, case in cases.items():
+        results = [follow(*case(seed), replace(settings, seed=seed)) for seed in SEEDS]
+        shares = np.mean([(each.off_recall, each.off_precision, each.on_items) for each in results], axis=0)
+        yield [title, *(f"{share:.0%}" for share in shares)]
+
+
 def cost(meetings: Sequence[Labelled], settings: Settings, items: int) -> float:
     """How many times the time that a stream takes with no agenda. Other meetings' titles pad an agenda."""
     seconds, others = np.zeros(2), [title for each in meetings for title in titles_of(each)]
@@ -92,8 +118,10 @@ def cost(meetings: Sequence[Labelled], settings: Settings, items: int) -> float:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Score live meetings with and without an agenda.")
     parser.add_argument("folders", nargs="+", type=Path)
-    for folder in parser.parse_args().folders:
-        labelled, options = read_labelled(folder)[0], settings_from(folder_options(folder))
+    sets = [(folder, read_labelled(folder)[0]) for folder in parser.parse_args().folders]
+    for at, (folder, labelled) in enumerate(sets):
+        options = settings_from(folder_options(folder))
         print_table([f"`{folder.name}`", *HEADS], rows(labelled, options))
+        print_table([f"`{folder.name}`", *OFF_HEADS], off_rows(labelled, sets[at - 1][1], options))
         for items in (6, 100):
             print(f"\nWith {items} items a stream takes {cost(labelled, options, items):.1f} times as long.")

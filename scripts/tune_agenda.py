@@ -1,9 +1,9 @@
 """Searches the `AgendaTuning` values in `streamseg/labels/models.py`.
 
-    uv run --group research python scripts/tune_agenda.py DATA/ami DATA/icsi
+    uv run --group research python scripts/tune_agenda.py DATA/ami DATA/icsi DATA/devcalls
 
-Each meeting follows its reference labels, and then a spoiled copy of them. As in `tune_text.py`, only clear
-gains are taken.
+Each meeting follows its reference labels, then a spoiled copy of them, and then gets digressions from the
+folder before its own. As in `tune_text.py`, only clear gains are taken.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from math import sqrt
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -20,25 +21,31 @@ sys.path.append(str(Path(__file__).parents[1] / "benchmarks"))
 from tune_models import Choices, search
 from tune_text import corpus, take
 
-from agenda_scores import Followed, follow, reference_agendas, spoiled_agendas
+from agenda_scores import Followed, follow, reference_agendas, spoiled_agendas, with_digressions
 from streamseg.tuning import DEFAULT_TUNING, Tuning
 from streamseg_connectors.cli.options import folder_options, settings_from
 
 # In points of Pk.
-F1_WORTH = ITEMS_WORTH = 40
+F1_WORTH, ITEMS_WORTH, OFF_WORTH = 40, 40, 10
 # The benchmark spoils its agendas otherwise.
 SEED = 100
 CHOICES: Choices = {
-    "weight": (0.12, 0.2, 0.35),
+    "weight": (0.12, 0.16, 0.22),
+    "share": (0.007, 0.012, 0.02),
+    "mention_chance": (0.3, 0.6, 0.85),
+    "mention_rate": (0.005, 0.01, 0.02),
+    "onset_exponent": (0.4, 0.7, 1.0),
+    "resume_chance": (0.4, 0.7),
+    "digression_multiplier": (1.0, 2.0, 4.0),
     "onset_weight": (0.55, 0.8, 1.0),
-    "dispersion": (1.5, 2.0, 2.7),
-    "off_restart_odds": (0.2, 0.5),
-    "digression_odds": (0.025, 0.05, 0.1),
-    "hazard_multiplier": (0.7, 1.0, 1.4),
-    "restart_odds": (0.6, 1.0),
-    "return_odds": (0.02, 0.06),
+    "dispersion": (2.0, 2.7, 3.2),
+    "off_restart_odds": (0.2, 0.4),
+    "digression_odds": (0.08, 0.16, 0.25),
+    "hazard_multiplier": (0.45, 0.6, 0.9),
+    "restart_odds": (0.15, 0.3, 0.6),
+    "return_odds": (0.012, 0.03),
     "presence": (0.9, 0.95),
-    "opening_chance": (0.2, 0.4),
+    "opening_chance": (0.15, 0.3, 0.5),
     "threshold": (0.4, 0.45, 0.5),
 }
 
@@ -51,16 +58,24 @@ def tuning_with(values: dict[str, Any]) -> Tuning:
 
 
 def attempt(folders: Sequence[Path], values: dict[str, float]) -> list[Followed]:
-    return [
-        follow(corpus(folder), agendas, settings_from(folder_options(folder)), tuning_with(values))
-        for folder in folders
-        for agendas in (reference_agendas(corpus(folder)), spoiled_agendas(corpus(folder), SEED))
-    ]
+    results = []
+    for place, folder in enumerate(folders):
+        meetings, settings = corpus(folder), settings_from(folder_options(folder))
+        true, spliced = (
+            reference_agendas(meetings),
+            with_digressions(meetings, corpus(folders[place - 1]), SEED),
+        )
+        for case in (meetings, true), (meetings, spoiled_agendas(meetings, SEED)), (spliced, true):
+            results.append(follow(*case, settings, tuning_with(values)))
+    return results
 
 
 def merit(results: Sequence[Followed]) -> float:
     return fmean(
-        F1_WORTH * each.report.confirmed.f1 - each.report.confirmed.pk + ITEMS_WORTH * each.settled
+        F1_WORTH * each.report.confirmed.f1
+        - each.report.confirmed.pk
+        + ITEMS_WORTH * each.settled
+        + OFF_WORTH * sqrt(each.off_recall * each.off_precision)
         for each in results
     )
 

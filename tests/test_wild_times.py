@@ -64,7 +64,8 @@ def test_a_wild_first_start_in_a_stated_unit():
 def test_a_leap_that_the_next_line_confirms(shift, last):
     records = meeting(("start", "end"), shift, range(60, 180))
     start, time, _ = spans(singly(for_text(), records, 60))[1]
-    assert (start, time) == (pytest.approx(60, abs=3), records[int(start)]["start"])
+    # The agenda draws a cut towards the item's first mention.
+    assert (start, time) == (pytest.approx(62, abs=2), records[int(start)]["start"])
     assert timeline(records)[-1] == pytest.approx(last, abs=4)
 
 

@@ -5,6 +5,9 @@ each label it also carries the probability that every other one is still pending
 into the mean of what their parents had pending; that is exact as long as the label tells the path.
 Of many labels, only a few are parents at each unit. They are resampled, so that no path loses in the mean.
 
+A segment may owe its label a mention, as talk on an item does. Until that comes, each unit counts against the
+label. So a segment with no mention loses by it, but by no more than the chance that it owed none.
+
 The labels are summed out of each batch's hazards and likelihoods, and the plain filter weighs the rest.
 """
 
@@ -24,6 +27,9 @@ _MAX_LOG_FACTOR = 30.0
 _TINY = 1e-280
 # Each parent label costs the square of the number of labels. Up to this many, none is dropped.
 _MAX_PARENT_LABELS = 12
+# Log-likelihood ratios of a unit: under a label, and at its onset. Then, in a segment that owes a mention,
+# of the unit with none, and of the unit with or without one.
+FIT, ONSET, UNMENTIONED, OWING = range(4)
 
 
 class LabelPrior(NamedTuple):
@@ -34,7 +40,11 @@ class LabelPrior(NamedTuple):
     up with its `return_odds`. A switch's odds are multiplied by the label's hazard multiplier, and by the
     chance that anything is left to take up. With its `restart_odds` a label goes on in a new segment. The
     chance of that counts as a boundary's to the power of its restart exponent: above 1 a drift stays
-    silent, and only a sure and sudden change is reported.
+    silent, and only a sure and sudden change is reported. A restart gains by the label's onset to the power
+    of its onset exponent, or leaving for a moment and coming back would explain every mention better.
+
+    A segment owes its label a mention with the mention chance. After a switch to a label, the one that it
+    interrupts is pending again with the resume chance.
     """
 
     presence: Floats
@@ -43,6 +53,9 @@ class LabelPrior(NamedTuple):
     hazard_multipliers: Floats
     restart_odds: Floats
     restart_exponents: Floats
+    mention_chances: Floats
+    resume_chances: Floats
+    onset_exponents: Floats
 
 
 class OrderTuning(NamedTuple):
@@ -56,12 +69,15 @@ class OrderTuning(NamedTuple):
 
 
 class LabelLikelihood(Protocol):
-    def score(self, begin: int, end: int) -> tuple[Floats, Floats]:
-        """As unit x label, in logarithms: how well each unit fits a label, and fits the onset of one."""
+    def score(self, begin: int, end: int) -> Floats:
+        """Four arrays of unit x label, which `FIT` and the next three index."""
 
 
 class _Carried(NamedTuple):
-    """Views of the particles' statistics: label x particle, the same, and label x other x particle."""
+    """Views of the particles' statistics: label x particle, the same, and label x other x particle.
+
+    What a label has pending of itself is the mention that its segment owes.
+    """
 
     shares: Floats
     onward: Floats
@@ -69,12 +85,11 @@ class _Carried(NamedTuple):
 
 
 class LabelBatch(NamedTuple):
-    """What the filter needs of the labels for one batch. The last four have a row for each unit."""
+    """What the filter needs of the labels for one batch. The last three have a row for each unit."""
 
     prior: LabelPrior
     carried: _Carried
-    fits: Floats
-    onsets: Floats
+    factors: Floats
     parent_labels: Floats32
     parents_by_label: Floats32
 
@@ -99,11 +114,11 @@ class LabelledFilter(ParticleFilter):
     def extend(self, units: int) -> tuple[Parents, LabelBatch]:
         begin, labels = self.particles.end, self.labels
         rows = self.particles.statistics[self._first_row :].reshape(2 + labels, labels, -1)
-        fits, onsets = map(_factors, self._likelihood.score(begin, begin + units))
+        factors = np.exp(self._likelihood.score(begin, begin + units).clip(-_MAX_LOG_FACTOR, _MAX_LOG_FACTOR))
         self.posterior.grow(units)[:] = 0.0
         carried = _Carried(rows[0], rows[1], rows[2:])
         parents = self.parent_labels.grow(units), self.parents_by_label.grow(units)
-        return super().extend(units)[0], LabelBatch(self._prior, carried, fits, onsets, *parents)
+        return super().extend(units)[0], LabelBatch(self._prior, carried, factors, *parents)
 
     def smoothed(self) -> Floats:
         """The probability of a boundary at each unit whose parents are still kept. It renews `posterior`."""
@@ -130,10 +145,6 @@ class LabelledFilter(ParticleFilter):
 
     def _histories(self) -> list[Series[Any]]:
         return [*super()._histories(), self.parent_labels, self.parents_by_label, self.posterior]
-
-
-def _factors(logarithms: Floats) -> Floats:
-    return np.asarray(np.exp(logarithms.clip(-_MAX_LOG_FACTOR, _MAX_LOG_FACTOR)))
 
 
 @jitable
@@ -169,10 +180,10 @@ def sum_out_labels(
     batch: LabelBatch, given: Floats, uniforms: Floats, hazards: Floats, log_likelihoods: Floats
 ) -> None:
     """Turn `hazards` and `log_likelihoods` into those of the starts alone, `given` the particles' weights."""
-    (prior, carried, fits, onsets, parent_labels, parents_by_label), weights = batch, np.zeros(len(given))
+    (prior, carried, factors, parent_labels, parents_by_label), weights = batch, np.zeros(len(given))
     for particle in range(len(given)):
         weights[particle] = given[particle]
-    shares, labels = carried.shares, fits.shape[1]
+    shares, onsets, labels = carried.shares, factors[ONSET], factors.shape[2]
     switching, flows = np.zeros((labels, len(given))), np.zeros(labels)
     for unit in range(len(hazards)):
         newborn = len(weights) - len(hazards) + unit
@@ -182,11 +193,17 @@ def sum_out_labels(
 
         totals = np.zeros(newborn + 1)
         for label in range(labels):
+            fit, owed = factors[FIT, unit, label], carried.pending[label, label]
+            unmentioned, owing = factors[UNMENTIONED, unit, label], factors[OWING, unit, label]
             for particle in range(newborn + 1):
-                totals[particle] += shares[label, particle] * fits[unit, label]
+                factor = 1 - owed[particle] + owed[particle] * owing
+                owed[particle] = min(owed[particle] * unmentioned / factor, 1.0)
+                shares[label, particle] *= fit * factor
+            for particle in range(newborn + 1):
+                totals[particle] += shares[label, particle]
         for label in range(labels):
             for particle in range(newborn + 1):
-                shares[label, particle] *= fits[unit, label] / (totals[particle] + _TINY)
+                shares[label, particle] /= totals[particle] + _TINY
         for particle in range(newborn + 1):
             log_likelihoods[unit, particle] += np.log(totals[particle] + _TINY)
         reweigh(weights[: newborn + 1], log_likelihoods[unit])
@@ -256,7 +273,7 @@ def _parent_labels(
         weights[1, parent] = scale * left if newborn else 1.0
         for label in range(labels):
             if_kept = if_left = 0.0
-            for particle in range(newborn):
+            for particle in range(newborn if label != old else 0):
                 part = switches[particle] * carried.pending[old, label, particle]
                 if_kept, if_left = if_kept + part, if_left + part * onward[particle]
             pending[0, label, parent] = if_kept / (kept + _TINY)
@@ -289,8 +306,9 @@ def _arrive(
             in_order[parent, new] = scale * chances[new, parent]
             returning[parent, new] *= scale
             totals[new] += in_order[parent, new] + returning[parent, new]
-        totals[old] += weights[0, parent]
         switched += weights[0, parent] + weights[1, parent]
+        weights[0, parent] *= onsets[old] ** prior.onset_exponents[old]
+        totals[old] += weights[0, parent]
 
     # As other label x new label, so that the inner loops run along a row.
     merged, onward = np.zeros((labels, labels)), np.zeros(labels)
@@ -301,6 +319,9 @@ def _arrive(
                 if_in_order = if_passed if new > label else as_before
                 merged[label, new] += in_order[parent, new] * if_in_order + returning[parent, new] * as_before
             merged[label, olds[parent]] += weights[0, parent] * pending[0, label, parent]
+            for new in range(labels if label == olds[parent] and newborn else 0):
+                flow = in_order[parent, new] + returning[parent, new]
+                merged[label, new] += flow * prior.resume_chances[new]
         for new in range(labels):
             merged[label, new] = merged[label, new] / (totals[new] + _TINY) if new != label else 0.0
     chances, _ = next_in_order(merged, prior.dispersions)
@@ -314,6 +335,7 @@ def _arrive(
         carried.onward[new, newborn] = prior.hazard_multipliers[new] * onward[new]
         for label in range(labels):
             carried.pending[new, label, newborn], parent_labels[new, label] = merged[label, new], 0.0
+        carried.pending[new, new, newborn] = prior.mention_chances[new]
         for parent in range(count):
             flow = in_order[parent, new] + returning[parent, new] + weights[0, parent] * (new == olds[parent])
             parent_labels[new, olds[parent]] = flow / (totals[new] + _TINY)

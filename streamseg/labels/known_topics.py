@@ -13,6 +13,7 @@ import numpy as np
 
 from streamseg.arrays import Floats, Ints
 from streamseg.inference.gibbs import Symbols
+from streamseg.inference.labelled import FIT
 from streamseg.inference.topics import TopicModel
 
 _SHRINKAGE = 5.0
@@ -43,11 +44,13 @@ class KnownTopicLikelihood:
     ) -> None:
         self._table, self._topics, self._keys_of, self._weight = table, topics, keys_of, weight
 
-    def score(self, begin: int, end: int) -> tuple[Floats, Floats]:
+    def score(self, begin: int, end: int) -> Floats:
         (known, log_ratios), keys = self._table, self._keys_of(self._topics.between(begin, end).symbols)
         rows = known.searchsorted(keys).clip(max=len(known) - 1)
         sums = np.zeros((len(keys) + 1, log_ratios.shape[1]))
         np.cumsum(log_ratios[rows] * (known[rows] == keys)[:, None], axis=0, out=sums[1:])
         offsets = self._topics.offsets.between(begin, end + 1)
         fits = self._weight * np.diff(sums[offsets - offsets[0]], axis=0)
-        return fits - fits.max(axis=1, keepdims=True), np.zeros_like(fits)
+        scores = np.zeros((4, *fits.shape))
+        scores[FIT] = fits - fits.max(axis=1, keepdims=True)
+        return scores

@@ -33,9 +33,9 @@ class AgendaTuning:
     """`LabelPrior` explains the odds. Meetings may begin with a short opening, and digress at any time."""
 
     seeding: Seeding = Seeding(
-        share=0.01,
-        weight=0.2,
-        onset_share=0.08,
+        share=0.012,
+        weight=0.17,
+        onset_share=0.12,
         onset_weight=0.8,
         ahead=25.0,
         behind=8.0,
@@ -43,17 +43,24 @@ class AgendaTuning:
         language_weight=3000.0,
         burst_floor=0.02,
         burst_span=100.0,
+        mention_rate=0.01,
+        mention_floor=0.0015,
     )
     presence: float = 0.95
-    dispersion: float = 2.7
-    hazard_multiplier: float = 0.9
-    restart_odds: float = 0.6
+    dispersion: float = 3.2
+    hazard_multiplier: float = 0.6
+    restart_odds: float = 0.15
     restart_exponent: float = 2.0
-    return_odds: float = 0.02
-    digression_odds: float = 0.05
-    off_restart_odds: float = 0.5
-    opening_chance: float = 0.4
-    opening_multiplier: float = 8.0
+    onset_exponent: float = 0.4
+    # For an item's title. Its notes have the same chance again.
+    mention_chance: float = 0.6
+    return_odds: float = 0.012
+    digression_odds: float = 0.16
+    digression_multiplier: float = 2.0
+    resume_chance: float = 0.7
+    off_restart_odds: float = 0.4
+    opening_chance: float = 0.3
+    opening_multiplier: float = 20.0
     rule: AlertRule = AlertRule(
         radius=0.085, threshold=0.45, late_threshold=0.55, retract_below=0.05, marked=0.45
     )
@@ -101,17 +108,21 @@ def agenda_model(
 
     usual_minutes = length.words / WORDS_PER_SECOND / 60
     lengths = np.array([(item.minutes or usual_minutes) / usual_minutes for item in items])
+    sources = np.array([1 + bool(item.notes) for item in items])
     prior = LabelPrior(
         presence=by_label(0.0, tuning.opening_chance, tuning.presence),
         dispersions=by_label(RIGID, RIGID, tuning.dispersion),
         return_odds=by_label(tuning.digression_odds, 0.0, tuning.return_odds / len(items) ** 0.5),
         hazard_multipliers=by_label(
-            tuning.hazard_multiplier,
+            tuning.digression_multiplier,
             tuning.opening_multiplier,
             tuning.hazard_multiplier * _multipliers(lengths),
         ),
         restart_odds=by_label(tuning.off_restart_odds, 0.0, tuning.restart_odds),
         restart_exponents=by_label(1.0, 1.0, tuning.restart_exponent),
+        mention_chances=by_label(0.0, 0.0, 1 - (1 - tuning.mention_chance) ** sources),
+        onset_exponents=by_label(0.0, 0.0, tuning.onset_exponent),
+        resume_chances=by_label(tuning.resume_chance, 0.0, 0.0),
     )
     texts = [("", ""), ("", ""), *((item.title, item.notes) for item in items)]
     seeding = tuning.seeding._replace(weight=weight_at(length.words, tuning.seeding.weight))
@@ -141,6 +152,9 @@ def _of_order(model: Model, order: Order, stream: TextStream | MotionStream) -> 
         hazard_multipliers=tuning.hazard_multiplier * _multipliers(lengths / usual_length),
         restart_odds=np.full(count, 1.0 if is_coarse else tuning.restart_odds),
         restart_exponents=np.full(count, 1.0 if is_coarse else tuning.restart_exponent),
+        mention_chances=np.zeros(count),
+        onset_exponents=np.zeros(count),
+        resume_chances=np.zeros(count),
     )
     likelihood = KnownTopicLikelihood(_table(model), stream.topics, keys_of, weight)
     names = tuple(Name(topic=topic, title=title) for topic, title in enumerate(model.titles))

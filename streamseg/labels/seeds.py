@@ -5,6 +5,8 @@
 where seed(w) is the word's part in the item, and q(w) its frequency in the window so far. So a word of the
 agenda that everyone says all the time tells little. A word that has been said very often for a while is in a
 burst: then its absence tells too, and shows that the talk has left the item.
+
+A segment that owes its item a mention makes it at a far higher rate than that share, and only once.
 """
 
 from collections.abc import Sequence
@@ -14,6 +16,7 @@ import numpy as np
 
 from streamseg.arrays import Floats, Ints, Rows
 from streamseg.inference.gibbs import Symbols
+from streamseg.inference.labelled import FIT, ONSET, OWING, UNMENTIONED
 from streamseg.inference.smc import MAX_WINDOW_TOKENS
 from streamseg.kernels import kernel
 from streamseg.text.detection import Detector
@@ -32,6 +35,7 @@ class Seeding(NamedTuple):
     That reaches `ahead` and `behind` by so many content words. There, a word that was said in the last
     `recency` of them tells less. The language's frequencies count as `language_weight` words of the window.
     A burst is what a word's rate has over `burst_floor`, as if `burst_span` more words had gone without it.
+    A mention that is owed comes at `mention_rate` a word. Being rarer than `mention_floor` adds little to it.
     """
 
     share: float
@@ -44,6 +48,8 @@ class Seeding(NamedTuple):
     language_weight: float
     burst_floor: float
     burst_span: float
+    mention_rate: float
+    mention_floor: float
 
 
 class SeedLikelihood:
@@ -68,17 +74,17 @@ class SeedLikelihood:
         rows, labels = seeds.nonzero()
         self._table = known, rows.searchsorted(np.arange(len(known) + 1)), labels.copy(), seeds[rows, labels]
 
-    def score(self, begin: int, end: int) -> tuple[Floats, Floats]:
+    def score(self, begin: int, end: int) -> Floats:
         if self._language is not self._detector.language:
             self._read_texts()
         topics, words = self._vocabulary.topics, self._vocabulary.words.values
         offsets = topics.offsets.between(begin, end + 1)
         # A whole recording has no window of its own.
         span = max(topics.symbols.first, offsets.item(0) - MAX_WINDOW_TOKENS), topics.symbols.end
-        fits, onsets = np.zeros((2, end - begin, len(self._texts)))
+        scores = np.zeros((4, end - begin, len(self._texts)))
         tokens = topics.symbols.between(*span), topics.gaps.between(*span), offsets - span[0]
-        _score(tokens, words, self._table, self._seeding, fits, onsets)
-        return fits, onsets
+        _score(tokens, words, self._table, self._seeding, scores)
+        return scores
 
 
 def _stems(language: Language, text: str) -> Ints:
@@ -92,11 +98,11 @@ def _score(
     words: Rows,
     table: tuple[Ints, Ints, Ints, Floats],
     seeding: Seeding,
-    fits: Floats,
-    onsets: Floats,
+    scores: Floats,
 ) -> None:
     """`table` has the sorted stems, where each one's entries begin, and each entry's label and seed."""
     (symbols, gaps, offsets), (stems, bounds, labels, seeds) = tokens, table
+    fits, onsets, unmentioned, owing = scores[FIT], scores[ONSET], scores[UNMENTIONED], scores[OWING]
     begin, end = offsets[0], min(offsets[-1] + int(seeding.ahead), len(symbols))
     # For each token: its stem's row or -1, and its word's earlier uses, all and recent.
     rows, uses, lately = np.empty(end, np.int64), np.zeros(end), np.zeros(end)
@@ -118,16 +124,19 @@ def _score(
             firsts[row], lasts[row] = firsts[row] if counts[row] else token, token
             counts[row] += 1
 
-    shares, totals = np.empty(len(seeds)), np.zeros(fits.shape[1])
+    shares, totals, masses = np.empty(len(seeds)), np.zeros(fits.shape[1]), np.zeros(fits.shape[1])
     for row in range(len(stems)):
         rate = (counts[row] - 1) / (lasts[row] - firsts[row] + seeding.burst_span)
         burst = max(rate - counts[row] / (begin + seeding.language_weight) - seeding.burst_floor, 0.0)
         for entry in range(bounds[row], bounds[row + 1]):
             shares[entry] = seeding.share * seeds[entry] + burst
             totals[labels[entry]] += shares[entry]
+            masses[labels[entry]] += seeds[entry]
     for unit in range(len(fits)):
         for label in range(len(totals)):
             fits[unit, label] = -seeding.weight * (offsets[unit + 1] - offsets[unit]) * totals[label]
+            owing[unit, label] = -seeding.mention_rate * (offsets[unit + 1] - offsets[unit]) * masses[label]
+            unmentioned[unit, label] = owing[unit, label]
 
     for token in range(max(begin - int(seeding.behind), 0), end):
         row = rows[token]
@@ -139,9 +148,11 @@ def _score(
         for entry in range(bounds[row], bounds[row + 1]):
             fit = seeding.weight * np.log1p(shares[entry] / usual)
             onset = seeding.onset_weight * np.log1p(seeding.onset_share * seeds[entry] / stale)
+            mention = np.log1p(seeding.mention_rate * seeds[entry] / (usual + seeding.mention_floor))
             for unit in range(len(fits)):
                 lead = token - offsets[unit]
                 if lead >= 0 and token < offsets[unit + 1]:
                     fits[unit, labels[entry]] += fit
+                    owing[unit, labels[entry]] += mention
                 distance = max(lead / seeding.ahead, -lead / seeding.behind)
                 onsets[unit, labels[entry]] += onset * max(1 - distance, 0.0)

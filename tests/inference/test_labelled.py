@@ -60,9 +60,11 @@ class Case:
         self.symbols, sizes = random.integers(4, size=units).tolist(), random.uniform(0.2, 1, units) / units
         self.rows = np.column_stack([np.cumsum(sizes) - sizes, sizes, random.normal(size=units)])
         self.fits, self.onsets = random.normal(size=(2, units, labels))
+        self.unmentioned = -random.exponential(size=(units, labels))
+        self.owing = self.unmentioned + random.exponential(2, (units, labels)) * (self.fits > 0)
 
     def score(self, begin, end):
-        return self.fits[begin:end], self.onsets[begin:end]
+        return np.array([self.fits, self.onsets, self.unmentioned, self.owing])[:, begin:end]
 
     def run(self, prior, cuts=(), seed=0):
         """The sampler, once it has filtered all units."""
@@ -84,6 +86,12 @@ class Case:
         filter = self.run(prior, cuts, seed).filter
         return np.append(filter.smoothed()[1:], filter.posterior.values)
 
+    def mentions(self, label, begin, end, prior):
+        """A segment's likelihood: it owes nothing, or pays at one of its units, or never does."""
+        silent, either = np.exp([self.unmentioned[begin:end, label], self.owing[begin:end, label]])
+        paid = sum(silent[:unit].prod() * (either - silent)[unit] for unit in range(end - begin))
+        return 1 + prior.mention_chances[label] * (paid + silent.prod() - 1)
+
     def chance(self, path, prior, unit_odds, likelihood):
         """`path` has the label that starts at each unit, or GOES_ON. It remembers exactly what is pending."""
         weight, start, current, pending = 1.0, 0, None, prior.presence
@@ -103,19 +111,23 @@ class Case:
                 share = in_order[label] / (in_order + returning)[label]
                 earlier = (share * passed + (1 - share) * pending)[:label]
                 pending = np.concatenate([earlier, [0], pending[label + 1 :]])
-                weight *= math.exp(self.onsets[unit, label])
+                if unit:
+                    pending[current] = prior.resume_chances[label]
             if label != GOES_ON:
-                weight *= likelihood(start, unit)
+                exponent = prior.onset_exponents[label] if label == current else 1
+                weight *= math.exp(exponent * self.onsets[unit, label])
+                weight *= likelihood(start, unit, current) if unit else 1
                 start, current = unit, label
             weight *= math.exp(self.fits[unit, current])
-        return weight * likelihood(start, self.units)
+        return weight * likelihood(start, self.units, current)
 
     def exact(self, prior):
         """As `filtered`."""
 
         @cache
-        def likelihood(begin, end):
-            return naive.segment_likelihood(self.symbols[begin:end], PHI, ALPHA, REPETITION, MEMORY)
+        def likelihood(begin, end, label):
+            words = naive.segment_likelihood(self.symbols[begin:end], PHI, ALPHA, REPETITION, MEMORY)
+            return words * self.mentions(label, begin, end, prior)
 
         changes, (restarts, posterior) = np.zeros(self.units), np.zeros((2, self.units, self.labels))
         paths, odds = product(range(GOES_ON, self.labels), repeat=self.units), self.run(prior).odds.values
@@ -131,8 +143,9 @@ class Case:
         return np.append((changes + (restarts**prior.restart_exponents).sum(axis=1))[1:], posterior)
 
 
-def prior_with(dispersion, return_odds, labels=3, presence=(0.7, 0.9, 0.6)):
+def prior_with(dispersion, return_odds, labels=3, presence=(0.7, 0.9, 0.6), resume=0.0):
     numbers = presence, dispersion, return_odds, (2.0, 1.0, 0.5), (0.3, 0.6, 1.0), (2.0, 1.0, 3.0)
+    numbers += (0.0, 0.6, 0.9), resume, (0.0, 0.7, 1.0)
     return LabelPrior(*(np.resize(each, labels) for each in numbers))
 
 
@@ -160,6 +173,18 @@ def test_close_for_a_loose_order_with_returns():
     assert error < 0.15 < min(wrong)
 
 
+def test_an_interrupted_label_is_pending_again():
+    """Among two labels, each tells what is pending."""
+    case, prior = Case(0, labels=2), prior_with(RIGID, 0.0, 2, presence=1.0, resume=(1.0, 1.0))
+    truth = case.exact(prior)
+    assert (
+        worst_error(case, prior, truth)
+        < 1e-5
+        < 0.1
+        < worst_error(case, prior_with(RIGID, 0.0, 2, 1.0), truth)
+    )
+
+
 def test_resampling_the_parents_among_many_labels_is_right_in_the_mean():
     case, prior = Case(0, units=3, labels=20), prior_with(RIGID, 0.0, 20, presence=0.1)
     errors = np.array([case.filtered(prior, seed=seed) for seed in range(200)]) - case.exact(prior)
@@ -169,7 +194,7 @@ def test_resampling_the_parents_among_many_labels_is_right_in_the_mean():
 
 def test_one_label_with_a_restart_exponent_of_one_is_the_plain_filter():
     case = Case(0, labels=1)
-    labelled, plain = case.run(LabelPrior(*np.ones((6, 1)))), case.run(None)
+    labelled, plain = case.run(LabelPrior(*np.ones((6, 1)), *np.zeros((3, 1)))), case.run(None)
     assert labelled.smooth()[2] == pytest.approx(plain.smooth()[2], abs=1e-6)
 
 

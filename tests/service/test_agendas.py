@@ -77,9 +77,9 @@ def test_the_archive_gives_the_same_events_again(bench, capsys, monkeypatch, tmp
     assert ends(bench) == [("end", False), ("end", True), ("end", True), ("end", False)]
     assert output_of("run", "club") == bench.published["club", "events"]
     assert [len(each["items"]) for each in output_of("export", "club") if "items" in each] == [3, 2, 0, 3, 3]
-    (path := tmp_path / "other.txt").write_text("Bar")
-    titles = [each["title"] for each in output_of("run", "club", "--agenda", path) if "title" in each]
-    assert {title.partition(": ")[0] for title in titles} == {"Bar"}
+    (path := tmp_path / "other.txt").write_text("Roses")
+    titles = [each["title"] for each in output_of("run", "club", "--agenda", path) if each.get("item")]
+    assert {title.partition(": ")[0] for title in titles} == {"Roses"}
 
 
 def test_the_state_names_the_current_item_while_there_is_one(bench):

@@ -12,7 +12,9 @@ from streamseg.text.detection import Detector
 from streamseg.text.words import form_of
 from talk import talk
 
-SEEDING = Seeding(0.02, 0.4, 0.1, 0.7, 7.0, 3.0, 20.0, 50.0, burst_floor=0.001, burst_span=5.0)
+SEEDING = Seeding(
+    0.02, 0.4, 0.1, 0.7, 7.0, 3.0, 20.0, 50.0, 0.001, 5.0, mention_rate=0.03, mention_floor=0.002
+)
 TEXTS = [("", ""), ("The rose garden", ""), ("Budgets", "of the garden, and taxes")]
 SEEDS = [{}, {"roses": 1 / 2, "garden": 1 / 2}, {"budget": 1, "garden": 0.1, "taxes": 0.1}]
 
@@ -25,13 +27,13 @@ def vocabulary():
     return segmenter._recording.stream.vocabulary
 
 
-def test_fits_and_onsets_are_sums_over_the_mentions(vocabulary):
+def test_all_four_scores_are_sums_over_the_mentions(vocabulary):
     topics = vocabulary.topics
     begin, end = topics.offsets.end - 23, topics.offsets.end - 3
     assert topics.offsets.first > 0
     words = vocabulary.words.values[topics.symbols.values]
     forms, offsets = [*map(form_of, words)], topics.offsets.between(begin, end + 1) - topics.symbols.first
-    expected = np.zeros((2, end - begin, len(TEXTS)))
+    expected = np.zeros((4, end - begin, len(TEXTS)))
 
     def burst(form):
         uses = [place for place in range(offsets[0]) if forms[place] == form]
@@ -49,6 +51,8 @@ def test_fits_and_onsets_are_sums_over_the_mentions(vocabulary):
             if offsets[unit] <= token < offsets[unit + 1]:
                 share, cost = shares[label].get(form, 0), sum(shares[label].values())
                 expected[0, unit, label] += 0.4 * (math.log(1 + share / usual) - cost)
+                expected[2:, unit, label] -= 0.03 * sum(SEEDS[label].values())
+                expected[3, unit, label] += math.log(1 + 0.03 * seed / (usual + 0.002))
             nearness = np.interp(lead, [-3, 0, 7], [0, 1, 0])
             expected[1, unit, label] += 0.7 * nearness * math.log(1 + 0.1 * seed / stale)
 
