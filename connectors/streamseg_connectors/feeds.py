@@ -51,7 +51,8 @@ class Feed:
         fields = _as_object(message)
         if has_control(fields):
             raise RecordError(
-                "this is a control, not speech; the segmenter has `agenda`, `settings` and `finish`"
+                "this is a control, not speech; the segmenter has `agenda`, `settings`, `finish`, "
+                "`split`, `merge` and `rename`"
             )
         utterances = self._feeds.decode(fields)
         utterances = [as_utterance(fields)] if utterances is None else utterances

@@ -28,7 +28,7 @@ def recordings_in(
     """Each recording of a file in any format. Most files hold one; an episode or an `end` begins another.
 
     `notify` is told which channels are used, and a recogniser's errors; by default they are logged. Bad
-    input raises `RecordError` with the path and the line. Settings and agenda controls are ignored.
+    input raises `RecordError` with the path and the line. Other controls are ignored.
     """
     records: list[Utterance | Frame] = []
     feeds, line = Feeds(notify), 0
