@@ -6,6 +6,8 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from streamseg.records import Ref
 
 EVENT_VERSION = 1
+# The `movement` of a stretch that is like none that the model knows.
+NEW_MOVEMENT = "new"
 
 BoundaryType: TypeAlias = Literal["alert", "move", "retract", "confirm"]
 ItemStatus: TypeAlias = Literal["in_order", "out_of_order", "skipped", "off_agenda"]
@@ -73,6 +75,7 @@ class Boundary(_Event):
     title: str | None = None
     level: int = 1
     segment_length: str | None = None
+    movement: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -99,6 +102,7 @@ class Segment(_Event):
     level: int = 1
     segment_length: str | None = None
     key_sentence: str | None = None
+    movement: str | None = None
     text: str = field(default="", repr=False, compare=False)
 
 
@@ -167,6 +171,7 @@ class OpenSegment:
     item: int | None = None
     topic: int | None = None
     title: str | None = None
+    movement: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
