@@ -32,8 +32,6 @@ from streamseg.tuning import DEFAULT_TUNING, Tuning
 MAX_VALUES, MAX_CHARACTERS = 250_000_000, 100_000_000
 # A line takes as much memory as so many characters, however short it is.
 _LEAST_LINE = 40
-# In L. Talk whose chapters come out shorter than this is read again at their length, to place them better.
-_MUCH_SHORTER = 0.6
 _LONGEST = Length.parse("10h")
 
 
@@ -171,10 +169,6 @@ class _Stored(Recording):
         if settings.infers_length and (length := suitable_length(whole.stream, count, self._tuning)):
             whole = self._read(settings.changed({"segment_length": str(length)}))
         found = segments_of(whole, request, self._tuning, name, 1)
-        if settings.infers_length and self._lines and whole.stream.now / len(found) < _MUCH_SHORTER:
-            length = suitable_length(whole.stream, len(found), self._tuning)
-            whole = self._read(settings.changed({"segment_length": str(length)}))
-            found = segments_of(whole, request, self._tuning, name, 1)
         for segment in found:
             report.add(_stretch(whole.stream, segment))
             end = segment.end if segment.end < self.seen else math.inf
