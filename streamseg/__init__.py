@@ -20,7 +20,7 @@ from streamseg.events import (
     TracePoint,
 )
 from streamseg.records import Frame, Utterance
-from streamseg.rows import corrected, segment_rows
+from streamseg.rows import corrected, frame_labels, segment_rows
 from streamseg.settings import Settings
 
 if TYPE_CHECKING:
@@ -53,6 +53,7 @@ __all__ = [
     "chapters",
     "corrected",
     "fit",
+    "frame_labels",
     "segment_rows",
 ]
 

@@ -1,15 +1,22 @@
-"""Segments as a person has corrected them, and as the rows of a table."""
+"""Segments as a person has corrected them, as the rows of a table, and as a label for each frame."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any, cast
+from string import ascii_lowercase, ascii_uppercase
+from typing import TYPE_CHECKING, Any, cast
 
+from streamseg.errors import RecordError
 from streamseg.events import Correction, End, Event, Segment
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 COLUMNS = (
     *("stream", "recording", "segment", "start", "end", "start_time", "end_time", "seconds"),
     *("title", "keywords", "speakers", "channels", "repeats", "item", "topic", "level", "key_sentence"),
+    "movement",
 )
 
 
@@ -65,7 +72,7 @@ def _joined(first: Segment, second: Segment, given_titles: list[str]) -> Segment
         repeats=first.repeats,
         repeats_time=first.repeats_time,
         speakers=tuple(dict.fromkeys(main.speakers + other.speakers)),
-        title=title or other.title,
+        title=title or (None if main.movement else other.title),
         text="\n".join(filter(None, (first.text, second.text))),
     )
 
@@ -92,3 +99,49 @@ def _row(segment: Segment, recording: int, number: int) -> dict[str, Any]:
     counted = {"recording": recording, "segment": number, "seconds": seconds}
     cells = {name: counted[name] if name in counted else getattr(segment, name) for name in COLUMNS}
     return {name: ", ".join(cell) if isinstance(cell, tuple) else cell for name, cell in cells.items()}
+
+
+def frame_labels(
+    segments: Iterable[Event] | Iterable[Mapping[str, Any]], level: int = 1
+) -> "NDArray[np.str_]":
+    """Each frame's label, from one recording's events, or from its rows as dicts or as a data frame.
+
+    That is its segment's title, which a person's rename sets; or else its `movement`; or else, with no model,
+    "Movement A" and so on, which hold for this recording alone. Entry i is of frame i, up to the end of the
+    last segment. A frame that is in none of the segments has "".
+    """
+    import numpy as np  # `streamseg --help` must not wait for it.
+
+    given: list[Any] = segments.to_dict("records") if hasattr(segments, "to_dict") else list(segments)
+    rows = given if all(isinstance(each, Mapping) for each in given) else segment_rows(given)
+    rows = [{name: cell for name, cell in row.items() if not _is_blank(cell)} for row in rows]
+    if (count := len({(row.get("stream"), row.get("recording")) for row in rows})) > 1:
+        raise RecordError(f"these segments are of {count} recordings; give those of one")
+    own = sorted(
+        (row for row in rows if int(row.get("level", 1)) == level), key=lambda row: int(row["start"])
+    )
+    if rows and not own:
+        raise RecordError(f"none of these segments is of level {level}")
+    kinds, names, edges = dict[float, int](), list[str](), [0]
+    for row in own:
+        if (start := int(row["start"])) < edges[-1]:
+            raise RecordError(f"two segments hold frame {start:,}; give those of one recording")
+        kind = kinds.setdefault(float(row.get("repeats", start)), len(kinds))
+        names += "", str(row.get("title", row.get("movement", f"Movement {letters(kind, level)}")))
+        edges += start, int(row["end"])
+    return np.array(names, np.str_).repeat(np.diff(edges))
+
+
+def _is_blank(cell: object) -> bool:
+    """A table that has been through pandas or a file has other things for None."""
+    return cell == "" if isinstance(cell, str) else str(cell) in ("None", "nan", "<NA>")
+
+
+def letters(number: int, level: int = 1) -> str:
+    """Those of finer levels are small, since each level has kinds of its own.
+
+    >>> letters(0), letters(25), letters(26), letters(26, level=2)
+    ('A', 'Z', 'AA', 'aa')
+    """
+    alphabet = ascii_uppercase if level == 1 else ascii_lowercase
+    return (letters(number // 26 - 1, level) if number >= 26 else "") + alphabet[number % 26]

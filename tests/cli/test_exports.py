@@ -26,7 +26,7 @@ from streamseg_connectors.exports.tables import table
 from talk import run, talk
 
 MEETING = talk(["garden", "budget", "engine"], timed=True)
-ALL = f"--segment-length 600w --export {','.join(EXPORTS)}"
+ALL = f"--segment-length 600w --export {','.join(each for each in EXPORTS if each != 'frames')}"
 
 
 def save(name, records):

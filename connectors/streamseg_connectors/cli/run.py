@@ -24,6 +24,7 @@ from streamseg_connectors.writers.trace import TraceWriter
 
 if TYPE_CHECKING:
     from streamseg_connectors.cli.summarising import Summarising
+    from streamseg_connectors.exports.kept_frames import SourceLines
 
 
 @dataclass
@@ -37,6 +38,7 @@ class Run(Pipeline):
     is_quiet: bool = False
     is_from_service: bool = field(init=False, default=False)
     summarising: "Summarising | None" = field(init=False, default=None)
+    source_lines: "SourceLines | None" = field(init=False, default=None)
     # Of the recording under way.
     _is_live: bool = field(init=False, default=True)
     intake: Intake = field(init=False)
@@ -80,6 +82,10 @@ class Run(Pipeline):
         self._is_live = not (self._is_finished(recording) or self.is_from_service)
         if self.summarising:
             self.summarising.make_room()
+        if self.source_lines:
+            items = self.source_lines.noting(
+                items, recording.path, self.hints.encoding, lambda: self.intake.records
+            )
         is_good = super().process(recording, self._until_refused(items) if self.model else items)
         # A short transcript is judged only at its end.
         refusal, self._refusal = self._refusal, None

@@ -41,7 +41,7 @@ def run_command(options: argparse.Namespace, stop: Stop, new_run: Callable[..., 
         on_the_page(run, options.web),
     ):
         if exporter:
-            run.observers = [*run.observers, exporter]
+            run.observers, run.source_lines = [*run.observers, exporter], exporter.source_lines
             run.is_quiet, exporter.after_summaries = options.out is None, run.after_summaries
         with _summarising(run, client, keeps_all=bool(exporter) or options.command == "chapters"):
             if options.state:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 WEB_PORT = "8765"
-EXPORTS = ("vtt", "youtube", "podcast", "ffmpeg", "markdown", "csv", "audacity", "elan", "clips")
+EXPORTS = ("vtt", "youtube", "podcast", "ffmpeg", "markdown", "csv", "audacity", "elan", "clips", "frames")
 _EXPORT_SPELLINGS = {"webvtt": "vtt", "md": "markdown", "eaf": "elan", "ffmetadata": "ffmpeg"}
 _AMOUNT = re.compile(r"(\d{1,15}(?:\.\d{1,9})?) ?([a-z]*)")
 _SECONDS = {

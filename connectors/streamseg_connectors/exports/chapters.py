@@ -6,8 +6,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from streamseg import Correction, Event, ItemReport, Segment, StreamsegError, Utterance
+from streamseg.rows import letters
+from streamseg_connectors.exports.kept_frames import KeptFrames
 from streamseg_connectors.summaries import SegmentSummary, summarised
-from streamseg_connectors.writers.labels import Labels, label_of, letters
+from streamseg_connectors.writers.labels import Labels, label_of
 from streamseg_connectors.writers.terminal import printable
 
 # Seconds. A clock that starts later tells the time of day or a timecode, not the place in a media file.
@@ -64,12 +66,13 @@ class Cue(NamedTuple):
 
 
 class FinishedRecording(NamedTuple):
-    """`chapters` are those of the first level."""
+    """`chapters` are those of the first level. `frames` are there only if an export needs them."""
 
     name: str
     chapters: Sequence[Chapter]
     agenda: Sequence[ItemReport]
     warn: Callable[[str], None]
+    frames: KeptFrames | None = None
 
     def levels(self) -> Iterator[Sequence[Chapter]]:
         chapters = self.chapters
@@ -90,14 +93,18 @@ class FinishedRecording(NamedTuple):
                 raise StreamsegError(f"record {segment.start} begins a segment and has no time")
             if end is not None and end < begin - 1:
                 raise StreamsegError(f"its clock goes back after record {segment.start}")
-        origin = 0.0 if 0 <= times[0] < _LATEST_START else times[0]
-        if origin:
+        if origin := origin_of(times[0]):
             self.warn(f"its clock starts at {origin:,.0f} s, so chapters count from its first record")
         # No tool takes a cue of no length.
         return [
             Cue(begin - origin, max(end, begin + 0.001) - origin, chapter)
             for (begin, end), chapter in zip(pairwise(times), chapters, strict=True)
         ]
+
+
+def origin_of(first: float) -> float:
+    """The time that is 0 in exports and in label files, from that of the first record."""
+    return 0.0 if 0 <= first < _LATEST_START else first
 
 
 def one_line(text: str) -> str:

@@ -4,17 +4,16 @@ import csv
 import hashlib
 import io
 import json
-import math
 import re
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
 
 from streamseg import Frame, Segment, StreamsegError, Utterance
-from streamseg.interface import Channels
 from streamseg_connectors.exports.chapters import Chapter
+from streamseg_connectors.exports.kept_frames import Columns
 from streamseg_connectors.exports.tables import as_csv
 from streamseg_connectors.writers.inputs import Fingerprint
 from streamseg_connectors.writers.labels import Labels, label_of
@@ -30,14 +29,13 @@ class Clips:
         self._earlier: Earlier | None = None
         self._digests: dict[str, str] = {}
         self._records: list[Utterance | Frame] = []
-        self._names: list[str] = []
+        self._columns, self._is_motion = Columns(), False
         self._labels = Labels()
         # Each clip's first record, and the name of its file.
         self._written: dict[int, str] = {}
 
     def add(self, record: Utterance | Frame) -> None:
-        if isinstance(record, Frame) and not self._names:
-            self._names = Channels.of(record.values, ()).names
+        self._is_motion = isinstance(record, Frame)
         self._records.append(record)
 
     def write(self, segment: Segment) -> None:
@@ -45,7 +43,7 @@ class Clips:
         records, self._records = self._records[:count], self._records[count:]
         if not self._written:
             self._prepare_folder()
-        label = label_of(wire, self._labels.kind_of(wire), bool(self._names))
+        label = label_of(wire, self._labels.kind_of(wire), self._is_motion)
         name = self._written[segment.start] = self._file_name(len(self._written) + 1, label, segment)
         if frames := [each for each in records if isinstance(each, Frame)]:
             self._save(name, self._table(frames))
@@ -62,7 +60,7 @@ class Clips:
             own = names[bisect_left(starts, segment.start) : bisect_left(starts, segment.end)]
             if own != [name := self._file_name(number, label, segment)]:
                 texts = [(self._folder / each).read_bytes().decode() for each in own]
-                self._save(name, _joined_tables(texts) if self._names else "".join(texts))
+                self._save(name, _joined_tables(texts) if self._is_motion else "".join(texts))
                 for each in set(own) - {name}:
                     (self._folder / each).unlink()
                     del self._digests[each]
@@ -70,9 +68,9 @@ class Clips:
         self._outputs.settle(self._folder, self._earlier, digest, inputs)
 
     def _file_name(self, number: int, label: str, segment: Segment) -> str:
-        is_named = not self._names or label == segment.title
+        is_named = not self._is_motion or label == segment.title
         words = re.findall(r"\w+", label if is_named else label.partition(":")[0])
-        return "-".join([f"{number:03}", *words])[:50].rstrip("-") + (".csv" if self._names else ".jsonl")
+        return "-".join([f"{number:03}", *words])[:50].rstrip("-") + (".csv" if self._is_motion else ".jsonl")
 
     def _prepare_folder(self) -> None:
         """Move an earlier run's clips aside, or they would pass for this one's."""
@@ -86,18 +84,9 @@ class Clips:
         self._digests[name] = hashlib.sha256(encoded(text)).hexdigest()
 
     def _table(self, frames: Sequence[Frame]) -> str:
-        # A channel may first be named by any frame, and has a column from that clip on.
-        named = (name for frame in frames if isinstance(frame.values, Mapping) for name in frame.values)
-        self._names = list(dict.fromkeys(chain(self._names, named)))
+        rows = [self._columns.row(frame) for frame in frames]
         is_timed = any(frame.time is not None for frame in frames)
-
-        def row(frame: Frame) -> list[float | None]:
-            values = map(frame.values.get, self._names) if isinstance(frame.values, Mapping) else frame.values
-            numbers = (math.nan if value is None else float(value) for value in values)
-            cells = [None if math.isnan(each) else each for each in numbers]
-            return [frame.time] * is_timed + cells + [None] * (len(self._names) - len(cells))
-
-        return as_csv([["time"] * is_timed + self._names, *map(row, frames)])
+        return as_csv([self._columns.header(is_timed), *(self._columns.cells(row, is_timed) for row in rows)])
 
 
 def _joined_tables(texts: Sequence[str]) -> str:

@@ -1,12 +1,13 @@
 """Where exports go, from `--export` and `--out`: a folder, one file, or standard output."""
 
 import re
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from streamseg import SettingsError, StreamsegError
 from streamseg_connectors.exports.clips import Clips
-from streamseg_connectors.exports.formats import CLIPS, CLIPS_ENDING, COMBINED, FORMATS
+from streamseg_connectors.exports.formats import CLIPS, CLIPS_ENDING, COMBINED, FORMATS, FRAMES
 from streamseg_connectors.writers.inputs import Fingerprint
 from streamseg_connectors.writers.outputs import Outputs
 from streamseg_connectors.writers.replacing import encoded, obstacle_to_replacing
@@ -21,6 +22,11 @@ _BY_SUFFIX = {
 }
 # A name that ends so is meant as a file, though not always as one that can be written here.
 _OTHER_SUFFIXES = (".txt", ".jsonl", ".srt", ".tsv", ".xlsx", ".html", ".svg", ".png")
+
+
+def safe_stem(stream: str) -> str:
+    """A file name that is safe on any system."""
+    return re.sub(r"[^\w.() -]|^[.-]", "_", stream)[-60:]
 
 
 class Destination:
@@ -45,8 +51,8 @@ class Destination:
             raise SettingsError(str(error)) from None
 
     def new_stem(self, stream: str) -> str:
-        """A file name that is safe on any system, and that no earlier recording has."""
-        stem = plain = re.sub(r"[^\w.() -]|^[.-]", "_", stream)[-60:]
+        """A file name that no earlier recording has."""
+        stem = plain = safe_stem(stream)
         count = 1
         while stem.casefold() in self._stems:
             stem = f"{plain}-{(count := count + 1)}"
@@ -63,13 +69,15 @@ class Destination:
     def latest_input(self) -> list[Fingerprint]:
         return self._outputs.inputs.latest()
 
-    def put(self, text: str, file_name: str, inputs: list[Fingerprint] | None = None) -> None:
+    def put(self, text: str | Iterable[str], file_name: str, inputs: list[Fingerprint] | None = None) -> None:
         """`file_name` counts only in a folder. It is made from `inputs`, or by default from all."""
+        parts = [text] if isinstance(text, str) else text
         if not (path := self.folder / file_name if self.folder else self.file):
-            print(text, end="", flush=True)
+            sys.stdout.writelines(parts)
+            sys.stdout.flush()
             return
         self._check(path)
-        self._outputs.write(path, encoded(text), inputs)
+        self._outputs.write(path, map(encoded, parts), inputs)
 
     def _prepare_folder(self, folder: Path) -> None:
         self.formats = self.formats or ["csv"]
@@ -82,6 +90,7 @@ class Destination:
     def _prepare_one(self, recordings: int) -> None:
         if self.file:
             meant = _BY_SUFFIX.get(suffix := self.file.suffix.lower())
+            meant = FRAMES if meant == "csv" and self.formats == [FRAMES] else meant
             self.formats = self.formats or ([meant] if meant else [])
             if suffix != ".txt" and not meant:
                 raise StreamsegError(

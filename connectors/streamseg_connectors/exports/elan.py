@@ -76,6 +76,11 @@ def elan(recording: FinishedRecording) -> str:
 def _details(chapter: Chapter) -> dict[str, str]:
     segment = chapter.segment
     details = {name: ", ".join(getattr(segment, name)) for name in ("keywords", "speakers", "channels")}
-    numbers = {"movement": chapter.movement, "item": segment.item, "topic": segment.topic}
+    # A model's name stands in the segment's own tier alone, so that there is one place to correct it.
+    numbers = {
+        "movement": None if segment.movement else chapter.movement,
+        "item": segment.item,
+        "topic": segment.topic,
+    }
     details |= {name: str(value) for name, value in numbers.items() if value is not None}
     return {name: value for name, value in details.items() if value}

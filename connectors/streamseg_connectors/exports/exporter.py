@@ -7,7 +7,8 @@ from functools import cache, partial
 from streamseg import Correction, End, Event, Frame, Segment, Segmenter, StreamsegError, Utterance
 from streamseg_connectors.exports.chapters import FinishedRecording, chapters_of
 from streamseg_connectors.exports.destination import Destination
-from streamseg_connectors.exports.formats import CLIPS, COMBINED, FORMATS
+from streamseg_connectors.exports.formats import CLIPS, COMBINED, FORMATS, FRAMES
+from streamseg_connectors.exports.kept_frames import KeptFrames, SourceLines
 from streamseg_connectors.exports.tables import table_of
 from streamseg_connectors.intake.observer import Observer
 from streamseg_connectors.summaries import SegmentSummary, WithSummaries, summarised
@@ -24,10 +25,13 @@ class _Collector:
         self.is_motion = is_motion
         self._keeps_utterances = "markdown" in destination.formats
         self.utterances: list[Utterance] = []
+        self.frames = KeptFrames() if is_motion and FRAMES in destination.formats else None
 
     def add(self, record: Utterance | Frame) -> None:
         if self._keeps_utterances and isinstance(record, Utterance):
             self.utterances.append(record)
+        if self.frames and isinstance(record, Frame):
+            self.frames.add(record)
         if self.clips:
             self.clips.add(record)
 
@@ -38,6 +42,7 @@ class Exporter(Observer):
     def __init__(self, destination: Destination) -> None:
         self.destination, self.is_good = destination, True
         self.after_summaries: Callable[[End, WithSummaries], None] = lambda _, action: action(())
+        self.source_lines = SourceLines() if FRAMES in destination.formats else None
         self._collectors: dict[str, _Collector] = {}
         # A correction may come before its recording's first record does.
         self._events = defaultdict[str, list[Event]](list)
@@ -60,6 +65,9 @@ class Exporter(Observer):
                 self._write_clip(event)
             elif isinstance(event, End) and event.stream in self._collectors:
                 held = self._collectors.pop(event.stream), self._events.pop(event.stream)
+                source = self.source_lines.take(event.reason == "eof") if self.source_lines else None
+                if frames := held[0].frames:
+                    frames.source = source
                 self.after_summaries(
                     event, partial(self._finish, event, *held, self.destination.latest_input())
                 )
@@ -92,7 +100,7 @@ class Exporter(Observer):
         self._table_summaries += [summary for _, summary in pairs]
         chapters = chapters_of(events, collector.is_motion, collector.utterances, summaries)
         warn = cache(lambda text: tell(f"{end.stream}: {text}"))
-        recording = FinishedRecording(end.stream, chapters, end.agenda or (), warn)
+        recording = FinishedRecording(end.stream, chapters, end.agenda or (), warn, collector.frames)
         self._finished += 1
         if collector.clips:
             self._try(end.stream, CLIPS, partial(collector.clips.finish, chapters, inputs))
@@ -105,6 +113,8 @@ class Exporter(Observer):
         for name in destination.formats:
             if name != CLIPS and (destination.folder or name != "csv"):
                 self._try(end.stream, name, partial(write, name))
+        if collector.frames:
+            collector.frames.close()
 
     def _try(self, stream: str, name: str, write: Callable[[], None]) -> bool:
         try:

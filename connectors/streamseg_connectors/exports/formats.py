@@ -1,14 +1,17 @@
 """The list of exports. A new one is a function from a finished recording to text, and a line here."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from streamseg_connectors.exports import elan, markdown, markers, tables
+from streamseg_connectors.exports import elan, frames, markdown, markers, tables
 from streamseg_connectors.exports.chapters import FinishedRecording
 from streamseg_connectors.writers.manifest import Manifest
+
+# Bytes. A table of frames is known by the end of its header.
+_OPENING = 200_000
 
 
 class Format(NamedTuple):
@@ -18,7 +21,7 @@ class Format(NamedTuple):
     no room to say who wrote it is not `signed`, and needs its ending too.
     """
 
-    write: Callable[[FinishedRecording], str]
+    write: Callable[[FinishedRecording], str | Iterable[str]]
     ending: str
     signature: str
     signed: bool = True
@@ -27,7 +30,7 @@ class Format(NamedTuple):
         if not (self.signed or f".{path.name}".endswith(self.ending)):
             return False
         with suppress(OSError), path.open("rb") as file:
-            return bool(re.match(self.signature.encode(), file.read(200)))
+            return bool(re.match(self.signature.encode(), file.read(_OPENING)))
         return False
 
 
@@ -40,8 +43,9 @@ FORMATS = {
     "csv": Format(tables.table, ".segments.csv", tables.HEAD),
     "audacity": Format(markers.audacity, ".labels.txt", r"\d+\.\d{6}\t\d+\.\d{6}\t", signed=False),
     "elan": Format(elan.elan, ".segments.eaf", r'<\?xml .*\n<ANNOTATION_DOCUMENT AUTHOR="streamseg" FORMAT'),
+    "frames": Format(frames.labelled_frames, ".frames.csv", frames.HEAD, signed=False),
 }
-CLIPS, CLIPS_ENDING, COMBINED = "clips", ".clips", "segments.csv"
+CLIPS, CLIPS_ENDING, COMBINED, FRAMES = "clips", ".clips", "segments.csv", "frames"
 
 
 def is_export(path: Path) -> bool:

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
+import numpy as np
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 
@@ -15,11 +17,17 @@ from streamseg_connectors.writers.terminal import printable
 
 CREATOR = "streamseg"
 # Those of the page.
-COLOURS = (
+_COLOURS = (
     *("#b5d4f7", "#fbd59d", "#aee3c8", "#f2bfd8", "#d2c6f5", "#eee89a", "#a6e3ea", "#f7b9a6"),
     *("#cfdca0", "#dcc5ad"),
 )
-NO_COLOUR, INK, MUTED, RULE, ACCENT = "#e3e6eb", "#1b2230", "#5a6473", "#d8dce3", "#2459c4"
+# The lightness and chroma, in Oklch, of each further ten.
+_TONES = ((0.76, 0.12), (0.66, 0.11), (0.72, 0.05))
+_OKLAB_TO_CONES = np.array([[1, 0.39634, 0.21580], [1, -0.10556, -0.06385], [1, -0.08948, -1.29149]])
+_CONES_TO_RGB = np.array(
+    [[4.07674, -3.30771, 0.23097], [-1.26844, 2.60976, -0.34132], [-0.00420, -0.70342, 1.70761]]
+)
+_NO_COLOUR, INK, MUTED, RULE, ACCENT = "#e3e6eb", "#1b2230", "#5a6473", "#d8dce3", "#2459c4"
 # Matplotlib's own font has no Chinese, Japanese or Korean. Those of Linux, macOS and Windows stand in.
 _FALLBACK_FONTS = (
     *("Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei"),
@@ -40,6 +48,17 @@ _STYLE: dict[Any, object] = {
     "xtick.color": MUTED,
     "ytick.color": MUTED,
 }
+
+
+def colour_of(number: int | None) -> str:
+    """As the page's `colourOf`."""
+    if number is None or number < len(_COLOURS):
+        return _NO_COLOUR if number is None else _COLOURS[number]
+    round_ = number // len(_COLOURS) - 1
+    (lightness, chroma), hue = _TONES[round_ % len(_TONES)], np.radians(108 * number + 13 * round_)
+    cones = (_OKLAB_TO_CONES @ [lightness, chroma * np.cos(hue), chroma * np.sin(hue)]) ** 3
+    linear = (_CONES_TO_RGB @ cones).clip(0, 1)
+    return to_hex(tuple(np.where(linear < 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)))
 
 
 @contextmanager

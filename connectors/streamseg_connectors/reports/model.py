@@ -11,7 +11,7 @@ from streamseg import Model
 from streamseg.interface import Ints, Repertoire
 from streamseg.interface.offline import Controller, trajectories
 from streamseg_connectors.reports import drawing
-from streamseg_connectors.reports.drawing import ACCENT, COLOURS, INK, RULE, shortened
+from streamseg_connectors.reports.drawing import ACCENT, INK, RULE, colour_of, shortened
 from streamseg_connectors.reports.sections import picture, section, table
 from streamseg_connectors.web.page import page
 
@@ -74,7 +74,7 @@ def _draw_topics(figure: FigureBase, model: Model, drawn: list[int]) -> None:
     for axes in panels[len(drawn) :]:
         axes.set_axis_off()
     for axes, topic in zip(panels, drawn, strict=False):
-        colour = {"facecolor": COLOURS[topic % len(COLOURS)], "lw": 0, "pad": 2}
+        colour = {"facecolor": colour_of(topic), "lw": 0, "pad": 2}
         axes.set_title(
             f"{topic}  ·  {model.shares[topic]:.0%}", loc="left", weight="bold", size=9, bbox=colour
         )
@@ -89,7 +89,7 @@ def _draw_topics(figure: FigureBase, model: Model, drawn: list[int]) -> None:
             axes.plot(*paths[topic][:, -1].T, "o", color=INK, ms=4)
         return
     for axes, topic, words in zip(panels, drawn, np.array(model.topics(_WORDS))[drawn], strict=False):
-        axes.barh(range(len(words)), [*words.values()], color=COLOURS[topic % len(COLOURS)])
+        axes.barh(range(len(words)), [*words.values()], color=colour_of(topic))
         axes.set(ylim=(_WORDS - 0.5, -0.5))
         axes.spines["bottom"].set_visible(False)
         for row, word in enumerate(words):
@@ -98,7 +98,7 @@ def _draw_topics(figure: FigureBase, model: Model, drawn: list[int]) -> None:
 
 def _draw_layouts(figure: FigureBase, layouts: Ints) -> None:
     axes, (rows, columns) = figure.subplots(), layouts.shape
-    pixels = to_rgba_array(COLOURS)[layouts % len(COLOURS)]
+    pixels = to_rgba_array([*map(colour_of, range(layouts.max() + 1))])[layouts]
     axes.imshow(pixels, aspect="auto", interpolation="none", extent=(0, columns, rows, 0))
     axes.hlines(range(1, rows), 0, columns, "white", lw=0.6)
     for row, topics in enumerate(layouts):

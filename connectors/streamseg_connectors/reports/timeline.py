@@ -8,10 +8,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, MultipleLocator
 
+from streamseg.rows import letters
 from streamseg_connectors.reports import drawing
-from streamseg_connectors.reports.drawing import ACCENT, COLOURS, INK, NO_COLOUR, shortened
+from streamseg_connectors.reports.drawing import ACCENT, INK, colour_of, shortened
 from streamseg_connectors.web.chapters import Wire
-from streamseg_connectors.writers.labels import letters
 from streamseg_connectors.writers.terminal import clock, printable
 
 # The characters that fit across the picture, and the boundary lines beyond which none is drawn.
@@ -59,18 +59,19 @@ def _band(
     for number, (chapter, (at, length)) in enumerate(zip(own, spans, strict=True), 1):
         mark = letters(chapter["kind"], level) if is_motion else str(number) * (level == 1)
         mark = str(chapter["topic"]) if is_motion and chapter["topic"] is not None else mark
+        mark, is_named = chapter.get("badge", mark), not is_motion or chapter["label"] == chapter.get("title")
         if (width := int(_CHARACTERS * length / end)) >= len(mark) + (level == 1):
-            label_words = [] if is_motion or width < 8 else printable(chapter["label"]).split()
+            label_words = [] if not is_named or width < 8 else printable(chapter["label"]).split()
             words = " ".join(shortened(word, width - 1) for word in label_words)
-            lines = textwrap.wrap(words, max(width - 1, 2), max_lines=3, placeholder="…")
+            lines = textwrap.wrap(words, max(width - 1, 2), max_lines=3 - is_motion, placeholder="…")
             text = "\n".join(filter(None, [mark, *lines]))
             axes.text(at + length / 2, 0.5, text, ha="center", va="center", size=8 if level == 1 else 7)
 
 
 def _colour(chapter: Wire) -> str:
     if chapter["item"] is not None:
-        return COLOURS[(chapter["item"] - 1) % len(COLOURS)] if chapter["item"] else NO_COLOUR
-    return str(COLOURS[(chapter["kind"] if chapter["topic"] is None else chapter["topic"]) % len(COLOURS)])
+        return colour_of(chapter["item"] - 1 if chapter["item"] else None)
+    return colour_of(chapter.get("shade", chapter["kind"] if chapter["topic"] is None else chapter["topic"]))
 
 
 def _channels(axes: Axes, view: Wire) -> None:

@@ -1,8 +1,10 @@
 """One level of a recording as the page shows it: its settled chapters, and those that may still change."""
 
+import zlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from streamseg.events import NEW_MOVEMENT
 from streamseg.packing import Fields
 from streamseg_connectors.session.wire import corrected_wire
 from streamseg_connectors.summaries import SegmentSummary
@@ -13,8 +15,10 @@ Wire = dict[str, Any]
 _DETAILS = ("keywords", "channels", "topics", "item", "topic", "repeats")
 _UNTITLED: Wire = dict.fromkeys(("start_time", "title", *_DETAILS)) | dict.fromkeys(_DETAILS[:3], ())
 # A part takes its chapter's description until it has one, but for these, which are of one level alone.
-_OF_ONE_LEVEL: Wire = dict.fromkeys(("item", "topic", "repeats", "alert"))
+_OF_ONE_LEVEL: Wire = dict.fromkeys(("item", "topic", "repeats", "alert", "movement"))
 _MOST_CORRECTIONS = 100
+# A name that the model lacks takes one of so many colours after the model's.
+_SPARE_COLOURS = 30
 
 
 def prefix_of(level: int) -> str:
@@ -28,6 +32,7 @@ class Chapters:
     def __init__(self, level: int, is_motion: bool, most: float, at: Callable[[int], float]) -> None:
         self._level, self._is_motion, self._at = level, is_motion, at
         self.prefix = prefix_of(level)
+        self.movements: Sequence[str] = ()
         self.settled, self._labels = Log[Wire](most), Labels()
         # The latest description of each unsettled segment, by its first record.
         self._open: dict[int, Wire] = {}
@@ -170,14 +175,34 @@ class Chapters:
     def _chapter(self, segment: Wire, until: float, settled: bool) -> Wire:
         kind, given = self._labels.kind_of(segment, settled), {each["title"] for each in self._corrections}
         # The title of talk is its label.
-        optional = ("key_sentence", "item_title", *("seq", "summary") * settled, *["title"] * self._is_motion)
+        optional = (
+            "key_sentence",
+            "item_title",
+            *("seq", "summary") * settled,
+            *["title", "movement"] * self._is_motion,
+        )
         names = ("start", "start_time", "at", *_DETAILS, *filter(segment.get, optional))
-        return {name: segment[name] for name in names} | {
-            "end": segment["end"] if settled else None,
-            "until": until,
-            "kind": kind,
-            "label": label_of(segment | {"level": self._level}, kind, self._is_motion, given),
-        }
+        return (
+            {name: segment[name] for name in names}
+            | self._look(segment)
+            | {
+                "end": segment["end"] if settled else None,
+                "until": until,
+                "kind": kind,
+                "label": label_of(segment | {"level": self._level}, kind, self._is_motion, given),
+            }
+        )
+
+    def _look(self, segment: Wire) -> Wire:
+        """With a model of movements, the name alone decides a chapter's badge and its colour's number."""
+        if not (movement := segment.get("movement")):
+            return {}
+        if (name := segment["title"] or movement) in self.movements:
+            return {"badge": str((number := self.movements.index(name)) + 1), "shade": number}
+        if name == NEW_MOVEMENT:
+            return {"badge": NEW_MOVEMENT, "shade": None}
+        spare = zlib.crc32(name.encode(errors="replace")) % _SPARE_COLOURS
+        return {"badge": "*", "shade": len(self.movements) + spare}
 
     def _segment(self, chapter: Wire) -> Wire:
         return {"title": None if self._is_motion else chapter.get("label")} | chapter | {"type": "segment"}

@@ -76,6 +76,7 @@ class Dashboard(Observer):
         with self._lock:
             self.views[restored.id] = restored
             if segmenter:
+                restored.follow_model(segmenter.model)
                 self._live[restored.name] = restored
             else:
                 self._retire(restored)
@@ -122,6 +123,7 @@ class Dashboard(Observer):
         view = RecordingView(
             segmenter.name, first, segmenter.settings, segmenter.segment_length, self._limits, index
         )
+        view.follow_model(segmenter.model)
         if view.name in self._back_from_break:
             self._back_from_break.remove(view.name)
             if before := next((each for each in reversed(self._ended) if each.name == view.name), None):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from streamseg import Agenda, Frame, Segmenter, Settings, TracePoint, Utterance
+from streamseg import Agenda, Frame, Model, Segmenter, Settings, TracePoint, Utterance
 from streamseg.interface import ASSUMED_RATE, DEFAULT_TUNING, TEXT_CLOCK_SCHEMA
 from streamseg.packing import Count, Fields, Form, Number, Schema, pack, unpacked
 from streamseg.settings import WORDS_PER_SECOND
@@ -141,6 +141,10 @@ class RecordingView:
                 seconds = row["words"] / WORDS_PER_SECOND if row["seconds"] is None else row["seconds"]
                 known = self._earlier.get(key := (row["item"], row["title"]), row | {"seconds": 0.0})
                 self._earlier[key] = known | {"seconds": known["seconds"] + seconds}
+
+    def follow_model(self, model: Model | None) -> None:
+        for level in self._levels:
+            level.movements = getattr(model, "movements", ())
 
     def add(self, record: Utterance | Frame) -> None:
         self._position.advance(record)

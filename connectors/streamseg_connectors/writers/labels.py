@@ -1,9 +1,12 @@
 """What to call a stretch, for people."""
 
 from collections.abc import Container, Iterable
-from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
+from streamseg.events import NEW_MOVEMENT
+from streamseg.rows import letters
+
+NEW_LABEL = "New movement"
 _NAMED_CHANNELS = 3
 
 
@@ -26,18 +29,11 @@ class Labels:
 
 def label_of(stretch: dict[str, Any], kind: int | None, is_motion: bool, given: Container[str] = ()) -> str:
     """`given` are the titles that a person gave, which nothing else tells from a motor topic's."""
-    if not is_motion or (stretch["title"] and (stretch["topic"] is None or stretch["title"] in given)):
-        return str(stretch["title"] or ", ".join(stretch["keywords"][:3]) or "untitled")
-    name = "New movement" if kind is None else f"Movement {letters(kind, stretch.get('level', 1))}"
-    name = name if stretch["topic"] is None else f"Topic {stretch['topic']}"
+    title, movement, topic = stretch["title"], stretch.get("movement"), stretch["topic"]
+    if not is_motion or (title and (movement or topic is None or title in given)):
+        return str(title or ", ".join(stretch["keywords"][:3]) or "untitled")
+    if movement not in (None, NEW_MOVEMENT):
+        return str(movement)
+    name = NEW_LABEL if movement or kind is None else f"Movement {letters(kind, stretch.get('level', 1))}"
+    name = name if movement or topic is None else f"Topic {topic}"
     return ": ".join(filter(None, [name, ", ".join(stretch["channels"][:_NAMED_CHANNELS])]))
-
-
-def letters(number: int, level: int = 1) -> str:
-    """Those of finer levels are small, since each level has kinds of its own.
-
-    >>> letters(0), letters(25), letters(26), letters(26, level=2)
-    ('A', 'Z', 'AA', 'aa')
-    """
-    alphabet = ascii_uppercase if level == 1 else ascii_lowercase
-    return (letters(number // 26 - 1, level) if number >= 26 else "") + alphabet[number % 26]

@@ -9,7 +9,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from datetime import datetime
 from itertools import count
@@ -47,12 +47,17 @@ class Outputs:
         is_listed = self._origin(target := _real(path)) is not None
         return not is_listed and target.is_file() and target.stat().st_size > 0 and not is_alike(path)
 
-    def write(self, path: Path, content: bytes, inputs: list[Fingerprint] | None = None) -> None:
+    def write(
+        self, path: Path, content: bytes | Iterable[bytes], inputs: list[Fingerprint] | None = None
+    ) -> None:
         """All at once. It is made from `inputs`, or by default from all that has been read."""
-        target, sha256 = _real(path), hashlib.sha256(content).hexdigest()
+        target, digest = _real(path), hashlib.sha256()
         with replacing(target) as file:
-            file.write(content)
+            for part in [content] if isinstance(content, bytes) else content:
+                file.write(part)
+                digest.update(part)
             file.flush()
+            sha256 = digest.hexdigest()
             reason = self._reason_to_keep(target, self._origin(target), sha256)
             earlier = self.set_aside(target) if reason else None
         self._list(target, sha256, inputs)
@@ -102,6 +107,10 @@ class Outputs:
                 each.records for origin in manifest.origins.values() for each in origin.inputs
             }
         return self._manifests[folder]
+
+
+def is_unedited(path: Path, origin: Origin | None) -> bool:
+    return origin is not None and origin.sha256 == _digest(path)
 
 
 def digest_of_clips(digests: Mapping[str, str]) -> str:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from streamseg import Boundary, Correction, Current, End, Event, ItemReport, Segment
+from streamseg.events import NEW_MOVEMENT
 from streamseg.settings import WORDS_PER_SECOND, Length
 from streamseg_connectors.summaries import SegmentSummary
 
@@ -106,15 +107,18 @@ def _head(event: Boundary) -> str:
 
 
 def label_of(event: Boundary | Segment | Current) -> str:
-    """The agenda's item or the ordered model's topic, if there is one."""
+    """The movement, the agenda's item or the ordered model's topic, if there is one."""
     title = _shortened(event.title or "", _SHOWN_TITLE)
+    if movement := getattr(event, "movement", None):
+        return _shortened(event.title or ("(new movement)" if movement == NEW_MOVEMENT else movement))
     if event.item is not None:
         return f"item {event.item} ({title})" if event.item else "off the agenda"
     return "" if event.topic is None else f"topic {event.topic}" + f" ({title})" * bool(title)
 
 
 def _about(event: Boundary | Segment) -> str:
-    title = _shortened(event.title or "", _SHOWN_QUOTE) if not event.item and event.topic is None else ""
+    is_labelled = event.movement or event.item or event.topic is not None
+    title = _shortened(event.title or "", _SHOWN_QUOTE) if not is_labelled else ""
     about = ": ".join(filter(None, [label_of(event), title, ", ".join(event.keywords or event.channels)]))
     return (
         about

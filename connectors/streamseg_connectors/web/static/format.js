@@ -1,6 +1,7 @@
 // Words for numbers, and elements for words. Users' text only ever becomes a text node.
 
 const COLOURS = 10;
+const TONES = 3;
 const DATES_FROM = 1e8;
 
 /** An element with these classes, and strings or elements inside. */
@@ -9,6 +10,18 @@ function element(tag, classes = "", ...children) {
   if (classes) made.className = classes;
   made.append(...children);
   return made;
+}
+
+/** The CSS for a colour's number, or for null. After the first ten come further tones, in ten hues each. */
+function colourOf(number, variable = (name) => `var(--${name})`) {
+  if (number === null || number < COLOURS) return variable(`colour-${number ?? "none"}`);
+  const round = Math.floor(number / COLOURS) - 1;
+  return `oklch(${variable(`tone-${round % TONES}`)} ${(108 * number + 13 * round) % 360})`;
+}
+
+function coloured(node, number) {
+  node.style.background = colourOf(number);
+  return node;
 }
 
 function setText(node, text) {

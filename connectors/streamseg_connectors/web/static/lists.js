@@ -11,7 +11,7 @@ const STATUS = {
 };
 
 function badge({ colour, mark }) {
-  return element("span", `badge colour-${colour}`, mark);
+  return coloured(element("span", "badge", mark), colour);
 }
 
 function keyOf({ level, start }) {
@@ -70,11 +70,11 @@ function showAgenda(section, recording) {
     const reported = earlier[0]?.status ?? report?.[place].status ?? (spent ? "in_order" : "to_come");
     // After a silence the meeting may go on.
     const status = isNow ? "now" : reported === "skipped" && recording.end.reason === "idle" ? "left" : reported;
-    return { colour: place % COLOURS, title, planned: 60 * minutes, spent, status: STATUS[status], isNow };
+    return { colour: place, title, planned: 60 * minutes, spent, status: STATUS[status], isNow };
   });
   const spent = report?.at(-1).seconds ?? lengthOf(chapters.filter(({ item }) => item === 0));
   const isNow = recording.current?.item === 0;
-  if (spent) rows.push({ colour: "none", title: "Off the agenda", planned: 0, spent, status: isNow ? STATUS.now : "", isNow });
+  if (spent) rows.push({ colour: null, title: "Off the agenda", planned: 0, spent, status: isNow ? STATUS.now : "", isNow });
   keepInStep(section.querySelector("ol"), rows, JSON.stringify, (row) => agendaRow(recording, row));
 }
 
@@ -85,7 +85,7 @@ function agendaRow(recording, { colour, title, planned, spent, status, isNow }) 
   const row = element(
     "li",
     isNow ? "item current" : "item",
-    element("i", `swatch colour-${colour}`),
+    coloured(element("i", "swatch"), colour),
     element("bdi", "title", visible(title)),
     element("span", "notes", time + over),
     element("span", "status", status),
@@ -98,7 +98,7 @@ function agendaRow(recording, { colour, title, planned, spent, status, isNow }) 
 function showMotorTopics(table, recording) {
   const movements = new Map();
   recording.logs.chapters.forEach((chapter) => {
-    const [key, seconds] = [chapter.topic ?? chapter.kind, chapter.until - chapter.at + 1e-9];
+    const [key, seconds] = [chapter.colour ?? Number.MAX_VALUE, chapter.until - chapter.at + 1e-9];
     const each = movements.get(key) ?? { key, chapter, seconds: 0, sums: chapter.topics.map(() => 0) };
     chapter.topics.forEach((share, topic) => (each.sums[topic] += share * seconds));
     each.seconds += seconds;

@@ -107,7 +107,7 @@ class Painter {
     for (const chapter of chapters) {
       const [from, to] = [Math.max(this.x(chapter.at), this.left), Math.min(this.x(chapter.until), this.width)];
       if (to <= from) continue;
-      pen.fillStyle = this.ink(`colour-${chapter.colour}`);
+      pen.fillStyle = colourOf(chapter.colour, this.ink);
       pen.fillRect(from, top, to - from, floor - top);
       pen.globalAlpha = 0.3;
       if (recording.isMotion && !depth) pen.fillRect(from, this.bandsEnd, to - from, this.curveTop - GAP - this.bandsEnd);
@@ -119,8 +119,9 @@ class Painter {
       const inset = Math.min(7, (to - from - used) / 2);
       if (inset > 0) pen.fillText(chapter.mark, from + inset, middle);
       pen.font = this.font(size);
-      const words = recording.isMotion ? recording.words(chapter) : recording.title(chapter);
-      if (to - from - used > (recording.isMotion ? 110 : 60)) pen.fillText(this.fitted(words, to - from - used - 17), from + used + 13, middle);
+      const isNamed = !recording.isMotion || chapter.label === chapter.title;
+      const words = isNamed ? recording.title(chapter) : recording.words(chapter);
+      if (to - from - used > (recording.isMotion ? (isNamed ? 40 : 110) : 60)) pen.fillText(this.fitted(words, to - from - used - 17), from + used + 13, middle);
     }
   }
 

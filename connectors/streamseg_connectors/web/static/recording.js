@@ -80,7 +80,8 @@ class Recording {
   }
 
   /** What stands for a chapter where there is no room for words, so that colour is not the only sign. */
-  mark({ level, parent, topic, kind }, number) {
+  mark({ level, parent, topic, kind, badge }, number) {
+    if (badge) return badge;
     if (!this.isMotion) return parent ? `${parent.mark}.${number}` : String(number ?? "");
     const mark = String(topic ?? (kind === null ? "?" : letters(kind)));
     return level > 1 ? mark.toLowerCase() : mark;
@@ -88,9 +89,9 @@ class Recording {
 
   /** Chapters of one subject, item or movement share a colour. */
   colour(chapter) {
-    if (chapter.item === 0) return "none";
-    const number = chapter.item ? chapter.item - 1 : (chapter.topic ?? chapter.kind);
-    return number === null ? "none" : number % COLOURS;
+    if (chapter.badge) return chapter.shade;
+    if (chapter.item === 0) return null;
+    return chapter.item ? chapter.item - 1 : (chapter.topic ?? chapter.kind);
   }
 }
 
