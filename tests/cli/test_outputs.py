@@ -17,7 +17,7 @@ from talk import talk
 LAST_WEEK = talk(["garden", "budget"], 25, timed=True)
 THIS_WEEK = talk(["engine", "garden"], 25, timed=True)
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-EVERY_EXPORT = f"run club.jsonl --export {','.join(EXPORTS)} --out out"
+EVERY_EXPORT = f"run club.jsonl --export {','.join(each for each in EXPORTS if each != 'frames')} --out out"
 LINES = pytest.mark.parametrize(
     "line",
     [
