@@ -9,7 +9,9 @@ from streamseg.text.buffer import LineBuffer
 from streamseg.text.language import language_for
 from streamseg.text.talk import Talk, read_spoken
 from streamseg.text.turns import NEVER, Turns
+from streamseg_connectors.cli.units import EXPORTS
 
+TALK_EXPORTS = ",".join(each for each in EXPORTS if each != "frames")
 SUBJECTS = {
     "garden": "garden roses compost seedlings shed hedge lawn tulips weeds greenhouse soil pruning",
     "budget": "budget invoice salary taxes audit revenue expenses forecast payroll deficit loan savings",

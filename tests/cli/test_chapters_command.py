@@ -9,10 +9,9 @@ import pytest
 import hostile
 from moves import RATE, routine
 from streamseg import Settings, chapters
-from streamseg_connectors.cli.units import EXPORTS
 from streamseg_connectors.exports.chapters import FinishedRecording, chapters_of
 from streamseg_connectors.writers.chapter_list import chapter_list
-from talk import talk
+from talk import TALK_EXPORTS, talk
 
 MEETING = talk(["garden", "budget", "engine"], lines=20, timed=True)
 
@@ -38,7 +37,7 @@ def listed(command, monkeypatch):
 
 def test_a_pipe_gets_what_the_library_gives_and_every_export_is_written(command):
     save("club.jsonl", MEETING)
-    code, output, errors = command(f"chapters club.jsonl --count 3 --export {','.join(EXPORTS)} --out out")
+    code, output, errors = command(f"chapters club.jsonl --count 3 --export {TALK_EXPORTS} --out out")
     *segments, end = events_in(output)
     assert segments == [each.to_dict() for each in chapters(MEETING, count=3, name="club")]
     assert (code, errors, end["reason"], len([*Path("out").glob("club.*")])) == (0, "", "eof", len(EXPORTS))

@@ -11,11 +11,9 @@ import hostile
 from moves import routine
 from streamseg import Segmenter, Settings, corrected
 from streamseg_connectors.cli.main import main
-from streamseg_connectors.cli.units import EXPORTS
-from talk import CORRECTED, TITLES, talk
+from talk import CORRECTED, TALK_EXPORTS, TITLES, talk
 
 SPLIT, MERGE = {"control": "split"}, {"control": "merge"}
-OF_TALK = ",".join(each for each in EXPORTS if each != "frames")
 SAID = talk(["garden"], lines=12, timed=True)
 
 
@@ -38,7 +36,7 @@ def by_library(levels=1):
 @pytest.mark.parametrize("levels", [1, 2])
 def test_controls_do_as_the_methods_do_and_every_export_follows(command, levels):
     save(CORRECTED)
-    flags = f"--segment-length 600w --levels {levels} --export {OF_TALK} --out out"
+    flags = f"--segment-length 600w --levels {levels} --export {TALK_EXPORTS} --out out"
     code, output, errors = command(f"run club.jsonl {flags}")
     assert (code, errors, events_in(output)) == (0, "", [each.to_dict() for each in by_library(levels)])
     segments = [each for each in corrected(by_library(levels)) if each.level == 1]
@@ -126,7 +124,7 @@ def test_a_title_stays_text(command, capsys, monkeypatch):
     title = f"{hostile.FORMULA} {hostile.MARKUP} {hostile.ESCAPES}\n../../x"
     save([*SAID[:4], SPLIT, *SAID[4:], {"Control": "Rename", "Title": title, "Index": 0}])
     monkeypatch.setattr("sys.stdout.isatty", lambda: True)
-    assert main(["run", "club.jsonl", "--export", OF_TALK, "--out", "out"]) == 0
+    assert main(["run", "club.jsonl", "--export", TALK_EXPORTS, "--out", "out"]) == 0
     files = [path for path in Path().rglob("[!.]*") if path.is_file() and path.name != "club.jsonl"]
     written = "".join([*capsys.readouterr(), *map(str, files), *(path.read_text() for path in files)])
     assert (len(files), {*written} & {*"\x1b\x07\u202e"}) == (11, set())

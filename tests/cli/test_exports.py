@@ -19,14 +19,13 @@ import hostile
 from streamseg import ItemReport, Segmenter, Settings, segment_rows
 from streamseg.evaluation import glove
 from streamseg_connectors.cli.main import main
-from streamseg_connectors.cli.units import EXPORTS
 from streamseg_connectors.exports.chapters import FinishedRecording, chapters_of
 from streamseg_connectors.exports.markdown import markdown
 from streamseg_connectors.exports.tables import table
-from talk import run, talk
+from talk import TALK_EXPORTS, run, talk
 
 MEETING = talk(["garden", "budget", "engine"], timed=True)
-ALL = f"--segment-length 600w --export {','.join(each for each in EXPORTS if each != 'frames')}"
+ALL = f"--segment-length 600w --export {TALK_EXPORTS}"
 
 
 def save(name, records):

@@ -12,9 +12,8 @@ import webvtt
 from markdown_it import MarkdownIt
 
 from streamseg import Segmenter, Settings
-from streamseg_connectors.cli.units import EXPORTS
 from streamseg_connectors.writers.events import EventWriter
-from talk import SUBJECTS, run, talk
+from talk import SUBJECTS, TALK_EXPORTS, run, talk
 
 MEETING = talk([*SUBJECTS] * 3, lines=35, timed=True)
 FLAGS = "--segment-length 1200w --levels 2"
@@ -64,8 +63,8 @@ def test_the_terminal_gives_the_length_when_it_changes(capsys):
 
 def test_exports_nest_where_they_can_and_otherwise_hold_the_first_level(command):
     save("club")
-    code, output, _ = command(f"run club.jsonl {FLAGS} --export {','.join(EXPORTS)} --out two")
-    command(f"run club.jsonl {FLAGS} --levels 1 --export {','.join(EXPORTS)} --out one")
+    code, output, _ = command(f"run club.jsonl {FLAGS} --export {TALK_EXPORTS} --out two")
+    command(f"run club.jsonl {FLAGS} --levels 1 --export {TALK_EXPORTS} --out one")
     segments = [each for each in map(json.loads, output.splitlines()) if each["type"] == "segment"]
     spans = [
         [(each["start_time"], each["end_time"]) for each in segments if each["level"] == n] for n in (1, 2)

@@ -8,16 +8,15 @@ from pathlib import Path
 import pytest
 
 from streamseg import Frame, Segment
-from streamseg_connectors.cli.units import EXPORTS
 from streamseg_connectors.exports.clips import Clips
 from streamseg_connectors.writers.manifest import MANIFEST
 from streamseg_connectors.writers.outputs import Outputs
-from talk import talk
+from talk import TALK_EXPORTS, talk
 
 LAST_WEEK = talk(["garden", "budget"], 25, timed=True)
 THIS_WEEK = talk(["engine", "garden"], 25, timed=True)
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-EVERY_EXPORT = f"run club.jsonl --export {','.join(each for each in EXPORTS if each != 'frames')} --out out"
+EVERY_EXPORT = f"run club.jsonl --export {TALK_EXPORTS} --out out"
 LINES = pytest.mark.parametrize(
     "line",
     [

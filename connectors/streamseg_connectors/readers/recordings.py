@@ -10,13 +10,14 @@ from pathlib import Path
 
 from streamseg_connectors.exports.formats import CLIPS_ENDING
 from streamseg_connectors.readers.formats import SUFFIXES
+from streamseg_connectors.readers.label_files.finding import LabelFiles
 from streamseg_connectors.readers.other_files import MEDIA_ADVICE, PROGRAM_ADVICE, advice_for, is_own_output
 
 STDIN = "stdin"
 
 _BAG_METADATA = "metadata.yaml"
 _ZOOM_CHAT = re.compile(r"(?:meeting_saved_.*|.*new|gmt\d.*)?chat(?: ?\(\d+\))?\.txt", re.IGNORECASE)
-_COMPANION = re.compile(r".*\.ref\.json|options\.txt|readme\b.*", re.IGNORECASE)
+_COMPANION = re.compile(r"options\.txt|readme\b.*", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +41,12 @@ def find_recordings(arguments: Sequence[str]) -> Found:
     """Expand folders and name each recording. `-` is standard input; one given twice is read once."""
     found = Found([], [], [])
     given: dict[Path | None, Path | None] = {}  # by absolute path
-    for argument in arguments:
+    # A shell's * catches what lies beside the recordings too. Given alone, such a file is meant.
+    label_files = LabelFiles()
+    beside = {each: why for each in arguments if (why := _beside(Path(each), label_files)) is not None}
+    meant = [each for each in arguments if each not in beside]
+    found.passed_over.extend(f"{each}: passed over ({why})" for each, why in beside.items() if why and meant)
+    for argument in meant or arguments:
         if argument == "-":
             given[None] = None
             continue
@@ -49,6 +55,17 @@ def find_recordings(arguments: Sequence[str]) -> Found:
     names = _names([path for path in given if path], reserved=STDIN if None in given else None)
     found.recordings.extend(Recording(names[key] if key else STDIN, path) for key, path in given.items())
     return found
+
+
+def _beside(path: Path, label_files: LabelFiles) -> str | None:
+    """What it is, if it only goes with recordings; empty if that needs no saying."""
+    if path.is_dir():
+        return "clips" if path.suffix == CLIPS_ENDING else None
+    if not path.is_file():
+        return None
+    if path.name == "options.txt" or label_files.holds_labels(path):
+        return ""
+    return "streamseg's own output" if is_own_output(path) else None
 
 
 def _expand(argument: str, found: Found) -> list[Path]:
@@ -71,8 +88,9 @@ def _expand(argument: str, found: Found) -> list[Path]:
 def _recordings_under(folder: Path, found: Found) -> list[Path]:
     recordings: list[Path] = []
     others: list[Path] = []
+    label_files = LabelFiles()
     for path in _files_under(folder, found):
-        if _COMPANION.fullmatch(path.name):
+        if _COMPANION.fullmatch(path.name) or label_files.holds_labels(path):
             continue
         if path.parent != folder and path.parent.suffix == CLIPS_ENDING:
             if (note := f"{path.parent}: passed over (clips)") not in found.passed_over[-1:]:
