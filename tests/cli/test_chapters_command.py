@@ -40,7 +40,12 @@ def test_a_pipe_gets_what_the_library_gives_and_every_export_is_written(command)
     code, output, errors = command(f"chapters club.jsonl --count 3 --export {TALK_EXPORTS} --out out")
     *segments, end = events_in(output)
     assert segments == [each.to_dict() for each in chapters(MEETING, count=3, name="club")]
-    assert (code, errors, end["reason"], len([*Path("out").glob("club.*")])) == (0, "", "eof", len(EXPORTS))
+    assert (code, errors, end["reason"], len([*Path("out").glob("club.*")])) == (
+        0,
+        "",
+        "eof",
+        len(TALK_EXPORTS.split(",")),
+    )
     podcast = json.loads(Path("out/club.chapters.json").read_text())["chapters"]
     assert [each["startTime"] for each in podcast] == [each["start_time"] for each in segments]
 
