@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 from reprlib import repr as short_repr
@@ -114,29 +114,6 @@ def as_record(record: Record, kind: str = "auto") -> Utterance | Frame:
     checked.time_unit = None if unit is None else as_unit(unit)
     checked.time_column = column[:MAX_NAME_CHARACTERS] if type(column) is str else None
     return checked
-
-
-def as_table(records: Any, kind: str) -> Any:
-    """An array of numbers as frame x channel, or None if `records` is anything else."""
-    if (
-        kind == "text"
-        or getattr(getattr(records, "dtype", None), "kind", "O") not in "biuf"
-        or hasattr(records, "keys")
-    ):
-        return None
-    if records.ndim not in (1, 2):
-        raise RecordError(f"an array must be frame x channel; this one has the shape {records.shape}")
-    return records if records.ndim == 2 else records[:, None]
-
-
-def check_batch(records: Iterable[Record]) -> Iterable[Record]:
-    # Iterating over a mapping or a data frame gives its keys, which would pass for speech.
-    if isinstance(records, str) or hasattr(records, "keys"):
-        raise TypeError(
-            "expected a list of records or an array, such as a data frame's to_numpy(); "
-            "a single record goes in a list too"
-        )
-    return records
 
 
 def _other_values(values: Any) -> Any:

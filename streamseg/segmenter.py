@@ -20,9 +20,11 @@ from streamseg.motion.repertoire import Repertoire
 from streamseg.motion.stream import MotionStream
 from streamseg.packing import pack, unpacked
 from streamseg.recording import Listeners, Recording
-from streamseg.records import Frame, Record, Utterance, as_record, as_table, check_batch
+from streamseg.records import Frame, Record, Utterance, as_record
 from streamseg.settings import Settings
 from streamseg.state.schema import FORM, prefixes, restore, saved_fields
+from streamseg.tables.batches import Batch, read_batch
+from streamseg.tables.table import Table
 from streamseg.text.language import language_for
 from streamseg.text.stream import TextStream
 from streamseg.times.converter import Times
@@ -143,17 +145,18 @@ class Segmenter:
             self.on_record(ready)
         return events
 
-    def update_many(self, records: Iterable[Record], times: ArrayLike | None = None) -> list[Event]:
+    def update_many(self, records: Batch, times: ArrayLike | None = None) -> list[Event]:
         """Take a batch, with the same events as one at a time. If any record is bad, none is taken.
 
-        An array of numbers is frame x channel, or one channel, and may come with its `times`.
+        An array of numbers is frame x channel, frame x marker x 3, or one channel, and may come with its
+        `times`. A DataFrame has them in its index or a column, and its labels and counters are left out.
         """
-        if (table := as_table(records, self._settings.kind)) is not None:
-            return self._add_array(table, times) if len(table) else []
-        check_batch(records)
-        if times is not None:
-            raise TypeError("times go with an array of frames; other records carry their own")
-        checked = [as_record(record, self._settings.kind) for record in records]
+        stream = self._recording.stream
+        known = stream.channels.names if self.seen and isinstance(stream, MotionStream) else ()
+        batch = read_batch(records, self._settings.kind, times, known=known)
+        if isinstance(batch, Table):
+            return self._add_table(batch) if len(batch.values) else []
+        checked = [as_record(record, self._settings.kind) for record in batch]
         if len(set(map(type, checked))) > 1:
             raise RecordError("a recording holds utterances or frames, not both")
         return self._admit(checked) if checked else []
@@ -369,12 +372,15 @@ class Segmenter:
         if not (isinstance(stream, MotionStream) and stream.channels is channels):
             self._begin_motion(channels)
 
-    def _add_array(self, table: Any, times: ArrayLike | None) -> list[Event]:
-        channels = self._channels_for(table[0])
-        frames, clock = channels.read_array(table, times), copy(self.times)
-        unit = "s" if times is not None and np.asarray(times).dtype.kind in "mM" else None
+    def _add_table(self, table: Table) -> list[Event]:
+        channels = self._channels_for(table.first_values())
+        if table.names not in (None, channels.names, channels.names[: channels.first]):
+            return self._admit([as_record(frame) for frame in table.frames()])
+        frames, clock = channels.read_array(table.values, table.times), copy(self.times)
         try:
-            ready, seconds = clock.take_rows(table, frames.times, unit, self._settings)
+            ready, seconds = clock.take_rows(
+                table.values, frames.times, table.unit, self._settings, table.time_column
+            )
         finally:
             self.times.has_refused = clock.has_refused
         rest = Frames(frames.values[: len(seconds)], seconds)

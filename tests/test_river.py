@@ -1,6 +1,7 @@
 import copy
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
 import pytest
 from river import base, compose, preprocessing
 
@@ -82,3 +83,20 @@ def test_only_the_first_level_is_a_drift():
         assert detectors[0].drift_detected == detectors[1].drift_detected
         levels |= {event.level for event in detectors[1].events}
     assert levels == {1, 2}
+
+
+@pytest.mark.parametrize("kind", [np.bool_, np.uint8, np.float16, np.array])
+def test_numpy_scalars_are_numbers(kind):
+    pressed = [step % 20 < 10 if step < 600 else step % 6 < 1 for step in range(1200)]
+    expected = drifts(SegmentDetector("400s", rate=1), list(map(float, pressed)))
+    assert expected == [pytest.approx(600, abs=20)]
+    for samples in (map(kind, pressed), ({"switch": kind(each)} for each in pressed)):
+        assert drifts(SegmentDetector("400s", rate=1), list(samples)) == expected
+
+
+@pytest.mark.parametrize("zero", [np.datetime64(0, "s"), np.timedelta64(0, "s"), timedelta()])
+def test_dates_and_durations_are_times(zero):
+    detector = SegmentDetector("10s", time="at")
+    step = timedelta(milliseconds=20) if isinstance(zero, timedelta) else np.timedelta64(20, "ms")
+    drifts(detector, [row | {"at": zero + index * step} for index, row in enumerate(ROWS[:1100])])
+    assert detector.boundary.time == pytest.approx(15, abs=1)

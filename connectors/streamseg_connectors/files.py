@@ -1,52 +1,98 @@
-"""A file's records, for `Segmenter.update_many`, as `streamseg run` reads them."""
+"""The records of files and folders, for `Segmenter.update_many`, as `streamseg run` reads them."""
 
 import logging
-from collections.abc import Callable, Iterator
-from os import PathLike
-from pathlib import Path
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from os import PathLike, fspath
+from typing import Any, TypeAlias
 
-from streamseg import Frame, RecordError, Utterance
+from streamseg import Frame, RecordError, Settings, SettingsError, Utterance
 from streamseg.records import as_record
 from streamseg_connectors.intake.controls import ends_recording, is_control
 from streamseg_connectors.intake.feeds import Feeds
-from streamseg_connectors.readers import Entry, Hints, Notice, UnreadableError, read_recording
+from streamseg_connectors.readers import (
+    Entry,
+    Hints,
+    Notice,
+    Recording,
+    UnreadableError,
+    find_recordings,
+    read_recording,
+)
 from streamseg_connectors.readers.entries import located
 
 __all__ = ["recordings_in"]
+
+Paths: TypeAlias = Sequence[str | PathLike[str]]
 
 _log = logging.getLogger(__name__)
 
 
 def recordings_in(
-    path: str | PathLike[str],
+    path: str | PathLike[str] | Paths,
     *,
     kind: str = "auto",
     encoding: str | None = None,
     select: str | None = None,
     notify: Callable[[str], None] = _log.warning,
 ) -> Iterator[list[Utterance | Frame]]:
-    """Each recording of a file in any format. Most files hold one; an episode or an `end` begins another.
+    """Each recording of a file in any format, of a folder's files, or of a list of those.
 
-    `notify` is told which channels are used, and a recogniser's errors; by default they are logged. Bad
-    input raises `RecordError` with the path and the line. Other controls are ignored.
+    Most files hold one; an episode or an `end` begins another. Other controls are ignored. `notify` is told
+    which channels are used, and a recogniser's errors; by default they are logged. Bad input raises
+    `RecordError` with the path and the line.
     """
-    records: list[Utterance | Frame] = []
-    feeds, line = Feeds(notify), 0
-    try:
-        with Path(path).open("rb") as file:
-            for item in read_recording(file, Path(path).suffix, kind, Hints(encoding, select)):
+    settings, hints = Settings(kind=kind), Hints(encoding, select)
+    for recording in recordings_at([path] if isinstance(path, str | PathLike) else path, notify):
+        records: list[Utterance | Frame] = []
+        feeds = Feeds(notify)
+        with messages_in(recording, settings, hints, notify) as messages:
+            for message in messages:
+                if not is_control(message):
+                    decoded = feeds.decode(message)
+                    records += [as_record(message, kind)] if decoded is None else decoded
+                elif ends_recording(message) and (whole := records + feeds.flush()):
+                    yield whole
+                    records, feeds = [], Feeds(notify)
+        if records := records + feeds.flush():
+            yield records
+
+
+def recordings_at(paths: Paths, notify: Callable[[str], None]) -> list[Recording]:
+    for path in paths:
+        os.stat(path)  # noqa: PTH116 (a missing file is an OSError, as anywhere in Python)
+    # Here "-" is a file like any other.
+    found = find_recordings(["./-" if fspath(path) == "-" else fspath(path) for path in paths])
+    if found.errors:
+        raise RecordError(found.errors[0])
+    for message in found.passed_over:
+        notify(message)
+    return found.recordings
+
+
+@contextmanager
+def messages_in(
+    recording: Recording, settings: Settings, hints: Hints, notify: Callable[[str], None]
+) -> Iterator[Iterator[Mapping[str, Any]]]:
+    """A file's records and controls. An error within the block gets the path, and the line last read."""
+    path, line = recording.path, 0
+    assert path
+
+    def messages() -> Iterator[Mapping[str, Any]]:
+        nonlocal line
+        with path.open("rb") as file:
+            for item in read_recording(file, path.suffix, settings.kind, hints):
                 line = item.line
                 if isinstance(item, Notice):
                     notify(item.message)
-                elif not isinstance(item, Entry):
+                elif isinstance(item, Entry):
+                    yield item.message
+                else:
                     raise RecordError(item.cause)
-                elif not is_control(item.message):
-                    decoded = feeds.decode(item.message)
-                    records += [as_record(item.message, kind)] if decoded is None else decoded
-                elif ends_recording(item.message) and (whole := records + feeds.flush()):
-                    yield whole
-                    records, feeds = [], Feeds(notify)
-    except (RecordError, UnreadableError) as error:
-        raise RecordError(located(path, getattr(error, "line", line), str(error))) from None
-    if records := records + feeds.flush():
-        yield records
+
+    try:
+        yield messages()
+    except (RecordError, SettingsError, UnreadableError) as error:
+        kind = SettingsError if isinstance(error, SettingsError) else RecordError
+        raise kind(located(path, getattr(error, "line", line), str(error))) from None

@@ -1,9 +1,10 @@
 """streamseg as a river estimator. It needs the `river` extra."""
 
 from collections.abc import Mapping
-from numbers import Real
+from datetime import timedelta
 from typing import Any
 
+import numpy as np
 from river import base
 
 from streamseg import Boundary, Event, Frame, Segmenter, Settings
@@ -86,9 +87,7 @@ class SegmentDetector(base.DriftDetector, base.Estimator):
         time = unit = None
         if isinstance(x, Mapping):
             if self.time is not None:
-                time = x[self.time]
-                if hasattr(time, "timestamp"):
-                    time, unit = time.timestamp(), "s"
+                time, unit = _in_seconds(x[self.time])
             if self.on is not None:
                 x = x[self.on]
             elif isinstance(x.get("text"), str):
@@ -98,4 +97,19 @@ class SegmentDetector(base.DriftDetector, base.Estimator):
                 return Frame(values, time, time_unit=unit)
         if isinstance(x, str):
             return {"text": x, "start": time, "time_unit": unit}
-        return Frame([x] if x is None or isinstance(x, Real) else x, time, time_unit=unit)
+        return Frame(x if _has_several(x) else [x], time, time_unit=unit)
+
+
+def _has_several(x: Any) -> bool:
+    return isinstance(x, Mapping | list | tuple) or getattr(x, "ndim", 0) > 0
+
+
+def _in_seconds(time: Any) -> tuple[Any, str | None]:
+    """A date or a duration, and the unit "s". A number stays as it is, since its unit is unknown."""
+    if isinstance(time, np.datetime64):
+        time -= np.datetime64(0, "s")
+    if isinstance(time, np.timedelta64):
+        return float(time / np.timedelta64(1, "s")), "s"
+    if isinstance(time, timedelta):
+        return time.total_seconds(), "s"
+    return (time.timestamp(), "s") if hasattr(time, "timestamp") else (time, None)

@@ -1,7 +1,7 @@
 """What the connectors may use of the engine beyond its public names. Other programs cannot rely on it.
 
-They may also import `errors`, `events`, `records`, `rows`, `settings` and `units`, which need no numba, and
-`packing` and `evaluation`. CI checks that they import nothing else.
+They may also import `column_roles`, `errors`, `events`, `records`, `rows`, `settings` and `units`, which need
+no numba, and `packing` and `evaluation`. CI checks that they import nothing else.
 """
 
 from streamseg.agenda.item import MAX_TEXT
@@ -17,6 +17,7 @@ from streamseg.motion.marker_names import places_body
 from streamseg.motion.repertoire import Repertoire
 from streamseg.state.schema import CLOCK as TEXT_CLOCK_SCHEMA
 from streamseg.state.schema import FORMAT as STATE_FORMAT
+from streamseg.tables.batches import read_batch
 from streamseg.text.clock import TextClock
 from streamseg.text.detection import other_language
 from streamseg.text.language import language_for
@@ -45,4 +46,5 @@ __all__ = [
     "other_language",
     "places_body",
     "read",
+    "read_batch",
 ]

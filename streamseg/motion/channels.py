@@ -112,7 +112,7 @@ class Channels:
             return
         ours, theirs = ({name.lower(): name for name in names} for names in (self.used, wanted))
         if lacking := [name for key, name in theirs.items() if key not in ours]:
-            if len(self.used) == len(wanted) and _numbered(len(wanted)) in (self.used, list(wanted)):
+            if len(self.used) == len(wanted) and (_are_numbered(self.used) or _are_numbered(wanted)):
                 self.used = list(wanted)
                 return
             is_subset = ours.keys() <= theirs.keys()
@@ -192,12 +192,7 @@ class Channels:
     def read_array(self, values: Any, times: Any) -> Frames:
         """`values` is frame x channel. It is copied, because it is cleaned in place."""
         self._check_width(values.shape[1])
-        try:
-            stamps = np.full(len(values), np.nan) if times is None else _seconds(np.asarray(times))
-        except (ValueError, TypeError, OverflowError):
-            stamps = np.array(np.nan)
-        if stamps.shape != (len(values),) or (abs(stamps) >= MAX_STAMP).any():
-            raise RecordError(f"times must be {len(values):,} numbers of seconds, each below {MAX_SECONDS:g}")
+        stamps = checked_times(times, len(values))
         table = np.empty((len(values), len(self.names)))
         table[:, : values.shape[1]], table[:, values.shape[1] :] = values, np.nan
         return Frames(self._pick(table), stamps)
@@ -260,6 +255,14 @@ def _numbered(count: int) -> list[str]:
     return [f"ch{number + 1}" for number in range(count)]
 
 
+def numbered_markers(count: int, axes: int) -> list[str]:
+    return [f"marker{number + 1}.{axis}" for number in range(count) for axis in "xyz"[:axes]]
+
+
+def _are_numbered(names: Sequence[str]) -> bool:
+    return list(names) in (_numbered(len(names)), *(numbered_markers(len(names) // n, n) for n in (2, 3)))
+
+
 def _checked(names: list[Any]) -> list[str]:
     for name in names:
         if not isinstance(name, str) or len(name) > MAX_NAME_CHARACTERS:
@@ -298,6 +301,17 @@ def _matching(names: Sequence[str], patterns: Patterns) -> tuple[list[int], list
 def _is_picked(name: str, patterns: Patterns) -> bool:
     """A late name that is not picked is not kept either, so it is asked about with every frame."""
     return bool(_matching([name], patterns)[0])
+
+
+def checked_times(times: Any, count: int) -> Floats:
+    """Those of so many frames, with NaN for unknown."""
+    try:
+        stamps = np.full(count, np.nan) if times is None else _seconds(np.asarray(times))
+    except (ValueError, TypeError, OverflowError):
+        stamps = np.array(np.nan)
+    if stamps.shape != (count,) or (abs(stamps) >= MAX_STAMP).any():
+        raise RecordError(f"times must be {count:,} numbers of seconds, each below {MAX_SECONDS:g}")
+    return stamps
 
 
 def _seconds(times: Any) -> Floats:

@@ -10,8 +10,10 @@ from streamseg.motion.stream import MotionStream
 from streamseg.offline.motion import MotionCorpus, Take
 from streamseg.offline.text import TextCorpus, Transcript
 from streamseg.recording import Listeners, Recording, Records
-from streamseg.records import Frame, Record, Utterance, as_record, as_table, check_batch
+from streamseg.records import Frame, Record, Utterance, as_record
 from streamseg.settings import Settings
+from streamseg.tables.batches import read_batch
+from streamseg.tables.table import Table
 from streamseg.times.converter import Times
 from streamseg.tuning import DEFAULT_TUNING, Tuning
 
@@ -112,11 +114,12 @@ class Archive:
 
     def add(self, name: str, records: Iterable[Record]) -> None:
         """A whole recording, in any form that `Segmenter.update_many` takes."""
-        if (table := as_table(records, self.settings.kind)) is None:
-            for record in check_batch(records):
+        batch = read_batch(records, self.settings.kind, is_whole=True)
+        if not isinstance(batch, Table) or batch.times is not None:
+            for record in batch.frames() if isinstance(batch, Table) else batch:
                 self.update(record)
-        elif len(table):
-            self._open = self._recording_for(Frame(table[0]))
+        elif len(table := batch.values):
+            self._open = self._recording_for(Frame(batch.first_values()))
             take = self._open.stream
             assert isinstance(take, Take)
             self._open.add_runs([(take.channels, take.channels.read_array(table, None))])

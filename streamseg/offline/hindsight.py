@@ -24,6 +24,7 @@ from streamseg.recording import Listeners, Recording
 from streamseg.records import Record, Utterance
 from streamseg.segmenter import Segmenter
 from streamseg.settings import Length, Settings
+from streamseg.tables.batches import Batch, read_batch
 from streamseg.text.buffer import LineBuffer
 from streamseg.text.stream import TextStream
 from streamseg.tuning import DEFAULT_TUNING, Tuning
@@ -66,7 +67,7 @@ def chapters(
     if levels is not None:
         settings = replace(settings or Settings(), levels=levels)
     hindsight = Hindsight(settings, name=name, agenda=agenda, layout=Layout(count, min_length, max_length))
-    hindsight.update_many(records, times)
+    hindsight.update_many(read_batch(records, hindsight.settings.kind, times, is_whole=True))
     return [event for event in hindsight.finish() if isinstance(event, Segment)]
 
 
@@ -93,7 +94,7 @@ class Hindsight(Segmenter):
         self._stored.check_room()
         return super().update(record)
 
-    def update_many(self, records: Iterable[Record], times: ArrayLike | None = None) -> list[Event]:
+    def update_many(self, records: Batch, times: ArrayLike | None = None) -> list[Event]:
         self._stored.check_room()
         return super().update_many(records, times)
 

@@ -107,7 +107,7 @@ class Times:
         return ready
 
     def take_rows(
-        self, table: Any, stamps: Floats, unit: str | None, settings: Settings
+        self, table: Any, stamps: Floats, unit: str | None, settings: Settings, column: str | None = None
     ) -> tuple[list[Frame], Floats]:
         """As `take`, for an array: the earlier frames that are ready, and the seconds of such rows."""
         earlier: list[Frame] = []
@@ -125,7 +125,9 @@ class Times:
                 if row == len(stamps):
                     break
             stamp, row = stamps.item(row), row + 1
-            frame = Frame(table[row - 1], None if math.isnan(stamp) else stamp, time_unit=unit)
+            frame = Frame(
+                table[row - 1], None if math.isnan(stamp) else stamp, time_unit=unit, time_column=column
+            )
             ready = self.take([frame], settings)
             own = ready[waiting - len(earlier) :]
             earlier += ready[: waiting - len(earlier)]

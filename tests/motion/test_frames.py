@@ -111,7 +111,7 @@ def test_a_bad_frame_changes_nothing(record, cause):
         (np.zeros((5, 2001)), None, "pick at most 2,000"),
         (np.zeros((5, 10_001)), None, "1 to 10,000"),
         (np.zeros((5, 0)), None, "1 to 10,000"),
-        (np.zeros((5, 2, 3)), None, "frame x channel"),
+        (np.zeros((5, 2, 7)), None, "frame x channel"),
         (np.zeros((5, 2)), [0, 1], "5 numbers of seconds"),
         (np.zeros(2), [0, np.inf], "2 numbers of seconds"),
     ],

@@ -1,6 +1,6 @@
 import pytest
 
-from streamseg_connectors.intake.detection.column_roles import Role, column_roles
+from streamseg.column_roles import Role, column_roles
 
 NAMES = {
     Role.MOTION: "acc_x|T10|t1|ts.x|T (°C)|sample_1|index_mcp|mid|muscle_activity|value|s|Mat[1][1]|0",

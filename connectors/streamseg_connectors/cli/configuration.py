@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from streamseg import SettingsError
-from streamseg_connectors.cli.options import settings_with
+from streamseg_connectors.choosing import settings_with
 from streamseg_connectors.cli.service_options import OPTIONS, with_defaults
 from streamseg_connectors.cli.toml_file import SETTINGS, at, checked, read_toml
 from streamseg_connectors.intake.devices import Layout

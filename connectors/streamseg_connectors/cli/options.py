@@ -3,12 +3,13 @@
 import argparse
 import shlex
 import sys
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from streamseg import Settings, SettingsError, StreamsegError
+from streamseg import Settings, StreamsegError
 from streamseg.settings import KINDS, SOURCES
+from streamseg_connectors.choosing import settings_with
 
 if TYPE_CHECKING:
     from streamseg import Model
@@ -95,24 +96,6 @@ def chosen_in(*options: argparse.Namespace) -> dict[str, Any]:
 
 def settings_from(*options: argparse.Namespace, model: "Model | None" = None) -> Settings:
     return settings_with(model, chosen_in(*options))
-
-
-def settings_with(
-    model: "Model | None", chosen: Mapping[str, Any], usual: Settings | None = None
-) -> Settings:
-    """What was chosen, on top of `usual` or else the model's settings; or an error if the model conflicts."""
-    if model is None:
-        return (usual or _DEFAULTS).changed(chosen)
-    # With the model's kind set, a table of numbers could be read as speech in place of being refused.
-    usual = usual or model.settings.changed({"kind": "auto"})
-    sizes = {"topics": model.settings.topics, "codes": model.settings.codes}
-    wanted = usual.changed(sizes | dict(chosen))
-    suited = model.suit(wanted)
-    # The engine cannot tell a size that was asked for from the default one.
-    for name in sizes.keys() & chosen.keys():
-        if (size := getattr(suited, name)) != chosen[name]:
-            raise SettingsError(f"the model has {size} {name}, and the settings ask for {chosen[name]}")
-    return suited
 
 
 def model_from(options: argparse.Namespace) -> "Model | None":

@@ -14,8 +14,9 @@ from typing import Any
 import zstandard
 
 from streamseg import Settings, StateError, StreamsegError
+from streamseg_connectors.choosing import settings_with
 from streamseg_connectors.cli.configuration import broker_of
-from streamseg_connectors.cli.options import chosen_in, settings_with
+from streamseg_connectors.cli.options import chosen_in
 from streamseg_connectors.cli.run import Run
 from streamseg_connectors.cli.service_options import with_defaults
 from streamseg_connectors.intake.devices import Layout

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from streamseg_connectors.intake.detection.column_roles import Role, column_roles
+from streamseg.column_roles import Role, column_roles
 from streamseg_connectors.intake.detection.lines import MAX_LINE_CHARACTERS
 from streamseg_connectors.intake.tables.pivot import Pivot
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import islice
 from reprlib import repr as short_repr
 
-from streamseg_connectors.intake.detection.column_roles import Role, column_roles
+from streamseg.column_roles import Role, column_roles
 from streamseg_connectors.intake.detection.lines import are_words, lead_of_words
 from streamseg_connectors.intake.detection.messages import RUN_OF_FRAMES, first_records
 from streamseg_connectors.intake.detection.transcript_headers import Header, parse_header

@@ -3,8 +3,8 @@
 from typing import Any, NamedTuple, Self
 
 from streamseg import StreamsegError
+from streamseg.column_roles import Role
 from streamseg.records import MAX_VALUES, as_utterance
-from streamseg_connectors.intake.detection.column_roles import Role
 from streamseg_connectors.intake.detection.messages import is_speech_message
 from streamseg_connectors.intake.devices.first_item import form_of as table_form_of
 from streamseg_connectors.intake.devices.opening import Held, Opening, storable

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median
 
+from streamseg.column_roles import Role, per_second, spoken
 from streamseg.units import step_of
-from streamseg_connectors.intake.detection.column_roles import Role, per_second, spoken
 from streamseg_connectors.intake.tables.timing import epoch_unit, numbers_in
 
 # A slow movement rises too, so a column with no telling name is watched for this long.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from reprlib import repr as short_repr
 
 from streamseg import RecordError
-from streamseg_connectors.intake.detection.column_roles import Role, column_roles
+from streamseg.column_roles import Role, column_roles
 from streamseg_connectors.intake.detection.lines import names_in, names_sensors
 from streamseg_connectors.intake.tables.cells import (
     COMMENT,

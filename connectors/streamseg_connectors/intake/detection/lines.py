@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from streamseg.column_roles import Role, column_roles
 from streamseg.errors import RecordError
 from streamseg.records import MAX_VALUES
-from streamseg_connectors.intake.detection.column_roles import Role, column_roles
 from streamseg_connectors.intake.tables.cells import (
     COMMENT,
     Shape,

@@ -6,8 +6,8 @@ from reprlib import repr as short_repr
 from typing import Any, Literal
 
 from streamseg import RecordError
+from streamseg.column_roles import Role, column_roles, per_second, spoken
 from streamseg_connectors.intake.controls import has_control
-from streamseg_connectors.intake.detection.column_roles import Role, column_roles, per_second, spoken
 from streamseg_connectors.intake.envelopes import BATCH_KEYS
 from streamseg_connectors.intake.feeds import error_in, is_feed_message
 from streamseg_connectors.intake.tables.cells import is_number, is_speech, is_time

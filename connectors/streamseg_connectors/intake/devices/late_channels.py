@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import Any
 
 from streamseg import RecordError
+from streamseg.column_roles import Role, column_roles
 from streamseg.records import MAX_NAME_CHARACTERS, MAX_USED, MAX_VALUES
-from streamseg_connectors.intake.detection.column_roles import Role, column_roles
 from streamseg_connectors.intake.naming import few
 from streamseg_connectors.intake.tables.cells import is_missing, is_number
 from streamseg_connectors.intake.tables.columns import number_in

@@ -8,11 +8,10 @@ from operator import itemgetter
 from reprlib import repr as short_repr
 from typing import Any, NamedTuple
 
+from streamseg.column_roles import Role, is_unlabelled, prefix_for
 from streamseg.errors import RecordError
-from streamseg_connectors.intake.detection.column_roles import Role, is_unlabelled
 from streamseg_connectors.intake.naming import few
 from streamseg_connectors.intake.tables.cells import could_be_grouped, number
-from streamseg_connectors.intake.tables.pivot import prefix_for
 from streamseg_connectors.intake.tables.timing import Timing, time_in
 
 WORDS, SPEECH = "words", "speech"

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any, NamedTuple, Self
 
+from streamseg.column_roles import Role, column_roles
 from streamseg.errors import RecordError
 from streamseg.records import MAX_NAME_CHARACTERS
 from streamseg.units import PER_SECOND, as_unit
-from streamseg_connectors.intake.detection.column_roles import Role, column_roles
 from streamseg_connectors.intake.tables import timing
 from streamseg_connectors.intake.tables.cells import is_missing, positive
 from streamseg_connectors.intake.tables.clocks import Scaled

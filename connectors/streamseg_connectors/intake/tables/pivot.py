@@ -1,19 +1,12 @@
 """Long tables, which have a row for each marker or sensor and moment."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from streamseg.column_roles import names_source
 from streamseg.records import MAX_VALUES
-from streamseg_connectors.intake.detection.column_roles import spoken
 from streamseg_connectors.intake.tables.cells import is_missing, is_number, is_time
-
-_SOURCE = re.compile(
-    r"(?:(?P<stem>landmark|lm|key ?point|point|joint|marker|body ?part|rigid body|body|bone|segment|hand"
-    r"(?:edness)?|finger|side|person|sensor|imu|device|node|channel|axis|tag|variable|source|topic)"
-    r"(?: ?(?:id|index|idx|no|num|number|name|type))?)|id|name|type"
-)
 
 
 def key_columns(names: Sequence[str], cells: Sequence[Sequence[str]], moments: Sequence[str]) -> list[int]:
@@ -32,16 +25,6 @@ def key_columns(names: Sequence[str], cells: Sequence[Sequence[str]], moments: S
         and _take_turns(column)
         and 0 < 2 * len(set(moments)) <= len(moments) == len(set(zip(moments, column, strict=False)))
     ][:1]
-
-
-def names_source(name: str) -> bool:
-    return bool(_SOURCE.fullmatch(spoken(name)))
-
-
-def prefix_for(name: str) -> str:
-    """What goes before a key that is only a number."""
-    match = _SOURCE.fullmatch(spoken(name))
-    return ((match and match["stem"]) or "id").replace(" ", "")
 
 
 def _are_keys(cells: Sequence[str]) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, pairwise
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
+from streamseg.column_roles import Role, column_roles, is_measured, names_source
 from streamseg.units import step_of
 from streamseg_connectors.intake.detection.clock_columns import (
     RISING_ROWS,
@@ -13,7 +14,6 @@ from streamseg_connectors.intake.detection.clock_columns import (
     may_be_clock,
     never_falls,
 )
-from streamseg_connectors.intake.detection.column_roles import Role, column_roles, spoken
 from streamseg_connectors.intake.tables import timing
 from streamseg_connectors.intake.tables.cells import (
     CLOCK_TIME,
@@ -25,15 +25,13 @@ from streamseg_connectors.intake.tables.cells import (
 )
 from streamseg_connectors.intake.tables.clocks import RiseCheck, Scaled
 from streamseg_connectors.intake.tables.columns import SPEECH, WORDS, Column, with_fallback
-from streamseg_connectors.intake.tables.pivot import key_columns, names_source
+from streamseg_connectors.intake.tables.pivot import key_columns
 from streamseg_connectors.intake.tables.timing import Timing, numbers_in
 
 FIRST_ROWS = 8
 # Enough for stamps in whole seconds to change twice at 2 kHz.
 MAX_HELD_ROWS = 4096
 MAX_HELD_CELLS = 1_000_000
-
-_ALSO_READINGS = {"action", "err", "error", "id", "phase", "state", "target"}
 
 Item = TypeVar("Item")
 Sample: TypeAlias = list[list[str]]  # rows of stripped cells
@@ -151,17 +149,11 @@ def _roles_by_name(names: Sequence[str], cells: Sequence[Sequence[str]], hint: C
         if Role.EPISODE not in roles and not never_falls(numbers_in(cells[index])):
             roles[index] = Role.MOTION
     for index, column in enumerate(cells):
-        if _is_measured(names[index], numbers_in(column)):
+        if is_measured(names[index], numbers_in(column)):
             roles[index] = Role.MOTION
         if any(map(CLOCK_TIME.fullmatch, column[:1])) or index == hint.column:
             roles[index] = Role.TIME
     return roles
-
-
-def _is_measured(name: str, values: Sequence[float]) -> bool:
-    """A motor's `id` and a controller's `error` vary by fractions, as no id or status does."""
-    fractions = {value for value in values if not value.is_integer()}
-    return len(fractions) >= min(4, len(values) or 1) and spoken(name) in _ALSO_READINGS
 
 
 def choose_timing(

@@ -8,9 +8,9 @@ from reprlib import repr as short_repr
 from statistics import median
 from typing import Any, NamedTuple
 
+from streamseg.column_roles import per_second
 from streamseg.errors import RecordError
 from streamseg.units import PER_SECOND, SLOW_STEP, UNIT_NAMES, UNIX_SECONDS, evident_unit, step_of, unix_unit
-from streamseg_connectors.intake.detection.column_roles import per_second
 from streamseg_connectors.intake.tables.cells import CLOCK_TIME, is_missing, is_number, number
 from streamseg_connectors.intake.tables.clocks import LOCAL_DATE, RiseCheck, Scaled, Unwrapped, Written
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from streamseg_connectors.intake.detection.column_roles import Role, column_roles
+from streamseg.column_roles import Role, column_roles
 
 _UNIT = re.compile(
     r"[(\[].*[)\]]|(?:[mµμunck]?(?:[smgvtn]|sec)|(?:milli|micro|nano)?seconds|deg(?:rees?)?|°c?|rad|dps|hz|%|-+"

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from streamseg.column_roles import Role, column_roles, spoken
 from streamseg.records import MAX_VALUES
-from streamseg_connectors.intake.detection.column_roles import Role, column_roles, spoken
 from streamseg_connectors.intake.tables.cells import positive
 from streamseg_connectors.readers.entries import UnreadableError
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from streamseg.column_roles import Role, column_roles, spoken
 from streamseg.records import MAX_VALUES
-from streamseg_connectors.intake.detection.column_roles import Role, column_roles, spoken
 from streamseg_connectors.intake.naming import few
 from streamseg_connectors.readers.entries import Item, UnreadableError
 from streamseg_connectors.readers.motion import choice

@@ -6,7 +6,7 @@ from enum import IntEnum
 from itertools import chain
 from typing import NamedTuple
 
-from streamseg_connectors.intake.detection.column_roles import Role, column_roles, spoken
+from streamseg.column_roles import Role, column_roles, spoken
 from streamseg_connectors.intake.naming import few
 from streamseg_connectors.readers.entries import UnreadableError
 

@@ -1,9 +1,9 @@
 """DeepLabCut's CSV: rows for the scorer, any individuals, the body parts and the axes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice, zip_longest
 
-from streamseg_connectors.intake.detection.column_roles import Role
+from streamseg.column_roles import Role, channel_name
 from streamseg_connectors.intake.tables.cells import is_blank, separator_in, stripped
 from streamseg_connectors.intake.tables.columns import Column
 from streamseg_connectors.intake.tables.timing import NO_TIMES
@@ -33,14 +33,3 @@ def read(lines: Lines) -> Iterator[Item]:
     frames = Frames("a DeepLabCut file", number, columns, NO_TIMES)
     yield frames.notice()
     yield from rows.read(frames)
-
-
-def channel_name(parts: Sequence[str]) -> str:
-    """For a label of several levels. A colon sets a subject apart, as in capture files.
-
-    >>> channel_name(["DLC_resnet50", "mouse1", "snout", "x"]), channel_name(["acc", "x"])
-    ('mouse1:snout.x', 'acc_x')
-    """
-    if len(parts) > 2 and parts[-1].lower() in (*_AXES, "likelihood"):
-        return f"{':'.join(parts[1:-1])}.{parts[-1].lower()}"
-    return "_".join(parts)

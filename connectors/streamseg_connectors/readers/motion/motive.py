@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice, zip_longest
 
-from streamseg_connectors.intake.detection.column_roles import Role
+from streamseg.column_roles import Role
 from streamseg_connectors.intake.tables.cells import positive, separator_in, stripped
 from streamseg_connectors.intake.tables.columns import Column, marker, with_fallback
 from streamseg_connectors.readers.entries import Item, UnreadableError

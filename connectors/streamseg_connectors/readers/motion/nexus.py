@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby, islice, zip_longest
 from tempfile import TemporaryFile
 
-from streamseg_connectors.intake.detection.column_roles import Role
+from streamseg.column_roles import Role
 from streamseg_connectors.intake.tables import timing
 from streamseg_connectors.intake.tables.cells import is_blank, positive, separator_in, stripped
 from streamseg_connectors.intake.tables.columns import Column, marker, with_fallback

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from streamseg.column_roles import channel_name
 from streamseg_connectors.readers.motion.array_layout import Array, table, text
 from streamseg_connectors.readers.motion.cells import check_width
-from streamseg_connectors.readers.motion.deeplabcut import channel_name
 
 Stored = Callable[[Any, Any], Any]
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from streamseg_connectors.intake.detection.column_roles import Role, column_roles
+from streamseg.column_roles import Role, column_roles
 from streamseg_connectors.intake.detection.transcript_headers import parse_header
 from streamseg_connectors.intake.tables.cells import is_speech
 from streamseg_connectors.readers.entries import Item, UnreadableError

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from streamseg_connectors.intake.detection.column_roles import Role
+from streamseg.column_roles import Role
 from streamseg_connectors.intake.tables import timing
 from streamseg_connectors.intake.tables.cells import (
     is_blank,

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterator, Sequence
 
-from streamseg_connectors.intake.detection.column_roles import Role
+from streamseg.column_roles import Role
 from streamseg_connectors.intake.tables.cells import COMMENT, allow_decimal_comma, has_comma_numbers, split
 from streamseg_connectors.intake.tables.sample import Sample, choose_timing, hold_back
 from streamseg_connectors.intake.tables.timing import Timing

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from streamseg_connectors.intake.detection.column_roles import Role
+from streamseg.column_roles import Role
 from streamseg_connectors.intake.tables.sample import settle
 from streamseg_connectors.readers.entries import Item
 from streamseg_connectors.readers.lines import Lines

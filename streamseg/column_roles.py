@@ -34,6 +34,12 @@ _WORD = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[^\W\d_A-Z]+|[A-Z]|\d+")
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _UNLABELLED = re.compile(r"(?:.*:)?(?:unlabell?ed|unnamed[ _]?\d|(?:\*|U_)\d+(?:$|[\W_]))", re.IGNORECASE)
 _FINGER = re.compile(r"thumb|middle|ring|pinky|little")
+_ALSO_READINGS = {"action", "err", "error", "id", "phase", "state", "target"}
+_SOURCE = re.compile(
+    r"(?:(?P<stem>landmark|lm|key ?point|point|joint|marker|body ?part|rigid body|body|bone|segment|hand"
+    r"(?:edness)?|finger|side|person|sensor|imu|device|node|channel|axis|tag|variable|source|topic)"
+    r"(?: ?(?:id|index|idx|no|num|number|name|type))?)|id|name|type"
+)
 
 # Patterns for a name's words, in lower case and joined by spaces. The first that fits the whole name wins.
 _RULES = [
@@ -110,6 +116,34 @@ def per_second(name: str) -> float | None:
 def is_unlabelled(marker: str) -> bool:
     """Whether this is a name that capture software gives to a marker that it could not identify."""
     return bool(_UNLABELLED.match(marker))
+
+
+def channel_name(parts: Sequence[str]) -> str:
+    """For a label of several levels. A colon sets a subject apart, as in capture files.
+
+    >>> channel_name(["DLC_resnet50", "mouse1", "snout", "x"]), channel_name(["acc", "x"])
+    ('mouse1:snout.x', 'acc_x')
+    """
+    if len(parts) > 2 and parts[-1].lower() in ("x", "y", "z", "likelihood"):
+        return f"{':'.join(parts[1:-1])}.{parts[-1].lower()}"
+    return "_".join(parts)
+
+
+def is_measured(name: str, values: Sequence[float]) -> bool:
+    """A motor's `id` and a controller's `error` vary by fractions, as no id or status does."""
+    fractions = {value for value in values if not value.is_integer()}
+    return len(fractions) >= min(4, len(values) or 1) and spoken(name) in _ALSO_READINGS
+
+
+def names_source(name: str) -> bool:
+    """Whether such a column may say whose readings a row of a long table holds."""
+    return bool(_SOURCE.fullmatch(spoken(name)))
+
+
+def prefix_for(name: str) -> str:
+    """What goes before a key in that column that is only a number."""
+    match = _SOURCE.fullmatch(spoken(name))
+    return ((match and match["stem"]) or "id").replace(" ", "")
 
 
 def _words(name: str) -> list[str]:

@@ -1,0 +1,1 @@
+"""Arrays and data frames, as the records that they hold."""
