@@ -20,7 +20,8 @@ from streamseg_connectors.readers import (
     find_recordings,
     read_recording,
 )
-from streamseg_connectors.readers.entries import located
+from streamseg_connectors.readers.entries import Item, located
+from streamseg_connectors.readers.joined.take import read_joined
 
 __all__ = ["recordings_in"]
 
@@ -35,16 +36,17 @@ def recordings_in(
     kind: str = "auto",
     encoding: str | None = None,
     select: str | None = None,
+    join: bool = False,
     notify: Callable[[str], None] = _log.warning,
 ) -> Iterator[list[Utterance | Frame]]:
     """Each recording of a file in any format, of a folder's files, or of a list of those.
 
     Most files hold one; an episode or an `end` begins another. Other controls are ignored. `notify` is told
     which channels are used, and a recogniser's errors; by default they are logged. Bad input raises
-    `RecordError` with the path and the line.
+    `RecordError` with the path and the line. With `join` the files are sensors of one take, as with --join.
     """
-    settings, hints = Settings(kind=kind), Hints(encoding, select)
-    for recording in recordings_at([path] if isinstance(path, str | PathLike) else path, notify):
+    settings, hints = Settings(kind=kind), Hints(encoding, select, join)
+    for recording in recordings_at([path] if isinstance(path, str | PathLike) else path, join, notify):
         records: list[Utterance | Frame] = []
         feeds = Feeds(notify)
         with messages_in(recording, settings, hints, notify) as messages:
@@ -59,11 +61,11 @@ def recordings_in(
             yield records
 
 
-def recordings_at(paths: Paths, notify: Callable[[str], None]) -> list[Recording]:
+def recordings_at(paths: Paths, join: bool, notify: Callable[[str], None]) -> list[Recording]:
     for path in paths:
         os.stat(path)  # noqa: PTH116 (a missing file is an OSError, as anywhere in Python)
     # Here "-" is a file like any other.
-    found = find_recordings(["./-" if fspath(path) == "-" else fspath(path) for path in paths])
+    found = find_recordings(["./-" if fspath(path) == "-" else fspath(path) for path in paths], join)
     if found.errors:
         raise RecordError(found.errors[0])
     for message in found.passed_over:
@@ -79,20 +81,26 @@ def messages_in(
     path, line = recording.path, 0
     assert path
 
+    def items() -> Iterator[Item]:
+        if recording.sensors:
+            yield from read_joined(recording.sensors, settings, hints)
+        else:
+            with path.open("rb") as file:
+                yield from read_recording(file, path.suffix, settings.kind, hints)
+
     def messages() -> Iterator[Mapping[str, Any]]:
         nonlocal line
-        with path.open("rb") as file:
-            for item in read_recording(file, path.suffix, settings.kind, hints):
-                line = item.line
-                if isinstance(item, Notice):
-                    notify(item.message)
-                elif isinstance(item, Entry):
-                    yield item.message
-                else:
-                    raise RecordError(item.cause)
+        for item in items():
+            line = item.line
+            if isinstance(item, Notice):
+                notify(item.message)
+            elif isinstance(item, Entry):
+                yield item.message
+            else:
+                raise RecordError(item.cause)
 
     try:
         yield messages()
     except (RecordError, SettingsError, UnreadableError) as error:
         kind = SettingsError if isinstance(error, SettingsError) else RecordError
-        raise kind(located(path, getattr(error, "line", line), str(error))) from None
+        raise kind(located(recording.label, getattr(error, "line", line), str(error))) from None

@@ -28,6 +28,7 @@ def segment(
     *,
     model: Model | str | PathLike[str] | None = None,
     times: ArrayLike | None = None,
+    join: bool = False,
     encoding: str | None = None,
     select: str | None = None,
     notify: Callable[[str], None] = _log.warning,
@@ -44,7 +45,7 @@ def segment(
         A `Model` or its path. Its settings are then the default.
     times
         Of the frames of an array.
-    encoding, select, notify
+    join, encoding, select, notify
         For files, as in `recordings_in`.
     settings
         Any of `Settings`, such as segment_length="5s" or rate=120.
@@ -56,14 +57,14 @@ def segment(
     model = read_model(Path(model)) if isinstance(model, str | PathLike) else model
     if not isinstance(model, Model | None):
         raise TypeError(f"expected a Model or its path, not {type(model).__name__}")
-    chosen, hints = settings_with(model, settings), Hints(encoding, select)
+    chosen, hints = settings_with(model, settings), Hints(encoding, select, join)
     if paths := _paths_in(data):
         if times is not None:
             raise TypeError("times go with an array of frames; a file has its own")
-        recordings = recordings_at(paths, notify)
+        recordings = recordings_at(paths, join, notify)
         return [row for each in recordings for row in segment_rows(_run(each, chosen, model, hints, notify))]
     if hints != Hints():
-        raise SettingsError("encoding and select are for files; pick columns with channels=[...]")
+        raise SettingsError("join, encoding and select are for the paths of files")
     segmenter = Segmenter(chosen, name="recording", model=model)
     batch = read_batch(_as_array(data), chosen.kind, times, is_whole=True)
     return segment_rows(segmenter.update_many(batch) + segmenter.finish())
@@ -100,7 +101,7 @@ def _run(
     recording: Recording, settings: Settings, model: Model | None, hints: Hints, notify: Callable[[str], None]
 ) -> list[Event]:
     def tell(message: str) -> None:
-        notify(f"{recording.path}: {message}")
+        notify(f"{recording.label}: {message}")
 
     intake = Intake(recording.name, settings, lambda remark: tell(remark.text), model=model)
     events: list[Event] = []

@@ -13,7 +13,7 @@ from streamseg.motion.blocks import LONGEST_STEP
 from streamseg.motion.body import Body
 from streamseg.motion.channels import Channels
 from streamseg.motion.clock import ASSUMED_RATE, Clock
-from streamseg.motion.marker_names import places_body
+from streamseg.motion.marker_names import names_position, places_body
 from streamseg.motion.repertoire import Repertoire
 from streamseg.state.schema import CLOCK as TEXT_CLOCK_SCHEMA
 from streamseg.state.schema import FORMAT as STATE_FORMAT
@@ -43,6 +43,7 @@ __all__ = [
     "Times",
     "content_of",
     "language_for",
+    "names_position",
     "other_language",
     "places_body",
     "read",

@@ -85,6 +85,14 @@ def places_body(name: str) -> bool:
     return bool(_ROOT.fullmatch(name.lower()) or _HIPS.fullmatch(name.lower()))
 
 
+def names_position(name: str) -> bool:
+    """Whether a channel would count as a marker's coordinate, among others like it."""
+    if not (found := coordinate(name)):
+        return False
+    quantity = found.kind.lower().rpartition(":")[2]
+    return not (_NOT_POSITION.search(quantity) or _MAYBE_NOT_POSITION.search(quantity))
+
+
 def coordinate(name: str) -> Coordinate | None:
     """The marker and the axis that a name denotes, if any.
 

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 import pytest
 
 from moves import RATE, routine
+from sensors import as_journalled, phone, readings
 from streamseg import Agenda, Segmenter, Settings, StateError
 from streamseg_connectors.kafka import session, store
 from streamseg_connectors.kafka.input_record import InputRecord
@@ -26,6 +27,7 @@ MOTION = Profile(settings=Settings(rate=RATE), idle=60)
 SAID = talk(["garden", "budget", "engine"])
 FRAMES = [{"values": row} for row in routine(1, 2).round(3).tolist()]
 END = {"control": "end"}
+PHONE = as_journalled(phone())
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
@@ -62,7 +64,8 @@ class Owner:
 
     def send(self, *messages, stream="club", **fields):
         for message in messages:
-            record = InputRecord(next(self.offsets), self.now, json.dumps(message).encode(), **fields)
+            payload = message if isinstance(message, bytes) else json.dumps(message).encode()
+            record = InputRecord(next(self.offsets), self.now, payload, **fields)
             self.partition.take(stream, record, self.now)
 
     def due_timeouts(self, seconds):
@@ -84,6 +87,19 @@ def unbroken(profile, *recordings, reason="end", **options):
     segmenter = Segmenter(profile.settings, name="club", model=profile.model, **options)
     events = [each for some in recordings for each in segmenter.update_many(some) + segmenter.finish(reason)]
     return json.loads(json.dumps([each.to_dict() for each in events]))
+
+
+def test_joined_sensors_survive_takeovers(monkeypatch):
+    monkeypatch.setattr(session, "MAX_STEPS", 100)
+    steady, shaken = Owner(MOTION), Owner(MOTION)
+    for number, message in enumerate([*PHONE, END]):
+        for owner in steady, shaken:
+            owner.now += 0.5
+            owner.send(message)
+        if number % 9 == 0:
+            shaken.take_over()
+    assert shaken.received == steady.received
+    assert [each["type"] for each in steady.received["events"]].count("confirm") == 2
 
 
 def test_corrections_survive_takeovers(monkeypatch):
@@ -308,16 +324,18 @@ def test_a_newer_releases_state_is_left_alone(formats):
 def test_every_released_changelog_opens(version):
     """It has a snapshot and lines of `club` and of `hand`, and `hall`, which has ended and has an agenda.
 
-    From format 2 on, `club` has had a gap, and `hand` holds a stray.
+    From format 2 on, `club` has had a gap, and `hand` holds a stray. From format 3 on, `phone` is joined.
     """
     with zipfile.ZipFile(FIXTURES / f"changelog-{version}.zip") as files:
         values = {unquote(name).encode(): files.read(name) for name in files.namelist()}
     owner = Owner(values=values, offset=10_000)
-    assert owner.idle() == {"club": 60, "hand": 60, "hall": None}
+    assert owner.idle() == {"club": 60, "hand": 60, "hall": None} | ({"phone": 60} if version > 2 else {})
     owner.send(*SAID[100:], END)
     owner.send(END, stream="hand")
     owner.send(*SAID, END, stream="hall")
+    owner.send(*[*PHONE[17:], END] * (version > 2), stream="phone")
     ends = {each["stream"]: each for each in owner.received["events"] if each["type"] == "end"}
+    assert version < 3 or ends.pop("phone")["seen"] == len(readings("acc"))
     assert {name: end["seen"] for name, end in ends.items()} == {"club": 180, "hand": 500, "hall": 180}
     assert ends["hall"]["agenda"]
     assert [each["type"] for each in owner.received["errors"]] == ["refused"] * (version > 1)

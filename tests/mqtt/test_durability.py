@@ -10,6 +10,8 @@ import pytest
 
 from moves import routine
 from rig import STREAMSEG, Broker, Peer, Process, Service, unbroken_run, until
+from sensors import RATES, phone
+from streamseg_connectors import recordings_in
 from talk import talk
 
 pytestmark = pytest.mark.mosquitto
@@ -177,3 +179,22 @@ def test_replay_outlasts_a_broker_restart_and_ctrl_c_does_not_wait_for_one(
         broker.stop()
         assert replay.stop(signal.SIGINT) == 1
     assert "that the broker has not taken" in replay.log.read_text()
+
+
+def test_joined_sensors_outlast_kill_9(serve, peer, tmp_path):
+    sent = phone(0.5)
+    for name in RATES:
+        lines = [json.dumps(each) for _, sensor, some in sent for each in some if sensor == name]
+        (tmp_path / f"{name}.jsonl").write_text("\n".join(lines))
+    [frames] = recordings_in([tmp_path / f"{name}.jsonl" for name in RATES], join=True)
+    records = [{"values": each.values, "time": each.time} for each in frames]
+    service = serve("--subscribe", "lab/{stream}/{sensor}", "join_wait=4s")
+    for part in (sent[:61], sent[61:]):
+        for _, sensor, messages in part:
+            peer.client.publish(f"lab/phone/{sensor}", json.dumps(messages), qos=1).wait_for_publish()
+        until(lambda: service.metrics().get("messages_total", 0) >= 20)
+        service.stop(signal.SIGKILL)
+        service.start()
+    peer.send("phone", END)
+    (folder := tmp_path / "run").mkdir()
+    assert peer.events("phone") == unbroken_run(folder, {"phone": [*records, END]})["phone"]

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from moves import routine
+from sensors import as_journalled, phone, readings
 from streamseg import Segmenter, Settings, StateError
 from streamseg.records import as_record
 from streamseg_connectors.intake.intake import Intake
@@ -28,6 +29,7 @@ GLOVE = [
     for index, row in enumerate(routine(0, 1, seconds=12).round(2).tolist())
 ]
 FIXTURES = Path(__file__).parents[1] / "fixtures"
+PHONE = as_journalled(phone())
 
 
 def unbroken(name, messages):
@@ -188,14 +190,16 @@ def profile_with_a_model_of(records):
 
 
 def before_the_crash(bench):
-    """Format 1 had no models, and format 2 no agendas."""
+    """Format 1 had no models, format 2 no agendas, and format 4 no joined sensors."""
     frames = [{"values": each["flex"], "time": each["ms"] / 1_000} for each in GLOVE]
     bench.send("ended", MEETING[:5], END, profile=profile_with_a_model_of(MEETING))
     bench.send("club", [record | {"seq": seq} for seq, record in enumerate(MEETING[:40])])
     bench.send("glove", GLOVE[:3], profile=profile_with_a_model_of(frames))
     bench.send("booked", AGENDA)
     bench.send("chaired", AGENDA | {"text": "Garden\nBudget"}, MEETING[:30])
+    bench.send("phone", *PHONE[:15])
     bench.wait(0)
+    bench.send("phone", *PHONE[15:17])
     bench.send("chaired", AGENDA, MEETING[30:40])
     bench.send("club", MEETING[40:50], packet=Packet(7, False))
     bench.send("glove", GLOVE[3:5], profile=profile_with_a_model_of(frames))
@@ -206,7 +210,13 @@ def before_the_crash(bench):
 def test_every_released_folder_opens_whole(bench, tmp_path, version):
     bench = bench(shutil.copytree(FIXTURES / f"service-{version}", tmp_path / "old"))
     with_agendas = {"booked": MEETING, "chaired": MEETING[40:]} if version > 2 else {}
-    assert [each.stream for each in list_streams(bench.path)] == [*with_agendas, "club", "ended", "glove"]
+    assert [each.stream for each in list_streams(bench.path)] == [
+        *with_agendas,
+        "club",
+        "ended",
+        "glove",
+        *["phone"] * (version > 4),
+    ]
     for name, rest in with_agendas.items():
         bench.send(name, rest, END)
     bench.send("club", MEETING[40:50], packet=Packet(7, True))
@@ -225,6 +235,10 @@ def test_every_released_folder_opens_whole(bench, tmp_path, version):
     ] == ["repeat"]
     for name, kind in [("ended", "text"), ("glove", "motion")] if version > 1 else []:
         assert recorded_model(bench.path, next(messages_of(bench.path, name))["model"]).kind == kind
+    if version > 4:
+        bench.send("phone", *PHONE[17:], END)
+        bench.work()
+        assert bench.published["phone", "events"][-1]["seen"] == len(readings("acc"))
     for name in with_agendas:
         words = [each["words"] for each in bench.published[name, "events"][-1]["agenda"]]
         assert words == pytest.approx([250, 250, 250, 0], abs=30)

@@ -45,7 +45,7 @@ class Chapters(Run):
 
     def open_sink(self, recording: Recording, remark: Callable[[Remark], None]) -> Intake:
         def refuse(cause: str) -> None:
-            tell(f"{recording.path or recording.name}: {cause}")
+            tell(f"{recording.label}: {cause}")
             self._is_cut, self._lines = False, {}
 
         def on_correction(control: dict[str, Any]) -> None:

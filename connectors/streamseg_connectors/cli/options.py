@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from streamseg import Settings, StreamsegError
+from streamseg import Settings, SettingsError, StreamsegError
 from streamseg.settings import KINDS, SOURCES
 from streamseg_connectors.choosing import settings_with
 
@@ -104,7 +104,7 @@ def model_from(options: argparse.Namespace) -> "Model | None":
     return read_model(path) if (path := getattr(options, "model", None)) else None
 
 
-def add_hints(parser: argparse.ArgumentParser) -> None:
+def add_hints(parser: argparse.ArgumentParser, can_join: bool = True) -> None:
     files = parser.add_argument_group("files")
     files.add_argument(
         "--encoding",
@@ -113,6 +113,11 @@ def add_hints(parser: argparse.ArgumentParser) -> None:
         help="of text that is not UTF-8, such as cp1252 or utf-16",
     )
     files.add_argument("--select", metavar="NAME", help="which of a lab file's arrays or streams to read")
+    if can_join:
+        meaning = (
+            "the files named, or those of each folder or zip, are sensors of one take; join them by time"
+        )
+        files.add_argument("--join", action="store_true", help=meaning)
 
 
 def _encoding(name: str) -> str:
@@ -126,7 +131,10 @@ def _encoding(name: str) -> str:
 def hints_from(options: argparse.Namespace) -> "Hints":
     from streamseg_connectors.readers import Hints
 
-    return Hints(getattr(options, "encoding", None), getattr(options, "select", None))
+    given = vars(options)
+    if given.get("join") and (given.get("follow") or given.get("state")):
+        raise SettingsError("--join is for finished files; live sensors are joined by a route of `serve`")
+    return Hints(given.get("encoding"), given.get("select"), given.get("join", False))
 
 
 def wants_json(options: argparse.Namespace) -> bool:

@@ -122,7 +122,7 @@ def _add_file_commands(add: _Add) -> None:
             "--level", metavar="KEY", help="use the boundaries under this key of a reference"
         )
     for command in (run, report, evaluate, tune):
-        add_hints(command)
+        add_hints(command, can_join=command in (run, report))
         command.add_argument(
             "--model",
             type=units.model_path,

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any, Protocol
 
 from streamseg import Event, Settings, SettingsError, StreamsegError
@@ -23,6 +24,7 @@ from streamseg_connectors.readers import (
     read_recording,
 )
 from streamseg_connectors.readers.entries import Item, located
+from streamseg_connectors.readers.joined.take import read_joined
 from streamseg_connectors.readers.live import Stop, open_live
 from streamseg_connectors.writers.inputs import Inputs
 from streamseg_connectors.writers.terminal import tell
@@ -36,7 +38,7 @@ class _Progress:
     """How far one file has been read, and what the user has been told about it."""
 
     def __init__(self, recording: Recording) -> None:
-        self._file = recording.path or recording.name
+        self._file = recording.label
         self.line: int | None = None
         self.skipped = self._warnings = 0
 
@@ -85,7 +87,7 @@ class Pipeline(ABC):
 
     def read_all(self, paths: Sequence[str]) -> bool:
         """Whether all input was good. One bad file does not stop the others."""
-        found = find_recordings(paths)
+        found = find_recordings(paths, self.hints.join)
         for message in found.passed_over + found.errors:
             tell(message)
         recordings = filter(self.is_input, found.recordings)
@@ -120,6 +122,10 @@ class Pipeline(ABC):
         done(good and bool(sink.records or not progress.skipped))
 
     def items(self, recording: Recording) -> Iterator[Item]:
+        if recording.sensors:
+            joined = read_joined(recording.sensors, self.settings, self.hints)
+            yield from takewhile(lambda _: not self.stop.requested, _read_ahead(joined))
+            return
         path = recording.path
         with open_live(path, self.follow, self.stop) as stream:
             items = read_recording(stream, path.suffix if path else "", self.settings.kind, self.hints)

@@ -124,7 +124,7 @@ def _tell(message: str) -> None:
 
 
 def _count(recording: Recording, kind: str, hints: Hints) -> int | None:
-    if recording.path and recording.path.is_file():
+    if recording.path and recording.path.is_file() and not recording.sensors:
         with suppress(OSError, StreamsegError), recording.path.open("rb") as file:
             return sum(
                 isinstance(item, Entry) for item in read_recording(file, recording.path.suffix, kind, hints)

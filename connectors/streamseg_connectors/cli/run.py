@@ -90,7 +90,7 @@ class Run(Pipeline):
         # A short transcript is judged only at its end.
         refusal, self._refusal = self._refusal, None
         if refusal:
-            tell(f"{recording.path or recording.name}: {refusal}")
+            tell(f"{recording.label}: {refusal}")
         return is_good and not refusal
 
     def show(self, events: Sequence[Event]) -> None:
@@ -132,7 +132,7 @@ class Run(Pipeline):
 
     def _is_finished(self, recording: Recording) -> bool:
         is_file = not self.follow and recording.path is not None and recording.path.is_file()
-        return is_file and self.speed == math.inf
+        return (is_file or bool(recording.sensors)) and self.speed == math.inf
 
     def _after_warm_up(self, items: Iterator[Item]) -> Iterator[Item]:
         """The first record shows which kernels a live stream will need."""

@@ -137,8 +137,9 @@ def _exporter(options: argparse.Namespace, outputs: Outputs) -> "Exporter":
 
     if options.out == "":
         raise SettingsError("--out needs the name of a file or a folder")
-    found = [] if options.state else [each.path for each in find_recordings(options.paths).recordings]
-    destination = Destination(options.export, options.out, found or [None] * len(options.paths), outputs)
+    found = [] if options.state else find_recordings(options.paths, options.join).recordings
+    inputs = [each.paths for each in found] or [[] for _ in options.paths]
+    destination = Destination(options.export, options.out, inputs, outputs)
     if destination.file and destination.file.resolve() in (
         each and each.resolve() for each in (options.trace, options.save_model)
     ):
@@ -148,8 +149,8 @@ def _exporter(options: argparse.Namespace, outputs: Outputs) -> "Exporter":
 
 def _place_to_save(options: argparse.Namespace, outputs: Outputs) -> ModelSaver:
     path = options.save_model
-    recordings = options.paths if options.state else find_recordings(options.paths).recordings
-    if len(options.paths) > 1 or len(recordings) > 1:
+    recordings = options.paths if options.state else find_recordings(options.paths, options.join).recordings
+    if (len(options.paths) > 1 and not options.join) or len(recordings) > 1:
         raise SettingsError("--save-model takes one recording; `streamseg fit` makes a model of several")
     check_target(path, outputs)
     if options.trace and options.trace.resolve() == path.resolve():

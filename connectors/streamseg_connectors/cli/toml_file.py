@@ -10,6 +10,7 @@ from typing import Any
 
 from streamseg import Settings, SettingsError
 from streamseg_connectors.cli.service_options import OPTIONS
+from streamseg_connectors.cli.units import duration
 
 SETTINGS = list(vars(Settings()))
 MAX_BYTES = 1_000_000
@@ -58,6 +59,8 @@ def checked(table: Mapping[str, Any], known: Sequence[str]) -> dict[str, Any]:
 def _value(name: str, value: Any) -> Any:
     if name in _LISTS and isinstance(value, str):
         return [each.strip() for each in value.split(",")]
+    if name == "join_wait" and isinstance(value, str):
+        return duration(value)
     if name not in OPTIONS:
         return value
     option = OPTIONS[name]

@@ -33,10 +33,10 @@ class Destination:
     """It never writes over an input, and at the start refuses the name of a file that is no export."""
 
     def __init__(
-        self, formats: Sequence[str], out: str | None, inputs: Sequence[Path | None], outputs: Outputs
+        self, formats: Sequence[str], out: str | None, inputs: Sequence[Sequence[Path]], outputs: Outputs
     ) -> None:
         self._outputs = outputs
-        self._inputs = {path.resolve() for path in inputs if path}
+        self._inputs = {path.resolve() for paths in inputs for path in paths}
         self._stems: set[str] = set()
         path, self.formats = Path(out or ""), list(dict.fromkeys(formats))
         is_file = path.suffix.lower() in (*_BY_SUFFIX, *_OTHER_SUFFIXES) and not path.is_dir()

@@ -29,6 +29,7 @@ from streamseg_connectors.intake.detection.messages import RUN_OF_FRAMES, kind_o
 from streamseg_connectors.intake.devices import DeviceFrames, Layout, seq_of
 from streamseg_connectors.intake.feeds import Feeds, error_in, is_feed_message, is_plainly_status
 from streamseg_connectors.intake.frame_check import FrameCheck
+from streamseg_connectors.intake.joining.live import LiveJoin
 from streamseg_connectors.intake.language_check import LanguageCheck
 from streamseg_connectors.intake.payloads import Item, items_in
 from streamseg_connectors.intake.redeliveries import Numbered, Redeliveries
@@ -96,6 +97,7 @@ class Intake:
         self._changes: dict[str, Any] = {}
         self._kind: str | None = None
         self._frame_keys: set[str] | None = None
+        self._join: LiveJoin | None = None
         self._ended = False
         self._redeliveries = Redeliveries(remark, self._use_numbered)
         self._feeds = Feeds(self._warn)
@@ -160,6 +162,28 @@ class Intake:
         """The same for a part of a payload, which may be a frame in a device's own form."""
         return self._deduplicated(seq_of(item), item, arrival)
 
+    def take_reading(self, sensor: str, item: Item, arrival: float) -> None:
+        """Hold an item of one of the sensors that are joined. Their times order them, and no `seq`."""
+        self._expect("motion")
+        if self.is_open and not self._join:
+            raise RecordError("this is a sensor to be joined, in a recording that is not; end that one first")
+        join = self._join or self._new_join()
+        try:
+            join.take(sensor, item, arrival)
+        finally:
+            if join and not self._join:
+                self._join, self._kind = join, "motion"
+                self.agendas.begin_meeting(self.segmenter, "motion")
+
+    def use_joined(self, now: float) -> list[Event]:
+        """The events of the joined frames that need wait no longer."""
+        return self._use(self._join.release(now), "motion") if self._join else []
+
+    @property
+    def awaits_sensor(self) -> bool:
+        """Whether `use_joined` will have frames once enough time has passed."""
+        return bool(self._join and self._join.awaits_timer)
+
     def has_had(self, item: Item) -> bool:
         """Whether one with its `seq` and content was used."""
         with suppress(StreamsegError):
@@ -217,6 +241,7 @@ class Intake:
             "repeats": self._redeliveries.saved(),
             "feeds": self._feeds.saved(),
             "devices": self._devices.saved(),
+            "join": self._join.saved() if self._join else None,
             "agendas": _AGENDAS.collect(self.agendas),
         }
 
@@ -232,6 +257,9 @@ class Intake:
         self._redeliveries.restore(saved["repeats"])
         self._feeds.restore(saved["feeds"])
         self._devices.restore(saved["devices"])
+        self._join = self._new_join() if saved.get("join") else None
+        if self._join is not None:
+            self._join.restore(saved["join"])
         if "agendas" in saved:
             _AGENDAS.restore(self.agendas, saved["agendas"])
 
@@ -320,6 +348,8 @@ class Intake:
     def _take_device_item(self, item: Item, arrival: float) -> list[Event]:
         if self._kind != "motion":
             self._expect("motion")
+        if self._join:
+            raise RecordError("this recording is of joined sensors; publish the frame on a sensor's topic")
         if self._devices.is_next_episode(item):
             headers, events = self._devices.headers, self.end("end")
             self._devices.headers = headers
@@ -382,7 +412,8 @@ class Intake:
         if self._kind is None:
             return []
         try:
-            return self._use(held_speech() if self._kind == "text" else self._devices.flush(), self._kind)
+            held_frames = (self._join or self._devices).flush
+            return self._use(held_speech() if self._kind == "text" else held_frames(), self._kind)
         except StreamsegError as error:
             self._warn(f"could not use the records that were held back: {error}")
             return []
@@ -396,6 +427,7 @@ class Intake:
             self._changes = {}
         self._layout = self._default_layout
         self._devices = self._new_devices()
+        self._join = None
         self._frame_check = FrameCheck(self._note, self._warn)
         self._frame_keys = None
 
@@ -447,6 +479,9 @@ class Intake:
 
     def _new_devices(self) -> DeviceFrames:
         return DeviceFrames(self._layout, self._note, MAX_VALUES)
+
+    def _new_join(self) -> LiveJoin:
+        return LiveJoin(self._layout, self.segmenter.settings, self._remark)
 
     def _report_language(self, code: str, likelier: str) -> None:
         if self.segmenter.model:

@@ -21,7 +21,7 @@ from streamseg_connectors.mqtt.tasks import first_of
 from streamseg_connectors.service.worker import Connection
 from streamseg_connectors.session.deliveries import Refusal
 from streamseg_connectors.session.limits import Limits
-from streamseg_connectors.session.messages import Arrival, OutboundMessage
+from streamseg_connectors.session.messages import Arrival, OutboundMessage, with_sensor
 from streamseg_connectors.session.summary import compact
 
 ONLINE, OFFLINE = (compact({"v": 1, "status": status}) for status in ("online", "offline"))
@@ -62,6 +62,8 @@ class Link:
         topic, payload, packet, is_retained = message
         name, profile, fault = self._router.find(topic)
         fault = self._limits.size_error(payload) or fault
+        if sensor := self._router.sensor_of(topic):
+            payload = with_sensor(sensor, payload)
         return Arrival(
             name, profile, b"" if fault else payload, time.time(), packet, fault, is_retained, topic
         )

@@ -23,6 +23,7 @@ class Router:
         self.topics, self._routes = topics, routes
         self.filters = subscriptions([route.pattern for route in routes])
         self.find = lru_cache(maxsize=4_096)(self._find)
+        self.sensor_of = lru_cache(maxsize=4_096)(self._sensor_of)
         self.profile_of = lru_cache(maxsize=65_536)(self._profile_of)
 
     def _find(self, topic: str) -> tuple[str, Profile | None, str | None]:
@@ -36,6 +37,10 @@ class Router:
             cause = "the broker had kept this message for a route that is gone"
             return safe_name(topic.replace("/", ".")), self._routes[-1].profile, cause
         return "", None, None
+
+    def _sensor_of(self, topic: str) -> str | None:
+        fitting = (each.pattern for each in self._routes if each.pattern.stream_of(topic) is not None)
+        return pattern.sensor_of(topic) if (pattern := next(fitting, None)) else None
 
     def _profile_of(self, name: str, topic: str | None) -> Profile:
         """With no topic, or one that no route knows, the message counts as sent to streamseg's own."""

@@ -11,7 +11,7 @@ from paho.mqtt.client import topic_matches_sub
 
 from streamseg import SettingsError
 
-STREAM = "{stream}"
+STREAM, SENSOR = "{stream}", "{sensor}"
 MAX_NAME = 256
 INVALID_NAME = f"a stream's name must have from 1 to {MAX_NAME} characters, and no control characters"
 # Brokers drop a client that publishes to a topic with a wildcard, a control character or a non-character.
@@ -59,6 +59,8 @@ class Topics:
 class Pattern:
     """A topic filter. The level {stream} names the stream; without it the whole topic does.
 
+    Topics that differ only in the level {sensor} are one stream.
+
     >>> Pattern("lab/{stream}/raw").stream_of("lab/left/raw"), Pattern("lab/#").stream_of("lab/left/raw")
     ('left', 'lab.left.raw')
     """
@@ -71,26 +73,32 @@ class Pattern:
         plain = [level for level in (*levels, last.replace("#", "+", 1)) if level not in ("", "+")]
         if (
             not self.text
-            or self.text.count(STREAM) > 1
+            or max(self.text.count(STREAM), self.text.count(SENSOR)) > 1
             or any(safe_name(level) != level or "{" in level for level in plain)
         ):
             raise SettingsError(
                 f"cannot subscribe to {short_repr(self.text)}; "
-                f"+ and one {STREAM} must be whole levels, and # the last"
+                f"+, one {STREAM} and one {SENSOR} must be whole levels, and # the last"
             )
         if self.text.startswith("$share/"):
             raise SettingsError("a shared subscription would deal one stream's messages to several services")
 
     @property
     def filter(self) -> str:
-        return self.text.replace(STREAM, "+")
+        return self.text.replace(STREAM, "+").replace(SENSOR, "+")
 
     def stream_of(self, topic: str) -> str | None:
         if not topic_matches_sub(self.filter, topic):
             return None
-        levels = self.text.split("/")
-        name = topic.split("/")[levels.index(STREAM)] if STREAM in levels else topic.replace("/", ".")
+        levels, given = self.text.split("/"), topic.split("/")
+        rest = (each for each, level in zip_longest(given, levels[: len(given)]) if level != SENSOR)
+        name = given[levels.index(STREAM)] if STREAM in levels else ".".join(rest)
         return name if fnmatchcase(name, self.streams) else None
+
+    def sensor_of(self, topic: str) -> str | None:
+        """Of a topic that it matches."""
+        levels = self.text.split("/")
+        return safe_name(topic.split("/")[levels.index(SENSOR)]) if SENSOR in levels else None
 
 
 def subscriptions(patterns: Sequence[Pattern]) -> list[str]:

@@ -1,7 +1,7 @@
 """What a reader hands back. Lines count from 1; a binary file has only line 0."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from streamseg.errors import StreamsegError
@@ -10,10 +10,14 @@ from streamseg.errors import StreamsegError
 # Not frozen, which would triple the time to make one.
 @dataclass(slots=True)
 class Entry:
-    """An utterance, a frame or a control, not yet validated, and the line where it begins."""
+    """An utterance, a frame or a control, not yet validated, and the line where it begins.
+
+    The first frame with a time has the `origin`: the seconds that were taken off the file's own times.
+    """
 
     line: int
     message: Mapping[str, Any]
+    origin: float = field(default=0.0, repr=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +45,10 @@ class UnreadableError(StreamsegError):
     def __init__(self, message: str, line: int | None = None) -> None:
         super().__init__(message)
         self.line = line
+
+
+class NoChannelsError(UnreadableError):
+    """A sound table, of something other than motion."""
 
 
 def located(file: object, line: int | None, message: str) -> str:

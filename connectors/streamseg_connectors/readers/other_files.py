@@ -27,6 +27,7 @@ _SUFFIXES = {
     "streamseg opens no pickle, since one can run code; save the motion as .npz or CSV": ".pickle .pkl",
     PROGRAM_ADVICE: ".c .cpp .ino .js .m .py .r .sh",
     "an RTTM file says who speaks when, and has no words; give the recogniser's transcript": ".rttm",
+    "this is a zip; unpack it, or give --join if it holds the sensors of one take": ".zip",
     "this file is compressed; unpack it first": ".bz2 .gz .xz",
     "this file is compressed; unpack it first, with `zstd -d`": ".zst .zstd",
     "this file is compressed; unpack it first, with `gzip -dc FILE > NAME.xdf`": ".xdfz",

@@ -22,6 +22,8 @@ class Hints:
 
     encoding: str | None = None
     select: str | None = None
+    # Whether they are sensors, to be joined by time.
+    join: bool = False
 
 
 NO_HINTS = Hints()

@@ -1,12 +1,35 @@
 """The message types that pass between a transport, the service and its journal."""
 
+from contextlib import suppress
 from enum import IntEnum
 from typing import Literal, NamedTuple, TypeAlias
 
+from streamseg.records import MAX_NAME_CHARACTERS
 from streamseg_connectors.intake.payloads import Item
 from streamseg_connectors.session.profile import Profile
 
 Channel: TypeAlias = Literal["events", "state", "errors", "summaries"]
+# No UTF-8 holds this byte, so no payload that was ever taken begins with it.
+_SENSOR_MARK = b"\xff"
+
+
+def with_sensor(sensor: str, payload: bytes) -> bytes:
+    """A message of one of a stream's joined sensors, as it is journalled."""
+    return _SENSOR_MARK + sensor.encode() + _SENSOR_MARK + payload
+
+
+def sensor_in(stored: bytes) -> tuple[str | None, bytes]:
+    """The sensor, if any, and the payload.
+
+    >>> sensor_in(with_sensor("gyro", b"1,2")), sensor_in(b"1,2")
+    (('gyro', b'1,2'), (None, b'1,2'))
+    """
+    if stored.startswith(_SENSOR_MARK):
+        name, mark, payload = stored[1:].partition(_SENSOR_MARK)
+        with suppress(UnicodeDecodeError):
+            if mark and 0 < len(sensor := name.decode()) <= MAX_NAME_CHARACTERS:
+                return sensor, payload
+    return None, stored
 
 
 class Packet(NamedTuple):
@@ -40,7 +63,7 @@ class Kind(IntEnum):
     PROFILE = 1
     IDLE = 2
     MESSAGE = 3
-    # The wait for a missing `seq` is over.
+    # The wait for a missing `seq` is over, or that for a sensor may be.
     GAP = 4
     # The journal was rolled back to here. The payload has the `seq` and `id` that were next.
     ROLLBACK = 5

@@ -20,7 +20,7 @@ from streamseg import (
     Utterance,
 )
 from streamseg_connectors.intake.agendas import as_control
-from streamseg_connectors.intake.controls import ends_recording
+from streamseg_connectors.intake.controls import ends_recording, is_control
 from streamseg_connectors.intake.devices import seq_of
 from streamseg_connectors.intake.intake import Intake, OtherKindError
 from streamseg_connectors.intake.observer import Observer
@@ -28,7 +28,7 @@ from streamseg_connectors.intake.payloads import Item, items_in
 from streamseg_connectors.intake.remarks import Remark
 from streamseg_connectors.session.archive import ArchiveChunk
 from streamseg_connectors.session.limits import SLOT_RECORDS
-from streamseg_connectors.session.messages import Entry, Kind, Part
+from streamseg_connectors.session.messages import Entry, Kind, Part, sensor_in
 from streamseg_connectors.session.profile import Profile, digest_of
 from streamseg_connectors.session.reordering import ReorderBuffer
 from streamseg_connectors.session.strays import StrayFilter
@@ -95,6 +95,7 @@ class Stream:
         # The current entry: its remaining items, and how many are done.
         self._items: deque[Item] = deque()
         self._done = 0
+        self._sensor: str | None = None
         self._time = 0.0
         self._idle_since: float | None = None
         self._has_events = False
@@ -202,6 +203,7 @@ class Stream:
                 self._end_idle()
             case Kind.GAP:
                 self._reordering.release()
+                self._run(lambda: self.intake.use_joined(entry.time))
             case Kind.ROLLBACK:
                 self._skip_to(**json.loads(entry.payload))
             case _:
@@ -209,7 +211,7 @@ class Stream:
 
     def _update_waits(self, entry: int, is_active: bool, has_moved_on: bool) -> None:
         idle, gap = self.waits
-        if not self._reordering:
+        if not (self._reordering or self.intake.awaits_sensor):
             gap = None
         elif gap is None or has_moved_on:
             idle = gap = entry
@@ -245,16 +247,32 @@ class Stream:
     def _take_next(self, entry: Entry) -> None:
         self.intake.agendas.unheeded = _TOO_EARLY if entry.kind == Kind.MESSAGE_BEFORE_FORMAT_3 else None
         self._end_long_break()
-        if not self._done:
-            self._items.extend(self.intake.unpack(entry.payload))
-        elif not self._items:
-            self._items.extend(items_in(entry.payload)[self._done :])
+        if not self._items:
+            self._sensor, payload = sensor_in(entry.payload)
+            is_new = not (self._done or self._sensor)
+            self._items.extend(self.intake.unpack(payload) if is_new else items_in(payload)[self._done :])
         if not self._items:
             return
         count = self._done + len(self._items)
         part = Part(self._items.popleft(), entry.time, self._done if count > 1 else None, entry.size // count)
         self._done += 1
-        self._reordering.take(part)
+        if self._sensor:
+            self._take_reading(self._sensor, part)
+        else:
+            self._reordering.take(part)
+
+    def _take_reading(self, sensor: str, part: Part) -> None:
+        """Each sensor has its own form and numbers, so neither says that a message is a stray or early."""
+        if isinstance(item := part.item, dict) and is_control(item):
+            self._strays.take(part._replace(item={key: item[key] for key in item if key != "seq"}))
+        else:
+            try:
+                self._run(lambda: self.intake.take_reading(sensor, item, part.time))
+                self._strays.activity += 1
+            except RecordError as error:
+                self.refuse(part, f"{sensor}: {error}")
+        if not self._items:
+            self._run(lambda: self.intake.use_joined(part.time))
 
     def _run_or_refuse(self, action: Callable[[], list[Event] | None]) -> None:
         try:

@@ -73,6 +73,12 @@ class DeviceFrames:
         """Those that are held until the form is settled."""
         return len(self._opening.rows) if self._opening else 0
 
+    @property
+    def origin(self) -> float:
+        """The seconds that are taken off the device's times, or off those of arrival."""
+        timing = self._settled[1].timing if self._settled else NO_TIMES
+        return timing.origin if timing.seconds else self._first_arrival or 0.0
+
     def is_next_episode(self, item: Item) -> bool:
         """Whether it belongs to another recording, by its own word. It must then go to a new decoder."""
         reader = self._settled[1] if self._settled else self._opening.first_look if self._opening else None

@@ -28,6 +28,11 @@ class Timing(NamedTuple):
     rise_check: RiseCheck | None = None  # where the column's name does not say that it is a clock
     open_column: str | None = None  # its name, where the engine is left to find the unit
 
+    @property
+    def origin(self) -> float:
+        """The seconds that are taken off the clock's times, once it has given one."""
+        return float((getattr(self.seconds, "origin", None) or 0) / getattr(self.seconds, "per_second", 1))
+
 
 NO_TIMES = Timing("no times")
 

@@ -49,8 +49,12 @@ def read_recordings(
     rate: float | None = None,
     *,
     has_header: bool = True,
+    origin: float = 0.0,
 ) -> Iterator[Item]:
-    """The notice, and each recording's frames. Without `has_header`, the names say nothing of the roles."""
+    """The notice, and each recording's frames. Without `has_header`, the names say nothing of the roles.
+
+    `origin` is the seconds that were taken off the times.
+    """
     check_width(len(names), 0)
     header = names if has_header else [""] * len(names)
     columns: list[Column] = []
@@ -66,4 +70,5 @@ def read_recordings(
             columns = [column._replace(name=name) for column, name in zip(settled, names, strict=True)]
             frames = Frames(format, 0, columns, timing)
             yield Notice(0, frames.notice().message + remark)
+        frames.origin = origin
         yield from frames.read((0, row) for row in rows)

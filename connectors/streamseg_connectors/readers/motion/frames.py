@@ -10,7 +10,14 @@ from streamseg_connectors.intake.tables.cells import could_be_grouped_by_point
 from streamseg_connectors.intake.tables.columns import SPEECH, WORDS, Column, RowReader
 from streamseg_connectors.intake.tables.pivot import Pivot
 from streamseg_connectors.intake.tables.timing import Timing
-from streamseg_connectors.readers.entries import Entry, Item, Notice, Problem, UnreadableError
+from streamseg_connectors.readers.entries import (
+    Entry,
+    Item,
+    NoChannelsError,
+    Notice,
+    Problem,
+    UnreadableError,
+)
 from streamseg_connectors.readers.motion.cells import check_width
 
 
@@ -34,6 +41,8 @@ class Frames(RowReader):
         self.has_every_channel, self.tells_of_unit = named and not self.keys, True
         self._is_first = self._is_first_time = True
         self._pivot, self._episode = Pivot(), ""
+        # The seconds that were taken off the times before they came here.
+        self.origin = 0.0
         if speech := [column.name for column in columns if column.left_out == SPEECH]:
             raise UnreadableError(
                 f"{few(speech[:1])} has other words in each row, so this is no motion; if it is a "
@@ -44,7 +53,7 @@ class Frames(RowReader):
             # A transcript whose speech is under an unknown name ends up here too.
             has_words = any(column.left_out == WORDS for column in columns)
             advice = ', or name the column of speech "text" if it is a transcript' * has_words
-            raise UnreadableError(
+            raise NoChannelsError(
                 f"{format} with no channels of motion{self.left_out()}; "
                 f"export it with markers or sensor values{advice}",
                 line,
@@ -104,11 +113,11 @@ class Frames(RowReader):
             values, self._is_first = EveryChannel(values) if self.has_every_channel else values, False
         if time is None:
             return Entry(line, {"values": values})
-        if self._is_first_time and self.tells_of_unit:
+        if self._is_first_time:
             self._is_first_time = False
             column = self.timing.open_column
-            told = {"time_column": column} if column else {"time_unit": "s"}
-            return Entry(line, {"values": values, "time": time, **told})
+            told = {} if not self.tells_of_unit else {"time_column": column} if column else {"time_unit": "s"}
+            return Entry(line, {"values": values, "time": time, **told}, self.origin + self.timing.origin)
         return Entry(line, {"values": values, "time": time})
 
     def wrong_width(self, line: int, width: int) -> Problem:

@@ -86,5 +86,5 @@ def _frame(record: _Record, form: Form, frames: Frames, known: dict[str, None]) 
         # The frames of a long table are not its rows, so a row's number and `ref` are not theirs.
         if ("ref" in row.fields or "seq" in row.fields) and not frames.keys:
             passed: dict[str, Any] = {key: row.fields[key] for key in ("ref", "seq") if key in row.fields}
-            items[-1] = Entry(line, {**frame.message, **passed})
+            items[-1] = Entry(line, {**frame.message, **passed}, frame.origin)
     return items

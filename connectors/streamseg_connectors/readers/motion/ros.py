@@ -90,7 +90,8 @@ def read_topics(
     late: dict[str, None] = {}
     remark = choice.remark([used], list(usable)) + f"; not decoded: {unknown}" * bool(undecoded)
     rows = _rows(chain(first, frames), names, is_stamped, late)
-    yield from read_recordings(format, [clock, *names], [rows], remark)
+    origin = (first[0].stamp if is_stamped else first[0].logged) / 1e9
+    yield from read_recordings(format, [clock, *names], [rows], remark, origin=origin)
     if late:
         yield Notice(0, f"left out: {few(list(late))} (not in the first {FIRST_FRAMES} frames)")
 

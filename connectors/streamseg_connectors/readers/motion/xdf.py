@@ -53,7 +53,8 @@ def read(stream: BinaryIO, select: str | None) -> Iterator[Item]:
         rows = (
             [time, *row.tolist()] for time, row in zip((stamps - stamps[:1]).tolist(), values, strict=True)
         )
-        yield from read_recordings(FORMAT, [SECONDS, *names], [rows], choice.remark([used], list(streams)))
+        remark, origin = choice.remark([used], list(streams)), float(stamps[:1].sum())
+        yield from read_recordings(FORMAT, [SECONDS, *names], [rows], remark, origin=origin)
         if errors:
             raise UnreadableError(
                 "a part of the file is damaged or cut short, and was left out; copy it again"

@@ -1,0 +1,1 @@
+"""Several sensors with their own rates, as one stream of frames. See docs/joining.md."""
