@@ -11,6 +11,9 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
+# These load liblsl, which tests/rigs/test_lsl.py does only in a network namespace.
+collect_ignore_glob = ["connectors/*/rigs/lsl*.py", "tests/rigs/confined_lsl.py"]
+
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 # Parallel workers inherit the folder, and so share the compiling.
 if "PYTEST_XDIST_WORKER" not in os.environ:

@@ -19,6 +19,7 @@ from streamseg_connectors.cli.parser import make_parser, with_web_address
 from streamseg_connectors.cli.service_options import with_defaults
 from streamseg_connectors.cli.toml_file import read_settings
 from streamseg_connectors.readers.live import Stop
+from streamseg_connectors.rigs.sources import source_at
 from streamseg_connectors.writers.events import discard_output
 from streamseg_connectors.writers.terminal import printable, tell
 
@@ -39,6 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if "settings" in options:
             options = argparse.Namespace(**read_settings(options.settings) | vars(options))
+        _check_sources(options)
         return 0 if _COMMANDS[options.command](options) else BAD_INPUT
     except SettingsError as error:
         parser: argparse.ArgumentParser = options.parser
@@ -54,6 +56,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:
         tell(f"cannot write the output: {error.strerror}")
         return BAD_INPUT
+
+
+def _check_sources(options: argparse.Namespace) -> None:
+    paths = [str(options.path)] if "path" in options else getattr(options, "paths", [])
+    for path in filter(source_at, paths):
+        if options.command not in ("run", "replay"):
+            raise SettingsError(
+                f"{path} is live; save it with `streamseg run {path} --export clips --out DIR`"
+            )
+        if len(paths) > 1:
+            raise SettingsError(
+                f"{path} is read until Ctrl-C, so give it alone; start one streamseg for each"
+            )
 
 
 def _run(options: argparse.Namespace) -> bool:

@@ -14,6 +14,7 @@ from streamseg_connectors.cli.service_options import BROKER, KAFKA, LLM, SERVICE
 
 _Add = Callable[..., argparse.ArgumentParser]
 _PATHS = "a recording, a folder, or - for standard input"
+_LIVE_PATHS = f"{_PATHS}; or lsl://NAME, osc://[HOST:]PORT or serial://DEVICE"
 _LLM_GROUP = "titles and summaries by a language model"
 # The other settings are of a live stream's alerts, or of the model's workings.
 _OF_CHAPTERS = [
@@ -69,8 +70,8 @@ def with_web_address(arguments: Sequence[str]) -> list[str]:
 
 
 def _add_file_commands(add: _Add) -> None:
-    run = add("run", "segment transcripts and motion recordings, from files or a pipe")
-    _add_inputs_and_exports(run)
+    run = add("run", "segment transcripts and motion recordings, from files, a pipe or a rig")
+    _add_inputs_and_exports(run, _LIVE_PATHS)
     run.add_argument("--follow", action="store_true", help="keep reading a growing file until Ctrl-C")
     run.add_argument(
         "--save-model", type=Path, metavar="FILE", help="when the stream ends, write what it has learned"
@@ -149,8 +150,8 @@ def _add_chapters(add: _Add) -> None:
     add_settings(chapters, only=_OF_CHAPTERS)
 
 
-def _add_inputs_and_exports(command: argparse.ArgumentParser) -> None:
-    command.add_argument("paths", nargs="+", metavar="PATH", help=_PATHS)
+def _add_inputs_and_exports(command: argparse.ArgumentParser, paths: str = _PATHS) -> None:
+    command.add_argument("paths", nargs="+", metavar="PATH", help=paths)
     command.add_argument("--skip-bad", action="store_true", help="count malformed records and go on")
     command.add_argument(
         "--state",
@@ -239,7 +240,7 @@ def _add_broker_commands(add: _Add) -> None:
     add_options(serve, _LLM_GROUP, LLM)
 
     replay = add("replay", "publish recordings to a broker, at their own pace or faster", writes=False)
-    replay.add_argument("paths", nargs="+", metavar="PATH", help=_PATHS)
+    replay.add_argument("paths", nargs="+", metavar="PATH", help=_LIVE_PATHS)
     replay.add_argument("--stream", metavar="NAME", help="publish under this name, in place of the file's")
     replay.add_argument("--skip-bad", action="store_true", help="count malformed records and go on")
     add_hints(replay)

@@ -26,6 +26,7 @@ from streamseg_connectors.readers import (
 from streamseg_connectors.readers.entries import Item, located
 from streamseg_connectors.readers.joined.take import read_joined
 from streamseg_connectors.readers.live import Stop, open_live
+from streamseg_connectors.rigs.reception import read_source
 from streamseg_connectors.writers.inputs import Inputs
 from streamseg_connectors.writers.terminal import tell
 
@@ -96,7 +97,7 @@ class Pipeline(ABC):
 
     def process(self, recording: Recording, items: Iterable[Item]) -> bool:
         outcome: list[bool] = []
-        if self.speed < math.inf:
+        if self.speed < math.inf and not recording.source:
             items = paced(items, self.speed, self.settings, self.stop)
         deque(self.steps(recording, items, outcome.append), maxlen=0)
         return outcome[0]
@@ -122,6 +123,9 @@ class Pipeline(ABC):
         done(good and bool(sink.records or not progress.skipped))
 
     def items(self, recording: Recording) -> Iterator[Item]:
+        if recording.source:
+            yield from read_source(recording.source, self.stop, has_rate=bool(self.settings.rate))
+            return
         if recording.sensors:
             joined = read_joined(recording.sensors, self.settings, self.hints)
             yield from takewhile(lambda _: not self.stop.requested, _read_ahead(joined))

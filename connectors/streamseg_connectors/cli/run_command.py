@@ -18,6 +18,7 @@ from streamseg_connectors.cli.service_options import chat_client, with_defaults
 from streamseg_connectors.cli.warm_up import notice_of_compiling
 from streamseg_connectors.readers import find_recordings
 from streamseg_connectors.readers.live import Stop
+from streamseg_connectors.rigs.sources import source_at
 from streamseg_connectors.writers.model_file import check_target
 from streamseg_connectors.writers.outputs import Outputs
 from streamseg_connectors.writers.terminal import tell
@@ -39,6 +40,7 @@ def run_command(options: argparse.Namespace, stop: Stop, new_run: Callable[..., 
     with (
         running(options, stop, outputs if learned or exporter else None, learned, new_run) as run,
         on_the_page(run, options.web),
+        _publishing_markers(run, options.paths[0]),
     ):
         if exporter:
             run.observers, run.source_lines = [*run.observers, exporter], exporter.source_lines
@@ -115,6 +117,17 @@ def running(
             given=given,
             inputs=outputs.inputs if has_files else None,
         )
+
+
+@contextmanager
+def _publishing_markers(run: Run, argument: str) -> Iterator[None]:
+    source = source_at(argument)
+    if not source or source.scheme != "lsl" or source.options.get("markers", "").lower() == "none":
+        yield
+        return
+    with closing(source.load("lsl_markers").Markers(source)) as markers:
+        run.observers = [markers, *run.observers]
+        yield
 
 
 @contextmanager

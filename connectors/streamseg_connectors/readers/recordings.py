@@ -14,6 +14,7 @@ from streamseg_connectors.exports.formats import CLIPS_ENDING
 from streamseg_connectors.readers.formats import SUFFIXES
 from streamseg_connectors.readers.label_files.finding import LabelFiles
 from streamseg_connectors.readers.other_files import MEDIA_ADVICE, PROGRAM_ADVICE, advice_for, is_own_output
+from streamseg_connectors.rigs.sources import Source, source_at
 
 STDIN = "stdin"
 
@@ -34,7 +35,7 @@ class SensorFile:
 
 @dataclass(frozen=True, slots=True)
 class Recording:
-    """A stream's name and its file. Standard input has no path.
+    """A stream's name and its file. Standard input has no path, nor has a rig's `source`.
 
     That of `sensors` which are joined is their folder or zip, or else the first of their files.
     """
@@ -42,6 +43,7 @@ class Recording:
     name: str
     path: Path | None
     sensors: tuple[SensorFile, ...] = ()
+    source: Source | None = None
 
     @property
     def label(self) -> str:
@@ -78,6 +80,9 @@ def find_recordings(arguments: Sequence[str], join: bool = False) -> Found:
     for argument in meant or arguments:
         if argument == "-":
             given[None] = None
+            continue
+        if source := source_at(argument):
+            found.recordings.append(Recording(source.name, None, source=source))
             continue
         for path in _expand(argument, found, join):
             given.setdefault(Path(os.path.normpath(path.absolute())), path)
