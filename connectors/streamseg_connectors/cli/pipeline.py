@@ -88,7 +88,7 @@ class Pipeline(ABC):
 
     def read_all(self, paths: Sequence[str]) -> bool:
         """Whether all input was good. One bad file does not stop the others."""
-        found = find_recordings(paths, self.hints.join)
+        found = find_recordings(paths, self.hints.join, live=True)
         for message in found.passed_over + found.errors:
             tell(message)
         recordings = filter(self.is_input, found.recordings)

@@ -150,7 +150,7 @@ def _exporter(options: argparse.Namespace, outputs: Outputs) -> "Exporter":
 
     if options.out == "":
         raise SettingsError("--out needs the name of a file or a folder")
-    found = [] if options.state else find_recordings(options.paths, options.join).recordings
+    found = [] if options.state else find_recordings(options.paths, options.join, live=True).recordings
     inputs = [each.paths for each in found] or [[] for _ in options.paths]
     destination = Destination(options.export, options.out, inputs, outputs)
     if destination.file and destination.file.resolve() in (
@@ -162,7 +162,9 @@ def _exporter(options: argparse.Namespace, outputs: Outputs) -> "Exporter":
 
 def _place_to_save(options: argparse.Namespace, outputs: Outputs) -> ModelSaver:
     path = options.save_model
-    recordings = options.paths if options.state else find_recordings(options.paths, options.join).recordings
+    recordings = (
+        options.paths if options.state else find_recordings(options.paths, options.join, live=True).recordings
+    )
     if (len(options.paths) > 1 and not options.join) or len(recordings) > 1:
         raise SettingsError("--save-model takes one recording; `streamseg fit` makes a model of several")
     check_target(path, outputs)

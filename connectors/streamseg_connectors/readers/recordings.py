@@ -65,10 +65,11 @@ class Found:
     errors: list[str]
 
 
-def find_recordings(arguments: Sequence[str], join: bool = False) -> Found:
+def find_recordings(arguments: Sequence[str], join: bool = False, live: bool = False) -> Found:
     """Expand folders and name each recording. `-` is standard input; one given twice is read once.
 
     With `join`, the files that are named are one recording, and so are those of each folder or zip.
+    With `live`, an argument may be a rig's address.
     """
     found = Found([], [], [])
     given: dict[Path | None, Path | None] = {}  # by absolute path
@@ -81,7 +82,7 @@ def find_recordings(arguments: Sequence[str], join: bool = False) -> Found:
         if argument == "-":
             given[None] = None
             continue
-        if source := source_at(argument):
+        if live and (source := source_at(argument)):
             found.recordings.append(Recording(source.name, None, source=source))
             continue
         for path in _expand(argument, found, join):

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from streamseg.column_roles import Role, column_roles
 from streamseg.records import MAX_NAME_CHARACTERS, MAX_USED
-from streamseg_connectors.intake.detection.column_roles import Role, column_roles
 from streamseg_connectors.intake.naming import few
 from streamseg_connectors.readers.entries import Entry, Item, Notice
 from streamseg_connectors.rigs.reception import Reception
