@@ -235,8 +235,9 @@ class Emitter:
         return self.labels.names[posterior.argmax()]
 
     def _name_posterior(self, begin: int, end: int) -> Floats | None:
-        by_label = self._sampler.label_posterior(begin, end)
-        if by_label is None or not self.labels:
+        if not (self.labels and self.labels.names):
+            return None
+        if (by_label := self._sampler.label_posterior(begin, end)) is None:
             return None
         return np.bincount(self.labels.named, by_label).astype(np.float64)
 

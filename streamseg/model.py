@@ -10,16 +10,16 @@ from streamseg import packing
 from streamseg.arrays import Floats, Ints, Rows
 from streamseg.errors import SettingsError
 from streamseg.motion.controllers import Controllers, analyse
+from streamseg.motion.movements import Movements
 from streamseg.motion.repertoire import Repertoire
 from streamseg.order import Order
 from streamseg.settings import AUTO, Settings
 from streamseg.text.language import language_for
 from streamseg.text.words import WORD, form_of
 
-FORMAT = 3
-_FORM = packing.Form(
-    "model", FORMAT, migrations=(lambda _: {"order": None}, lambda _: {"features": None}), max_bytes=64 << 20
-)
+FORMAT = 4
+_MIGRATIONS = lambda _: {"order": None}, lambda _: {"features": None}, lambda _: {"movements.names": None}
+_FORM = packing.Form("model", FORMAT, _MIGRATIONS, max_bytes=64 << 20)
 _DEFAULTS = Settings()
 _TITLE_WORDS = 3
 MOST_LAYOUTS, LAYOUT_COLUMNS = 60, 100
@@ -56,6 +56,12 @@ class Model:
     def shares(self) -> tuple[float, ...]:
         """Each topic's share of all that was learned."""
         return tuple((self.counts.sum(axis=0) / (self.counts.sum() or 1.0)).tolist())
+
+    @property
+    def movements(self) -> tuple[str, ...]:
+        """The names of the movements that a fit was taught or found."""
+        known = self.symbols.movements if isinstance(self.symbols, Repertoire) else None
+        return known.names if known else ()
 
     @cached_property
     def titles(self) -> tuple[str, ...]:
@@ -109,7 +115,7 @@ class Model:
         return settings.changed(sizes)
 
     def to_bytes(self) -> bytes:
-        """The contents of a versioned file. It holds words or postures, but no sentence or movement."""
+        """The contents of a versioned file. It holds words or statistics, but no sentence or frame."""
         return self._packed
 
     @classmethod
@@ -134,6 +140,9 @@ class Model:
     @cached_property
     def _packed(self) -> bytes:
         symbols = self.symbols._asdict() if isinstance(self.symbols, Repertoire) else {"words": self.symbols}
+        known = symbols.pop("movements", None)
+        parts = known._asdict() if isinstance(known, Movements) else {"names": None}
+        symbols |= {f"movements.{name}": value for name, value in parts.items()}
         settings = {name: value for name, value in vars(self.settings).items() if name != "levels"}
         fields = {"settings": settings, "counts": self.counts.astype(np.float32)}
         order = None if self.order is None else np.array(self.order, np.float64)
@@ -169,6 +178,7 @@ class Model:
             shares = symbols.explained_variance, symbols.changes_within_segments
             is_sound &= all(share is None or 0 <= share <= 1 for share in shares)
             is_sound &= all(isinstance(name, str) for name in symbols.channels)
+            is_sound &= symbols.movements is None or symbols.movements.is_sound(width)
         else:
             _require(symbols["frequency"], np.float32, (count,))
             is_sound = (symbols["frequency"] > 0).all() & (symbols.dtype == WORD)
@@ -182,6 +192,9 @@ class Model:
 @lru_cache(maxsize=16)
 def _read(data: bytes) -> Model:
     with packing.unpacked(data, _FORM) as fields:
+        if (names := fields["movements.names"]) is not None:
+            others = (fields[f"movements.{name}"] for name in Movements._fields[1:])
+            fields["movements"] = Movements(tuple(names), *others)
         symbols = fields["words"] if "words" in fields else Repertoire(*map(fields.get, Repertoire._fields))  # type: ignore[arg-type]
         order = None if fields["order"] is None else _order_in(fields["order"])
         settings = Settings(**fields["settings"])

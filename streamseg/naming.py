@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from streamseg.arrays import Floats
+from streamseg.events import NEW_MOVEMENT
 from streamseg.labels.models import Name
 from streamseg.motion.stream import MotionStream
 from streamseg.text.key_sentence import key_sentence
@@ -47,7 +48,9 @@ class Namer:
         """
         fields = label._asdict()
         if not isinstance(stream := self._stream, TextStream):
-            return fields, None
+            movement = stream.movement(*units)
+            title = label.title if movement in (None, NEW_MOVEMENT) else movement
+            return fields | {"movement": movement, "title": title}, None
         earlier, item = [*self.finished, *unfinished], label.title if label.item else None
         ranking = rank(talk := stream.talk(*units), *others)
         taken = [each.key for each in earlier if each.subject != subject or each.item]

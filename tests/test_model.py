@@ -1,7 +1,7 @@
 """`fixtures/model-N-text.model` and `-motion.model` were fitted by the release that began format N.
 
 The first is of `talk` on its four subjects, and the second of `glove.simulate()` with 50 codes.
-Those of format 3 are the fits of format 2, written again.
+Those of format 3, and the text of format 4, are the fits of format 2, written again.
 """
 
 import pickle
@@ -227,3 +227,9 @@ def test_controllers_of_a_made_up_hand():
     assert closing.posture == pytest.approx({"grip": 60, "wrist": 7})
     assert closing.leads == pytest.approx({"grip": 8, "wrist": 0})
     assert (closing.focus, swapping.focus, swapping.stays) == pytest.approx((1, 0, 0))
+
+
+def test_format_4_has_movements():
+    assert fixture("motion", 3).movements == fixture("text", 4).movements == ()
+    events = run(Segmenter(model=fixture("motion", 4)), TAKE.frames())
+    assert [each.movement for each in events if each.type == "segment"] == [*glove.ROUTINE[:4]]

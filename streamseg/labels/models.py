@@ -11,9 +11,11 @@ from streamseg.arrays import Floats, Ints
 from streamseg.inference.alerts import AlertRule
 from streamseg.inference.gibbs import Symbols
 from streamseg.inference.labelled import LabelLikelihood, LabelPrior
+from streamseg.labels.known_movements import KnownMovementLikelihood
 from streamseg.labels.known_topics import KnownTopicLikelihood, Table
 from streamseg.labels.seeds import Seeding, SeedLikelihood
 from streamseg.model import Model
+from streamseg.motion.movements import Movements
 from streamseg.motion.repertoire import Repertoire
 from streamseg.motion.stream import MotionStream
 from streamseg.order import RIGID, Order
@@ -34,7 +36,7 @@ class AgendaTuning:
 
     seeding: Seeding = Seeding(
         share=0.012,
-        weight=0.17,
+        weight=0.2,
         onset_share=0.12,
         onset_weight=0.8,
         ahead=25.0,
@@ -55,9 +57,9 @@ class AgendaTuning:
     # For an item's title. Its notes have the same chance again.
     mention_chance: float = 0.6
     return_odds: float = 0.012
-    digression_odds: float = 0.16
+    digression_odds: float = 0.1
     digression_multiplier: float = 2.0
-    resume_chance: float = 0.7
+    resume_chance: float = 0.3
     off_restart_odds: float = 0.4
     opening_chance: float = 0.3
     opening_multiplier: float = 20.0
@@ -91,10 +93,16 @@ class LabelModel(NamedTuple):
 def label_model(
     stream: TextStream | MotionStream, agenda: Agenda | None, model: Model | None, tuning: AgendaTuning
 ) -> LabelModel | None:
-    """An agenda goes before a model's order. Motion has no words by which to follow an agenda."""
+    """An agenda goes before a model's order, and that before its movements. Motion follows no agenda."""
     if agenda and isinstance(stream, TextStream):
         return agenda_model(agenda, stream, stream.vocabulary, tuning)
-    return _of_order(model, model.order, stream) if model and model.order else None
+    if model and model.order:
+        return _of_order(model, model.order, stream)
+    return (
+        _of_movements(stream.movements, stream)
+        if isinstance(stream, MotionStream) and stream.movements
+        else None
+    )
 
 
 def agenda_model(
@@ -159,6 +167,31 @@ def _of_order(model: Model, order: Order, stream: TextStream | MotionStream) -> 
     likelihood = KnownTopicLikelihood(_table(model), stream.topics, keys_of, weight)
     names = tuple(Name(topic=topic, title=title) for topic, title in enumerate(model.titles))
     return LabelModel(prior, likelihood, names, np.arange(count), stream.tuning.rule)
+
+
+def _of_movements(movements: Movements, stream: MotionStream) -> LabelModel:
+    """They come in any order. The last label is any new one.
+
+    A whole stretch tells its movement far better than single blocks do, so these labels have no names.
+    """
+    tuning, count = stream.tuning.movements, len(movements.names)
+    none, odds = (
+        np.zeros(count + 1),
+        np.append(np.full(count, (1 - tuning.return_odds) / count), tuning.return_odds),
+    )
+    prior = LabelPrior(
+        presence=none,
+        dispersions=none,
+        return_odds=odds,
+        hazard_multipliers=none + tuning.hazard_multiplier,
+        restart_odds=none + tuning.restart_odds,
+        restart_exponents=none + tuning.restart_exponent,
+        mention_chances=none,
+        resume_chances=none,
+        onset_exponents=none,
+    )
+    likelihood = KnownMovementLikelihood(movements, stream, tuning.weight)
+    return LabelModel(prior, likelihood, (), np.zeros(0, np.int64), stream.tuning.rule)
 
 
 @lru_cache(maxsize=16)

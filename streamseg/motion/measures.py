@@ -79,9 +79,11 @@ class Measures:
         self.end = ticks.shape[1]
         self.ticks[:, : self.end] = ticks
 
-    def inherit(self, zeros: Floats, scales: Floats, energies: Floats) -> None:
-        """With known scales, the first movements do not all look large."""
+    def inherit(self, zeros: Floats, scales: Floats, energies: Floats, blocks: float = _SCALE_MEMORY) -> None:
+        """With known scales, the first movements do not all look large. They count as so many `blocks`."""
         self.zeros[:], self.scales[:], self.energies[:] = zeros, scales, energies
+        for each in (self.scales, self.energies):
+            each[..., _COUNT].clip(max=blocks, out=each[..., _COUNT])
 
     def widen(self, places: Ints) -> None:
         """Insert features that have been missing so far."""

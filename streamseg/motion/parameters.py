@@ -140,6 +140,11 @@ class MotionTuning:
     order: OrderTuning = OrderTuning(
         weight=0.3, hazard_multiplier=1.0, restart_odds=0.1, return_odds=0.1, restart_exponent=1.0
     )
+    # For a model's movements. `return_odds` is the chance of a new one. Restarts are as likely as without
+    # labels, since two unknown movements may both be most like one known.
+    movements: OrderTuning = OrderTuning(
+        weight=1.5, hazard_multiplier=0.5, restart_odds=1.0, return_odds=0.2, restart_exponent=1.0
+    )
 
     @property
     def ramp(self) -> tuple[float, int]:

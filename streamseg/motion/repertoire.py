@@ -9,14 +9,15 @@ from numpy.typing import NDArray
 from streamseg.arrays import Floats, Ints
 from streamseg.motion.body import Body, Features
 from streamseg.motion.measures import LEVEL, MEAN, VARIANCE
+from streamseg.motion.movements import Movements
 
 
 class Repertoire(NamedTuple):
     """`centres` is (level, speed) x feature x code, with levels counted from `zeros`.
 
     `bigrams` holds the two codes of each symbol. `scales` and `energies` are those of `Measures`.
-    Only a fit knows the last two shares: of the postures' variance, what the codes explain; and of the
-    changes of controller, those that fall within a segment. Before format 3 a model lists no `features`.
+    Only a fit knows `movements` and the two shares: of the postures' variance, what the codes explain; and of
+    the changes of controller, those within a segment. Before format 3 a model lists no `features`.
     """
 
     channels: Sequence[str]
@@ -28,6 +29,7 @@ class Repertoire(NamedTuple):
     explained_variance: float | None = None
     changes_within_segments: float | None = None
     features: Features | None = None
+    movements: Movements | None = None
 
     def body(self, absolute: bool) -> Body:
         return Body(self.channels, absolute, Features.saved(self.features, self.channels, absolute))

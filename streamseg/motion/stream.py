@@ -22,6 +22,7 @@ from streamseg.motion.channels import Channels, Frames
 from streamseg.motion.cleaning import CHANNEL, clean_frame
 from streamseg.motion.clock import Clock, advance_clock
 from streamseg.motion.codebook import Codebook
+from streamseg.motion.descriptors import Stretch
 from streamseg.motion.evidence import MotionEvidence, Sources
 from streamseg.motion.history import History, add_sample
 from streamseg.motion.measures import LEVEL, MEAN, SPEED, Measured
@@ -43,6 +44,10 @@ _PLACED, _REPLAYED = 1.5, 6.0
 _ACTIVE_ENOUGH = 0.25
 # Old blocks are folded once there are this many.
 _FOLDED_BLOCKS = 50
+# A segment's movement is told by at most so many of its last blocks.
+_NAMED_BLOCKS = 100
+# A model's scales may be another person's, so they count as only so many blocks.
+_MODEL_BLOCKS = 50
 
 
 def make_topics(settings: Settings, tuning: MotionTuning) -> TopicModel:
@@ -68,6 +73,7 @@ class MotionStream:
         if settings.plain:
             tuning = tuning.plain()
         self.settings, self.tuning, self.channels, self._known = settings, tuning, channels, known
+        self.movements = known[0].movements if known else None
         self.scale = Scale(tuning.scale) if settings.infers_length and not known else None
         self.may_rescale = self.scale is not None
         self.clock = Clock(settings.motion_seconds, settings.rate)
@@ -90,7 +96,7 @@ class MotionStream:
         if self._known:
             known, counts = self._known
             self.codebook.inherit(known.centres, known.bigrams, counts)
-            self.measures.inherit(known.zeros, known.scales, known.energies)
+            self.measures.inherit(known.zeros, known.scales, known.energies, _MODEL_BLOCKS)
 
     @property
     def topics(self) -> TopicModel:
@@ -293,6 +299,7 @@ class MotionStream:
         kept = min(self.now - _REPLAYED, self.position(before)) if self.may_rescale else self.now - _PLACED
         self.history.forget(kept * self.clock.length)
         before = min(before, self.end - CYCLE_BLOCKS) if self.scale else before
+        before -= _NAMED_BLOCKS if self.movements else 0
         if before - self.blocks.origins.first >= _FOLDED_BLOCKS:
             self.totals = self._totals(min(segment_start, before), before)
             self.blocks.forget(before)
@@ -347,6 +354,17 @@ class MotionStream:
         )
         return Description(topics=self.mixture(begin, end), channels=channels), signature
 
+    def measured(self, begin: int, end: int) -> Stretch:
+        return Stretch.of(self.measures, begin, end, self.clock.length)
+
+    def stretch(self, begin: int, end: int) -> Stretch:
+        """The blocks that tell a segment's movement. Its first has frames of the segment before."""
+        begin = max(begin + (0 < begin < end - 2), end - _NAMED_BLOCKS, self.measures.values.first)
+        return self.measured(min(begin, end), end)
+
+    def movement(self, begin: int, end: int) -> str | None:
+        return self.movements.name_of(self.stretch(begin, end)) if self.movements else None
+
     def mixture(self, begin: int, end: int) -> tuple[float, ...]:
         return self.topics.mixture(begin, end) if self.settings.uses("topics") else ()
 
@@ -363,7 +381,9 @@ class MotionStream:
         """The makings of a model: its settings, its counts and its codes."""
         (centres, bigrams, counts), measures = self.codebook.learned(), self.measures
         arrays = measures.zeros.copy(), centres, bigrams, measures.scales.copy(), measures.energies.copy()
-        repertoire = Repertoire(self.channels.used, *arrays, features=self.body.chosen)
+        repertoire = Repertoire(
+            self.channels.used, *arrays, features=self.body.chosen, movements=self.movements
+        )
         return self.with_length(self.settings), counts, repertoire
 
     def with_length(self, settings: Settings) -> Settings:

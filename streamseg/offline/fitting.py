@@ -17,6 +17,7 @@ from streamseg.offline.archive import Archive
 from streamseg.offline.chain import Chain
 from streamseg.offline.methods import SAMPLED
 from streamseg.offline.outcome import Fit, exact_fit, sampled_fit
+from streamseg.offline.teaching import Labels, found_in, taught_by, with_movements
 from streamseg.packing import pack, unpacked
 from streamseg.records import Record
 from streamseg.settings import METHODS, Settings, check_range
@@ -62,6 +63,7 @@ def fit(
     recordings: Mapping[str, Iterable[Record]],
     settings: Settings | None = None,
     *,
+    labels: Labels | None = None,
     method: str | None = None,
     iterations: int | None = None,
     chains: int = 2,
@@ -75,6 +77,9 @@ def fit(
     ----------
     recordings
         Each name's records, as `Segmenter.update_many` takes them: all text, or all of one rig.
+    labels
+        Teaches movements: for a recording's name, a list such as `[(0, 120, "squat")]`, of half-open spans of
+        frames. Without them, the method "full" finds the movements by itself.
     method
         "full", the live model with all its evidence; "paper", the switching-topic model as published, and
         the default with `plain`; "mallows", topics in a usual order, which "mallows-constrained" fixes and
@@ -99,16 +104,17 @@ def fit(
             archive.add(name, records)
         except (RecordError, SettingsError) as error:
             raise type(error)(f"recording {short_repr(name)}: {error}") from None
-    fitting = Fitting(archive, plan)
+    fitting = Fitting(archive, plan, labels)
     if resume is not None:
         fitting.resume(resume)
     return fitting.finish(executor, progress)
 
 
 class Fitting:
-    def __init__(self, archive: Archive, plan: Plan) -> None:
+    def __init__(self, archive: Archive, plan: Plan, labels: Labels | None = None) -> None:
         self._archive, self._plan, settings = archive, plan, archive.settings
         self._material = archive.close(by_posture=plan.method != "full")
+        self._taught = None if labels is None else taught_by(labels, archive)
         self._chains = [
             Chain(
                 SAMPLED[plan.method].start(self._material, settings.learned_topics, random), plan.iterations
@@ -128,9 +134,12 @@ class Fitting:
             self._chains = list(spread(Chain.advanced, self._chains, rounds))
             if progress:
                 progress(Progress(self.done, total, self._snapshot()))
-        if not self._chains:
-            return exact_fit(self._archive, self._material)
-        return sampled_fit(self._archive, self._material, self._chains)
+        archive, material = self._archive, self._material
+        result = (
+            sampled_fit(archive, material, self._chains) if self._chains else exact_fit(archive, material)
+        )
+        known = self._taught or (found_in(result, archive) if self._plan.method == "full" else None)
+        return with_movements(result, archive, known)
 
     def resume(self, data: bytes) -> None:
         with unpacked(data, paused.FORM) as fields:
