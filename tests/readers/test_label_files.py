@@ -50,6 +50,7 @@ def eaf(name="take.eaf", **tiers):
         TRACK.replace("\n", "\n\\\t100.000000\t-1.000000\n"),
         "Start\tEnd\tLabel\n" + TRACK.replace("\t", " ").replace("arm ", "arm   "),
         '0;4,0;squat;\n;;\n0:05;10.4;"arm circle"',
+        "start,end,label\n0e+00,4.0,squat\n5,10,arm circle\n",
         "5\t10\tarm circle\n0\t3\tsquat\n2\t4\tsquat\n7\t7\ta remark\n4\t5\t\n",
         "0\t0\tsquat\n4\t4\tend\n5\tarm circle\n",
         TRACK + "4\t5\tNew movement: knee, hip\n4\t5\tMovement B: hip\n3\t6\tnew\n",
@@ -71,6 +72,8 @@ def test_frames_with_two_names_teach_nothing():
     [
         ("a.txt", TRACK + "squat\t1\t2\n", "a.txt:3: expected a start"),
         ("a.txt", "1\t2.0.0\tsquat\n", "a.txt:1: expected a start"),
+        ("a.txt", "\t2\tsquat\n", "a.txt:1: expected a start"),
+        ("a.txt", "#N/A\t2\tsquat\n", "a.txt:1: expected a start"),
         ("a.txt", "3\t2\tsquat\n", "ends before it starts"),
         ("a.txt", "0\t4000\tsquat\n", r"a.txt:1: .* outside the take \(0 s to 9.9 s\)"),
         ("a.txt", f"0\t4\t{'x' * 300}\n", "at most 200"),

@@ -1,6 +1,7 @@
 """`streamseg fit`: recordings in; a model and each recording's segments out."""
 
 import argparse
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,10 @@ from streamseg.interface.offline import SAMPLED, Convergence, Fit, Fitting, Plan
 from streamseg_connectors.cli.collecting import Collecting
 from streamseg_connectors.cli.options import hints_from
 from streamseg_connectors.cli.process_pool import process_pool
+from streamseg_connectors.cli.teaching import Teaching, taught_lines
 from streamseg_connectors.cli.topics import order_lines
 from streamseg_connectors.cli.warm_up import notice_of_compiling
+from streamseg_connectors.readers.label_files.takes import TakeLabels
 from streamseg_connectors.readers.live import Stop
 from streamseg_connectors.writers.events import EventWriter, discard_output
 from streamseg_connectors.writers.model_file import check_target, write_model
@@ -34,6 +37,7 @@ def fit(options: argparse.Namespace, settings: Settings, as_json: bool) -> bool:
     check_choice(options.threshold, options.segments)
     if str(options.out) == "-" or (options.trace and options.trace.resolve() == options.out.resolve()):
         raise SettingsError("--out needs a file of its own")
+    teaching = _teaching(options, settings)
     check_target(options.out, outputs := Outputs())
     paused = options.out.with_name(f"{options.out.name}.paused")
     with (
@@ -41,16 +45,30 @@ def fit(options: argparse.Namespace, settings: Settings, as_json: bool) -> bool:
         open_trace(options.trace, 0, outputs) if options.trace else nullcontext() as trace,
     ):
         collecting = Collecting(
-            settings, Stop(), options.skip_bad, hints=hints_from(options), trace=trace, inputs=outputs.inputs
+            settings,
+            Stop(),
+            options.skip_bad,
+            hints=hints_from(options),
+            trace=trace,
+            teaching=teaching,
+            inputs=outputs.inputs,
         )
-        is_good = collecting.read_all(options.paths)
+        is_good = collecting.read_all(options.paths) and (not teaching or teaching.is_good)
         if not (is_good or options.skip_bad):
             raise StreamsegError(
                 "fitted nothing; mend or move what is named above, or use --skip-bad to do without it"
             )
-        result = _finish(Fitting(collecting.archive, plan), plan, paused)
+        if labels := teaching.taught() if teaching else None:
+            # A model that other labels taught cannot be made again, and so must be kept.
+            outputs.inputs.begin()
+            outputs.inputs.add({name: [*map(tuple, spans)] for name, spans in labels.items()})
+        result = _finish(Fitting(collecting.archive, plan, labels), plan, paused)
         write_model(options.out, result.model, outputs)
-        _summarise(result, plan, options.out, is_good)
+        names = result.model.movements
+        movements = (
+            taught_lines(names, labels, teaching.labels.steps) if teaching and labels else _found(names)
+        )
+        _summarise(result, plan, options.out, is_good, movements)
         choice = {"threshold": options.threshold, "segments": options.segments}
         if trace:
             _write_trace(result, choice, trace)
@@ -60,6 +78,18 @@ def fit(options: argparse.Namespace, settings: Settings, as_json: bool) -> bool:
             discard_output()  # The reader has had enough, and the fit is done all the same.
     paused.unlink(missing_ok=True)
     return is_good
+
+
+def _teaching(options: argparse.Namespace, settings: Settings) -> Teaching | None:
+    if options.labels and not options.labels.is_dir():
+        raise SettingsError(f"--labels takes a folder of label files, and {options.labels} is none")
+    if options.labelled or options.labels:
+        return Teaching(
+            settings, TakeLabels(tell, options.tier, options.labels, hints_from(options).encoding)
+        )
+    if options.tier:
+        raise SettingsError("--tier is for --labelled")
+    return None
 
 
 def _finish(fitting: Fitting, plan: Plan, paused: Path) -> Fit:
@@ -89,9 +119,16 @@ def _finish(fitting: Fitting, plan: Plan, paused: Path) -> Fit:
         raise
 
 
-def _summarise(result: Fit, plan: Plan, out: Path, is_good: bool) -> None:
+def _found(movements: Sequence[str]) -> Iterator[str]:
+    if count := len(movements):
+        yield f"found {count:,} movement{'s' * (count > 1)}, numbered from 1; --labelled teaches their names"
+
+
+def _summarise(result: Fit, plan: Plan, out: Path, is_good: bool, movements: Iterable[str]) -> None:
     count, part = len(result.recordings), "" if is_good else ", without the bad input named above"
     tell(f"wrote a model of {result.model.kind} to {out}, from {count:,} recording{'s' * (count > 1)}{part}")
+    for line in movements:
+        tell(line)
     if result.model.order:
         for line in order_lines(result.model.order, result.model.titles):
             tell(line)

@@ -189,6 +189,19 @@ def _add_model_commands(add: _Add) -> None:
     fit.add_argument("--skip-bad", action="store_true", help="count malformed records and go on")
     add_hints(fit)
     _add_trace(fit)
+    teaching = fit.add_argument_group("teaching movements")
+    teaching.add_argument(
+        "--labelled",
+        "--labeled",
+        action="store_true",
+        help="learn names from NAME.ref.json, NAME.eaf (ELAN) or NAME.labels.txt (Audacity) beside each take",
+    )
+    teaching.add_argument(
+        "--labels", type=Path, metavar="FOLDER", help="the same, from the files in this folder"
+    )
+    teaching.add_argument(
+        "--tier", metavar="NAME", help="the ELAN tier, or the key of a .ref.json, that has them"
+    )
     choice = fit.add_mutually_exclusive_group()
     choice.add_argument(
         "--threshold", type=float, metavar="P", help="keep the boundaries that are this likely"

@@ -14,10 +14,18 @@ def show_topics(model: Model, words: int, as_json: bool) -> None:
     if as_json:
         print(json.dumps(_document(model, words)))
     else:
+        if model.movements:
+            print(*map(printable, movement_lines(model.movements)), "", sep="\n")
         lines = _word_lines(model, words) if model.kind == "text" else _controller_lines(model)
         print(*map(printable, lines), sep="\n")
         if model.order:
             print("", *map(printable, order_lines(model.order, model.titles)), sep="\n")
+
+
+def movement_lines(movements: Sequence[str]) -> Iterator[str]:
+    yield "movement  name"
+    for number, name in enumerate(movements, 1):
+        yield f"{number:>8}  {name}"
 
 
 def order_lines(order: Order, titles: Sequence[str]) -> Iterator[str]:
@@ -38,7 +46,7 @@ def _document(model: Model, words: int) -> dict[str, Any]:
         for topic, *values in zip(topics, model.titles, order.firmness, *order, strict=True):
             topic |= zip(names, values, strict=True)
     if model.kind == "motion":
-        document |= asdict(model.controllers())
+        document |= asdict(model.controllers()) | {"movements": model.movements}
         for topic, controller in zip(topics, document.pop("controllers"), strict=True):
             topic |= controller
     return document

@@ -1,6 +1,7 @@
 """A model's report: its topics, their order across the recordings, and where its controllers lead."""
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -27,6 +28,9 @@ _PATHS = (
     "it knows best (rings) to where it ends (dots). The plane is that of the two principal components of all "
     "postures, which are grey."
 )
+_MOVEMENTS = (
+    "Those that the model knows. Each has this number and colour in every take, and any other is new."
+)
 
 
 def model_page(name: str, model: Model) -> str:
@@ -44,6 +48,14 @@ def model_page(name: str, model: Model) -> str:
         ),
         section("Topics", "", _word_table(model) if is_text else _controller_table(model)),
     ]
+    if model.movements:
+        key = picture(
+            _picture(model, "svg", movements=True), "Each movement's colour; the table below has the names."
+        )
+        rows = ([str(number), each] for number, each in enumerate(model.movements, 1))
+        sections.insert(
+            0, section("Movements", _MOVEMENTS, key, table(["number", "name"], rows, ends_in_words=True))
+        )
     if model.layouts is not None or model.order:
         parts = [picture(_picture(model, "svg", order=True), _ORDER)] if model.layouts is not None else []
         caption = _ORDER * bool(parts) + _FIRMNESS * bool(model.order)
@@ -52,21 +64,38 @@ def model_page(name: str, model: Model) -> str:
 
 
 def model_picture(model: Model, kind: str) -> bytes:
-    return _picture(model, kind, topics=True, order=model.layouts is not None)
+    return _picture(
+        model, kind, topics=True, order=model.layouts is not None, movements=bool(model.movements)
+    )
 
 
-def _picture(model: Model, kind: str, topics: bool = False, order: bool = False) -> bytes:
+def _picture(
+    model: Model, kind: str, topics: bool = False, order: bool = False, movements: bool = False
+) -> bytes:
     drawn = np.sort(np.argsort(model.shares)[::-1][:_MAX_DRAWN]).tolist()
-    heights = [(1.9 if model.kind == "text" else 2.3) * math.ceil(len(drawn) / _COLUMNS)] * topics
+    heights = [0.1 + 0.32 * math.ceil(len(model.movements) / _COLUMNS)] * movements
+    heights += [(1.9 if model.kind == "text" else 2.3) * math.ceil(len(drawn) / _COLUMNS)] * topics
     layouts = model.layouts if order else None
     heights += [] if layouts is None else [0.6 + len(layouts) * np.clip(5 / len(layouts), 0.1, 0.3)]
     with drawing.new_figure(_WIDTH, sum(heights)) as figure:
         parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
+        if movements:
+            _draw_movements(parts[0], model.movements)
         if topics:
-            _draw_topics(parts[0], model, drawn)
+            _draw_topics(parts[int(movements)], model, drawn)
         if layouts is not None:
             _draw_layouts(parts[-1], layouts)
         return drawing.as_bytes(figure, kind)
+
+
+def _draw_movements(figure: FigureBase, names: Sequence[str]) -> None:
+    axes = figure.subplots()
+    axes.set(xlim=(0, _COLUMNS), ylim=(math.ceil(len(names) / _COLUMNS), 0))
+    axes.set_axis_off()
+    for number, name in enumerate(names):
+        row, column = divmod(number, _COLUMNS)
+        axes.broken_barh([(column, 0.97)], (row, 0.88), facecolors=colour_of(number))
+        axes.text(column + 0.03, row + 0.46, f"{number + 1}  {shortened(name, 28)}", va="center")
 
 
 def _draw_topics(figure: FigureBase, model: Model, drawn: list[int]) -> None:

@@ -144,7 +144,7 @@ class RecordingView:
 
     def follow_model(self, model: Model | None) -> None:
         for level in self._levels:
-            level.movements = getattr(model, "movements", ())
+            level.movements = model.movements if model else ()
 
     def add(self, record: Utterance | Frame) -> None:
         self._position.advance(record)

@@ -11,16 +11,18 @@ from streamseg_connectors.readers.entries import located
 from streamseg_connectors.readers.label_files.marks import Mark, content_of
 from streamseg_connectors.readers.lines import Lines
 
-_TIME = re.compile(r"(?:\d{1,4}:){0,2}-?(?:\d{1,12}(?:[.,]\d*)?|[.,]\d+)")
+_TIME = re.compile(r"(?:\d{1,4}:){0,2}-?(?:\d{1,12}(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d\d?)?")
 _HEADER = re.compile(r"(?i)\W*(?:start|begin|onset|from)")
 # A backslash begins the line of a label's frequencies.
-_NO_LABEL = ("\\", "#")
+_NO_LABEL = ("\\", "# ")
+# Blanks separate the cells of a line that fits none of these.
+_SEPARATORS = {"\t": r".*\t", ";": r"[^\s;]*\s*;", ",": r"[^\s,]*,\s*[^\s,]*,"}
 
 
 def read(path: Path, encoding: str | None = None) -> list[Mark]:
     marks: list[Mark] = []
     lines = Lines(io.BytesIO(content_of(path)), encoding)
-    for number, line in lines.filled():
+    for number, line in lines:
         if _says_nothing(line) or (not marks and _HEADER.match(line)):
             continue
         if not (mark := _mark(line, number)):
@@ -38,7 +40,7 @@ def is_in(path: Path, needs_words: bool) -> bool:
     """By its first lines. Three columns of numbers could as well be frames, unless the name tells."""
     with suppress(OSError), path.open("rb") as file:
         opening = file.read(4_000).decode("utf-8-sig", "ignore").replace("\0", "")
-        lines = [line for each in opening.splitlines()[:10] if not _says_nothing(line := each.strip())]
+        lines = [each for each in opening.splitlines()[:10] if not _says_nothing(each)]
         marks = [_mark(line, 0) for line in lines[bool(lines and _HEADER.match(lines[0])) :]]
         has_words = any(each and re.search(r"[^\W\d_]{2}", each.text.replace("nan", "")) for each in marks)
         return all(marks) and (has_words or not needs_words)
@@ -46,18 +48,18 @@ def is_in(path: Path, needs_words: bool) -> bool:
 
 
 def _says_nothing(line: str) -> bool:
-    return not line.strip(";") or line.startswith(_NO_LABEL)
+    return not line.strip(";, \t") or line.lstrip().startswith(_NO_LABEL)
 
 
 def _mark(line: str, number: int) -> Mark | None:
     """A line with one time is a point, as Audacity reads it."""
-    separator = "\t" if "\t" in line else ";" if re.match(r"[^\s;]+\s*;", line) else None
+    separator = next((each for each, form in _SEPARATORS.items() if re.match(form, line)), None)
     cells = [re.sub(r'^"(.*)"$', r"\1", each.strip()) for each in line.split(separator)]
     count = next((place for place, each in enumerate(cells[:2]) if not _TIME.fullmatch(each)), len(cells[:2]))
     # A second time that is mistyped must not become a point's text.
     if not count or (count == 1 and len(cells) > 1 + bool(separator) and re.match(r"[-\d]|$", cells[1])):
         return None
-    return Mark(_seconds(cells[0]), _seconds(cells[count - 1]), " ".join(cells[count:]), number)
+    return Mark(_seconds(cells[0]), _seconds(cells[count - 1]), " ".join(cells[count:]).strip(), number)
 
 
 def _seconds(text: str) -> float:
