@@ -47,18 +47,24 @@ def recordings_in(
     """
     settings, hints = Settings(kind=kind), Hints(encoding, select, join)
     for recording in recordings_at([path] if isinstance(path, str | PathLike) else path, join, notify):
-        records: list[Utterance | Frame] = []
-        feeds = Feeds(notify)
-        with messages_in(recording, settings, hints, notify) as messages:
-            for message in messages:
-                if not is_control(message):
-                    decoded = feeds.decode(message)
-                    records += [as_record(message, kind)] if decoded is None else decoded
-                elif ends_recording(message) and (whole := records + feeds.flush()):
-                    yield whole
-                    records, feeds = [], Feeds(notify)
-        if records := records + feeds.flush():
-            yield records
+        yield from records_of(recording, settings, hints, notify)
+
+
+def records_of(
+    recording: Recording, settings: Settings, hints: Hints, notify: Callable[[str], None]
+) -> Iterator[list[Utterance | Frame]]:
+    records: list[Utterance | Frame] = []
+    feeds = Feeds(notify)
+    with messages_in(recording, settings, hints, notify) as messages:
+        for message in messages:
+            if not is_control(message):
+                decoded = feeds.decode(message)
+                records += [as_record(message, settings.kind)] if decoded is None else decoded
+            elif ends_recording(message) and (whole := records + feeds.flush()):
+                yield whole
+                records, feeds = [], Feeds(notify)
+    if records := records + feeds.flush():
+        yield records
 
 
 def recordings_at(paths: Paths, join: bool, notify: Callable[[str], None]) -> list[Recording]:

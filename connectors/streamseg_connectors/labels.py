@@ -2,15 +2,15 @@
 
 import logging
 from collections.abc import Callable
-from os import PathLike, fspath
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from streamseg import Frame, RecordError, Settings
-from streamseg_connectors.files import recordings_in
-from streamseg_connectors.readers import find_recordings
+from streamseg_connectors.files import recordings_at, records_of
+from streamseg_connectors.readers import Hints
 from streamseg_connectors.readers.label_files.marks import Span
 from streamseg_connectors.readers.label_files.takes import OF_TALK, Take, TakeLabels
 
@@ -26,6 +26,7 @@ def labels_for(
     folder: str | PathLike[str] | None = None,
     encoding: str | None = None,
     select: str | None = None,
+    join: bool = False,
     notify: Callable[[str], None] = _log.warning,
 ) -> dict[str, list[Span]]:
     """By recording's name, from the label files beside these takes or folders of takes, or in `folder`.
@@ -34,16 +35,14 @@ def labels_for(
     with no times. `notify` is told of what teaches nothing. Bad input raises `RecordError` with the path.
     """
     labels = TakeLabels(notify, tier, None if folder is None else Path(folder), encoding)
-    if (found := find_recordings([fspath(each) for each in takes])).errors:
-        raise RecordError(found.errors[0])
-    for recording in found.recordings:
-        path = recording.path or "-"
-        read = recordings_in(path, encoding=encoding, select=select, notify=lambda _: None)
+    settings, hints = settings or Settings(), Hints(encoding, select, join)
+    for recording in recordings_at(takes, join, notify):
+        read = records_of(recording, settings, hints, notify=lambda _: None)
         for number, records in enumerate(read, 1):
             if not (frames := [each for each in records if isinstance(each, Frame)]):
-                raise RecordError(f"{path}: {OF_TALK}")
+                raise RecordError(f"{recording.label}: {OF_TALK}")
             name = recording.name + f"#{number}" * (number > 1)
-            labels.find(recording, number, name, Take.of(frames, settings or Settings(), recording.path))
+            labels.find(recording, number, name, Take.of(frames, settings, recording.path))
     return labels.result()
 
 

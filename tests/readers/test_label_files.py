@@ -151,3 +151,12 @@ def test_label_files_are_no_recordings_but_a_transcript_in_that_form_is():
     assert find_recordings(["a.txt"]).recordings[0].name == "a"
     with pytest.raises(RecordError, match="this is talk"):
         labels_for(write("said.txt", "Ann: We redid the calibration.\n"))
+
+
+@pytest.mark.parametrize("place", ["takes/walk.txt", "takes/walk/walk.txt"])
+def test_joined_sensors_have_the_labels_of_their_folder(place):
+    Path("takes").mkdir()
+    for sensor in ("acc", "gyro"):
+        take(f"takes/walk/{sensor}.jsonl")
+    write(place, TRACK)
+    assert labels_for("takes", join=True) == {"walk": SPANS}

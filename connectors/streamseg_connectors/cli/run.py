@@ -84,7 +84,10 @@ class Run(Pipeline):
             self.summarising.make_room()
         if self.source_lines:
             items = self.source_lines.noting(
-                items, recording.path, self.hints.encoding, lambda: self.intake.records
+                items,
+                None if recording.sensors else recording.path,
+                self.hints.encoding,
+                lambda: self.intake.records,
             )
         is_good = super().process(recording, self._until_refused(items) if self.model else items)
         # A short transcript is judged only at its end.

@@ -31,7 +31,7 @@ class Teaching:
             return
         try:
             if not frames:
-                raise RecordError(f"{recording.path or recording.name}: {OF_TALK}")
+                raise RecordError(f"{recording.label}: {OF_TALK}")
             self.labels.find(recording, number, name, Take.of(frames, self.settings, recording.path))
         except RecordError as error:
             tell(str(error))

@@ -18,7 +18,7 @@ _NAME = re.compile(
     r"|\.ref\.json|(?P<said>[ ._-]labels?)?\.(?:eaf|txt))"
 )
 _OF_TAKES = {each for each in SUFFIXES if each == ".txt" or BY_SUFFIX[each] in (JSON, TABLE)}
-_OF_TAKES |= {suffix for suffix, each in BY_SUFFIX.items() if each.kind == "motion"}
+_OF_TAKES |= {suffix for suffix, each in BY_SUFFIX.items() if each.kind == "motion"} | {".zip"}
 
 
 class _Listing(NamedTuple):
@@ -71,10 +71,12 @@ class LabelFiles:
         if folder not in self._listings:
             self._listings[folder] = listing = _Listing(defaultdict(list), defaultdict(list))
             with suppress(OSError):
+                # The sensors of a take that is joined are in a folder of its name.
+                listing.takes[folder.resolve().name.casefold()].append(folder)
                 for path in sorted(folder.iterdir()):
                     for stem in _stems(name) if (name := _NAME.fullmatch(path.name)) else ():
                         listing.labels[stem].append(path)
-                    if path.suffix.lower() in _OF_TAKES:
+                    if path.suffix.lower() in _OF_TAKES or path.is_dir():
                         listing.takes[path.stem.casefold()].append(path)
                         listing.takes[path.name.casefold()].append(path)
         return self._listings[folder]

@@ -64,15 +64,20 @@ class TakeLabels:
     def find(self, recording: Recording, number: int, name: str, take: Take) -> None:
         """Add the labels of a file's recording of this number, from 1, under `name`."""
         path, later = recording.path, f"-{number}" * (number > 1)
-        if not (folder := self.folder or (path and path.parent)):
-            raise RecordError(f"{recording.name}: no file lies beside a pipe; give --labels a folder")
-        # In a folder of their own, only the recording's name tells apart takes that share a stem.
-        plain = [path.stem, path.name] if path and not self.folder else []
+        if self.folder:
+            # Only the recording's name tells apart takes there that share a stem.
+            folders, plain = [self.folder], []
+        elif not path:
+            raise RecordError(f"{recording.name}: no file lies beside this; give --labels a folder")
+        elif path.is_dir():
+            folders, plain = [path.resolve().parent, path], [path.resolve().name]
+        else:
+            folders, plain = [path.parent], [path.stem, path.name]
         stems = [stem + later for each in (*plain, recording.name) for stem in (each, safe_stem(each))]
-        if files := self._files.of(path, stems, folder):
+        if files := [each for folder in folders for each in self._files.of(path, stems, folder)]:
             self.add(name, files, take)
         else:
-            self.notify(f"{path or name}: no labels, since there is no {folder / stems[1]}{ENDINGS}")
+            self.notify(f"{recording.label}: no labels, since there is no {folders[-1] / stems[1]}{ENDINGS}")
 
     def add(self, name: str, files: Sequence[Path], take: Take) -> None:
         try:
