@@ -104,3 +104,18 @@ def test_another_form_header_or_an_end_begins_a_recording(between, row, names):
     entries = entries_of(b"thumb,index\n" + b"45,12\n" * 30 + between + row * 25)
     expected = [["thumb", "index"]] * 30 + [[]] + [names] * 25
     assert [list(each.get("values", ())) for each in entries] == expected
+
+
+@pytest.mark.parametrize("header", [b"millis,thumb,index\n", b""])
+def test_a_restart_continues_the_clock_by_the_time_that_it_took(header):
+    rows = header + b"".join(b"%d,%d,7\n" % (900 + 20 * at, at % 5) for at in range(100))
+    times = [each["time"] for each in entries_of(rows + b".\n" * 49 + rows)]
+    assert (times[100] - times[99]) / (times[1] - times[0]) == pytest.approx(50 + bool(header))
+    assert times[199] - times[100] == pytest.approx(times[99] - times[0])
+
+
+@pytest.mark.parametrize("garbled", [5, 500_000])
+def test_one_garbled_time_moves_no_other(garbled):
+    stamps = [garbled if at == 80 else 900 + 20 * at for at in range(100)]
+    frames = entries_of(b"millis,thumb\n" + b"".join(b"%d,7\n" % each for each in stamps))
+    assert [each["time"] for each in frames[81:]] == pytest.approx([each / 1000 for each in stamps[81:]])

@@ -48,7 +48,8 @@ class Source(NamedTuple):
         """Of its stream of events."""
         if self.scheme == "osc":
             return f"osc-{self.place.rstrip('/').rpartition(':')[2]}"
-        return (PurePath(self.place).name if self.scheme == "serial" else self.place) or self.scheme
+        name = PurePath(self.place).name if self.scheme == "serial" else self.place
+        return f"pts-{name}" if self.place.startswith("/dev/pts/") else name or self.scheme
 
     def load(self, module: str = "") -> ModuleType:
         """Its reader, unless another module of this package is named."""
