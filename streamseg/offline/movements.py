@@ -23,7 +23,8 @@ _LONE_LIMIT = 2.2
 _OTHER_TAKE = 0.1
 # In standard deviations between halves: segments this far apart are two movements, even if each comes once.
 _NEVER_ALIKE = 6.0
-_LEAST_VARIANCE = 1e-4
+# For each part: differences that are too small to tell two movements apart, however clean the takes.
+_LEAST_VARIANCES = np.array([0.01, 0.03, 0.01, 0.001])
 
 
 class Example(NamedTuple):
@@ -57,7 +58,7 @@ def found(takes: Sequence[Stretch], segments: Sequence[Example]) -> Movements:
     # Segments that differ hardly more than their halves do are all of one movement.
     if (_by_part(_scatter(examples - offsets) - 2 * halves, basis.parts) > 0).any():
         usual = _variances(examples, halves, np.arange(len(segments)), basis.parts)
-        within = np.where(basis.parts, _by_part(halves, basis.parts)[basis.parts], usual) + _LEAST_VARIANCE
+        within = np.where(basis.parts, (_by_part(halves, basis.parts) + _LEAST_VARIANCES)[basis.parts], usual)
         apart, by_halves = (
             np.nan_to_num([distances(each, examples, variances, basis.parts) for each in examples])
             for variances in np.array([usual, within]) + np.nan_to_num(_scatter(offsets))
@@ -104,9 +105,8 @@ def _variances(examples: Floats, halves: Floats, owners: Ints, parts: Ints) -> F
     freedom = len(owners) - owners.max() - 1
     prior = np.fmax(_by_part(halves, parts), _by_part(_scatter(examples), parts) / 2)
     usual = (_by_part(squares, parts) + _PART_WEIGHT * np.nan_to_num(prior)) / (freedom + _PART_WEIGHT)
-    return np.asarray(
-        (squares + _NUMBER_WEIGHT * usual[parts]) / (freedom + _NUMBER_WEIGHT) + _LEAST_VARIANCE
-    )
+    shrunk = (squares + _NUMBER_WEIGHT * usual[parts]) / (freedom + _NUMBER_WEIGHT)
+    return np.asarray(shrunk + _LEAST_VARIANCES[parts])
 
 
 def _limit(owners: Ints, takes: Ints) -> float:
