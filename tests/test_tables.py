@@ -69,7 +69,9 @@ def test_labels_words_and_counters_are_left_out(expected):
     half = np.arange(len(TAKE)) // 400
     others = {"label": half, "frame": TAKE.index, "subject_id": 7, "is_good": half % 2 == 0, "phase": half}
     others |= {"doing": np.array(list("abcdef"))[half], "grade": pd.Categorical(half), "text": "all well"}
-    assert segment(TAKE.assign(time=SECONDS, **others), **L) == expected
+    told = []
+    assert segment(TAKE.assign(time=SECONDS, **others), notify=told.append, **L) == expected
+    assert ["label" in each for each in told] == [True]
 
 
 def test_readings_with_the_names_of_labels_are_kept():

@@ -12,10 +12,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from streamseg import Event, Model, Segmenter, Settings, SettingsError, segment_rows
-from streamseg.interface import read_batch
+from streamseg.interface import Table, read_batch
 from streamseg_connectors.choosing import settings_with
 from streamseg_connectors.files import Paths, messages_in, recordings_at
 from streamseg_connectors.intake.intake import Intake
+from streamseg_connectors.intake.naming import few
 from streamseg_connectors.readers import Hints, Recording
 from streamseg_connectors.readers.formats import SUFFIXES
 from streamseg_connectors.readers.model_file import read_model
@@ -46,7 +47,7 @@ def segment(
     times
         Of the frames of an array.
     join, encoding, select, notify
-        For files, as in `recordings_in`.
+        For files, as in `recordings_in`. `notify` is also told which of a DataFrame's columns are left out.
     settings
         Any of `Settings`, such as segment_length="5s" or rate=120.
 
@@ -67,6 +68,8 @@ def segment(
         raise SettingsError("join, encoding and select are for the paths of files")
     segmenter = Segmenter(chosen, name="recording", model=model)
     batch = read_batch(_as_array(data), chosen.kind, times, is_whole=True)
+    if isinstance(batch, Table) and batch.left_out:
+        notify(f"left out {few(batch.left_out)}, as no motion")
     return segment_rows(segmenter.update_many(batch) + segmenter.finish())
 
 

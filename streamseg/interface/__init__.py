@@ -18,6 +18,7 @@ from streamseg.motion.repertoire import Repertoire
 from streamseg.state.schema import CLOCK as TEXT_CLOCK_SCHEMA
 from streamseg.state.schema import FORMAT as STATE_FORMAT
 from streamseg.tables.batches import read_batch
+from streamseg.tables.table import Table
 from streamseg.text.clock import TextClock
 from streamseg.text.detection import other_language
 from streamseg.text.language import language_for
@@ -39,6 +40,7 @@ __all__ = [
     "LineError",
     "Reading",
     "Repertoire",
+    "Table",
     "TextClock",
     "Times",
     "content_of",

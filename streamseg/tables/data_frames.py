@@ -60,7 +60,9 @@ def read_data_frame(data: Any, kind: str, known: Sequence[str]) -> Table | list[
         raise RecordError(f"several columns are called {short_repr(repeated[0])}; rename them")
     # Columns that are only numbered are those of an array.
     is_named = not data.columns.equals(pd.RangeIndex(len(names)))
-    table = Table(np.column_stack([values for _, values in channels]), names if is_named else None)
+    left_out = tuple(each.name for each in columns if each.role is not Role.MOTION and each is not clock)
+    values = np.column_stack([values for _, values in channels])
+    table = Table(values, names if is_named else None, left_out=left_out)
     if not clock:
         return table
     times, unit = _times(clock)

@@ -11,13 +11,17 @@ from streamseg.records import EveryChannel, Frame
 
 @dataclass(frozen=True)
 class Table:
-    """`values` is frame x channel. `times` are in `unit`, if that is known, and are from `time_column`."""
+    """`values` is frame x channel. `times` are in `unit`, if that is known, and are from `time_column`.
+
+    `left_out` names a DataFrame's columns that are neither.
+    """
 
     values: Any
     names: list[str] | None = None
     times: Any = None
     unit: str | None = None
     time_column: str | None = None
+    left_out: tuple[str, ...] = ()
 
     def first_values(self) -> Any:
         return EveryChannel(zip(self.names, self.values[0], strict=True)) if self.names else self.values[0]

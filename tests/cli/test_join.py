@@ -31,6 +31,7 @@ def test_every_command_joins(command, take, line, name):
 
 def test_an_export_is_of_one_recording_and_spares_every_sensor(command, take):
     assert command("run take/acc.csv take/gyro.csv --join --out take.eaf")[0] == 0
+    assert command("report take --join --out take.html")[0] == 0
     before = Path("take/gyro.csv").read_text()
     assert command("run take --join --out take/gyro.csv")[0] == 2
     assert Path("take/gyro.csv").read_text() == before
@@ -44,7 +45,9 @@ def test_a_bad_row_can_be_skipped(command, take):
     assert (code, json.loads(output.splitlines()[-1])["seen"]) == (0, 2250)
 
 
-@pytest.mark.parametrize("line", ["run - --join", "run take/acc.csv --join --follow"])
+@pytest.mark.parametrize(
+    "line", ["run - --join", "run osc://127.0.0.1:39517 --join", "run take/acc.csv --join --follow"]
+)
 def test_live_input_is_not_joined(command, take, line):
     code, _, told = command(line)
     assert (code, "--join is for" in told) == (2, True)

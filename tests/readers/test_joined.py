@@ -1,5 +1,6 @@
 """Files of several sensors, as one recording."""
 
+import json
 import shutil
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,6 +12,7 @@ from sensors import CHANGES, EPOCH, as_csv, readings, signal
 from streamseg import RecordError
 from streamseg.motion.marker_names import read_names
 from streamseg_connectors import recordings_in, segment
+from streamseg_connectors.labels import labels_for
 
 L = {"segment_length": "12s"}
 
@@ -120,6 +122,20 @@ def test_rows_a_little_out_of_order_and_a_wild_time_cost_nothing():
     assert table_of(joined(write(acc=acc, gyro=gyro))) == pytest.approx(expected, abs=1e-3, nan_ok=True)
 
 
+def test_a_row_with_no_time_is_bridged():
+    gyro, told = readings("gyro", end=5), []
+    gyro[40][0] = ""
+    assert not np.isnan(table_of(joined(write(acc=readings("acc", end=4), gyro=gyro), told))[:200]).any()
+    assert "gyro.csv:43: left out 1 frame with no time, before this" in told
+
+
+def test_labels_lie_beside_the_folder():
+    phyphox("walk 1.5")
+    Path("walk 1.5.txt").write_text("0\t15\tslow\n15\t45\tquick\n")
+    [spans] = labels_for("walk 1.5", join=True).values()
+    assert [tuple(each) for each in spans] == [(0, 750, "slow"), (750, 2250, "quick")]
+
+
 def test_sensors_are_no_markers_and_markers_stay_so():
     rows = readings("acc", end=1)
     worn = write(**dict.fromkeys(["head", "hip", "knee", "wrist", "ankle"], rows))
@@ -128,6 +144,22 @@ def test_sensors_are_no_markers_and_markers_stay_so():
     [body] = read_names(names).subjects
     assert [names[marker[0]] for marker in body.markers] == ["suit:LACC.x", "suit:Toe.x", "suit:Heel.x"]
     assert names[0] == "ankle:axis.x"
+
+
+def test_a_slower_sensor_counts_in_a_phones_push():
+    pushed = [
+        {
+            "name": name,
+            "time": EPOCH * 10**9 + round(time * 1e9),
+            "values": dict(zip("xyz", values, strict=True)),
+        }
+        for name, rate in (("acc", 100), ("gyro", 20))
+        for time, *values in readings(name, rate)
+    ]
+    pushed.sort(key=lambda each: each["time"])
+    lines = [json.dumps({"payload": pushed[at : at + 120]}) for at in range(0, len(pushed), 120)]
+    Path("push.jsonl").write_text("\n".join(lines))
+    assert [row["start"] / 100 for row in segment("push.jsonl")[1:]] == pytest.approx(CHANGES, abs=0.3)
 
 
 def sensor_logger(folder):
@@ -169,7 +201,7 @@ def test_each_folder_or_zip_is_a_take():
     [
         (readings("gyro", begin=50, end=52), r"acc.csv ends at 19.98 s and gyro.csv begins at 50.00 s"),
         (as_csv(readings("gyro"), stamp=iso), "do not overlap"),
-        ("x,y\n" + "0.5,0.7\n0.2,0.1\n" * 40, r"gyro.csv:2: .*no time"),
+        ("x,y\n" + "0.5,0.7\n0.2,0.1\n" * 40, r"gyro.csv: .*no times"),
         (2 * readings("gyro", end=15), r"gyro.csv:482: the time goes back"),
         (as_csv(readings("gyro", end=15)) + "15,1,?!,3\n", r"gyro.csv:482: .*not a number"),
         (as_csv([[at / 9, at // 30, at % 7] for at in range(60)], "time,episode,x"), "must hold one"),

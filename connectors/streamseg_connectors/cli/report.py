@@ -26,7 +26,7 @@ _Render = Callable[[str], bytes]
 def report(options: argparse.Namespace, stop: Stop) -> bool:
     outputs = Outputs()
     path, kinds = Path(options.path), {target: _kind_of(target, outputs) for target in options.out}
-    if path.is_dir():
+    if path.is_dir() and not options.join:
         raise SettingsError("a report is of one file; `streamseg run FOLDER --out DIR` exports many")
     if path.is_file() and is_zipfile(path) and not advice_for(path.suffix):
         is_good, render = True, _of_model(path, outputs)

@@ -5,7 +5,7 @@ from typing import Any
 
 from streamseg.column_roles import Role, column_roles
 from streamseg_connectors.intake.detection.lines import MAX_LINE_CHARACTERS
-from streamseg_connectors.intake.tables.pivot import Pivot
+from streamseg_connectors.intake.joining.pushed import by_moment
 
 BATCH_KEYS = frozenset({"batch", "data", "frames", "payload", "readings", "records", "rows", "samples"})
 
@@ -64,7 +64,7 @@ def unwrapped(message: dict[str, Any]) -> list[dict[str, Any]]:
         message = inner  # rosbridge
     for key in sorted(BATCH_KEYS.intersection(message)):
         if _is_batch(batch := message[key]):
-            return _by_moment(batch) if all(map(_is_reading, batch)) else batch
+            return by_moment(batch) if all(map(_is_reading, batch)) else batch
     return [_with_names(message)]
 
 
@@ -87,13 +87,6 @@ def _is_reading(item: dict[str, Any]) -> bool:
     """One sensor's, as Sensor Logger pushes them."""
     kinds = (type(item.get(key)) for key in ("name", "values", "time"))
     return tuple(kinds) in ((str, dict, int), (str, dict, float))
-
-
-def _by_moment(readings: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    pivot = Pivot()
-    in_order = sorted(readings, key=lambda each: each["time"])
-    frames = [pivot.add(each["name"], each["values"].items(), each["time"]) for each in in_order]
-    return [{"values": each.values, "time": each.time} for each in (*frames, pivot.flush()) if each]
 
 
 def _with_names(message: dict[str, Any]) -> dict[str, Any]:

@@ -106,8 +106,8 @@ def _beside(path: Path, label_files: LabelFiles) -> str | None:
 
 
 def _takes(given: dict[Path | None, Path | None], named: set[Path], found: Found) -> Found:
-    if None in given:
-        raise SettingsError("--join is for files; on a pipe, write the sensors as one long table")
+    if None in given or found.recordings:
+        raise SettingsError("--join is for files; live sensors are joined by a route of `serve`")
     takes: dict[Path | None, dict[Path, Path]] = {}  # by absolute folder or zip; None for the named files
     for key, path in given.items():
         assert key

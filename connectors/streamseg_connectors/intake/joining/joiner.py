@@ -12,13 +12,12 @@ from typing import Any
 from streamseg import Frame, RecordError, Settings
 from streamseg.interface import names_position, places_body
 from streamseg.records import MAX_NAME_CHARACTERS, MAX_VALUES
-from streamseg_connectors.intake.joining.sensor import SAME_MOMENT, SECOND, Sensor
+from streamseg_connectors.intake.joining.sensor import LEAST_HERTZ, MAX_SENSORS, SAME_MOMENT, SECOND, Sensor
 
-MAX_SENSORS = 64
 # The engine takes a larger value for a missing one too.
 _LARGEST = 1e18
-# Below this rate, and so many times slower than the quickest, each reading would look like a change.
-_LEAST_HERTZ, _MUCH_SLOWER = 1.8, 8
+# A sensor under LEAST_HERTZ is left out if the quickest is so many times quicker.
+_MUCH_SLOWER = 8
 
 
 class Joiner:
@@ -72,7 +71,7 @@ class Joiner:
     def choose_sensors(self, settings: Settings) -> list[str]:
         """Call it once a sensor's rate is known. It leaves out those that are too slow, and says so."""
         measured = [each for each in self.sensors.values() if each.step and not each.is_left_out]
-        least = min(_LEAST_HERTZ, max(each.hertz for each in measured) / _MUCH_SLOWER)
+        least = min(LEAST_HERTZ, max(each.hertz for each in measured) / _MUCH_SLOWER)
         are_picked = any(pattern[0] not in "!^-" for pattern in settings.channels)
         slow = [each for each in measured if each.hertz < least and not are_picked]
         for sensor in slow:

@@ -10,6 +10,9 @@ from typing import Any, NamedTuple, Self
 
 from streamseg.units import step_of
 
+MAX_SENSORS = 64
+# Among far quicker sensors, each reading of a slower one would look like a change.
+LEAST_HERTZ = 1.8
 # Times are whole microseconds. Two that are this close are one moment, since clocks are rounded.
 SECOND, SAME_MOMENT = 1_000_000, 2
 # A sensor's rate is judged from so many readings, or from more while they share their times.

@@ -50,7 +50,7 @@ class Source:
         self.file, self._joiner, self._settings, self._hints = file, joiner, settings, hints
         self.sensor, self._unit = Sensor(file.name), unit
         self.is_done = self.has_every_channel = self._has_begun = self._has_ended = False
-        self._origin = self._line = 0
+        self._origin = self._line = self._untimed = 0
         self._frames = self._read()
 
     def open(self) -> Iterator[Item]:
@@ -128,11 +128,17 @@ class Source:
         if self._has_ended:
             raise UnreadableError("another recording begins here; to be joined, a file must hold one")
         if message.get("time") is None:
-            cause = "this frame has no time, so it cannot be joined; give the file a column of times"
-            if not self._has_begun:
-                raise UnreadableError(cause, entry.line)
-            yield Problem(0, self._located(cause))
+            self._untimed += 1
+            if self._untimed == FIRST_READINGS:
+                raise UnreadableError(
+                    "the frames have no times, so they cannot be joined; give each its time"
+                )
             return
+        if self._untimed:
+            count, self._untimed = self._untimed, 0
+            yield Notice(
+                0, self._located(f"left out {count} frame{'s' * (count > 1)} with no time, before this")
+            )
         if not self._has_begun:
             self._has_begun, self._origin = True, round(entry.origin * SECOND)
             self.has_every_channel = type(message["values"]) is not dict

@@ -71,6 +71,9 @@ class TakeLabels:
             raise RecordError(f"{recording.name}: no file lies beside this; give --labels a folder")
         elif path.is_dir():
             folders, plain = [path.resolve().parent, path], [path.resolve().name]
+        elif any(each.is_named for each in recording.sensors):
+            # The labels of one sensor count its own frames, and not the joined ones.
+            folders, plain = [path.parent], []
         else:
             folders, plain = [path.parent], [path.stem, path.name]
         stems = [stem + later for each in (*plain, recording.name) for stem in (each, safe_stem(each))]
