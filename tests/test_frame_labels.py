@@ -7,9 +7,10 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from streamseg import Correction, End, RecordError, Segment, frame_labels, segment_rows
+from streamseg import Boundary, Correction, End, RecordError, Segment, frame_labels, segment_rows
 from streamseg_connectors.exports.chapters import chapters_of
 from streamseg_connectors.exports.tables import table_of
+from streamseg_connectors.writers.events import EventWriter
 from streamseg_connectors.writers.terminal import event_lines
 
 HEAD = {"stream": "take", "seq": 0, "seen": 9}
@@ -61,3 +62,12 @@ def test_people_read_the_names_and_that_a_movement_is_new():
     assert [each.label for each in chapters_of(TAKE, True)] == ["squat", "New movement: knee", "jump: high"]
     lines = [event_lines(each)[0].split(maxsplit=3)[3] for each in TAKE]
     assert lines == ["squat", "(new movement): knee", "jump: high"]
+
+
+def test_the_terminal_tells_when_an_alerts_movement_turns_out_another(capsys):
+    place = {"id": 0, "index": 2, "time": None, "ref": None, "quote": "", "probability": 1.0}
+    alert = Boundary(**HEAD, **place, type="alert", keywords=(), topics=(), speakers=(), movement="new")
+    known = replace(alert, type="move", movement="squat", title="squat")
+    EventWriter(as_json=False).write([alert, known, replace(known, type="confirm")])
+    ends = [line.rpartition("  ")[2] for line in capsys.readouterr().out.splitlines()]
+    assert ends[1:] == ["now: (new movement)", "boundary 0, 100%; it is squat", "boundary 0, 100%"]

@@ -49,18 +49,16 @@ def taught_lines(
     movements: Sequence[str], labels: Mapping[str, Sequence[Span]], steps: Mapping[str, float]
 ) -> Iterator[str]:
     """`steps` has each take's seconds a frame, where known."""
-    names = dict.fromkeys([*movements, *(each.label for spans in labels.values() for each in spans)])
     yield f"learned {_counted(len(movements), 'movement')} from labels in {_counted(len(labels), 'take')}:"
-    width = max(map(len, names))
-    for name in names:
+    width = max(map(len, movements))
+    for name in movements:
         own = [
             (take, end - start) for take, spans in labels.items() for start, end, it in spans if it == name
         ]
         amount = _counted(sum(frames for _, frames in own), "frame")
         if all(take in steps for take, _ in own):
             amount = f"{sum(frames * steps[take] for take, frames in own):,.1f} s"
-        lack = "" if name in movements else ": too little to learn it"
-        yield f"  {name:<{width}}  {amount:>9} in {_counted(len({take for take, _ in own}), 'take')}{lack}"
+        yield f"  {name:<{width}}  {amount:>9} in {_counted(len({take for take, _ in own}), 'take')}"
 
 
 def _counted(count: int, noun: str) -> str:

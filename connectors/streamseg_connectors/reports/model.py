@@ -29,7 +29,8 @@ _PATHS = (
     "postures, which are grey."
 )
 _MOVEMENTS = (
-    "Those that the model knows. Each has this number and colour in every take, and any other is new."
+    "Those that the model knows. Each has this number and colour in every take, and any other is new. "
+    "The topics below have numbers and colours of their own."
 )
 
 

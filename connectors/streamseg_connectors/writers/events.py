@@ -14,6 +14,7 @@ from streamseg_connectors.writers.terminal import (
     label_of,
     length_line,
     promotion_line,
+    renaming_line,
     summary_line,
 )
 
@@ -81,7 +82,7 @@ class _Told:
         """A boundary that is on several levels is shown on the coarsest."""
         if event.level == 1 and event.type in ("alert", "retract"):
             self._alerted_label = label_of(event) if event.type == "alert" else None
-        was_shown = self._open.pop(event.id, (event, event.type != "alert"))[1]
+        before, was_shown = self._open.pop(event.id, (event, event.type != "alert"))
         here = [(each, shown) for each, shown in self._open.values() if each.index == event.index]
         is_coarsest = all(each.level >= event.level for each, _ in here)
         is_shown = (
@@ -91,6 +92,8 @@ class _Told:
             self._open[event.id] = event, is_shown or was_shown
         if not is_shown:
             return []
+        if event.type != "retract" and event.movement != before.movement:
+            return [renaming_line(event)]
         finer = [each.id for each, shown in here if shown and each.level > event.level]
         return [promotion_line(event, finer[0])] if finer and event.type == "alert" else event_lines(event)
 

@@ -74,6 +74,11 @@ def promotion_line(alert: Boundary, finer_id: int) -> str:
     return _line(alert, f"{_head(alert)}  in place of {finer_id}{label}")
 
 
+def renaming_line(event: Boundary) -> str:
+    """For news of a boundary whose movement is no longer the one that was shown."""
+    return _line(event, f"{_head(event)}; it is {label_of(event)}")
+
+
 def length_line(event: Boundary | Segment) -> str:
     return _line(event, f"{'length':<8} about {spelled_out(str(event.segment_length))}")
 
