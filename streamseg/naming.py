@@ -49,7 +49,7 @@ class Namer:
         fields = label._asdict()
         if not isinstance(stream := self._stream, TextStream):
             movement = stream.movement(*units)
-            title = label.title if movement in (None, NEW_MOVEMENT) else movement
+            title = None if movement == NEW_MOVEMENT else movement or label.title
             return fields | {"movement": movement, "title": title}, None
         earlier, item = [*self.finished, *unfinished], label.title if label.item else None
         ranking = rank(talk := stream.talk(*units), *others)

@@ -95,7 +95,7 @@ def segment_rows(events: Iterable[Event]) -> list[dict[str, Any]]:
 
 def _row(segment: Segment, recording: int, number: int) -> dict[str, Any]:
     start, end = segment.start_time, segment.end_time
-    seconds = None if start is None or end is None else round(end - start, 6)
+    seconds = None if start is None or end is None or end < start else round(end - start, 6)
     counted = {"recording": recording, "segment": number, "seconds": seconds}
     cells = {name: counted[name] if name in counted else getattr(segment, name) for name in COLUMNS}
     return {name: ", ".join(cell) if isinstance(cell, tuple) else cell for name, cell in cells.items()}
