@@ -44,8 +44,9 @@ from streamseg.text.words import CAPITAL, QUESTION, SAME_PIECE, STARTS_SENTENCE
 MAX_TITLE_CHARACTERS = 80
 # A title that has been shown gives way only to one that scores so much more.
 CLEAR_LEAD = 0.1
-# Talk has two subjects if a short phrase with other words scores within so much of the best.
-_TIE, _PAIR_STEMS = 0.15, 4
+# Talk has two subjects if a short phrase with other words scores within so much of the best, and so well:
+# where no phrase is good, many tie.
+_TIE, _GOOD, _PAIR_STEMS = 0.15, -0.6, 4
 # So many of the best phrases may prove unfit once they are worded.
 _TRIED = 10
 # In words: how far an announcing word reaches, and a heading's usual length without its grammar words.
@@ -116,7 +117,8 @@ def best_title(talk: Talk, ranking: Ranking, taken: Sequence[int], shown: Title 
         if held and held[0] > scores.item(best) - CLEAR_LEAD:
             return shown
         if _is_fit(text := wording(talk, ranking, best)):
-            tied = (each for each in order[place + 1 :] if scores.item(each) > scores.item(best) - _TIE)
+            least = max(scores.item(best) - _TIE, _GOOD)
+            tied = (each for each in order[place + 1 :] if scores.item(each) > least)
             pairs = (_paired(talk, ranking, best, each) for each in tied if talk.language.code == "en")
             return Title(keys.item(best), as_heading(next(filter(_is_fit, pairs), text)))
     return None
