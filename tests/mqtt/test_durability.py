@@ -9,7 +9,7 @@ from datetime import datetime
 import pytest
 
 from moves import routine
-from rig import STREAMSEG, Broker, Peer, Process, Service, unbroken_run, until
+from rig import STREAMSEG, Broker, Peer, Process, Service, in_process, unbroken_run, until
 from sensors import RATES, phone
 from streamseg_connectors import recordings_in
 from talk import talk
@@ -108,16 +108,27 @@ def test_sigterm_drains_and_saves_and_downtime_is_not_idleness(serve, broker, pe
     assert time.time() - datetime.fromisoformat(online["time"]).timestamp() > 2
 
 
-def test_keep_alive_goes_on_while_the_engine_compiles_and_works(serve, peer, tmp_path, monkeypatch):
+def test_it_keeps_alive_and_says_so_while_the_engine_compiles(stack, broker, peer, tmp_path, monkeypatch):
     """Its cache lacks the two files of kernels that take longest to compile."""
     left_out = shutil.ignore_patterns("measures.*", "labelled.*", "*.tmp.*", "*.lock")
     cache = shutil.copytree(os.environ["NUMBA_CACHE_DIR"], tmp_path / "kernels", ignore=left_out)
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(cache))
-    service = serve("--keepalive", "2s", "--sweeps", "100", "--topics", "100", "--period", "0.1")
+    flags = "--keepalive", "2s", "--sweeps", "100", "--topics", "100", "--period", "0.1"
+    watch = stack.enter_context(Process([STREAMSEG, "watch", "--broker", broker.url], tmp_path / "watched"))
+    until(lambda: "watching" in watch.log.read_text())
+    service = stack.enter_context(Service(broker.url, tmp_path, *flags))
+    until(lambda: "is compiling" in watch.log.read_text())
+    assert service.health()["compiling"]
+    (path := tmp_path / "early.jsonl").write_text(json.dumps(MEETING[0]))
+    assert "is compiling" in in_process("replay", path, "--broker", broker.url).stderr
     peer.send("club", [*MEETING, END])
     assert peer.events("club")[-1]["seen"] == len(MEETING)
     assert "compiling" in service.log.read_text()
-    assert peer.received["streamseg/status"] == [{"v": 1, "status": "online"}]
+    assert peer.events("early")[-1]["seen"] == 1
+    until(lambda: "is online" in watch.log.read_text())
+    statuses, online = peer.received["streamseg/status"], {"v": 1, "status": "online"}
+    assert until(lambda: statuses[-2:] == [online | {"compiling": True}, online])
+    assert {each["status"] for each in statuses} == {"online"}
 
 
 @needs_prlimit

@@ -46,7 +46,9 @@ def work(flags: argparse.Namespace) -> bool:
     def run() -> None:
         with _own_folder(options.state) as folder:
             # Compiling as a member of the group would hold up its streams.
-            warm_up_for([route.profile for route in routes], log.info)
+            warm_up_for(
+                [route.profile for route in routes], log.info, partial(setattr, worker.metrics, "compiling")
+            )
             for number in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(number, on_signal)
             worker.run(options.group or cluster.prefix, options.partitions, folder, not options.state)

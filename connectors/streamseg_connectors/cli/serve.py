@@ -5,8 +5,9 @@ import json
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, nullcontext
+from functools import partial
 from threading import Event, Thread
 
 from streamseg import SettingsError
@@ -16,7 +17,6 @@ from streamseg_connectors.cli.recordings import folder_errors
 from streamseg_connectors.cli.service_options import chat_client
 from streamseg_connectors.cli.warm_up import warm_up_for
 from streamseg_connectors.llm import SummaryQueue
-from streamseg_connectors.mqtt.broker import Broker
 from streamseg_connectors.mqtt.embedded import HOST, EmbeddedLink
 from streamseg_connectors.mqtt.link import ClientLink, Link
 from streamseg_connectors.mqtt.routes import Route, Router
@@ -26,6 +26,7 @@ from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.logs import log_outcome, start_logging
 from streamseg_connectors.service.monitoring import serve_metrics
 from streamseg_connectors.service.worker import Worker
+from streamseg_connectors.session.metrics import Metrics
 from streamseg_connectors.web.dashboard import Dashboard
 from streamseg_connectors.web.server import serve_page
 
@@ -41,16 +42,23 @@ def serve(flags: argparse.Namespace) -> bool:
         raise SettingsError(f"the embedded broker speaks only MQTT 3.1.1, without TLS, on {HOST}")
     client = chat_client(options)
     start_logging(flags.json or not sys.stderr.isatty())
-    is_warm = Event()
-    warming = Thread(target=_warm_up, args=(configuration.routes, is_warm), name="warm-up", daemon=True)
+    is_warm, metrics, dashboard = Event(), Metrics(), Dashboard() if options.web else None
+
+    def on_compiling(is_compiling: bool) -> None:
+        metrics.compiling = is_compiling
+        if dashboard:
+            dashboard.is_compiling = is_compiling
+
+    warm_up = partial(_warm_up, configuration.routes, on_compiling, is_warm)
+    warming = Thread(target=warm_up, name="warm-up", daemon=True)
 
     def run() -> None:
-        with folder_errors(options.state), Folder(options.state) as folder:
+        with folder_errors(options.state), Folder(options.state, metrics) as folder:
             warming.start()
             with (
                 SummaryQueue(client, on_problem=log.warning) if client else nullcontext() as folder.summaries
             ):
-                _serve_from(folder, configuration, broker, is_warm)
+                _serve_from(folder, configuration, dashboard, is_warm)
 
     is_good = log_outcome(run)
     if warming.is_alive():
@@ -58,11 +66,13 @@ def serve(flags: argparse.Namespace) -> bool:
     return is_good
 
 
-def _serve_from(folder: Folder, configuration: Configuration, broker: Broker, is_warm: Event) -> None:
-    options, limits = configuration.options, configuration.limits
+def _serve_from(
+    folder: Folder, configuration: Configuration, dashboard: Dashboard | None, is_warm: Event
+) -> None:
+    options, limits, broker = configuration.options, configuration.limits, configuration.broker
     stale_filters = _stale_filters(folder, configuration.routes)
     router = Router(configuration.topics, configuration.routes)
-    folder.observer = dashboard = Dashboard() if options.web else None
+    folder.observer = dashboard
     worker = Worker(folder, limits, is_warm)
 
     def make_link() -> Link:
@@ -83,10 +93,10 @@ def _serve_from(folder: Folder, configuration: Configuration, broker: Broker, is
         worker.save()
 
 
-def _warm_up(routes: Sequence[Route], is_warm: Event) -> None:
+def _warm_up(routes: Sequence[Route], on_compiling: Callable[[bool], None], is_warm: Event) -> None:
     """Messages are journalled meanwhile."""
     try:
-        warm_up_for([route.profile for route in routes], log.info)
+        warm_up_for([route.profile for route in routes], log.info, on_compiling)
     finally:
         is_warm.set()
 

@@ -1,7 +1,7 @@
 """Loads or compiles the kernels before a live stream needs them, and says when it is compiling."""
 
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -35,9 +35,19 @@ def notice_of_compiling(tell: Callable[[str], None] = tell) -> AbstractContextMa
     return listening
 
 
-def warm_up_for(profiles: Iterable["Profile"], tell: Callable[[str], None]) -> None:
-    """For whatever the senders of a service may bring."""
-    with notice_of_compiling(tell):
+def warm_up_for(
+    profiles: Iterable["Profile"],
+    tell: Callable[[str], None],
+    on_compiling: Callable[[bool], None] = lambda _: None,
+) -> None:
+    """For whatever the senders of a service may bring. `on_compiling` hears of its beginning and its end."""
+
+    def on_notice(notice: str) -> None:
+        tell(notice)
+        on_compiling(True)
+
+    with notice_of_compiling(on_notice), ExitStack() as at_last:
+        at_last.callback(on_compiling, False)
         for settings, model in {(profile.settings, profile.model) for profile in profiles}:
             for is_motion in (model.kind == "motion",) if model else (False, True):
                 # Any sender may bring an agenda, and compiling then would hold up every stream.

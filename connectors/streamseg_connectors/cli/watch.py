@@ -12,6 +12,7 @@ from streamseg import Boundary, Correction, Current, End, Event, ItemReport, Seg
 from streamseg_connectors.cli.configuration import broker_of
 from streamseg_connectors.mqtt.careful_client import CarefulClient, Message
 from streamseg_connectors.mqtt.reconnecting import run_client
+from streamseg_connectors.mqtt.status import COMPILING_NOTICE
 from streamseg_connectors.mqtt.tasks import run_loop
 from streamseg_connectors.mqtt.topics import Topics, safe_name
 from streamseg_connectors.session.deliveries import MAX_RECENT
@@ -67,7 +68,7 @@ class Watch:
     def _show(self, message: Message, wire: dict[str, Any]) -> None:
         channel = message.topic.rpartition("/")[2]
         if channel == "status":
-            tell(f"the service is {wire['status']}")
+            tell(COMPILING_NOTICE if wire.get("compiling") else f"the service is {wire['status']}")
         elif channel == "errors":
             times = f" ({wire['count']:,} times)" if wire["count"] > 1 else ""
             tell(f"{wire['stream']}: {wire['type']}: {wire['cause']}{times}")

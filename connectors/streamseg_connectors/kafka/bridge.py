@@ -57,6 +57,11 @@ class Bridge:
     def is_full(self) -> bool:
         return len(self._inbox) > MAX_WAITING
 
+    @property
+    def is_compiling(self) -> bool:
+        """It runs no engine, and knows nothing of the workers."""
+        return False
+
     def sent(self, through: int, refused: Mapping[int, Refusal]) -> None:
         self._acks.append((through, refused))
         self._progressed.set()

@@ -4,7 +4,6 @@ So a sender gets its PUBACK only once the journal has the message, and sends aga
 """
 
 import asyncio
-import logging
 from collections import deque
 from collections.abc import Sequence
 from importlib.util import find_spec
@@ -12,8 +11,9 @@ from importlib.util import find_spec
 from streamseg import StreamsegError
 from streamseg_connectors.mqtt.broker import Broker
 from streamseg_connectors.mqtt.careful_client import Message
-from streamseg_connectors.mqtt.link import OFFLINE, ONLINE, Link, MessageHandler
+from streamseg_connectors.mqtt.link import Link, MessageHandler
 from streamseg_connectors.mqtt.routes import Router
+from streamseg_connectors.mqtt.status import OFFLINE
 from streamseg_connectors.mqtt.tasks import first_of
 from streamseg_connectors.session.limits import Limits
 from streamseg_connectors.session.messages import Arrival, OutboundMessage
@@ -21,8 +21,6 @@ from streamseg_connectors.session.messages import Arrival, OutboundMessage
 HOST = "127.0.0.1"
 # Seconds after a restart for which a new subscription also gets the events and errors since then.
 CATCH_UP = 60.0
-
-log = logging.getLogger(__name__)
 
 
 class EmbeddedLink(Link):
@@ -41,12 +39,9 @@ class EmbeddedLink(Link):
 
     async def run(self) -> None:
         self.worker.connected(self)
-        async with self._server as server:
-            await server.publish(self.topics.status, ONLINE.encode(), retain=True)
-            self.worker.subscribed()
-            log.info("online", extra={"broker": str(self.broker), "filters": self.filters})
-            await first_of(self._publish(), self.finished.wait())
-            await server.publish(self.topics.status, OFFLINE.encode(), retain=True)
+        async with self._server:
+            await first_of(self.announce(self._publish_status), self._publish(), self.finished.wait())
+            await self._publish_status(OFFLINE)
 
     def acknowledge(self, arrivals: Sequence[Arrival]) -> None:
         self._loop.call_soon_threadsafe(self._acknowledge, len(arrivals))
@@ -67,6 +62,9 @@ class EmbeddedLink(Link):
             if not (journalled := self._unjournalled.popleft()).cancelled():
                 journalled.set_result(None)
         self._server.set_reading(not self.worker.is_full)
+
+    async def _publish_status(self, status: str) -> None:
+        await self._server.publish(self.topics.status, status.encode(), retain=True)
 
     async def _publish(self) -> None:
         while True:

@@ -5,7 +5,7 @@ import json
 import logging
 import math
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Protocol
 
@@ -17,6 +17,7 @@ from streamseg_connectors.mqtt.careful_client import Ack, CarefulClient, Message
 from streamseg_connectors.mqtt.inferred_limits import Publication
 from streamseg_connectors.mqtt.negotiation import Negotiator
 from streamseg_connectors.mqtt.routes import Router
+from streamseg_connectors.mqtt.status import OFFLINE, Status
 from streamseg_connectors.mqtt.tasks import first_of
 from streamseg_connectors.service.worker import Connection
 from streamseg_connectors.session.deliveries import Refusal
@@ -24,12 +25,12 @@ from streamseg_connectors.session.limits import Limits
 from streamseg_connectors.session.messages import Arrival, OutboundMessage, with_sensor
 from streamseg_connectors.session.summary import compact
 
-ONLINE, OFFLINE = (compact({"v": 1, "status": status}) for status in ("online", "offline"))
 # Seconds for which publishing waits after a reconnection, so that subscribers with no session can return.
 # Where the broker has lost all sessions it is longer by the outage, since clients double their pauses.
 PUBLISH_DELAY, PUBLISH_DELAY_IF_LOST, MAX_PUBLISH_DELAY = 0.5, 2.0, 20.0
 # Seconds until a broker with the shipped configuration has saved a new session. Only then are we online.
 BROKER_SAVE_SECONDS = 2.3
+STATUS_POLL_SECONDS = 0.25
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +40,8 @@ class MessageHandler(Protocol):
 
     @property
     def is_full(self) -> bool: ...
+    @property
+    def is_compiling(self) -> bool: ...
     def connected(self, connection: Connection | None, is_new_session: bool = False) -> None: ...
     def subscribed(self) -> None: ...
     def deliver(self, arrival: Arrival) -> None: ...
@@ -57,6 +60,16 @@ class Link:
     async def run(self) -> None:
         """Until `finished` is set."""
         raise NotImplementedError
+
+    async def announce(self, publish: Callable[[str], Awaitable[None]]) -> None:
+        """Say that we are online, and say it again whenever compiling begins or ends."""
+        await publish((announced := Status(True, self.worker.is_compiling)).payload)
+        self.worker.subscribed()
+        log.info("online", extra={"broker": str(self.broker), "filters": self.filters})
+        while True:
+            await asyncio.sleep(STATUS_POLL_SECONDS)
+            if announced != (announced := Status(True, self.worker.is_compiling)):
+                await publish(announced.payload)
 
     def arrival(self, message: Message) -> Arrival:
         topic, payload, packet, is_retained = message
@@ -150,15 +163,14 @@ class _Connection:
         await first_of(self._announce_online(), self._publish_all(publish_from))
 
     async def _announce_online(self) -> None:
-        client, link = self._client, self._link
         await asyncio.sleep(BROKER_SAVE_SECONDS * self._is_new_session)
-        if refusal := await client.enqueue(link.topics.status, ONLINE, retain=True):
-            log.error("the broker refuses our status", extra={"cause": refusal.cause})
-        if not client.can_retain:
+        if not self._client.can_retain:
             log.warning("the broker retains no messages, so late subscribers get no state or status")
-        self._worker.subscribed()
-        log.info("online", extra={"broker": str(link.broker), "filters": link.filters})
-        await asyncio.Event().wait()
+        await self._link.announce(self._publish_status)
+
+    async def _publish_status(self, status: str) -> None:
+        if refusal := await self._client.enqueue(self._link.topics.status, status, retain=True):
+            log.error("the broker refuses our status", extra={"cause": refusal.cause})
 
     async def _publish_all(self, start: float) -> None:
         await asyncio.sleep(start - time.monotonic())

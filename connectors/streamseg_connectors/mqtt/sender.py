@@ -13,8 +13,8 @@ from streamseg import StreamsegError
 from streamseg_connectors.mqtt.broker import Broker
 from streamseg_connectors.mqtt.careful_client import CarefulClient, Message
 from streamseg_connectors.mqtt.inferred_limits import Publication
-from streamseg_connectors.mqtt.link import ONLINE
 from streamseg_connectors.mqtt.reconnecting import run_client
+from streamseg_connectors.mqtt.status import COMPILING_NOTICE, Status
 from streamseg_connectors.mqtt.tasks import run_loop
 from streamseg_connectors.mqtt.topics import Topics
 
@@ -45,17 +45,21 @@ class Sender:
         self._unsent: list[str] = []
         self._list_bytes = LIST_BYTES
         self._is_connected = self._is_closed = self._is_status_retained = False
-        self._status: bytes | None = None
+        self._status: Status | None = None
         self._done = Future[None]()
         self.refused = 0
         Thread(target=self._run, args=(broker,), daemon=True).start()
         self._wait_until(lambda: self._is_connected)
         deadline = time.monotonic() + GRACE
-        self._wait_until(lambda: self._status == ONLINE.encode() or time.monotonic() > deadline)
-        if self._status != ONLINE.encode() and self._is_status_retained:
+        self._wait_until(lambda: self._is_online or time.monotonic() > deadline)
+        if not self._is_online and self._is_status_retained:
             notify(
                 f"no service is online under {topics.prefix}/; only one that has been there gets this later"
             )
+
+    @property
+    def _is_online(self) -> bool:
+        return self._status is not None and self._status.is_online
 
     def send(self, record: str) -> None:
         self._wait_until(lambda: len(self._records) < MAX_WAITING)
@@ -135,7 +139,9 @@ class Sender:
 
     def _receive(self, message: Message) -> None:
         if message.topic == self._topics.status:
-            self._status = message.payload
+            self._status = Status.of(message.payload)
+            if self._status.is_compiling:
+                self._notify(COMPILING_NOTICE)
             return
         with suppress(ValueError, LookupError, TypeError, RecursionError):
             report = json.loads(message.payload)

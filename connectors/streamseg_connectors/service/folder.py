@@ -56,9 +56,9 @@ def _make_private(path: Path) -> None:
 class Folder:
     """`losses` are the messages and events missing with a lost write-ahead log, by stream."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, metrics: Metrics | None = None) -> None:
         self.path = path
-        self.metrics = Metrics()
+        self.metrics = metrics or Metrics()
         self.observer: Observer | None = None
         self.summaries: SummaryQueue | None = None
         self.stop_retrying = Event()

@@ -28,7 +28,8 @@ def serve_metrics(metrics: Metrics, address: tuple[str, int]) -> Iterator[None]:
                     self._respond(HTTPStatus.OK, CONTENT_TYPE_LATEST, generate_latest(registry))
                 case "/health":
                     problems = metrics.problems()
-                    body = {"healthy": not problems, "ready": metrics.ready, "problems": problems}
+                    body = {"healthy": not problems, "problems": problems}
+                    body |= {"ready": metrics.ready, "compiling": metrics.compiling}
                     status = HTTPStatus.SERVICE_UNAVAILABLE if problems else HTTPStatus.OK
                     self._respond(status, "application/json", json.dumps(body).encode())
                 case _:

@@ -81,6 +81,10 @@ class Worker:
     def is_full(self) -> bool:
         return len(self._inbox) > MAX_WAITING or self._bytes_in - self._bytes_out > MAX_WAITING_BYTES
 
+    @property
+    def is_compiling(self) -> bool:
+        return self._metrics.compiling
+
     def sent(self, through: int, refused: Mapping[int, Refusal]) -> None:
         self._acks.append((through, refused))
         self._wake.set()

@@ -24,6 +24,7 @@ _GAUGES = {
     "refused_messages": "Events, states and errors that are kept because the broker refuses them",
     "disk_bytes": "The size of the state folder",
     "connected": "1 while connected to the broker",
+    "compiling": "1 while the engine is being compiled for this machine",
     "ready": "1 once the engine is loaded and every live stream is recovered",
 }
 
@@ -47,6 +48,7 @@ class Metrics:
     broker_refusal: str | None = None
     disk_bytes: int = 0
     connected: bool = False
+    compiling: bool = False
     ready: bool = False
     failing_writes: set[str] = field(default_factory=set)
     # The flag of the limit that refused a new stream, while it is still reached.

@@ -21,6 +21,8 @@ class Dashboard(Observer):
         self._limits, self._lock = limits, Lock()
         self.views: dict[str, RecordingView] = {}
         self.is_viewed = False
+        # Whether the engine is being compiled, so that no recording can show yet.
+        self.is_compiling = False
         self._live: dict[str, RecordingView] = {}
         self._ended: deque[RecordingView] = deque(maxlen=max_ended)
         self._saved: set[str] = set()
