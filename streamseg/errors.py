@@ -13,5 +13,9 @@ class SettingsError(StreamsegError):
     """A setting is unknown or out of range, or a model does not suit the settings or the stream."""
 
 
+class MissingExtraError(SettingsError):
+    """The input is sound, and needs a package that is not installed."""
+
+
 class StateError(StreamsegError):
     """Saved state or a model is damaged, or comes from a newer release."""

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 from streamseg.arrays import Series
-from streamseg.errors import StateError
+from streamseg.errors import MissingExtraError, StateError
 
 Fields = dict[str, Any]
 # Both leave room for the sums that kernels make of them. A number is never NaN.
@@ -142,7 +142,7 @@ def unpacked(data: bytes, form: Form) -> Iterator[Fields]:
         for migrate in form.migrations[version - 1 :]:
             fields |= migrate(fields)
         yield fields
-    except StateError:
+    except (StateError, MissingExtraError):
         raise
     except (
         zipfile.BadZipFile,

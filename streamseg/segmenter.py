@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from streamseg.agenda.items import Agenda
 from streamseg.corrections import checked_index, checked_title
+from streamseg.dictionaries import readable
 from streamseg.emitter import Counters, Stream
 from streamseg.errors import RecordError, SettingsError, StateError
 from streamseg.events import Event, OpenSegment, TracePoint
@@ -129,7 +130,8 @@ class Segmenter:
 
     def update(self, record: Record) -> list[Event]:
         """Take an utterance or a frame, or a mapping with their fields, or only the text or the values."""
-        checked, recording, times = as_record(record, self._settings.kind), self._recording, self.times
+        checked = readable(as_record(record, self._settings.kind))
+        recording, times = self._recording, self.times
         recent, is_under_way = times.recent, type(checked) is self._record_type and recording.seen
         ready = times.pass_on(checked) if is_under_way else None
         if ready is None:
@@ -156,7 +158,7 @@ class Segmenter:
         batch = read_batch(records, self._settings.kind, times, known=known)
         if isinstance(batch, Table):
             return self._add_table(batch) if len(batch.values) else []
-        checked = [as_record(record, self._settings.kind) for record in batch]
+        checked = [readable(as_record(record, self._settings.kind)) for record in batch]
         if len(set(map(type, checked))) > 1:
             raise RecordError("a recording holds utterances or frames, not both")
         return self._admit(checked) if checked else []

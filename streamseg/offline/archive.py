@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from streamseg.dictionaries import readable
 from streamseg.emitter import Counters
 from streamseg.errors import RecordError, SettingsError
 from streamseg.events import Event
@@ -99,7 +100,7 @@ class Archive:
         self._times = Times()
 
     def update(self, record: Record) -> None:
-        checked = as_record(record, self.settings.kind)
+        checked = readable(as_record(record, self.settings.kind))
         recording, ready = self._recording_for(checked), self._times.pass_on(checked)
         if (
             isinstance(stream := recording.stream, Take)

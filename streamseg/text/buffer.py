@@ -8,10 +8,11 @@ from unicodedata import is_normalized
 import numpy as np
 
 from streamseg.arrays import Rows
+from streamseg.dictionaries import SYLLABLE
 from streamseg.records import Utterance
 from streamseg.settings import WORDS_PER_SECOND
 from streamseg.text.clock import RESTART_SECONDS
-from streamseg.text.language import LINE_END, SYLLABLE, Language
+from streamseg.text.language import LINE_END, Language
 from streamseg.text.words import USE, name_hash
 
 NO_SPEAKER = -1

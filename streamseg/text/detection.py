@@ -15,10 +15,11 @@ from wordfreq.tokens import simple_tokenize
 from wordfreq.transliterate import SR_LATN_TABLE
 
 from streamseg.arrays import Rows
+from streamseg.dictionaries import SYLLABIC, SYLLABLE, are_installed
 from streamseg.kernels import jitable
 from streamseg.settings import AUTO
 from streamseg.text.common_words import common_words
-from streamseg.text.language import MOST_LANGUAGES, SYLLABLE, language_codes, language_for
+from streamseg.text.language import MOST_LANGUAGES, language_codes, language_for
 
 # The frequency of any word that is not among a language's common ones.
 _FLOOR = 5e-5
@@ -112,7 +113,7 @@ class Detector:
     def _add_if_evident(self) -> None:
         sample, credits = self.sample, self.credits
         ((code, _),) = _scores(sample).most_common(1) or [("", 0)]
-        if not code or code in credits:
+        if not code or code in credits or (code in SYLLABIC and not are_installed()):
             return
         common = _recognised(code)
         found = [word for word in sample if word in common]

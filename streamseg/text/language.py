@@ -15,6 +15,7 @@ import wordfreq
 import wordfreq.tokens
 
 from streamseg.arrays import Flags, Rows
+from streamseg.dictionaries import KANA_AND_HAN, SYLLABIC, SYLLABLE, require_dictionaries
 from streamseg.errors import SettingsError
 from streamseg.settings import AUTO
 from streamseg.text.common_words import WITHOUT_TABLE, common_words
@@ -44,12 +45,7 @@ _LONGEST_WORD = 48
 _CACHED_CHUNKS = 50_000
 UNSPACED = ("zh", "ja")
 _CHARACTERS_PER_WORD = 1.5
-_KANA_AND_HAN = "\u3040-\u30ff\u3400-\u9fff"
-_UNSPACED_CHARACTER = re.compile(f"[{_KANA_AND_HAN}]")
-# For a character class: those, and Hangul.
-SYLLABLES = _KANA_AND_HAN + "\uac00-\ud7a3"
-SYLLABLE = re.compile(f"([{SYLLABLES}])")
-_SYLLABIC = (*UNSPACED, "ko")
+_UNSPACED_CHARACTER = re.compile(f"[{KANA_AND_HAN}]")
 
 # No text splits into this, and it reads as a use with no flags and no spelling.
 LINE_END = ""
@@ -84,6 +80,8 @@ def _load(code: str) -> "_Lexicon":
     if code not in language_codes():
         known = " ".join(language_codes())
         raise SettingsError(f"unknown language {short_repr(code)}; use {AUTO}, or one of {known}")
+    if code in SYLLABIC:
+        require_dictionaries()
     return _Lexicon(code)
 
 
@@ -144,7 +142,7 @@ class Language:
 
         def fit(lexicon: _Lexicon) -> tuple[bool, bool, float]:
             # The tokenisers for syllables would cut other words into pieces, which look common.
-            suits_script = has_syllables == (lexicon.code in _SYLLABIC)
+            suits_script = has_syllables == (lexicon.code in SYLLABIC)
             forms = tokenize(chunk, lexicon.code)
             frequency = geometric_mean(map(lexicon.likelihood, forms)) if forms else 0.0
             is_grammar = bool(forms) and all(map(lexicon.is_function_word, forms))
@@ -193,7 +191,7 @@ class _Lexicon:
             core.isascii()
             and core.isalpha()
             and len(core) < _LONGEST_WORD
-            and self.code not in (*_SYLLABIC, "tr")
+            and self.code not in (*SYLLABIC, "tr")
         )
         forms = [core.lower()] if is_plain else tokenize(chunk, self.code)
         for number, (form, (piece, flags)) in enumerate(zip(forms, pieces_of(chunk, forms), strict=True), 1):

@@ -6,9 +6,9 @@ from typing import TypeAlias
 import numpy as np
 
 from streamseg.arrays import Ints
+from streamseg.dictionaries import SYLLABLES
 from streamseg.kernels import jitable
 from streamseg.records import Utterance
-from streamseg.text.language import SYLLABLES
 from streamseg.text.words import Spellings
 
 _CYCLE_LINES, _MOST_HELD = 4, 256
