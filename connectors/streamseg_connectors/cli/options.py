@@ -23,21 +23,28 @@ def add_settings(
     from_file: bool = True,
     has_levels: bool = True,
     only: Collection[str] = (),
+    first: bool = False,
 ) -> None:
-    """Without `has_levels` that flag is only left out of the help, so that the command can say why."""
+    """Without `has_levels` that flag is only left out of the help, so that the command can say why.
 
-    def adding_to(title: str) -> Callable[..., object]:
-        group = parser.add_argument_group(title, argument_default=argparse.SUPPRESS)
-        return lambda flag, **how: (not only or flag in only) and group.add_argument(flag, **how)
+    The everyday ones may go `first`, among the parser's own flags.
+    """
 
-    usual, motion, model = map(adding_to, ("settings", "motion", "the model"))
-    usual(
+    def adding_to(title: str | None) -> Callable[..., object]:
+        group = parser.add_argument_group(title) if title else parser
+        return lambda flag, **how: (
+            (not only or flag in only) and group.add_argument(flag, default=argparse.SUPPRESS, **how)
+        )
+
+    usual, motion, model = map(adding_to, ("settings", "motion", "the sampler, which seldom needs a change"))
+    everyday = adding_to(None) if first else usual
+    everyday(
         "--segment-length",
         metavar="L",
         help="a rough typical length, such as 7m, 5s or 800w (default: auto, which finds it)",
     )
     levels = "1 to 4; with 2, chapters have parts and exercises have movements (default: 1)"
-    usual("--levels", type=int, metavar="N", help=levels if has_levels else argparse.SUPPRESS)
+    everyday("--levels", type=int, metavar="N", help=levels if has_levels else argparse.SUPPRESS)
     usual(
         "--max-delay",
         metavar="D",
@@ -58,9 +65,9 @@ def add_settings(
     motion("--rate", type=_hertz, metavar="HZ", help="frames a second, for frames with no times")
     motion("--absolute", action="store_true", help="let a body's place and heading count")
     for add, name, metavar, meaning in (
-        (usual, "sensitivity", "X", "0.01 to 100; higher gives more boundaries, sooner and less sure"),
+        (everyday, "sensitivity", "X", "0.01 to 100; higher gives more boundaries, sooner and less sure"),
         (usual, "language", "CODE", "such as de, zh or de+en; auto tells it from the text"),
-        (usual, "seed", "N", "the same input, settings and seed give the same events"),
+        (model, "seed", "N", "the same input, settings and seed give the same events"),
         (model, "topics", "N", "how many topics to learn"),
         (model, "codes", "N", "the size of motion's codebook"),
         (model, "particles", "N", "the cap on particles"),
@@ -76,7 +83,7 @@ def add_settings(
         type=lambda names: names.lower().replace(",", " ").split(),
         action="extend",
         metavar="SOURCES",
-        help=f"evidence to switch off, from {','.join(SOURCES)}",
+        help=f"evidence to switch off, from {', '.join(SOURCES)}",
     )
     model("--plain", action="store_true", help="the switching-topic model just as published")
 
@@ -104,8 +111,9 @@ def model_from(options: argparse.Namespace) -> "Model | None":
     return read_model(path) if (path := getattr(options, "model", None)) else None
 
 
-def add_hints(parser: argparse.ArgumentParser, can_join: bool = True) -> None:
-    files = parser.add_argument_group("files")
+def add_hints(parser: argparse.ArgumentParser, one_by_one: bool = True, can_be_stored: bool = False) -> None:
+    """Labelled folders are not read `one_by_one`: no record may be skipped, and no file joined."""
+    files = parser.add_argument_group("reading")
     files.add_argument(
         "--encoding",
         type=_encoding,
@@ -113,7 +121,11 @@ def add_hints(parser: argparse.ArgumentParser, can_join: bool = True) -> None:
         help="of text that is not UTF-8, such as cp1252 or utf-16",
     )
     files.add_argument("--select", metavar="NAME", help="which of a lab file's arrays or streams to read")
-    if can_join:
+    if can_be_stored:
+        meaning = "each PATH is the name of a stream that a service recorded here"
+        files.add_argument("--state", type=Path, metavar="DIR", help=meaning)
+    if one_by_one:
+        files.add_argument("--skip-bad", action="store_true", help="count malformed records and go on")
         meaning = (
             "the files named, or those of each folder or zip, are sensors of one take; join them by time"
         )

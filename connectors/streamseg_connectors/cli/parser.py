@@ -35,11 +35,13 @@ def make_parser() -> argparse.ArgumentParser:
         prog="streamseg",
         description="Tells, while it happens, where a meeting changes subject or a movement changes.",
     )
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND", title="commands")
 
     def add(name: str, summary: str, writes: bool = True, **defaults: object) -> argparse.ArgumentParser:
         # Abbreviations would make every new flag a possible break.
-        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        command = commands.add_parser(
+            name, help=summary, description=summary, allow_abbrev=False, formatter_class=_ShortUsage
+        )
         command.set_defaults(parser=command, command=name, **defaults)
         if writes:
             command.add_argument("--json", action="store_true", help="write JSON Lines, even to a terminal")
@@ -70,23 +72,18 @@ def with_web_address(arguments: Sequence[str]) -> list[str]:
 
 
 def _add_file_commands(add: _Add) -> None:
+    _add_chapters(add)
     run = add("run", "segment transcripts and motion recordings, from files, a pipe or a rig")
     _add_inputs_and_exports(run, _LIVE_PATHS)
     run.add_argument("--follow", action="store_true", help="keep reading a growing file until Ctrl-C")
-    run.add_argument(
-        "--save-model", type=Path, metavar="FILE", help="when the stream ends, write what it has learned"
-    )
-
-    _add_chapters(add)
 
     demo = add("demo", "segment a model-written meeting and a simulated glove", follow=False, skip_bad=False)
     demo.add_argument("part", nargs="?", choices=("meeting", "glove"), help="only this one")
     for command in (run, demo):
-        _add_trace(command)
-        _add_speed(command, "max")
         _add_agenda(command)
         web = SERVICE["web"]
         command.add_argument("--web", type=web.read, metavar=web.metavar, help=web.help_text)
+        _add_speed(command, "max")
     demo.set_defaults(speed=None)
 
     as_run = {"json": True, "follow": False, "speed": math.inf, "trace": None}
@@ -106,7 +103,6 @@ def _add_file_commands(add: _Add) -> None:
         metavar="FILE",
         help="boundaries to score against (default: NAME.ref.json beside it)",
     )
-    report.add_argument("--skip-bad", action="store_true", help="count malformed records and go on")
     _add_agenda(report)
 
     evaluate = add("evaluate", "score against reference boundaries, beside two baselines")
@@ -123,7 +119,7 @@ def _add_file_commands(add: _Add) -> None:
             "--level", metavar="KEY", help="use the boundaries under this key of a reference"
         )
     for command in (run, report, evaluate, tune):
-        add_hints(command, can_join=command in (run, report))
+        add_hints(command, one_by_one=command in (run, report), can_be_stored=command is run)
         command.add_argument(
             "--model",
             type=units.model_path,
@@ -131,34 +127,32 @@ def _add_file_commands(add: _Add) -> None:
             metavar="FILE",
             help="start each recording from this model, whose settings become the defaults; or none",
         )
+    add_options(run, _LLM_GROUP, LLM)
+    learned = run.add_argument_group("what it has learned")
+    learned.add_argument("--save-model", type=Path, metavar="FILE", help="write a model when the stream ends")
+    for command in (learned, demo):
+        _add_trace(command)
     for command in (run, demo, report, evaluate, tune):
-        add_settings(command)
+        add_settings(command, first=True)
 
 
 def _add_chapters(add: _Add) -> None:
     not_live = {"follow": False, "speed": math.inf} | dict.fromkeys(("trace", "web", "model", "save_model"))
     chapters = add("chapters", "find the chapters of finished recordings, in hindsight", **not_live)
-    _add_inputs_and_exports(chapters)
-    _add_agenda(chapters)
-    layout = chapters.add_argument_group("chapters")
-    layout.add_argument(
+    chapters.add_argument(
         "--count", type=int, metavar="N", help="exactly so many (default: the recording decides)"
     )
-    layout.add_argument("--min-length", metavar="L", help="none shorter than this, such as 2m, 45s or 300w")
-    layout.add_argument("--max-length", metavar="L", help="none longer than this")
-    add_hints(chapters)
-    add_settings(chapters, only=_OF_CHAPTERS)
+    chapters.add_argument("--min-length", metavar="L", help="none shorter than this, such as 2m, 45s or 300w")
+    chapters.add_argument("--max-length", metavar="L", help="none longer than this")
+    _add_inputs_and_exports(chapters)
+    _add_agenda(chapters)
+    add_hints(chapters, can_be_stored=True)
+    add_options(chapters, _LLM_GROUP, LLM)
+    add_settings(chapters, only=_OF_CHAPTERS, first=True)
 
 
 def _add_inputs_and_exports(command: argparse.ArgumentParser, paths: str = _PATHS) -> None:
     command.add_argument("paths", nargs="+", metavar="PATH", help=paths)
-    command.add_argument("--skip-bad", action="store_true", help="count malformed records and go on")
-    command.add_argument(
-        "--state",
-        type=Path,
-        metavar="DIR",
-        help="each PATH is the name of a stream that a service recorded here",
-    )
     command.add_argument(
         "--export",
         type=units.exports,
@@ -173,7 +167,6 @@ def _add_inputs_and_exports(command: argparse.ArgumentParser, paths: str = _PATH
         metavar="PATH",
         help="a file for one export, such as chapters.vtt; or a folder for one each and a combined CSV",
     )
-    add_options(command, _LLM_GROUP, LLM)
 
 
 def _add_model_commands(add: _Add) -> None:
@@ -186,7 +179,6 @@ def _add_model_commands(add: _Add) -> None:
         metavar="MODEL",
         help="where the model goes; after an interruption, the same command goes on from MODEL.paused",
     )
-    fit.add_argument("--skip-bad", action="store_true", help="count malformed records and go on")
     add_hints(fit)
     _add_trace(fit)
     teaching = fit.add_argument_group("teaching movements")
@@ -255,7 +247,6 @@ def _add_broker_commands(add: _Add) -> None:
     replay = add("replay", "publish recordings to a broker, at their own pace or faster", writes=False)
     replay.add_argument("paths", nargs="+", metavar="PATH", help=_LIVE_PATHS)
     replay.add_argument("--stream", metavar="NAME", help="publish under this name, in place of the file's")
-    replay.add_argument("--skip-bad", action="store_true", help="count malformed records and go on")
     add_hints(replay)
     _add_speed(replay, "1")
     _add_agenda(replay)
@@ -311,6 +302,14 @@ def _add_folder_commands(add: _Add) -> None:
     add_options(forget, "the broker, to clear the retained state while no service runs", BROKER)
 
 
+class _ShortUsage(argparse.HelpFormatter):
+    """The line of usage names only what is required."""
+
+    def add_usage(self, usage: Any, actions: Any, groups: Any, prefix: Any = None) -> None:
+        required = [each for each in actions if each.required or not each.option_strings]
+        super().add_usage(usage, [argparse.Action(["options"], "", nargs=0), *required], [], prefix)
+
+
 class _Once(argparse.Action):
     def __call__(self, parser: Any, options: argparse.Namespace, value: Any, flag: str | None = None) -> None:
         if getattr(options, self.dest):
@@ -318,7 +317,7 @@ class _Once(argparse.Action):
         setattr(options, self.dest, value)
 
 
-def _add_trace(command: argparse.ArgumentParser) -> None:
+def _add_trace(command: argparse._ActionsContainer) -> None:
     help_text = "write each unit's boundary probability and topics as CSV"
     command.add_argument("--trace", type=Path, metavar="FILE", help=help_text)
 
