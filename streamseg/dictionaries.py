@@ -1,4 +1,4 @@
-"""Chinese, Japanese and Korean are cut into words by dictionaries, which are an extra since they are large."""
+"""Chinese, Japanese and Korean are cut into words by large dictionaries, which are an extra."""
 
 import re
 from functools import cache
@@ -30,7 +30,8 @@ def require_dictionaries() -> None:
 
 def readable(record: Utterance | Frame) -> Utterance | Frame:
     """The record, unless it is a sentence that needs the absent dictionaries."""
-    if type(record) is Utterance and not record.text.isascii() and not are_installed():
-        if len(SYLLABLE.findall(record.text)) >= max(_SENTENCE, len(record.text.split())):
-            require_dictionaries()
+    if type(record) is not Utterance or record.text.isascii() or are_installed():
+        return record
+    if len(SYLLABLE.findall(record.text)) >= max(_SENTENCE, len(record.text.split())):
+        require_dictionaries()
     return record

@@ -130,8 +130,8 @@ def _add_file_commands(add: _Add) -> None:
     add_options(run, _LLM_GROUP, LLM)
     learned = run.add_argument_group("what it has learned")
     learned.add_argument("--save-model", type=Path, metavar="FILE", help="write a model when the stream ends")
-    for command in (learned, demo):
-        _add_trace(command)
+    _add_trace(learned)
+    _add_trace(demo)
     for command in (run, demo, report, evaluate, tune):
         add_settings(command, first=True)
 
