@@ -51,6 +51,7 @@ def test_wire_form():
         "item",
         "topic",
         "title",
+        "movement",
         "level",
         "segment_length",
     }
