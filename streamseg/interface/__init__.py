@@ -13,7 +13,7 @@ from streamseg.motion.blocks import LONGEST_STEP
 from streamseg.motion.body import Body
 from streamseg.motion.channels import Channels
 from streamseg.motion.clock import ASSUMED_RATE, Clock
-from streamseg.motion.marker_names import names_position, places_body
+from streamseg.motion.marker_names import coordinate, names_position, places_body
 from streamseg.motion.repertoire import Repertoire
 from streamseg.state.schema import CLOCK as TEXT_CLOCK_SCHEMA
 from streamseg.state.schema import FORMAT as STATE_FORMAT
@@ -44,6 +44,7 @@ __all__ = [
     "TextClock",
     "Times",
     "content_of",
+    "coordinate",
     "language_for",
     "names_position",
     "other_language",

@@ -6,10 +6,11 @@ import random
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from moves import routine
-from streamseg import Settings
+from streamseg import Frame, Settings
 from streamseg_connectors.session.profile import Profile
 from streamseg_connectors.session.summary import Summary
 from streamseg_connectors.web.view import LIVE, RecordingView
@@ -145,3 +146,13 @@ def test_a_stored_view_opens_whole(form):
     then = json.loads(gzip.decompress((FIXTURES / f"story-{form}.json.gz").read_bytes()))
     assert {name: now[name] for name in then} == then
     assert now["logs"]["level2.chapters"]["items"]
+
+
+@pytest.mark.parametrize(("form", "count"), [(3, 24), (4, 30)])
+def test_a_stored_view_of_many_channels_has_those_that_it_kept(form, count):
+    """In each fixture's first frame, the channels s0 to s29 have their own numbers as values."""
+    view = RecordingView.from_bytes(gzip.decompress((FIXTURES / f"story-{form}-wide.gz").read_bytes()), LIVE)
+    view.add(Frame({f"s{number}": number for number in range(30)}, 2.0))
+    assert (len(view.wave.names), len(view.wave.samples.items)) == (count, 21)
+    for row in (view.wave.samples.items[0], view.wave.samples.items[-1]):
+        assert [f"s{value:.0f}" for value in np.frombuffer(row, np.float32)[1:]] == view.wave.names

@@ -16,6 +16,7 @@ from streamseg import Frame, SettingsError, StreamsegError
 from streamseg_connectors.web import time_index, waveform
 from streamseg_connectors.web.dashboard import Dashboard
 from streamseg_connectors.web.server import serve_page, token_for
+from streamseg_connectors.web.view import LIVE, RecordingView
 from talk import talk
 
 TOKEN = "0123456789abcdef"
@@ -112,6 +113,7 @@ def test_the_curve_is_the_trace_and_runs_up_to_the_present(dashboard, feed):
 
 def test_a_long_take_keeps_every_extreme_in_bounded_room(monkeypatch):
     monkeypatch.setattr(waveform, "_MAX_BINS", 16)
+    monkeypatch.setattr(waveform, "MOST_KEPT", 24)
     values = np.random.default_rng(0).normal(size=(4_096, 30)).astype(np.float32)
     values[5, 0] = np.nan
     kept = waveform.Waveform(Frame(values[0]), (), samples=100)
@@ -121,6 +123,22 @@ def test_a_long_take_keeps_every_extreme_in_bounded_room(monkeypatch):
     assert (len(bins), len(kept.samples.items), kept.names[-1]) == (8, 100, "ch30")
     assert bins[:, 0, 1].tolist() == np.nanmin(values[:, 0].reshape(8, -1), axis=1).tolist()
     assert bins[:, 1, -1].tolist() == values[:, -1].reshape(8, -1).max(axis=1).tolist()
+
+
+def test_a_channel_that_comes_late_is_kept_and_stored(dashboard, feed):
+    frames = [
+        {"values": {"a": at} | ({"b": -at} if at >= 20 else {}), "time": at, "time_unit": "s"}
+        for at in range(30)
+    ]
+    feed("hand", "10s")(frames)
+    (view,) = dashboard.views.values()
+    for each in (view, RecordingView.from_bytes(view.to_bytes(with_records=True), LIVE)):
+        samples, bins = (
+            np.frombuffer(b"".join(log.items), np.float32) for log in (each.wave.samples, each.wave.bins)
+        )
+        assert each.wave.names == ["a", "b"]
+        np.testing.assert_equal(samples.reshape(30, 3)[19:21], [[19, 19, np.nan], [20, 20, -20]])
+        np.testing.assert_equal(bins.reshape(3, 2, 3)[1:, 0], [[8, 8, np.nan], [16, 16, -23]])
 
 
 def test_a_browser_gets_only_what_it_lacks(dashboard, feed):

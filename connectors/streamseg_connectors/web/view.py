@@ -20,7 +20,7 @@ from streamseg_connectors.summaries import SegmentSummary
 from streamseg_connectors.web.chapters import Chapters, Wire, prefix_of
 from streamseg_connectors.web.log import Log
 from streamseg_connectors.web.time_index import TimeIndex
-from streamseg_connectors.web.waveform import Waveform
+from streamseg_connectors.web.waveform import Waveform, even_sample
 from streamseg_connectors.writers.terminal import length_in, spelled_out
 
 # Smaller probabilities would not show.
@@ -49,7 +49,15 @@ def _with_corrections(fields: Fields) -> Fields:
     return added
 
 
-_FORM = Form("saved story", 3, (_with_lengths, _with_corrections))
+def _with_kept_channels(fields: Fields) -> Fields:
+    """Format 3 kept an even sample of 24."""
+    if not fields["channels"]:
+        return {}
+    wave = Waveform(Frame(dict.fromkeys(fields["channels"])), Settings(**fields["settings"]).channels, 0)
+    return {"wave.kept": even_sample(wave.total, 24)}
+
+
+_FORM = Form("saved story", 4, (_with_lengths, _with_corrections, _with_kept_channels))
 _SCHEMA = Schema(
     {
         "id": ("id", str),
@@ -73,7 +81,13 @@ _SCHEMA = Schema(
     }
 )
 _WAVEFORM = Schema(
-    {"due": ("_due", Number), "per_bin": ("_per_bin", Count), "unbinned": ("_unbinned", Count), "bin": "_bin"}
+    {
+        "kept": ("kept", list[Count]),
+        "due": ("_due", Number),
+        "per_bin": ("_per_bin", Count),
+        "unbinned": ("_unbinned", Count),
+        "bin": "_bin",
+    }
 )
 _RECORD_LOGS = ("lines", "samples", "bins")
 
@@ -137,7 +151,7 @@ class RecordingView:
             return
         self._earlier = dict(before._earlier)
         for row in before.end["agenda"] or ():
-            if row["item"] and row["status"] != "skipped":
+            if (row["item"] or row["words"]) and row["status"] != "skipped":
                 seconds = row["words"] / WORDS_PER_SECOND if row["seconds"] is None else row["seconds"]
                 known = self._earlier.get(key := (row["item"], row["title"]), row | {"seconds": 0.0})
                 self._earlier[key] = known | {"seconds": known["seconds"] + seconds}
@@ -236,6 +250,7 @@ class RecordingView:
             "length_in_words": spelled_out(self._lengths[0]),
             "radii": self._radii,
             "channels": self.wave.names if self.wave else [],
+            "parts": self.wave.parts if self.wave else [],
             "all_channels": self.wave.total if self.wave else 0,
             "agenda": [[each.title, each.minutes] for each in self._agenda.items]
             if self._agenda and not self.wave

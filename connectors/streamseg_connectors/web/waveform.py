@@ -5,34 +5,66 @@ from collections.abc import Collection
 import numpy as np
 
 from streamseg import Frame
-from streamseg.interface import Channels
+from streamseg.interface import Channels, coordinate
 from streamseg_connectors.web.log import Log
 
-MAX_CHANNELS = 24
+# More are kept than are drawn at once, since a segment may name any.
+MOST_DRAWN, MOST_KEPT = 24, 256
 _SAMPLES_PER_BIN, _MAX_BINS = 8, 4_096
+
+
+def even_sample(total: int, most: int) -> list[int]:
+    return [round(each) for each in np.linspace(0, total - 1, min(total, most))]
 
 
 class Waveform:
     """Rows are float32. A sample is a time and values, and a bin the lowest of those, then the highest."""
 
     def __init__(self, first: Frame, patterns: Collection[str], samples: int) -> None:
-        self._channels = Channels.of(first.values, patterns)
-        self.all_names = self._channels.names
-        self.total = len(self._channels.used)
-        self._shown = np.linspace(0, self.total - 1, min(self.total, MAX_CHANNELS)).round().astype(int)
-        self.names = [self._channels.used[index] for index in self._shown]
-        self.samples, self.bins = Log[bytes](samples), Log[bytes](_MAX_BINS)
+        self._channels, self._most_samples = Channels.of(first.values, patterns), samples
+        self.samples, self.bins = Log[bytes](0), Log[bytes](0)
         self._due, self._per_bin, self._unbinned = 0.0, _SAMPLES_PER_BIN, 0
-        self._bin = np.full((2, 1 + len(self.names)), np.nan, np.float32)
+        self.kept = even_sample(self.total, MOST_KEPT)
+
+    @property
+    def all_names(self) -> list[str]:
+        return self._channels.names
+
+    @property
+    def total(self) -> int:
+        return len(self._channels.used)
+
+    @property
+    def kept(self) -> list[int]:
+        """The places of our channels among the used ones. Setting them empties the logs."""
+        return [*map(int, self._kept)]
+
+    @kept.setter
+    def kept(self, places: list[int]) -> None:
+        self._kept, self.names = np.array(places), [self._channels.used[place] for place in places]
+        # What a segment may call each: a coordinate goes by its marker.
+        self.parts = [found.marker if (found := coordinate(name)) else name for name in self.names]
+        # Wide rows are fewer, so that they take little more room.
+        thinning = min(-(-len(places) // MOST_DRAWN), 4)
+        ends, self._most_bins = (self.samples.end, self.bins.end), _MAX_BINS // thinning
+        self.samples, self.bins = Log[bytes](self._most_samples // thinning), Log[bytes](_MAX_BINS)
+        self.samples.first, self.bins.first = ends
+        self._bin = np.full((2, 1 + len(places)), np.nan, np.float32)
 
     def add(self, frame: Frame, at: float, step: float) -> None:
         """It keeps a frame every `step` seconds."""
         if at < self._due:
             return
         self._due = max(self._due + step, at)
+        # Lists keep the width of the first, which a stored view does not tell from later names.
+        if (
+            self.all_names[0] != "ch1"
+            and (wider := self._channels.widened(frame.values)) is not self._channels
+        ):
+            self._widen(wider)
         row = np.empty(self._bin.shape[1], np.float32)
         with np.errstate(over="ignore"):
-            row[0], row[1:] = at, np.frombuffer(self._channels.read_one(frame)).take(self._shown)
+            row[0], row[1:] = at, np.frombuffer(self._channels.read_one(frame)).take(self._kept)
         self.samples.append(row.tobytes())
         np.fmin(self._bin[0], row, out=self._bin[0])
         np.fmax(self._bin[1], row, out=self._bin[1])
@@ -40,10 +72,27 @@ class Waveform:
         if self._unbinned == self._per_bin:
             self._close_bin()
 
+    def _widen(self, channels: Channels) -> None:
+        """Channels that come late were missing so far."""
+        added = [*range(self.total, len(channels.used))][: MOST_KEPT - len(self.names)]
+        self._channels, width = channels, self._bin.shape[1]
+        if not added:
+            return
+
+        def padded(rows: bytes) -> bytes:
+            table = np.frombuffer(rows, np.float32).reshape(-1, width)
+            return np.hstack([table, np.full((len(table), len(added)), np.nan, np.float32)]).tobytes()
+
+        samples, bins, open_bin = self.samples.items, self.bins.items, self._bin
+        self.kept += added
+        self.samples.replace(map(padded, samples))
+        self.bins.replace(map(padded, bins))
+        self._bin[:, :width] = open_bin
+
     def _close_bin(self) -> None:
         self.bins.append(self._bin.tobytes())
         self._bin[:], self._unbinned = np.nan, 0
-        if len(self.bins.items) == _MAX_BINS:
+        if len(self.bins.items) >= self._most_bins and len(self.bins.items) % 2 == 0:
             pairs = np.frombuffer(b"".join(self.bins.items), np.float32).reshape(-1, 2, *self._bin.shape)
             lows, highs = np.fmin.reduce(pairs[:, :, 0], axis=1), np.fmax.reduce(pairs[:, :, 1], axis=1)
             self.bins.clear()
