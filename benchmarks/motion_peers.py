@@ -19,14 +19,13 @@ from river import drift
 
 from streamseg import Settings
 from streamseg.arrays import Floats
-from streamseg.evaluation.scores import Reference, median_delay
-from tallies import covering, mean_f1, tally_of, with_interval
+from streamseg.evaluation.scores import Reference
+from tallies import covering, tally_of
 from trials import recordings, settings_of
 
 # ruptures' time and memory grow with the square of this.
 MOST_OFFLINE_FRAMES = 4_000
-PLACELESS = ("ADWIN", "PageHinkley", "ruptures, offline")
-NAMES = ("ClaSS", *PLACELESS)
+NAMES = "ClaSS", "ADWIN", "PageHinkley", "ruptures, offline"
 
 
 class Take(NamedTuple):
@@ -122,23 +121,17 @@ def read_takes(folder: Path, settings: Settings) -> Iterator[Take]:
         yield Take(reference, values, standard, component, length)
 
 
-def trial(method: Method, takes: list[Take]) -> tuple[Floats, float | None, float]:
-    """The tally, the median delay in seconds, and frames a second."""
+def trial(method: Method, takes: list[Take]) -> tuple[Floats, float]:
+    """The tally, and frames a second."""
     method(takes[-1]._replace(component=takes[-1].component[:1500]))  # Compiles.
     start = process_time()
     alerts = list(map(method, takes))
     rate = sum(len(take.values) for take in takes) / (process_time() - start)
-    references = [take.reference for take in takes]
-    tally = tally_of(references, [sorted({index for index, _ in each if index > 0}) for each in alerts])
-    return tally, median_delay(references, alerts), rate
+    found = [sorted({index for index, _ in each if index > 0}) for each in alerts]
+    return tally_of([take.reference for take in takes], found), rate
 
 
-def best_of(folder: Path, name: str) -> list[str]:
-    """A method's covering, F1, delay and speed, with the best of its settings."""
-    settings = settings_of(folder)
-    takes = list(read_takes(folder, settings))
-    tally, delay, rate = max(
-        (trial(method, takes) for method in dict(methods())[name]), key=lambda each: covering(each[0])
-    )
-    waited = "" if name in PLACELESS or not delay else f"{delay:.2f}"
-    return [with_interval(covering, tally, 3), f"{mean_f1(tally):.2f}", waited, f"{rate:,.0f}"]
+def best_of(folder: Path, name: str) -> tuple[Floats, float]:
+    """A method's `trial` with the best of its settings."""
+    takes = list(read_takes(folder, settings_of(folder)))
+    return max((trial(method, takes) for method in dict(methods())[name]), key=lambda each: covering(each[0]))

@@ -21,19 +21,19 @@ STEADY = (
 )
 
 
-def shuffled(infers_length: bool, folder: Path) -> float:
+def shuffled(folder: Path) -> float:
     """The times stay in order, as if the utterances had been said that way."""
     settings, alerts = settings_of(folder), 0
     for meeting in recordings(folder):
         said = random.Random(0).sample(meeting.utterances, len(meeting.utterances))
         timed = zip(said, meeting.utterances, strict=True)
-        segmenter = _segmenter(settings, infers_length)
+        segmenter = Segmenter(replace(settings, segment_length="auto"))
         events = segmenter.update_many(replace(one, start=slot.start, end=slot.end) for one, slot in timed)
         alerts += sum(event.type == "alert" for event in events + segmenter.finish())
     return float(10 * alerts * settings.length.words / sum(each.offsets[-1] for each in references(folder)))
 
 
-def steady(infers_length: bool, name: str) -> float:
+def steady(name: str) -> float:
     settings, draw = Settings(segment_length="10s", rate=glove.RATE), np.random.default_rng(0)
     frames = round(LENGTHS * settings.motion_seconds * glove.RATE)
 
@@ -43,12 +43,8 @@ def steady(infers_length: bool, name: str) -> float:
 
     streams = [*(draw.normal(size=(frames, width)) for width in (1, 22)), gloved("rest"), gloved("grasp")]
     values = [*streams, _walking(frames, draw)][STEADY.index(name)]
-    events = _segmenter(settings, infers_length).update_many(values)
+    events = Segmenter(Settings(rate=glove.RATE)).update_many(values)
     return 10 * sum(event.type == "alert" for event in events) / LENGTHS
-
-
-def _segmenter(settings: Settings, infers_length: bool) -> Segmenter:
-    return Segmenter(replace(settings, segment_length="auto") if infers_length else settings)
 
 
 def _walking(frames: int, draw: np.random.Generator) -> Floats:

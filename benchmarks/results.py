@@ -7,15 +7,13 @@ import argparse
 import re
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
-from dataclasses import replace
-from functools import partial
-from itertools import chain, repeat
+from itertools import repeat
 from operator import itemgetter
 from pathlib import Path
-from statistics import fmean
-from typing import NamedTuple
+from statistics import fmean, median
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,15 +26,13 @@ from streamseg.tuning import DEFAULT_TUNING
 from tables import table_lines
 from tallies import (
     Statistic,
-    change,
-    close_f1,
     count_ratio,
     covering,
+    interval,
     mean_f1,
     pk,
     pooled_f1,
     tally_of,
-    with_interval,
 )
 from trials import Outcome, Variant, chapter_trial, recordings, references, trial, tuned, without
 
@@ -46,7 +42,7 @@ MEETINGS = ("icsi-galley", *FITTED[:-1])
 TALK = (*MEETINGS, "tech_talks", "interviews", "lectures_physics_asr", "zh_lectures")
 PROSE = ("choi", "cities", "elements")
 TEXT = TALK + PROSE
-MOTION = ("ninapro_uneven", "cmu86", "mocap6", "tug", "tssb", "cmu86_full")
+MOTION = ("ninapro_uneven", "cmu86", "mocap6", "tug", "tssb")
 
 INFERRED, GIVEN, ONE_PASS, PLAIN = (
     Variant("Defaults", {"segment_length": "auto"}),
@@ -60,7 +56,6 @@ TEXT_ABLATIONS = [
     *map(without, ("topics", "repetition", "speakers", "cues", "pauses")),
     tuned("With κ fixed", kappa_fit=KappaFit(weight=0.0)),
     tuned("No hazard control", rule=RULE._replace(target_rate=0.0)),
-    tuned("Placed without cues", rule=RULE._replace(logit=RULE.logit._replace(placement=0.0))),
     Variant("As a series", series=True),
     PLAIN,
 ]
@@ -72,26 +67,22 @@ MOTION_ABLATIONS = [
     Variant("Twice the length", length_factor=2),
     PLAIN,
 ]
-SENSITIVITIES = (0.2, 0.5, 2, 5)
+DELAYS, SENSITIVITIES = (("100w", "1s"), ("250w", "2.5s")), (0.5, 2)
 
 
-class Column(NamedTuple):
-    """A statistic of an outcome's alerts, or of its confirmed boundaries."""
+class Scores(NamedTuple):
+    """A kind's main score, with its format, and its F1."""
 
-    title: str
-    part: str
-    statistic: Statistic
-    digits: int
-    has_interval: bool = False
+    main: Statistic
+    spec: str
+    f1: Statistic
 
-    def cell(self, outcome: Outcome) -> str:
-        tally = getattr(outcome, self.part)
-        return (
-            with_interval(self.statistic, tally, self.digits) if self.has_interval else self.mean([outcome])
-        )
+    def cell(self, *tallies: Floats) -> str:
+        """The means over some sets."""
+        return f"{fmean(map(self.main, tallies)):{self.spec}} / {fmean(map(self.f1, tallies)):.3f}"
 
-    def mean(self, outcomes: Sequence[Outcome]) -> str:
-        return f"{fmean(self.statistic(getattr(each, self.part)) for each in outcomes):.{self.digits}f}"
+
+OF_TEXT, OF_MOTION = Scores(pk, ".1f", pooled_f1), Scores(covering, ".3f", mean_f1)
 
 
 class Page:
@@ -102,24 +93,33 @@ class Page:
         self._trials: dict[tuple[str, str], Future[Outcome]] = {}
 
     def text(self) -> Iterator[str]:
-        return self._text(INFERRED)
+        return self._overview("Pk", OF_TEXT, TALK, PROSE)
 
-    def text_given(self) -> Iterator[str]:
-        return self._text(GIVEN)
+    def motion(self) -> Iterator[str]:
+        return self._overview("Covering", OF_MOTION, MOTION, ("ninapro",))
 
     def text_peers(self) -> Iterator[str]:
+        groups = {"`icsi-galley`": TALK[:1], "The nine of talk": TALK, "The three of prose": PROSE}
         folders = [self._data / name for name in TEXT]
-        peers = [self._pool.map(peer, folders) for peer in text_peers.PEERS.values()]
-        ours = (outcome.confirmed for outcome in self._outcomes(TEXT, GIVEN))
+        found = [self._pool.map(peer, folders) for peer in text_peers.PEERS.values()]
+        columns = [dict(zip(TEXT, each, strict=True)) for each in (*self._baselines(TEXT), *found)]
         rows = (
-            [
-                f"`{name}`",
-                *("" if each is None else f"{pk(each):.1f} / {pooled_f1(each):.2f}" for each in tallies),
-            ]
-            for name, *tallies in zip(TEXT, ours, *self._baselines(TEXT), *peers, strict=True)
+            [group, *(OF_TEXT.cell(*(column[name] for name in names)) for column in columns)]
+            for group, names in groups.items()
         )
-        heads = ["Pk / F1", "streamseg, confirmed", "No boundaries", "Even spacing", *text_peers.PEERS]
-        return table_lines(heads, rows)
+        return table_lines(["Pk / F1", "No boundaries", "Even spacing", *text_peers.PEERS], rows)
+
+    def motion_peers(self) -> Iterator[str]:
+        # Only this table needs claspy, which holds numba back.
+        from motion_peers import NAMES, best_of
+
+        folders = [self._data / name for name in MOTION]
+        found = [self._pool.map(best_of, folders, repeat(peer)) for peer in NAMES]
+        rows = []
+        for peer, results in zip(NAMES, found, strict=True):
+            tallies, rates = zip(*results, strict=True)
+            rows.append([peer, *(f"{covering(each):.3f}" for each in tallies), f"{median(rates):,.0f}"])
+        return table_lines(["Covering", *(f"`{name}`" for name in MOTION), "Frames/s"], rows)
 
     def held_out(self) -> list[str]:
         command = [sys.executable, str(ROOT / "scripts" / "tune_text.py"), "--held-out"]
@@ -127,73 +127,32 @@ class Page:
             [*command, *(str(self._data / name) for name in FITTED)], text=True
         ).splitlines()
 
-    def chapters(self) -> Iterator[str]:
-        return self._chapters(
-            TALK, PROSE, {"Pk": (pk, 1), "F1": (pooled_f1, 3), "F1 within 30 words": (close_f1, 3)}
-        )
-
-    def chapters_held_out(self) -> Iterator[str]:
-        sys.path.append(str(ROOT / "scripts"))
-        from fit_cues import fit
-
-        others = [[recordings(self._data / each) for each in FITTED if each != name] for name in FITTED]
-        tunings = [replace(DEFAULT_TUNING, cues=table) for _, table in map(fit, others)]
-        folders = [self._data / name for name in FITTED]
-        columns = [self._pool.map(chapter_trial, folders, repeat(each), tunings) for each in (False, True)]
-        rows = (
-            [f"`{name}`", *(f"{pk(each):.1f} / {pooled_f1(each):.3f}" for each in tallies)]
-            for name, *tallies in zip(FITTED, *columns, strict=True)
-        )
-        return table_lines(["Left out of the cues: Pk / F1", "No flags", "Count given"], rows)
-
-    def chapters_of_motion(self) -> Iterator[str]:
-        return self._chapters(MOTION[:-1], MOTION[-1:], {"covering": (covering, 3), "F1": (mean_f1, 2)})
-
-    def text_ablation_pk(self) -> Iterator[str]:
-        return self._ablation("Confirmed Pk", TALK, TEXT_ABLATIONS, pk, digits=1)
-
-    def text_ablation_f1(self) -> Iterator[str]:
-        return self._ablation("Confirmed F1", TALK, TEXT_ABLATIONS, pooled_f1, digits=2)
-
-    def motion(self) -> Iterator[str]:
-        return self._motion(INFERRED)
-
-    def motion_given(self) -> Iterator[str]:
-        return self._motion(GIVEN)
-
     def levels(self) -> Iterator[str]:
-        names, changes = ("ninapro_uneven", "ninapro"), {**INFERRED.changes, "levels": 2}
-        levels = [self._outcomes(names, Variant(f"Level {each}", changes, level=each)) for each in (1, 2)]
-        rows = (
-            [f"`{name}`", *(with_interval(covering, each.confirmed, 3) for each in outcomes)]
-            for name, *outcomes in zip(names, *levels, strict=True)
-        )
-        return table_lines(["Confirmed covering", "Exercises, by level 1", "Movements, by level 2"], rows)
+        names = "ninapro_uneven", "ninapro"
+        outcomes = self._outcomes(names, Variant("Level 2", {**INFERRED.changes, "levels": 2}, level=2))
+        cells = [OF_MOTION.cell(each.confirmed) for each in outcomes]
+        return table_lines(["Covering / F1", *(f"`{name}`" for name in names)], [["Level 2", *cells]])
 
-    def motion_peers(self) -> Iterator[str]:
-        # Only this table needs claspy, which holds numba back.
-        from motion_peers import NAMES, best_of
-
-        cells = {
-            (name, peer): self._pool.submit(best_of, self._data / name, peer)
-            for name in MOTION
-            for peer in NAMES
-        }
-        rows = (
-            [f"`{name}`" * (peer == NAMES[0]), peer, *each.result()] for (name, peer), each in cells.items()
-        )
-        return table_lines(["Set", "Method", "Covering", "F1", "Delay", "Frames/s"], rows)
+    def text_ablation(self) -> Iterator[str]:
+        return self._ablation("Pk", OF_TEXT, TALK, TEXT_ABLATIONS)
 
     def motion_ablation(self) -> Iterator[str]:
-        return self._ablation("Confirmed covering", MOTION, MOTION_ABLATIONS, covering, digits=3)
+        return self._ablation("Covering", OF_MOTION, MOTION, MOTION_ABLATIONS)
 
-    def text_delay(self) -> Iterator[str]:
-        return self._curve(
-            ("icsi-galley", "ami"), ("60w", "100w", "150w", "250w", "500w"), "Pk", pk, pooled_f1
-        )
+    def delay(self) -> Iterator[str]:
+        def cell(name: str, scores: Scores, changes: dict[str, Any]) -> str:
+            [outcome] = self._outcomes([name], Variant(str(changes), changes))
+            f1, ratio = scores.f1(outcome.alerts), count_ratio(outcome.alerts)
+            return f"{outcome.delay:.3g}, {f1:.2f}, {ratio:.2f}"
 
-    def motion_delay(self) -> Iterator[str]:
-        return self._curve(("cmu86", "mocap6"), ("0.5s", "1s", "1.5s", "2.5s"), "Covering", covering, mean_f1)
+        def row(title: str, setting: str, of_text: object, of_motion: object) -> list[str]:
+            talk = [cell(name, OF_TEXT, {setting: of_text}) for name in MEETINGS[:2]]
+            return [title, *talk, cell("cmu86", OF_MOTION, {setting: of_motion})]
+
+        rows = [row("Neither", "sensitivity", 1, 1)]
+        rows += [row(f"`--max-delay {a}`, or `{b}`", "max_delay", a, b) for a, b in DELAYS]
+        rows += [row(f"`--sensitivity {each}`", "sensitivity", each, each) for each in SENSITIVITIES]
+        return table_lines(["Alerts: delay, F1, count ratio", "`icsi-galley`", "`ami`", "`cmu86`"], rows)
 
     def probabilities(self) -> Iterator[str]:
         def cells(names: Sequence[str]) -> Iterator[str]:
@@ -206,19 +165,11 @@ class Page:
         return table_lines(heads, ([group, *cells(names)] for group, names in groups.items()))
 
     def no_change(self) -> Iterator[str]:
-        names = [*(f"`{name}`, each meeting shuffled" for name in MEETINGS), *no_change.STEADY]
-        folders = [self._data / name for name in MEETINGS]
-        columns = [
-            chain(
-                self._pool.map(partial(no_change.shuffled, infers), folders),
-                self._pool.map(partial(no_change.steady, infers), no_change.STEADY),
-            )
-            for infers in (True, False)
-        ]
-        rows = (
-            [name, *(f"{rate:.2f}" for rate in rates)] for name, *rates in zip(names, *columns, strict=True)
-        )
-        return table_lines(["Alerts in 10 L", "No length", "Length given"], rows)
+        shuffled = self._pool.map(no_change.shuffled, [self._data / name for name in MEETINGS])
+        steady = max(self._pool.map(no_change.steady, no_change.STEADY))
+        cells = [f"{rate:.2f}" for rate in (*shuffled, steady)]
+        heads = ["", *(f"`{name}`" for name in MEETINGS), "Steady motion"]
+        return table_lines(heads, [["Alerts in 10 L", *cells]])
 
     def _outcomes(self, names: Sequence[str], variant: Variant) -> Iterator[Outcome]:
         """Starts the trials at once, and waits for each only when it is asked for."""
@@ -233,103 +184,40 @@ class Page:
         silent = [tally_of(truths, [[] for _ in truths]) for truths in sets]
         return silent, [tally_of(truths, list(map(evenly_spaced, truths))) for truths in sets]
 
-    def _text(self, variant: Variant) -> Iterator[str]:
-        columns = [
-            Column("Alerts: Pk", "alerts", pk, 1),
-            Column("F1", "alerts", pooled_f1, 2),
-            Column("Confirmed: Pk", "confirmed", pk, 1, has_interval=True),
-            Column("F1", "confirmed", pooled_f1, 3),
-            Column("F1 within 30 words", "confirmed", close_f1, 3),
-            Column("Count ratio", "confirmed", count_ratio, 2),
-        ]
-        return self._overview(variant, columns, TALK, PROSE)
-
-    def _motion(self, variant: Variant) -> Iterator[str]:
-        columns = [
-            Column("Alerts: covering", "alerts", covering, 3),
-            Column("F1", "alerts", mean_f1, 2),
-            Column("Confirmed: covering", "confirmed", covering, 3, has_interval=True),
-            Column("F1", "confirmed", mean_f1, 2),
-            Column("Count ratio", "confirmed", count_ratio, 2),
-        ]
-        return self._overview(variant, columns, MOTION[:-1], (MOTION[-1], "ninapro"))
-
     def _overview(
-        self, variant: Variant, columns: Sequence[Column], averaged: Sequence[str], others: Sequence[str]
-    ) -> Iterator[str]:
-        names = *averaged, *others
-        outcomes = [*self._outcomes(names, variant)]
-        rows = [
-            [f"`{name}`", _delay(each.delay), *(column.cell(each) for column in columns)]
-            for name, each in zip(names, outcomes, strict=True)
-        ]
-        means = (column.mean(outcomes[: len(averaged)]) for column in columns)
-        rows.insert(len(averaged), ["Mean of those", "", *means])
-        return table_lines(["Set", "Delay", *(column.title for column in columns)], rows)
-
-    def _chapters(
-        self, averaged: Sequence[str], others: Sequence[str], scores: dict[str, tuple[Statistic, int]]
+        self, title: str, scores: Scores, averaged: Sequence[str], others: Sequence[str]
     ) -> Iterator[str]:
         names = *averaged, *others
         folders = [self._data / name for name in names]
-        free, counted = (self._pool.map(chapter_trial, folders, repeat(each)) for each in (False, True))
-        statistics, digits = zip(*scores.values(), strict=True)
-        values = [
-            [*(each(one) for each in statistics), count_ratio(one), *(each(other) for each in statistics)]
-            for one, other in zip(free, counted, strict=True)
-        ]
-        values.insert(len(averaged), np.mean(values[: len(averaged)], axis=0).tolist())
-        labels = [f"`{name}`" for name in names]
-        labels.insert(len(averaged), "Mean of those")
-        rows = (
-            [
-                label,
-                *(f"{value:.{places}f}" for value, places in zip(row, (*digits, 2, *digits), strict=True)),
-            ]
-            for label, row in zip(labels, values, strict=True)
-        )
-        first, *rest = scores
-        return table_lines(
-            ["Set", f"No flags: {first}", *rest, "Count ratio", f"Count given: {first}", *rest], rows
-        )
+        live, given = self._outcomes(names, INFERRED), self._outcomes(names, GIVEN)
+        hindsight = [self._pool.map(chapter_trial, folders, repeat(each)) for each in (False, True)]
+        rows, tallies = [], []
+        for name, one, other, *chapters in zip(names, live, given, *hindsight, strict=True):
+            tallies.append((one.confirmed, other.confirmed, *chapters))
+            first, *rest = map(scores.cell, tallies[-1])
+            spread = "–".join(f"{end:{scores.spec}}" for end in interval(scores.main, one.confirmed))
+            ratio = f"{count_ratio(one.confirmed):.2f}"
+            rows.append([f"`{name}`", first, spread, ratio, f"{one.delay:.3g}", *rest])
+        first, *rest = (scores.cell(*column) for column in zip(*tallies[: len(averaged)], strict=True))
+        rows.insert(len(averaged), ["Mean of those", first, "", "", "", *rest])
+        heads = [f"{title} / F1", "Live, no flags", f"… {title}'s range", "… count ratio", "… delay"]
+        return table_lines([*heads, "Live, length given", "`chapters`", "`chapters --count`"], rows)
 
     def _ablation(
-        self, title: str, names: Sequence[str], variants: Sequence[Variant], statistic: Statistic, digits: int
+        self, title: str, scores: Scores, names: Sequence[str], variants: Sequence[Variant]
     ) -> Iterator[str]:
         started = [self._outcomes(names, each) for each in (GIVEN, *variants)]
         usual, *others = ([each.confirmed for each in outcomes] for outcomes in started)
+
+        def change(tallies: Sequence[Floats], statistic: Statistic, spec: str) -> str:
+            changes = [statistic(new) - statistic(old) for old, new in zip(usual, tallies, strict=True)]
+            return f"{fmean(changes):+{spec}} ({min(changes):+{spec}} to {max(changes):+{spec}})"
+
         rows = (
-            [variant.name, *(change(statistic, *pair, digits) for pair in zip(usual, tallies, strict=True))]
+            [variant.name, change(tallies, scores.main, scores.spec), change(tallies, scores.f1, ".2f")]
             for variant, tallies in zip(variants, others, strict=True)
         )
-        return table_lines([title, *(f"`{name}`" for name in names)], rows)
-
-    def _curve(
-        self, names: Sequence[str], delays: Iterable[str], title: str, main: Statistic, f1: Statistic
-    ) -> Iterator[str]:
-        variants = [
-            *(Variant(f"`--max-delay {each}`", {"max_delay": each}) for each in delays),
-            GIVEN,
-            *(Variant(f"`--sensitivity {each}`", {"sensitivity": each}) for each in SENSITIVITIES),
-        ]
-
-        def cells(outcomes: Iterable[Outcome]) -> Iterator[str]:
-            for alerts, _, delay, _ in outcomes:
-                yield from (
-                    _delay(delay),
-                    f"{main(alerts):#.3g}",
-                    f"{f1(alerts):.2f}",
-                    f"{count_ratio(alerts):.2f}",
-                )
-
-        started = [self._outcomes(names, each) for each in variants]
-        heads = [head for name in names for head in (f"`{name}`: delay", title, "F1", "Count ratio")]
-        rows = ([each.name, *cells(outcomes)] for each, outcomes in zip(variants, started, strict=True))
-        return table_lines(["Alerts", *heads], rows)
-
-
-def _delay(delay: float | None) -> str:
-    return "" if delay is None else f"{delay:.3g}"
+        return table_lines(["Change: mean (range) over the sets", title, "F1"], rows)
 
 
 def main() -> None:

@@ -1,37 +1,23 @@
-"""Offline peers for text: NLTK's TextTiling, LCseg with and without the true count, and BayesSeg with it."""
+"""Offline peers for text: LCseg with and without the true count, and BayesSeg with it."""
 
 from collections.abc import Iterator
-from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
-import wordfreq
-from nltk.tokenize import TextTilingTokenizer
 
 from streamseg import fit
 from streamseg.arrays import Floats, Ints
-from streamseg.evaluation.report import Labelled
 from streamseg.text.language import language_for
 from tallies import tally_of
 from trials import recordings, references, settings_of
 
 # The peers' own sentences suit short segments and cut meetings far too often, so ours go by the length.
-_SENTENCES_PER_LENGTH, _LEAST_WORDS = 15, 20
+_SENTENCES_PER_LENGTH = 15
 # LCseg's, in sentences: the hiatus that ends a chain, and a window. These did best on `ami`, where sentences
 # this long left nothing to gain from smoothing the curve.
 _HIATUS, _WINDOW = 11, 4
 # The sharpness below which a minimum is ignored, and how far below the mean one is kept.
 _LEAST_SHARPNESS, _DEVIATIONS = 0.1, 0.5
-
-
-def text_tiling(folder: Path) -> Floats | None:
-    """None outside English, since it drops all but Latin letters."""
-    settings = settings_of(folder)
-    if settings.language not in ("auto", "en"):
-        return None
-    width = max(round(settings.length.words / _SENTENCES_PER_LENGTH), _LEAST_WORDS)
-    tokenizer = TextTilingTokenizer(w=width, k=10, stopwords=wordfreq.top_n_list("en", 150))
-    return tally_of(references(folder), [_tiled(tokenizer, each) for each in recordings(folder)])
 
 
 def lc_seg(folder: Path) -> Floats:
@@ -60,22 +46,10 @@ def bayes_seg(folder: Path) -> Floats:
 
 
 PEERS = {
-    "TextTiling": text_tiling,
     "LCseg": lc_seg,
     "LCseg, told the count": lc_seg_with_count,
     "BayesSeg": bayes_seg,
 }
-
-
-def _tiled(tokenizer: TextTilingTokenizer, recording: Labelled) -> list[int]:
-    paragraphs = [" ".join(each.text.split()) + "\n\n" for each in recording.utterances]
-    try:
-        tiles = tokenizer.tokenize("".join(paragraphs))
-    except ValueError:
-        return []  # It refuses a text that is shorter than its smoothing.
-    starts = np.array([0, *accumulate(map(len, paragraphs))])
-    found = {int(starts.searchsorted(end)) for end in accumulate(map(len, tiles))}
-    return sorted(index for index in found if 0 < index < len(paragraphs))
 
 
 def _cohesion_minima(folder: Path) -> Iterator[tuple[Ints, Floats]]:

@@ -81,11 +81,11 @@ def f1(reference: Reference, found: Sequence[int]) -> float:
     return 2 * matches(reference, found) / (len(reference.boundaries) + len(found))
 
 
-def matches(reference: Reference, found: Sequence[int], share: float = 1.0) -> int:
-    """The most pairs of a true and a found boundary within this share of `MATCH_WITHIN`, each used once."""
+def matches(reference: Reference, found: Sequence[int]) -> int:
+    """The most pairs of a true and a found boundary within `MATCH_WITHIN`, each used once."""
     unmatched = sorted(reference.offsets[list(found)], reverse=True)
     # The excess keeps a match at exactly the limit from depending on rounding.
-    count, within = 0, share * MATCH_WITHIN[reference.unit] + 1e-9
+    count, within = 0, MATCH_WITHIN[reference.unit] + 1e-9
     for place in sorted(reference.offsets[list(reference.boundaries)]):
         while unmatched and unmatched[-1] < place - within:
             unmatched.pop()
