@@ -55,7 +55,7 @@ def turns_of(records, length="1500w"):
 
 def talk_of(records, language="en"):
     utterances, language = [*map(as_utterance, records)], language_for(language)
-    return Talk(utterances, read_spoken(utterances, language), language)
+    return Talk(utterances, read_spoken(utterances, language)[0], language)
 
 
 def run(segmenter, records):

@@ -372,9 +372,7 @@ class TextStream:
         self.rescale(self.length._replace(words=self.words_in_length))
         self.detector.choose_language()
         self.vocabulary.index()
-        turns = self.turns
-        turns.now = float(turns.clock["now"])
-        turns.waiting_words = turns.spellings.end - turns.words_before(turns.observed)
+        self.turns.restored()
         self.concentration = self.tuning.concentration * kappa_factor(self.kappa_log_likelihoods)
 
     def _stop(self) -> int:

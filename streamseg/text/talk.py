@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from streamseg.arrays import Ints, Rows
-from streamseg.kernels import kernel
+from streamseg.kernels import jitable, kernel
 from streamseg.records import Utterance
 from streamseg.text.buffer import LineBuffer
 from streamseg.text.language import Language
@@ -20,6 +20,12 @@ MAX_TEXT_CHARACTERS, MAX_TEXT_LINES = 200_000, 10_000
 READ_WORDS = 8_000
 # A use without its form, which makes it small enough to keep. `voice` is a short hash of its speaker.
 SPOKEN = np.dtype([*(each for each in USE.descr if each[0] != "form"), ("voice", "<u2")], align=True)
+NO_WORDS: Rows = np.zeros(0, SPOKEN)
+
+
+def joined(first: Rows, second: Rows) -> Rows:
+    """As many of these `SPOKEN` rows as are read. They are joined as bytes, which is far quicker."""
+    return np.frombuffer(first.tobytes() + second[: READ_WORDS - len(first)].tobytes(), SPOKEN)
 
 
 def opening_of(utterances: Sequence[Utterance]) -> int:
@@ -30,46 +36,44 @@ def opening_of(utterances: Sequence[Utterance]) -> int:
     return bisect_left(list(accumulate(sizes)), MAX_TEXT_CHARACTERS) + 1
 
 
-def spoken_words(lines: Rows, uses: Rows) -> list[bytes]:
-    """For each line that a `LineBuffer` has read, the `SPOKEN` rows of its words and of its end."""
-    spoken, edges = np.empty(len(uses), SPOKEN), np.zeros(len(lines) + 1, np.int64)
-    _fill_spoken(lines, uses, spoken, edges)
-    packed = spoken.tobytes()
-    return [packed[begin:end] for begin, end in pairwise(edges.tolist())]
-
-
-def read_spoken(utterances: Sequence[Utterance], language: Language) -> list[bytes]:
+def read_spoken(utterances: Sequence[Utterance], language: Language) -> tuple[Rows, Ints]:
+    """The `SPOKEN` rows of their words and of each one's end, and how many there are up to each end."""
     buffer = LineBuffer(language)
     for utterance in utterances:
         buffer.add(utterance)
-    return spoken_words(*buffer.read())
+    lines, uses = buffer.read()
+    spoken, ends = np.empty(len(uses), SPOKEN), np.flatnonzero(uses["spelling"] | uses["flags"] == 0) + 1
+    _fill_lines(lines, uses, ends, spoken)
+    return spoken, ends
 
 
 @kernel
-def _fill_spoken(lines: Rows, uses: Rows, spoken: Rows, edges: Ints) -> None:
-    """`edges` are in bytes."""
-    line = 0
+def _fill_lines(lines: Rows, uses: Rows, ends: Ints, spoken: Rows) -> None:
+    begin = 0
+    for line in range(len(lines)):
+        fill_spoken(uses[begin : ends[line]], lines[line]["speaker"], spoken[begin:])
+        begin = ends[line]
+
+
+@jitable
+def fill_spoken(uses: Rows, speaker: int, spoken: Rows) -> None:
+    """Of one line, whose last use stands for its end."""
     for place in range(len(uses)):
         use, row = uses[place], spoken[place]
         row["stem"], row["spelling"], row["frequency"] = use["stem"], use["spelling"], use["frequency"]
-        row["can_be_keyword"], row["flags"], row["ending"] = (
-            use["can_be_keyword"],
-            use["flags"],
-            use["ending"],
-        )
-        row["word_class"], row["announces"] = use["word_class"], use["announces"]
-        row["voice"] = lines[line]["speaker"]
-        if use["spelling"] | use["flags"] == 0:
-            row["word_class"], row["flags"], line = LINE_BREAK, ENDS_CLAUSE | STARTS_CHUNK, line + 1
-            edges[line] = (place + 1) * spoken.itemsize
+        row["can_be_keyword"], row["flags"], row["voice"] = use["can_be_keyword"], use["flags"], speaker
+        row["ending"], row["word_class"] = use["ending"], use["word_class"]
+        row["announces"] = use["announces"]
+    last = spoken[len(uses) - 1]
+    last["word_class"], last["flags"] = LINE_BREAK, ENDS_CLAUSE | STARTS_CHUNK
 
 
 class Talk:
-    """`words` are the utterances' `spoken_words`. `names` are the words of their speakers' names."""
+    """`uses` are the first of the utterances' `SPOKEN` rows. `names` are the words of their speakers' names."""
 
-    def __init__(self, utterances: Sequence[Utterance], words: Sequence[bytes], language: Language) -> None:
-        self._utterances, self.language = utterances, language
-        self.uses: Rows = np.frombuffer(b"".join(words[:READ_WORDS]), SPOKEN)[:READ_WORDS]
+    def __init__(self, utterances: Sequence[Utterance], spoken: Rows, language: Language) -> None:
+        self._utterances, self.language = utterances[:MAX_TEXT_LINES], language
+        self.uses = spoken[:READ_WORDS]
         self.names = language.read(" ".join({each.speaker or "" for each in self._utterances}))
 
     @property

@@ -16,7 +16,7 @@ from streamseg.text.detection import english_words
 from streamseg.text.hashing import group
 from streamseg.text.language import Language
 from streamseg.text.loops import looped_lines, may_hold_loop, no_lines_yet
-from streamseg.text.talk import Talk, opening_of, read_spoken, spoken_words
+from streamseg.text.talk import NO_WORDS, SPOKEN, Talk, fill_spoken, joined, opening_of, read_spoken
 from streamseg.text.words import WORD, Spellings
 
 # The rest of a longer utterance counts towards lengths, but is not evidence.
@@ -61,8 +61,11 @@ class Turns:
         self.observed, self.waiting_words, self.now = 0, 0, 0.0
         self.folded_speakers: dict[str, int] = {}
         self.folded_utterances: list[Utterance] = []
-        # The `spoken_words` of the folded and the kept utterances, if they were all read in that language.
-        self._spoken: list[bytes] = []
+        # For titles: the kept turns' words, where each turn's end, and the folded ones'. They are not saved,
+        # and hold only if all were read in that language.
+        self._spoken: Series[np.void] = Series(SPOKEN)
+        self._spoken_ends = Series(np.int64, spare=64)
+        self._folded_spoken: Rows = NO_WORDS
         self._spoken_in: Language | None = None
 
     @property
@@ -82,32 +85,28 @@ class Turns:
         Returns how many it took, their words of plain English, and what `looped_lines` says of the next.
         """
         rows, spellings, keywords, content = self.rows, self.spellings, self.keywords, self.content
+        spoken, ends = self._spoken, self._spoken_ends
         (lines, uses), before, words = buffer.read(), rows.end, spellings.end
         count, most = len(lines), len(uses)
-        taken, english, looped, self.now, (rows.end, spellings.end, keywords.end, content.end) = _store(
+        taken, english, looped, self.now, after = _store(
             lines,
             uses,
             (record, stop, self.length),
             self.clocks,
             self.loops,
-            (
-                rows.reserve(count),
-                spellings.reserve(most),
-                keywords.reserve(most),
-                content.reserve(most),
-            ),
-            (rows.first, spellings.first, keywords.first),
-            (rows.end, spellings.end, keywords.end, content.end),
+            (rows.reserve(count), spellings.reserve(most), keywords.reserve(most), content.reserve(most)),
+            (spoken.reserve(most), ends.reserve(count)),
+            (rows.first, spellings.first, keywords.first, spoken.first),
+            (rows.end, spellings.end, keywords.end, content.end, spoken.end),
         )
+        rows.end, spellings.end, keywords.end, content.end, spoken.end = after
+        ends.end, utterances = rows.end, buffer.utterances
         self.waiting_words += spellings.end - words
-        utterances, spoken = buffer.utterances, spoken_words(lines, uses) if rows.end > before else []
         if rows.end - before < count:
-            stored = [row[0] - record for row in rows.between(before, rows.end).tolist()]
-            utterances, spoken = [utterances[line] for line in stored], [spoken[line] for line in stored]
+            utterances = [utterances[row[0] - record] for row in rows.between(before, rows.end).tolist()]
         if buffer.language is not self._spoken_in:
             self._spoken_in = None if self.utterances or self.folded_utterances else buffer.language
         self.utterances += utterances
-        self._spoken += spoken
         return taken, english, looped
 
     def add(self, record: int, utterance: Utterance, language: Language) -> None:
@@ -162,29 +161,47 @@ class Turns:
     def talk(self, begin: int, end: int, language: Language) -> Talk:
         """What was said in the turns that `between` takes."""
         if language is not self._spoken_in:
-            self._spoken = read_spoken(self.folded_utterances + self.utterances, language)
+            self._keep_spoken(*read_spoken(self.utterances, language))
+            self._folded_spoken = joined(NO_WORDS, read_spoken(self.folded_utterances, language)[0])
             self._spoken_in = language
-        return Talk(*self._opening(begin, end), language)
+        return Talk(*self._said(begin, end), language)
+
+    def restored(self) -> None:
+        """Work out again what is not saved. The words for titles wait until one is asked for."""
+        self.now = float(self.clock["now"])
+        self.waiting_words = self.spellings.end - self.words_before(self.observed)
+        self._keep_spoken(NO_WORDS, np.zeros(len(self.utterances), np.int64))
 
     def fold(self, segment_start: int, before: int) -> None:
         """Let go of the turns before `before`, but for what describes the open segment."""
         keywords, self.folded_speakers = self.between(begin := min(segment_start, before), before)
-        utterances, spoken = self._opening(begin, before)
-        self._spoken[: len(self.folded_utterances) + before - self.rows.first] = spoken
-        self.folded_utterances = utterances
+        utterances = self._said(begin, before)[0]
+        end = max(before - len(utterances) + opening_of(utterances), self.rows.first)
+        self.folded_utterances, self._folded_spoken = self._said(begin, end)
         self.keywords.forget(self._keywords_before(before) - len(keywords))
         self.spellings.forget(self.words_before(before))
+        self._spoken.forget(self._spoken_before(before))
         del self.utterances[: before - self.rows.first]
+        self._spoken_ends.forget(before)
         self.rows.forget(before)
 
-    def _opening(self, begin: int, end: int) -> tuple[list[Utterance], list[bytes]]:
-        """The utterances of the turns that `between` takes, as far as a text may go, and their words."""
-        first, folded = self.rows.first, len(self.folded_utterances)
+    def _said(self, begin: int, end: int) -> tuple[list[Utterance], Rows]:
+        """The utterances of the turns that `between` takes, and their words."""
+        first = self.rows.first
         utterances = self.utterances[max(begin - first, 0) : end - first]
+        spoken = self._spoken.between(self._spoken_before(begin), self._spoken_before(end))
         if begin < first:
-            utterances = self.folded_utterances + utterances
-        start, count = 0 if begin < first else folded + begin - first, opening_of(utterances)
-        return utterances[:count], self._spoken[start : start + count]
+            return self.folded_utterances + utterances, joined(self._folded_spoken, spoken)
+        return utterances, joined(NO_WORDS, spoken)
+
+    def _keep_spoken(self, spoken: Rows, ends: Ints) -> None:
+        self._spoken.restart(0)
+        self._spoken.extend(spoken)
+        self._spoken_ends.restart(self.rows.first)
+        self._spoken_ends.extend(ends)
+
+    def _spoken_before(self, unit: int) -> int:
+        return int(self._spoken_ends.at(unit - 1)) if unit > self.rows.first else self._spoken.first
 
     def _keywords_before(self, unit: int) -> int:
         return int(self.rows.at(unit)[7]) if unit < self.rows.end else self.keywords.end
@@ -195,7 +212,7 @@ class Turns:
         self.spellings.end, self.keywords.end = self.words_before(unit), self._keywords_before(unit)
         self.rows.end, self.content.end = unit, self.content.end - int(rows["tokens"].sum())
         self.waiting_words -= int(rows["words"].sum())
-        del self._spoken[len(self.folded_utterances) + kept :]
+        self._spoken.end, self._spoken_ends.end = self._spoken_before(unit), unit
         dropped, self.utterances = self.utterances[kept:], self.utterances[:kept]
         return list(zip(rows, dropped, strict=True))
 
@@ -208,11 +225,12 @@ def _store(
     clocks: Rows,
     loops: Ints,
     buffers: tuple[Rows, Spellings, Rows, Rows],
-    firsts: tuple[int, int, int],
-    ends: tuple[int, int, int, int],
-) -> tuple[int, int, int, float, tuple[int, int, int, int]]:
+    for_titles: tuple[Rows, Ints],
+    firsts: tuple[int, int, int, int],
+    ends: tuple[int, int, int, int, int],
+) -> tuple[int, int, int, float, tuple[int, int, int, int, int]]:
     (record, stop, length), (turns, spellings, keywords, content), clock = given, buffers, clocks[0]
-    (turn, word, keyword, token), taken, place, english, looped = ends, 0, 0, 0, 0
+    (turn, word, keyword, token, spoken), taken, place, english, looped = ends, 0, 0, 0, 0
     while taken < len(lines):
         line, end = lines[taken], place
         while uses[end]["spelling"] or uses[end]["flags"]:
@@ -234,9 +252,11 @@ def _store(
             row["position"], row["size"], row["pause"] = clock["position"], clock["now"] - before, pause
             row["first_word"], row["words"], row["first_keyword"] = word, min(len(said), _MAX_WORDS), keyword
             found, row["tokens"] = _pick_words(own, keywords[keyword - firsts[2] :], content[token:])
+            fill_spoken(uses[end - len(own) : place], line["speaker"], for_titles[0][spoken - firsts[3] :])
+            for_titles[1][turn - firsts[0]] = spoken = spoken + len(own) + 1
             turn, word, keyword, token = turn + 1, word + row["words"], keyword + found, token + row["tokens"]
         taken += 1
-    return taken, english, looped, clock["now"], (turn, word, keyword, token)
+    return taken, english, looped, clock["now"], (turn, word, keyword, token, spoken)
 
 
 @kernel

@@ -69,7 +69,7 @@ def test_the_words_kept_for_titles_are_those_that_reading_again_gives():
     end = turns.rows.end
     for begin in (5, 40):
         said = [SAID[record] for record in RECORDS[begin:end]]
-        kept, read = turns.talk(begin, end, english), Talk(said, read_spoken(said, english), english)
+        kept, read = turns.talk(begin, end, english), Talk(said, read_spoken(said, english)[0], english)
         assert (kept.text(), kept.uses.tolist()) == (read.text(), read.uses.tolist())
         words = [name_hash(word) for record in RECORDS[begin:end] for word in WORDS[record]]
         assert [each for each in kept.uses["spelling"].tolist() if each] == words
