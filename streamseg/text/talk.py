@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate
 
 import numpy as np
 
@@ -69,7 +69,7 @@ def fill_spoken(uses: Rows, speaker: int, spoken: Rows) -> None:
 
 
 class Talk:
-    """`uses` are the first of the utterances' `SPOKEN` rows. `names` are the words of their speakers' names."""
+    """`uses` are the first of their `SPOKEN` rows, and `names` the words of their speakers' names."""
 
     def __init__(self, utterances: Sequence[Utterance], spoken: Rows, language: Language) -> None:
         self._utterances, self.language = utterances[:MAX_TEXT_LINES], language
