@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from streamseg import Segmenter, Settings
+from streamseg_connectors.cli.parser import make_parser
 from talk import run, talk
 
 MEETING = talk(["garden", "budget"], timed=True)
@@ -101,6 +102,17 @@ def test_demo_finds_most_of_its_subjects(command):
 def test_help_loads_no_numerics():
     script = "import sys, streamseg_connectors.cli.main; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("name", ["run", "chapters", "fit", "report", "serve"])
+def test_help_has_everyday_flags_first_and_the_samplers_apart(name, capsys):
+    with pytest.raises(SystemExit):
+        make_parser().parse_args([name, "--help"])
+    usage, *groups = capsys.readouterr().out.split("\n\n")
+    [sampler] = [each for each in groups if "  --seed N" in each]
+    assert len(usage.splitlines()) == 1
+    assert sampler.startswith("the sampler")
+    assert "  --segment-length" in "".join(groups[: groups.index(sampler)])
 
 
 def test_run_loads_no_server_and_no_exporter():

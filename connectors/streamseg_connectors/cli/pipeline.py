@@ -163,7 +163,9 @@ class Pipeline(ABC):
                     )
                     if unsuited or not self.skip_bad:
                         # Where nothing has been good yet, the format is likelier wrong than one record.
-                        progress.tell(f"{error}; or use --skip-bad" if sink.records else str(error))
+                        progress.tell(
+                            f"{error}" + "; or use --skip-bad" * bool(sink.records and not unsuited)
+                        )
                         return False
                     progress.warn(f"skipped: {error}")
                     progress.skipped += 1
