@@ -93,6 +93,33 @@ def test_what_cannot_be_reported_says_why(command, line, code, cause):
     assert (found, cause in errors, len([*Path().iterdir()])) == (code, True, 2)
 
 
+@pytest.mark.parametrize("reference", ["{", '{"n": 99, "boundaries": [1]}'])
+def test_a_bad_reference_beside_it_stops_only_a_report_that_asks_for_scores(command, reference):
+    save("club.jsonl", MEETING[:3])
+    Path("club.ref.json").write_text(reference)
+    code, _, errors = command("report club.jsonl --out a.html")
+    assert (code, "club.ref.json" in errors, "has no scores" in errors) == (0, True, True)
+    assert "reference" not in recordings_of("a.html")[0]
+    assert command("report club.jsonl --out b.html --reference club.ref.json")[0] == 1
+
+
+def test_a_picture_names_a_short_chapter_and_says_when_it_begins(command):
+    split, rename = {"control": "split"}, {"control": "rename", "title": "A word on parking"}
+    save("club.jsonl", [*MEETING[:20], split, MEETING[20], rename, split, *MEETING[21:]])
+    assert command("report club.jsonl --out a.svg")[0] == 0
+    assert "2 1:20 A word on parking" in words_in(Path("a.svg").read_text())
+
+
+def test_a_picture_of_many_markers_draws_those_that_segments_name(command):
+    values = np.random.default_rng(0).normal(scale=0.001, size=(600, 20, 3)) + np.arange(60).reshape(20, 3)
+    values[:, 7] += np.sin(np.arange(600) / 3)[:, None]
+    names = [f"m{marker}.{axis}" for marker in range(20) for axis in "xyz"]
+    save("take.jsonl", [{"values": dict(zip(names, row.ravel(), strict=True))} for row in values])
+    assert command("report take.jsonl --out a.svg")[0] == 0
+    drawn = {*words_in(Path("a.svg").read_text()).split()} & {*names}
+    assert (len(drawn), drawn > {"m7.x", "m7.y", "m7.z"}) == (24, True)
+
+
 def test_a_bad_record_leaves_a_report_of_what_came_before(command):
     save("club.jsonl", [*MEETING[:3], {"text": 5}])
     assert command("report club.jsonl --out a.html")[0] == 1

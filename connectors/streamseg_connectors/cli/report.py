@@ -52,7 +52,8 @@ def _of_recording(
     path: Path, options: argparse.Namespace, stop: Stop, outputs: Outputs
 ) -> tuple[bool, _Render]:
     beside = path.parent / f"{path.stem}.ref.json"
-    reference = options.reference or (beside if beside.is_file() or options.level else None)
+    wants_scores = bool(options.reference or options.level)
+    reference = options.reference or (beside if wants_scores or beside.is_file() else None)
     dashboard, scoring = Dashboard(WHOLE, max_ended=None), reference and Scoring(reference, options.level)
     with running(options, stop, outputs) as run:
         run.observers, run.is_quiet = [dashboard, scoring] if scoring else [dashboard], True
@@ -62,7 +63,13 @@ def _of_recording(
     if not (views := list(dashboard.views.values())):
         raise StreamsegError("there is nothing to report on")
     shown = [view.since({}) for view in views]
-    scores = scoring.render(views, shown) if scoring and is_good else ""
+    try:
+        scores = scoring.render(views, shown) if scoring and is_good else ""
+    except StreamsegError as error:
+        if wants_scores:
+            raise
+        scores = ""
+        tell(f"{error}; the report has no scores")
 
     def render(kind: str) -> bytes:
         if kind == "html":

@@ -3,8 +3,10 @@
 import io
 import logging
 import warnings
+from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import accumulate
 from typing import Any
 
 import matplotlib
@@ -13,7 +15,7 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 
-from streamseg_connectors.writers.terminal import printable
+from streamseg_connectors.writers.terminal import printable, width_of
 
 CREATOR = "streamseg"
 # Those of the page.
@@ -23,6 +25,8 @@ _COLOURS = (
 )
 # The lightness and chroma, in Oklch, of each further ten.
 _TONES = ((0.76, 0.12), (0.66, 0.11), (0.72, 0.05))
+# The golden section of the gap between hues, so that each further thirty falls between those before.
+_LAP_DEGREES = 22.25
 _OKLAB_TO_CONES = np.array([[1, 0.39634, 0.21580], [1, -0.10556, -0.06385], [1, -0.08948, -1.29149]])
 _CONES_TO_RGB = np.array(
     [[4.07674, -3.30771, 0.23097], [-1.26844, 2.60976, -0.34132], [-0.00420, -0.70342, 1.70761]]
@@ -54,8 +58,8 @@ def colour_of(number: int | None) -> str:
     """As the page's `colourOf`."""
     if number is None or number < len(_COLOURS):
         return _NO_COLOUR if number is None else _COLOURS[number]
-    round_ = number // len(_COLOURS) - 1
-    (lightness, chroma), hue = _TONES[round_ % len(_TONES)], np.radians(108 * number + 13 * round_)
+    lap, tone = divmod(number // len(_COLOURS) - 1, len(_TONES))
+    (lightness, chroma), hue = _TONES[tone], np.radians(108 * number + 13 * tone + _LAP_DEGREES * lap)
     cones = (_OKLAB_TO_CONES @ [lightness, chroma * np.cos(hue), chroma * np.sin(hue)]) ** 3
     linear = (_CONES_TO_RGB @ cones).clip(0, 1)
     return to_hex(tuple(np.where(linear < 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)))
@@ -82,6 +86,12 @@ def as_bytes(figure: Figure, kind: str) -> bytes:
     return file.getvalue()
 
 
-def shortened(text: str, limit: int) -> str:
+def shortened(text: str, limit: float) -> str:
+    """A wide character counts as two.
+
+    >>> shortened("budget", 5), shortened("预算很紧张", 5)
+    ('budg…', '预算…')
+    """
     text = printable(text)
-    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+    ends = list(accumulate(map(width_of, text), initial=0))
+    return text if ends[-1] <= limit else text[: bisect_right(ends, max(limit - 1, 0)) - 1].rstrip() + "…"

@@ -1,36 +1,45 @@
 """A finished recording's timeline as a picture: its segments, channels and boundary probability."""
 
 import textwrap
-from bisect import bisect_right
+from collections import Counter
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, MultipleLocator
 
-from streamseg.rows import letters
+from streamseg.units import UNIX_SECONDS
 from streamseg_connectors.reports import drawing
-from streamseg_connectors.reports.drawing import ACCENT, INK, colour_of, shortened
+from streamseg_connectors.reports.drawing import ACCENT, INK, shortened
+from streamseg_connectors.reports.key import Key
+from streamseg_connectors.reports.outline import Entry, levels_of
 from streamseg_connectors.web.chapters import Wire
+from streamseg_connectors.web.waveform import MOST_DRAWN, even_sample
 from streamseg_connectors.writers.terminal import clock, printable
 
 # The characters that fit across the picture, and the boundary lines beyond which none is drawn.
 _CHARACTERS, _MAX_LINES = 165, 150
-_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1_800, 3_600)
+_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1_800, 3_600, 7_200, 21_600, 43_200)
+_DAY = 86_400
 
 
 def timeline(view: Wire, kind: str) -> bytes:
     """`kind` is svg or png."""
-    tracks = max(0.16 * len(view["channels"]), 1.5) if view["channels"] else 0.0
-    chapters, *finer = (log["items"] for name, log in view["logs"].items() if name.endswith("chapters"))
-    heights = [0.55, *[0.3] * len(finer), tracks, 1.0] if tracks else [0.85, *[0.6] * len(finer), 1.0]
-    with drawing.new_figure(12, sum(heights) + 0.9) as figure:
-        rows, end = figure.subplots(len(heights), sharex=True, height_ratios=heights), view["now"] or 1.0
+    levels, drawn = levels_of(view), _drawn(view) if view["channels"] else []
+    chapters, finer, key = view["logs"]["chapters"]["items"], len(levels) - 1, Key(levels, bool(drawn))
+    tracks = max(0.16 * len(drawn), 1.5)
+    heights = [0.55, *[0.3] * finer, tracks, 1.0] if drawn else [0.85, *[0.6] * finer, 1.0]
+    parts = [sum(heights) + 0.9, key.height]
+    with drawing.new_figure(12, sum(parts)) as figure:
+        above, below = figure.subfigures(2, height_ratios=parts, squeeze=False)[:, 0]
+        key.draw(below.subplots())
+        rows, end = above.subplots(len(heights), sharex=True, height_ratios=heights), view["now"] or 1.0
         rows[0].set_title(shortened(view["name"], 100), loc="left", weight="bold", size=12, pad=14)
-        for level, own in enumerate([chapters, *finer], 1):
-            _band(rows[level - 1], own, chapters, level, bool(tracks), end)
-        if tracks:
-            _channels(rows[-2], view)
+        for axes, entries in zip(rows, levels, strict=False):
+            _band(axes, entries, bool(drawn), end)
+        if drawn:
+            _channels(rows[-2], view, drawn)
         _probability(rows[-1], view, end)
         for axes in rows if len(chapters) < _MAX_LINES else ():
             axes.vlines(
@@ -43,51 +52,48 @@ def timeline(view: Wire, kind: str) -> bytes:
         return drawing.as_bytes(figure, kind)
 
 
-def _band(
-    axes: Axes, own: Sequence[Wire], chapters: Sequence[Wire], level: int, is_motion: bool, end: float
-) -> None:
-    """`own` are those of this level. A part of talk has its chapter's colour, and no number."""
-    spans, starts = (
-        [(each["at"], each["until"] - each["at"]) for each in own],
-        [each["start"] for each in chapters],
-    )
-    coloured = own if is_motion else [chapters[bisect_right(starts, each["start"]) - 1] for each in own]
-    edges = "white" if level > 1 and len(own) < 2 * _MAX_LINES else "none"
-    axes.broken_barh(spans, (0, 1), facecolors=[_colour(each) for each in coloured], edgecolors=edges)
+def _band(axes: Axes, entries: Sequence[Entry], is_motion: bool, end: float) -> None:
+    spans = [(each["at"], each["until"] - each["at"]) for each, *_ in entries]
+    edges = "white" if len(entries) < 2 * _MAX_LINES else "none"
+    axes.broken_barh(spans, (0, 1), facecolors=[each.colour for each in entries], edgecolors=edges)
     axes.set(ylim=(0, 1))
     axes.set_axis_off()
-    for number, (chapter, (at, length)) in enumerate(zip(own, spans, strict=True), 1):
-        mark = letters(chapter["kind"], level) if is_motion else str(number) * (level == 1)
-        mark = str(chapter["topic"]) if is_motion and chapter["topic"] is not None else mark
-        mark, is_named = chapter.get("badge", mark), not is_motion or chapter["label"] == chapter.get("title")
-        if (width := int(_CHARACTERS * length / end)) >= len(mark) + (level == 1):
+    for (chapter, level, mark, _), (at, length) in zip(entries, spans, strict=True):
+        is_named = not is_motion or chapter["label"] == chapter.get("title")
+        if mark and (width := int(_CHARACTERS * length / end)) >= len(mark):
             label_words = [] if not is_named or width < 8 else printable(chapter["label"]).split()
             words = " ".join(shortened(word, width - 1) for word in label_words)
-            lines = textwrap.wrap(words, max(width - 1, 2), max_lines=3 - is_motion, placeholder="…")
-            text = "\n".join(filter(None, [mark, *lines]))
+            most = 3 if level == 1 and not is_motion else 2
+            lines = textwrap.wrap(words, max(width - 1, 2), max_lines=most, placeholder="…")
+            text = "\n".join([mark, *lines])
             axes.text(at + length / 2, 0.5, text, ha="center", va="center", size=8 if level == 1 else 7)
 
 
-def _colour(chapter: Wire) -> str:
-    if chapter["item"] is not None:
-        return colour_of(chapter["item"] - 1 if chapter["item"] else None)
-    return colour_of(chapter.get("shade", chapter["kind"] if chapter["topic"] is None else chapter["topic"]))
+def _drawn(view: Wire) -> list[int]:
+    """Those that segments name most, and then an even sample, as on the page."""
+    names = view["channels"]
+    named = Counter(name.lower() for each in view["logs"]["chapters"]["items"] for name in each["channels"])
+    counts = [
+        named[name.lower()] + named[part.lower()] for name, part in zip(names, view["parts"], strict=True)
+    ]
+    even = set(even_sample(len(names), MOST_DRAWN))
+    return sorted(sorted(range(len(names)), key=lambda at: (-counts[at], at not in even))[:MOST_DRAWN])
 
 
-def _channels(axes: Axes, view: Wire) -> None:
+def _channels(axes: Axes, view: Wire, drawn: Sequence[int]) -> None:
     names, logs = view["channels"], view["logs"]
     if logs["samples"]["first"] or logs["samples"]["end"] > 6_000:
         bins = np.frombuffer(b"".join(logs["bins"]["items"]), np.float32).reshape(-1, 2, 1 + len(names))
     else:
         samples = np.frombuffer(b"".join(logs["samples"]["items"]), np.float32).reshape(-1, 1, 1 + len(names))
         bins = samples.repeat(2, axis=1)
-    for track in range(len(names)):
-        if (known := np.isfinite(bins[:, :, 1 + track]).all(axis=1)).any():
-            values = bins[known, :, 1 + track].astype(np.float64)
+    for track, channel in enumerate(drawn):
+        if (known := np.isfinite(bins[:, :, 1 + channel]).all(axis=1)).any():
+            values = bins[known, :, 1 + channel].astype(np.float64)
             heights = 0.9 * (values - values.min()) / (np.ptp(values) or 1.0) - track - 0.45
             axes.fill_between(bins[known, :, 0].mean(axis=1), *heights.T, color=INK, lw=0.4, rasterized=True)
-    axes.set_yticks(-np.arange(len(names)), [shortened(name, 22) for name in names], size=7)
-    axes.set(ylim=(0.5 - len(names), 0.5))
+    axes.set_yticks(-np.arange(len(drawn)), [shortened(names[channel], 22) for channel in drawn], size=7)
+    axes.set(ylim=(0.5 - len(drawn), 0.5))
     axes.tick_params(length=0)
 
 
@@ -110,8 +116,12 @@ def _axis(axes: Axes, view: Wire, end: float) -> None:
         axes.set_xticks(counts / view["pace"], [f"{count:,.0f}" for count in counts])
         axes.set_xlabel("frames" if view["channels"] else "words")
         return
-    # A date would not fit, so such a recording counts from its start.
-    origin = origin if 0 <= origin < 1e8 else 0.0
-    step = next((each for each in _STEPS if each >= end / 12), 3_600 * np.ceil(end / 12 / 3_600))
+    step = next((each for each in _STEPS if each >= end / 12), _DAY * np.ceil(end / 12 / _DAY))
     axes.xaxis.set_major_locator(MultipleLocator(step, -origin % step))
-    axes.xaxis.set_major_formatter(lambda at, _: clock(max(round(at + origin), 0)))
+    axes.xaxis.set_major_formatter(lambda at, _: _tick(round(at + origin)))
+
+
+def _tick(time: int) -> str:
+    if UNIX_SECONDS[0] <= time < UNIX_SECONDS[1] and time % _DAY == 0:
+        return datetime.fromtimestamp(time, UTC).date().isoformat()
+    return clock(time)

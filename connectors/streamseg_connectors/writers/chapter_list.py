@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from streamseg import StreamsegError
 from streamseg_connectors.exports.chapters import Chapter, FinishedRecording, one_line
 from streamseg_connectors.writers.terminal import agenda_report, clock
 
@@ -27,12 +26,15 @@ def chapter_list(recording: FinishedRecording, lines: Mapping[int, int]) -> list
 
 
 def _places(recording: FinishedRecording, lines: Mapping[int, int]) -> dict[int, str]:
-    """By first record: times as the exports have them, or else lines, or else the records' indices."""
+    """By first record: the records' own times, or else lines, or else the records' indices."""
     *_, finest = recording.levels()
-    try:
-        cues = recording.cues(finest)
-    except StreamsegError:
-        starts = [each.segment.start for each in finest]
-        known = {lines.get(start) for start in starts} - {None, 0}
-        return {each: f"line {lines[each]}" if len(known) == len(starts) else f"#{each}" for each in starts}
-    return {cue.chapter.segment.start: clock(max(cue.begin, 0), bool(cue.chapter.movement)) for cue in cues}
+    times = {
+        each.segment.start: clock(time, bool(each.movement))
+        for each in finest
+        if (time := each.segment.start_time) is not None
+    }
+    if len(times) == len(finest):
+        return times
+    starts = [each.segment.start for each in finest]
+    known = {lines.get(start) for start in starts} - {None, 0}
+    return {each: f"line {lines[each]}" if len(known) == len(starts) else f"#{each}" for each in starts}

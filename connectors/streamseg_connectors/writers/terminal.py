@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from streamseg import Boundary, Correction, Current, End, Event, ItemReport, Segment
 from streamseg.events import NEW_MOVEMENT
 from streamseg.settings import WORDS_PER_SECOND, Length
+from streamseg.units import UNIX_SECONDS
 from streamseg_connectors.summaries import SegmentSummary
 
 _SHOWN_SPEAKERS = 3
@@ -134,7 +135,7 @@ def _about(event: Boundary | Segment) -> str:
 
 def _place(index: int, time: float | None, event: Boundary | Segment | Current | SegmentSummary) -> str:
     is_motion = isinstance(event, Boundary | Segment) and bool(event.channels)
-    return f"#{index}" if time is None or time < 0 else clock(time, tenths=is_motion)
+    return f"#{index}" if time is None else clock(time, tenths=is_motion)
 
 
 def agenda_report(items: Sequence[ItemReport]) -> list[str]:
@@ -145,10 +146,10 @@ def agenda_report(items: Sequence[ItemReport]) -> list[str]:
     rows = [["", "item", "time" if has_times else "words", "plan", "over", ""], *map(_row, items)]
     # A column with nothing under its name is left out.
     shown = [at for at in range(len(rows[0])) if any(row[at] for row in rows[1:])]
-    widths = {at: max(_width(row[at]) for row in rows) for at in shown}
+    widths = {at: max(width_of(row[at]) for row in rows) for at in shown}
 
     def padded(cell: str, at: int) -> str:
-        room = " " * (widths[at] - _width(cell))
+        room = " " * (widths[at] - width_of(cell))
         return cell + room if at in (1, 5) else room + cell
 
     return ["  ".join(padded(row[at], at) for at in shown).rstrip() for row in rows]
@@ -170,21 +171,28 @@ def _row(report: ItemReport) -> list[str]:
     ]
 
 
-def _width(text: str) -> int:
+def width_of(text: str) -> int:
     return sum(
         1 + (unicodedata.east_asian_width(each) in "WF") - bool(unicodedata.combining(each)) for each in text
     )
 
 
 def clock(time: float, tenths: bool = False) -> str:
+    """A time as its record has it. The page's `clock` keeps the same rule.
+
+    A Unix time is the time of day in UTC. That needs no first record, which `watch` may have missed, and
+    is the same for every reader.
+
+    >>> clock(75.29), clock(75.29, True), clock(3675), clock(-5), clock(1_700_000_000)
+    ('1:15', '1:15.2', '1:01:15', '-0:05', '22:13:20Z')
     """
-    >>> clock(75.29), clock(75.29, True), clock(3675)
-    ('1:15', '1:15.2', '1:01:15')
-    """
-    minutes, seconds = divmod(int(time), 60)
-    hours, minutes = divmod(minutes, 60)
-    whole = f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
-    return f"{whole}.{int(time * 10) % 10}" if tenths else whole
+    # A sum of steps may fall just short of its true value.
+    seconds, tenth = divmod(int(10 * abs(time) + 1e-6), 10)
+    hours, minutes = divmod(seconds // 60, 60)
+    rest = f"{seconds % 60:02}" + f".{tenth}" * tenths
+    if time >= UNIX_SECONDS[0]:
+        return f"{hours % 24:02}:{minutes:02}:{rest}Z"
+    return "-" * (time < 0) + (f"{hours}:{minutes:02}:{rest}" if hours else f"{minutes}:{rest}")
 
 
 def _shortened(text: str, most: int = _SHOWN_QUOTE) -> str:
