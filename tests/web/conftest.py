@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 import browser as real
@@ -8,10 +10,12 @@ from streamseg_connectors.web.server import serve_page
 
 
 @pytest.fixture(scope="module")
-def browser():
-    if not real.CHROMIUM:
-        pytest.skip("Chromium is not installed")
-    with real.chromium() as browser:
+def browser(request):
+    """Chromium, unless the test or STREAMSEG_TEST_BROWSER asks for firefox."""
+    name = getattr(request, "param", os.environ.get("STREAMSEG_TEST_BROWSER", "chromium"))
+    if not getattr(real, name.upper()):
+        pytest.skip(f"{name} is not installed")
+    with getattr(real, name)() as browser:
         yield browser
 
 

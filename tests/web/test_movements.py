@@ -17,7 +17,7 @@ _SOURCE = (files("streamseg_connectors") / "web/static/format.js").read_text("ut
 _PIXELS = (
     "() => {"
     + _SOURCE
-    + """return [...Array(40).keys()].map((number) => {
+    + """return [...Array(70).keys()].map((number) => {
   const [pen, style] = [new OffscreenCanvas(1, 1).getContext("2d"), getComputedStyle(document.body)];
   pen.fillStyle = colourOf(number, (name) => style.getPropertyValue(`--${name}`));
   pen.fillRect(0, 0, 1, 1);
@@ -55,7 +55,9 @@ def test_a_movement_looks_the_same_in_every_take_and_a_new_one_like_none(visit, 
     assert page.evaluate("window.harmed") is None
 
 
-def test_forty_colours_differ_and_are_those_of_pictures(visit, url):
+def test_colours_differ_and_are_those_of_pictures(visit, url):
     light, dark = (np.array(visit(url, color_scheme=each).evaluate(_PIXELS)) for each in ("light", "dark"))
-    assert abs(light - 255 * np.array([to_rgb(colour_of(each)) for each in range(40)])).max() < 2
-    assert all(np.linalg.norm(a - b) > 10 for each in (light, dark) for a, b in combinations(each, 2))
+    assert abs(light - 255 * np.array([to_rgb(colour_of(each)) for each in range(70)])).max() < 2
+    for count, least in ((40, 10), (70, 4)):
+        pairs = (pair for each in (light, dark) for pair in combinations(each[:count], 2))
+        assert min(np.linalg.norm(a - b) for a, b in pairs) > least

@@ -106,7 +106,6 @@ def test_an_agendas_progress_on_a_phone_and_by_keyboard(visit, url, feed):
         if second.evaluate("node => node === document.activeElement"):
             page.keyboard.press("Enter")
             break
-    page.locator(".transcript").evaluate("node => node.scrollIntoView()")
     expect(page.locator("h4").nth(1)).to_be_in_viewport()
 
 
@@ -148,7 +147,6 @@ def test_parts_nest_in_their_chapters_while_they_come_and_at_the_end(visit, url,
         360,
     )
     page.locator(".level-2 .chapter").last.click()
-    page.locator(".transcript").evaluate("node => node.scrollIntoView()")
     expect(page.locator("h5").last).to_be_in_viewport()
 
 
@@ -162,6 +160,17 @@ def test_the_page_lets_go_of_what_the_server_has(visit, stack, feed):
         take([{"text": f"line {number}"} for number in range(record, record + 100)])
         expect(page.locator(".line").last).to_contain_text(f"line {record + 99}")
     assert 130 < page.locator(".line").count() < 200
+
+
+def test_the_page_goes_back_with_a_server_that_is_at_its_checkpoint_again(visit, url, feed, dashboard):
+    page, take, split = visit(url), feed("club"), {"control": "split"}
+    take([*USUAL[:5], {"control": "rename", "title": "One"}, split, USUAL[5]])
+    checkpoint = dashboard.saved("club", 0).live
+    take([{"control": "rename", "title": "Two"}, split, USUAL[6]])
+    expect(page.locator(".chapter")).to_have_count(3)
+    dashboard.restore(checkpoint, None)
+    expect(page.locator(".chapter")).to_have_count(2)
+    expect(page.locator(".chapter .title").first).to_have_text("One")
 
 
 @pytest.mark.parametrize("as_report", [False, True])

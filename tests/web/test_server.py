@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
+from numba.core import event
 
 import rig
 from streamseg import Frame, SettingsError, StreamsegError
@@ -41,6 +42,11 @@ def test_the_host_header_is_checked(url, host, status):
 def test_nothing_else_is_served(url):
     paths = ["/static/main.js", "/../pyproject.toml", "/recording", "/recording?id=x&lines=%C2%B2"]
     assert {get(url, path)[0] for path in paths} == {404}
+
+
+def test_the_status_tells_of_any_compiling_in_this_process(url):
+    with event.trigger_event("numba:compile", {"dispatcher": None}):
+        assert json.loads(get(url, "/status")[1]) == {"compiling": True}
 
 
 def test_another_address_needs_a_good_token(monkeypatch):

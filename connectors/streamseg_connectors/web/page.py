@@ -11,7 +11,10 @@ from streamseg_connectors.writers.terminal import printable
 SIGNATURE = "<!-- a page by streamseg -->"
 _STATIC = Path(__file__).parent / "static"
 # In this order, they are one script.
-_SCRIPTS = ("format", "recording", "paint", "timeline", "scroller", "transcript", "lists", "panel", "main")
+_SCRIPTS = (
+    *("format", "recording", "paint", "timeline", "scroller", "transcript", "lists", "panel"),
+    *("streams", "main"),
+)
 
 
 def page(title: str, *, views: object = None, after: str = "", is_scripted: bool = True) -> str:

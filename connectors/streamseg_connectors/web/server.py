@@ -15,6 +15,7 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from streamseg import SettingsError, StreamsegError
+from streamseg_connectors.web.compiling import is_compiling
 from streamseg_connectors.web.dashboard import Dashboard
 from streamseg_connectors.web.page import page
 
@@ -120,6 +121,10 @@ class _Handler(BaseHTTPRequestHandler):
         cursors = {name: int(value) for name, value in fields.items() if re.fullmatch(r"[0-9]{1,15}", value)}
         if path == "/":
             self._respond(HTTPStatus.OK, self.server.page, "text/html")
+        elif path == "/status":
+            # A service says so for all of its warm-up. Other commands compile as they go.
+            status = {"compiling": dashboard.is_compiling or is_compiling()}
+            self._respond(HTTPStatus.OK, json.dumps(status), "application/json")
         elif path == "/streams":
             self._respond(HTTPStatus.OK, json.dumps(dashboard.list_entries()), "application/json")
         elif path == "/recording" and (update := dashboard.since(fields.get("id", ""), cursors)):

@@ -2,7 +2,10 @@
 
 const COLOURS = 10;
 const TONES = 3;
-const DATES_FROM = 1e8;
+// The golden section of the gap between hues, so that each further thirty falls between those before.
+const LAP_DEGREES = 22.25;
+const UNIX_TIMES_FROM = 9e8;
+const DAY = 86400;
 
 /** An element with these classes, and strings or elements inside. */
 function element(tag, classes = "", ...children) {
@@ -16,7 +19,8 @@ function element(tag, classes = "", ...children) {
 function colourOf(number, variable = (name) => `var(--${name})`) {
   if (number === null || number < COLOURS) return variable(`colour-${number ?? "none"}`);
   const round = Math.floor(number / COLOURS) - 1;
-  return `oklch(${variable(`tone-${round % TONES}`)} ${(108 * number + 13 * round) % 360})`;
+  const [lap, tone] = [Math.floor(round / TONES), round % TONES];
+  return `oklch(${variable(`tone-${tone}`)} ${(108 * number + 13 * tone + LAP_DEGREES * lap) % 360})`;
 }
 
 function coloured(node, number) {
@@ -34,14 +38,21 @@ function visible(text) {
   return text.replace(hidden, (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
-function clock(seconds, digits = 0) {
-  if (seconds >= DATES_FROM) return new Date(1000 * seconds).toLocaleTimeString([], { hour12: false });
-  const scale = 10 ** digits;
-  const whole = Math.floor(Math.abs(seconds) * scale + 1e-6) / scale;
-  const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
-  const rest = (whole % 60).toFixed(digits).padStart(digits ? digits + 3 : 2, "0");
-  const head = hours ? `${hours}:${String(minutes).padStart(2, "0")}` : minutes;
-  return `${seconds < 0 ? "−" : ""}${head}:${rest}`;
+/** A time as its record has it, by the terminal's rule: a Unix time is the time of day in UTC. */
+function clock(time, digits = 0) {
+  const [scale, padded] = [10 ** digits, (number, width = 2) => String(number).padStart(width, "0")];
+  const steps = Math.floor(Math.abs(time) * scale + 1e-6);
+  const seconds = Math.floor(steps / scale);
+  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
+  const rest = padded(seconds % 60) + (digits ? `.${padded(steps % scale, digits)}` : "");
+  if (time >= UNIX_TIMES_FROM) return `${padded(hours % 24)}:${padded(minutes)}:${rest}Z`;
+  return `${time < 0 ? "-" : ""}${hours ? `${hours}:${padded(minutes)}` : minutes}:${rest}`;
+}
+
+/** On an axis, where midnight is named by its date. */
+function tickLabel(time, digits) {
+  const isMidnight = time >= UNIX_TIMES_FROM && time % DAY === 0;
+  return (isMidnight && new Date(1000 * time).toJSON()?.slice(0, 10)) || clock(time, digits);
 }
 
 /** Unlike `clock`, so that a length is not taken for a time. */

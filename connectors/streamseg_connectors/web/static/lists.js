@@ -40,13 +40,19 @@ function describeChapter(node, recording, chapter) {
   node.replaceChildren(badge(chapter), about);
 }
 
-function showChapters(list, recording, onPick) {
+/** Returns the chosen one's row. */
+function showChapters(list, recording, chosen, onPick) {
   const rows = keepInStep(list, recording.outline, keyOf, ({ level }) => {
     const button = element("button", "chapter");
     button.onclick = () => onPick(button.chapter);
     return element("li", `level-${level}`, button);
   });
-  recording.outline.forEach((chapter, position) => describeChapter(rows[position].firstChild, recording, chapter));
+  recording.outline.forEach((chapter, position) => {
+    const [button, current] = [rows[position].firstChild, chapter === chosen ? "true" : null];
+    describeChapter(button, recording, chapter);
+    if (button.ariaCurrent !== current) button.ariaCurrent = current;
+  });
+  return rows[recording.outline.indexOf(chosen)];
 }
 
 function lengthOf(chapters) {
@@ -72,15 +78,17 @@ function showAgenda(section, recording) {
     const status = isNow ? "now" : reported === "skipped" && recording.end.reason === "idle" ? "left" : reported;
     return { colour: place, title, planned: 60 * minutes, spent, status: STATUS[status], isNow };
   });
-  const spent = report?.at(-1).seconds ?? lengthOf(chapters.filter(({ item }) => item === 0));
+  const before = recording.earlier.find(({ item }) => item === 0)?.seconds ?? 0;
+  const spent = before + (report?.at(-1).seconds ?? lengthOf(chapters.filter(({ item }) => item === 0)));
   const isNow = recording.current?.item === 0;
-  if (spent) rows.push({ colour: null, title: "Off the agenda", planned: 0, spent, status: isNow ? STATUS.now : "", isNow });
+  if (spent || isNow) rows.push({ colour: null, title: "Off the agenda", planned: 0, spent, status: isNow ? STATUS.now : "", isNow });
   keepInStep(section.querySelector("ol"), rows, JSON.stringify, (row) => agendaRow(recording, row));
 }
 
 function agendaRow(recording, { colour, title, planned, spent, status, isNow }) {
   const isTimed = recording.origin !== null;
-  const time = [spent && (isTimed ? clock(spent) : recording.amount(spent)), planned && clock(planned)].filter(Boolean).join(" of ");
+  const used = spent ? (isTimed ? clock(spent) : recording.amount(spent)) : "";
+  const time = planned && used && isTimed ? `${used} of ${clock(planned)}` : [used, planned && `${clock(planned)} planned`].filter(Boolean).join(" · ");
   const over = isTimed && planned && spent > planned + 1 ? `, +${clock(spent - planned)}` : "";
   const row = element(
     "li",

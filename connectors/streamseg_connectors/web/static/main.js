@@ -6,12 +6,16 @@ const RETRY_MS = 1000;
 const PATIENCE_MS = 15000;
 const LISTING_MS = 1000;
 const SHOWN_AT_FIRST = 2;
-const MOST_LISTED = 40;
+const UNANSWERED = "Not connected. Trying again…";
 
 const byId = (id) => document.getElementById(id);
 const brought = JSON.parse(byId("recordings").textContent);
 const shown = new Map();
+// By stream, where the reader was in the panel that last showed it.
+const bookmarks = new Map();
+const streams = new StreamList(() => streams.update(shown));
 let [headings, listedAt, firstNames] = [brought ?? [], -Infinity, []];
+let [isCompiling, isReturning, lostAt] = [false, false, 0];
 
 class Unanswered extends Error {}
 
@@ -22,9 +26,10 @@ async function ask(path, fields = {}) {
     answer = await fetch(`${path}?${new URLSearchParams(fields)}`, { signal: AbortSignal.timeout(PATIENCE_MS) });
     if (answer.ok) return await answer.json();
   } catch {
-    throw new Unanswered("Not connected. Trying again…");
+    throw new Unanswered(UNANSWERED);
   }
-  if (answer.status !== 404) throw new Unanswered(await answer.text());
+  // A proxy answers for a server that is down, with a page of its own.
+  if (answer.status !== 404) throw new Unanswered(answer.status >= 500 ? UNANSWERED : await answer.text());
   return null;
 }
 
@@ -36,60 +41,69 @@ function chosen() {
     return [headings.find(({ id }) => id === fields.get("id")) ?? latestOf(fields.get("stream"))].filter(Boolean);
   }
   if (brought) return headings;
-  const names = [...firstNames.filter(latestOf), ...liveFirst().map(({ name }) => name)];
+  const liveFirst = [...headings].sort((one, other) => other.live - one.live);
+  const names = [...firstNames.filter(latestOf), ...liveFirst.map(({ name }) => name)];
   firstNames = [...new Set(names)].slice(0, SHOWN_AT_FIRST);
   return firstNames.map(latestOf);
 }
 
-function liveFirst() {
-  return [...headings].sort((one, other) => other.live - one.live);
-}
-
-function listStreams() {
-  const wanted = byId("filter").value.toLowerCase();
-  const latest = new Map(headings.map(({ name, id }) => [name, id]));
-  const matches = liveFirst().filter(({ name }) => name.toLowerCase().includes(wanted));
-  const rows = matches.slice(0, MOST_LISTED).map((each) => ({ ...each, isLatest: latest.get(each.name) === each.id }));
-  const links = keepInStep(byId("streams"), rows, ({ id, live, isLatest }) => `${id} ${live} ${isLatest}`, (row) => {
-    const state = row.live ? "live" : row.isLatest ? "ended" : "earlier";
-    const link = element("a", state, element("bdi", "", visible(row.name)), " ", element("small", "", state));
-    link.href = `#${new URLSearchParams({ stream: row.name, ...(row.isLatest ? {} : { id: row.id }) })}`;
-    return link;
-  });
-  links.forEach((link, place) => (link.ariaCurrent = shown.has(rows[place].id) ? "true" : null));
-  byId("filter").hidden = headings.length <= 8 && !wanted;
-  byId("filter").placeholder = `Find one of ${headings.length} streams`;
-  byId("streams").hidden = Boolean(brought) && headings.length < 2;
+async function list() {
+  const [status, listed] = await Promise.all([ask("status"), ask("streams")]);
+  [headings, listedAt, isCompiling] = [listed ?? [], performance.now(), Boolean(status?.compiling)];
+  streams.take(headings);
+  // A service that has restarted lists nothing until it has its streams back.
+  isReturning &&= !headings.length && (isCompiling || listedAt - lostAt < PATIENCE_MS);
 }
 
 async function refresh() {
-  if (!brought && performance.now() - listedAt > LISTING_MS) [headings, listedAt] = [await ask("streams"), performance.now()];
-  const wanted = chosen();
-  for (const [id, { panel }] of shown) {
-    if (wanted.some((each) => each.id === id)) continue;
-    panel?.root.remove();
-    shown.delete(id);
-  }
+  if (!brought && performance.now() - listedAt > LISTING_MS) await list();
+  if (!isReturning) await show(chosen());
+  const names = [...shown.values()].flatMap(({ panel }) => (panel ? [visible(panel.recording.name)] : []));
+  const title = names.length ? `${[...new Set(names)].join(", ")} · streamseg` : "streamseg";
+  if (document.title !== title) document.title = title;
+  byId("compiling").hidden = !isCompiling;
+  byId("waiting").hidden = names.length > 0 || isCompiling;
+  setText(byId("waiting"), headings.length ? "That stream is not here. Choose one above." : "Waiting for a stream to begin.");
+  setText(byId("connection"), isReturning && names.length ? "Connected again. Waiting for a stream." : "");
+  byId("streams").hidden = Boolean(brought) && headings.length < 2;
+  streams.update(shown);
+}
+
+/** All is fetched before any panel goes, so that the page keeps its height and its place. */
+async function show(wanted) {
   for (const heading of wanted) {
     if (!shown.has(heading.id)) shown.set(heading.id, { recording: new Recording(heading.id) });
     await catchUp(shown.get(heading.id), heading);
   }
-  byId("waiting").hidden = wanted.length > 0;
-  setText(byId("waiting"), headings.length ? "That stream is not here. Choose one above." : "Waiting for a stream to begin.");
-  listStreams();
+  const { scrollY } = window;
+  for (const [id, { recording, panel }] of shown) {
+    if (wanted.some((each) => each.id === id)) continue;
+    if (panel) bookmarks.set(recording.name, { identity: recording.identity, id, live: recording.live, place: panel.bookmark });
+    panel?.root.remove();
+    shown.delete(id);
+  }
+  const entries = wanted.map(({ id }) => shown.get(id)).filter((entry) => entry?.recording.name !== undefined);
+  const fresh = entries.filter(({ panel }) => !panel);
+  for (const entry of fresh) entry.panel = new Panel(entry.recording);
+  keepInStep(byId("panels"), entries, ({ recording }) => recording.id, ({ panel }) => panel.root);
+  for (const { recording, panel } of fresh) {
+    const left = bookmarks.get(recording.name);
+    if (left?.id === recording.id || (left?.live && left.identity === recording.identity)) panel.open(left.place);
+    else panel.update();
+  }
+  if (fresh.length) window.scrollTo({ top: scrollY });
 }
 
 async function catchUp(entry, heading) {
   const { recording } = entry;
-  let hasChanged = !entry.panel;
+  let hasChanged = false;
   for (let asks = recording.live || recording.isBehind || entry.revision !== heading.revision; asks; asks = recording.isBehind) {
     const news = brought ? heading : await ask("recording", { id: recording.id, ...recording.cursors });
     if (!news) return;
     hasChanged = recording.take(news) || hasChanged;
   }
   entry.revision = heading.revision;
-  if (!entry.panel) byId("panels").append((entry.panel = new Panel(recording)).root);
-  if (hasChanged) entry.panel.update();
+  if (hasChanged) entry.panel?.update();
 }
 
 async function keepUp() {
@@ -98,16 +112,15 @@ async function keepUp() {
     let pause = document.hidden ? HIDDEN_POLL_MS : POLL_MS;
     try {
       await refresh();
-      setText(byId("connection"), "");
     } catch (error) {
       if (!(error instanceof Unanswered)) reportError(error);
       setText(byId("connection"), `⚠ ${error.message}`);
-      [pause, listedAt] = [RETRY_MS, -Infinity];
+      [pause, listedAt, isReturning, lostAt] = [RETRY_MS, -Infinity, true, performance.now()];
     }
     await new Promise((resolve) => setTimeout(resolve, pause));
   }
 }
 
-byId("filter").oninput = listStreams;
+streams.take(headings);
 if (brought) (window.onhashchange = refresh)();
 else keepUp();

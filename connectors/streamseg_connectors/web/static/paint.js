@@ -6,15 +6,17 @@ const FINER_BAND = 22;
 const CURVE = 56;
 const AXIS = 22;
 const GAP = 6;
-const TICKS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200];
+const TICKS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200];
 
 class Painter {
-  constructor(canvas, recording, begin, end) {
-    Object.assign(this, { recording, begin, end, width: canvas.clientWidth });
-    const count = recording.channels.length;
-    this.lane = count ? Math.max(13, Math.min(70, Math.floor(260 / count))) : 0;
+  /** `chosen` is the chapter to highlight, or null. */
+  constructor(canvas, recording, begin, end, chosen) {
+    Object.assign(this, { recording, begin, end, chosen, width: canvas.clientWidth });
+    [this.drawn, this.named] = [recording.drawn(chosen), recording.namedBy(chosen)];
+    const count = this.drawn.length;
+    this.lane = count ? Math.max(12, Math.min(70, Math.floor((window.innerHeight > 860 ? 290 : 230) / count))) : 0;
     const longest = Math.max(5, ...recording.channels.map((name) => name.length));
-    this.left = Math.min(6 * longest + 8, this.width < 500 ? 72 : 130);
+    this.left = Math.min(6.3 * longest + 8, this.width < 500 ? 92 : 140) | 0;
     this.bandsEnd = this.top(recording.levels.length);
     this.curveTop = this.bandsEnd + GAP + (count ? count * this.lane + GAP : 0);
     this.bottom = this.curveTop + CURVE;
@@ -55,9 +57,10 @@ class Painter {
     this.pen.rect(this.left, 0, this.width, this.bottom + 1);
     this.pen.clip();
     this.recording.levels.forEach((chapters, depth) => this.band(chapters, depth));
-    this.recording.channels.forEach((_, channel) => this.channel(channel));
+    this.drawn.forEach((channel, lane) => this.channel(channel, lane));
     this.curve();
     this.boundaries();
+    if (this.chosen) this.frame(this.chosen);
   }
 
   axis() {
@@ -66,7 +69,7 @@ class Painter {
     const [scale, origin] = isTimed ? [1, recording.origin] : [recording.pace, 0];
     const least = (scale * (this.end - this.begin) * 80) / (this.width - this.left);
     const round = [1, 2, 5, 10].map((each) => each * 10 ** Math.floor(Math.log10(least))).find((each) => each >= least);
-    const step = isTimed ? (TICKS.find((each) => each >= least) ?? 3600 * Math.ceil(least / 3600)) : Math.max(round, 1);
+    const step = isTimed ? (TICKS.find((each) => each >= least) ?? DAY * Math.ceil(least / DAY)) : Math.max(round, 1);
     [pen.font, pen.textAlign] = [this.font(11), "center"];
     const first = Math.ceil((scale * this.begin + origin) / step);
     for (let count = first; count < first + 100 && count * step <= scale * this.end + origin; count++) {
@@ -74,7 +77,7 @@ class Painter {
       pen.fillStyle = this.ink("rule");
       pen.fillRect(Math.round(x), this.bottom, 1, 4);
       pen.fillStyle = this.ink("quiet");
-      const label = isTimed ? clock(tick, step < 0.1 ? 2 : step < 1 ? 1 : 0) : tick ? recording.amount(tick / scale) : "0";
+      const label = isTimed ? tickLabel(tick, step < 0.1 ? 2 : step < 1 ? 1 : 0) : tick ? recording.amount(tick / scale) : "0";
       if (x + pen.measureText(label).width / 2 < this.width) pen.fillText(label, x, this.bottom + 13);
     }
     pen.fillStyle = this.ink("rule");
@@ -84,11 +87,12 @@ class Painter {
   captions() {
     const { pen } = this;
     [pen.font, pen.textAlign, pen.fillStyle] = [this.font(10), "right", this.ink("quiet")];
-    pen.fillText("100%", this.left - 6, this.curveTop + 4);
+    pen.fillText("100%", this.left - 6, this.curveTop + 6);
     pen.fillText("0", this.left - 6, this.bottom - 3);
-    this.recording.channels.forEach((name, channel) => {
-      const y = this.bandsEnd + GAP + (channel + 0.5) * this.lane;
-      pen.fillText(this.fitted(visible(name), this.left - 6), this.left - 6, y);
+    this.drawn.forEach((channel, lane) => {
+      const [isNamed, y] = [this.named.includes(channel), this.bandsEnd + GAP + (lane + 0.5) * this.lane];
+      [pen.font, pen.fillStyle] = [this.font(10, isNamed ? 700 : 400), this.ink(isNamed ? "accent" : "quiet")];
+      pen.fillText(this.fitted(visible(this.recording.channels[channel]), this.left - 6), this.left - 6, y);
     });
   }
 
@@ -166,18 +170,28 @@ class Painter {
     return high > low ? [low, high] : [low - 1, high + 1];
   }
 
-  channel(channel) {
+  channel(channel, lane) {
     const { pen } = this;
     const columns = this.columns(channel);
     const [low, high] = this.range(channel, columns);
-    const floor = this.bandsEnd + GAP + (channel + 1) * this.lane - 1;
+    const floor = this.bandsEnd + GAP + (lane + 1) * this.lane - 1;
     const y = (value) => floor - ((value - low) / (high - low)) * (this.lane - 2);
     pen.beginPath();
     for (const column of columns) pen.lineTo(column.x, y(column.high) - 0.5);
     for (const column of columns.reverse()) pen.lineTo(column.x, y(column.low) + 0.5);
-    [pen.fillStyle, pen.strokeStyle, pen.lineWidth] = [this.ink("wave"), this.ink("wave"), 0.4];
+    const isNamed = this.named.includes(channel);
+    pen.fillStyle = pen.strokeStyle = this.ink(isNamed ? "accent" : "wave");
+    [pen.lineWidth, pen.globalAlpha] = isNamed ? [0.8, 1] : [0.4, this.named.length ? 0.3 : 1];
     pen.fill();
     pen.stroke();
+    pen.globalAlpha = 1;
+  }
+
+  frame({ level, at, until }) {
+    const { pen } = this;
+    const [from, top] = [this.x(at) + 1, this.top(level - 1) + 1];
+    [pen.strokeStyle, pen.lineWidth] = [this.ink("accent"), 3];
+    pen.strokeRect(from, top, Math.max(this.x(until) - from - 1, 1), this.bottom - top - 1);
   }
 
   /** A boundary's probability spreads over its neighbours, so each column shows the most near any of its places. */

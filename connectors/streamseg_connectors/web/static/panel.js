@@ -13,32 +13,53 @@ class Panel {
     this.find(recording.isMotion ? ".talk" : ".motor").remove();
     this.find(".chapters h3").textContent = recording.isMotion ? "Segments" : "Chapters";
     this.find(".reference").hidden = !recording.reference;
-    this.pick = (chapter) => {
-      this.timeline.reveal(chapter);
-      this.transcript?.reveal(chapter);
-    };
+    this.find(".utc").hidden = !(recording.origin >= UNIX_TIMES_FROM);
+    this.pick = this.pick.bind(this);
     this.side = new Scroller(this.find(".side"), recording.live);
     this.timeline = new Timeline(this.root, recording, this.pick);
     this.transcript = recording.isMotion ? null : new Transcript(this.root, recording);
   }
 
+  /** A movement that is chosen again is let go. On a narrow screen, what shows the choice may be out of sight. */
+  pick(chapter) {
+    const { recording, timeline } = this;
+    timeline.choose(recording.isMotion && chapter === timeline.chosen ? null : chapter);
+    const row = showChapters(this.find(".chapters ol"), recording, timeline.chosen, this.pick);
+    if (!row) return;
+    this.side.reveal(row);
+    this.transcript?.reveal(chapter);
+    this.find(recording.isMotion ? ".timeline" : ".talk").scrollIntoView({ block: "nearest" });
+  }
+
+  /** Where the reader is, for a panel that takes this one's place. */
+  get bookmark() {
+    const { begin, chosenSpan, chosen } = this.timeline;
+    return { view: { begin, chosenSpan, chosen }, side: this.side.bookmark, line: this.transcript?.bookmark };
+  }
+
+  open({ view, side, line }) {
+    Object.assign(this.timeline, view);
+    this.update();
+    this.side.open(side);
+    this.transcript?.open(line);
+  }
+
   update() {
-    const { recording, find } = this;
+    const { recording, find, timeline } = this;
     const told = recording.logs.news.at(-1);
     this.root.classList.toggle("live", recording.live);
     setText(find(".state"), recording.live ? "● live" : (ENDINGS[recording.end.reason] ?? "ended"));
     setText(find(".now"), recording.live ? this.present() : this.summary());
     setText(find(".news"), told && recording.live ? this.news(told) : "");
     setText(find(".length"), `typical length: ${recording.length_in_words}`);
-    showChapters(find(".chapters ol"), recording, this.pick);
+    timeline.chosen &&= recording.latestOf(timeline.chosen);
+    showChapters(find(".chapters ol"), recording, timeline.chosen, this.pick);
     showAgenda(find(".agenda"), recording);
     if (recording.isMotion) showMotorTopics(find(".motor table"), recording);
     if (!recording.agenda.length) this.side.update();
     this.transcript?.update();
-    this.timeline.draw();
-    if (recording.all_channels > recording.channels.length) {
-      setText(find(".chapters h3"), `Segments (the timeline draws ${recording.channels.length} of ${recording.all_channels} channels)`);
-    }
+    timeline.draw();
+    setText(find(".drawn"), recording.all_channels > MOST_DRAWN ? `${MOST_DRAWN} of ${recording.all_channels} channels` : "");
   }
 
   news({ type, index, time, level }) {

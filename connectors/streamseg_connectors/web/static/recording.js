@@ -1,5 +1,7 @@
 // A copy of one of the server's recordings, kept up by asking only for what it lacks.
 
+const MOST_DRAWN = 24;
+
 class Recording {
   constructor(id) {
     this.id = id;
@@ -16,11 +18,16 @@ class Recording {
     for (const [name, { first, next, end, items }] of Object.entries(logs)) {
       const [log, width] = [(this.logs[name] ??= []), (1 + this.channels.length) * (name === "bins" ? 2 : 1)];
       const added = typeof items === "string" ? rowsIn(items, width) : items;
+      // A service that has restarted may be back at its last checkpoint.
+      log.splice(Math.max(log.length - Math.max((this.cursors[name] ?? 0) - (next - added.length), 0), 0));
       for (const item of added) log.push(item);
       log.splice(0, log.length - (next - first));
-      this.cursors[name] = next;
-      this.isBehind ||= next < end;
-      hasChanged ||= added.length > 0;
+      // Then it may also have items again that were replaced here.
+      if (log.length < next - first) log.length = 0;
+      const cursor = first + log.length;
+      hasChanged ||= added.length > 0 || cursor !== this.cursors[name];
+      this.cursors[name] = cursor;
+      this.isBehind ||= cursor < end;
     }
     if (hasChanged) this.arrange();
     return hasChanged;
@@ -44,6 +51,36 @@ class Recording {
     // An only part would just repeat its chapter.
     const within = ({ parts }) => parts.flatMap((part) => (parts.length > 1 ? [part, ...within(part)] : within(part)));
     this.outline = this.chapters.flatMap((chapter) => [chapter, ...within(chapter)]);
+  }
+
+  /** The channels that a segment names, by their places. A marker stands for its coordinates. */
+  namedBy(chapter) {
+    const names = new Set(chapter?.channels.map((name) => name.toLowerCase()));
+    return [...this.channels.keys()].filter((at) => [this.channels[at], this.parts[at]].some((name) => names.has(name.toLowerCase())));
+  }
+
+  /** The channels to draw: the chosen segment's, then those that settled ones name most, then an even sample. */
+  drawn(chosen) {
+    const places = [...this.channels.keys()];
+    if (places.length <= MOST_DRAWN) return places;
+    const [counts, ranks] = [new Map(), places.map(() => 0)];
+    for (const { channels } of this.logs.chapters.length ? this.logs.chapters : this.open) {
+      for (const name of channels) counts.set(name, (counts.get(name) ?? 0) + 1);
+    }
+    for (const [name, count] of counts) for (const at of this.namedBy({ channels: [name] })) ranks[at] += count;
+    for (let step = 0; step < MOST_DRAWN; step++) ranks[Math.round((step * (places.length - 1)) / (MOST_DRAWN - 1))] += 0.5;
+    for (const at of this.namedBy(chosen)) ranks[at] = Number.MAX_VALUE;
+    return places.sort((one, other) => ranks[other] - ranks[one]).slice(0, MOST_DRAWN).sort((one, other) => one - other);
+  }
+
+  /** What a chapter of an earlier update has become, if it is still there. An alert may have moved. */
+  latestOf({ level, start, alert }) {
+    return this.levels[level - 1]?.find((each) => each.start === start || (alert && each.alert?.id === alert.id)) ?? null;
+  }
+
+  /** What a recording has in common with itself after a restart that gave it a new id. */
+  get identity() {
+    return JSON.stringify([this.kind, this.origin, this.logs.lines[0]]);
   }
 
   /** The present L, in seconds. */

@@ -21,9 +21,30 @@ class Scroller {
     this.settle(() => this.keepsUp && (this.box.scrollTop = this.box.scrollHeight));
   }
 
-  to(node) {
+  /** Puts a node's top so many pixels below the box's. */
+  to(node, offset = 0) {
     this.keepsUp = false;
-    this.settle(() => (this.box.scrollTop += node.getBoundingClientRect().top - this.box.getBoundingClientRect().top));
+    this.settle(() => (this.box.scrollTop += this.offsetOf(node) - offset));
+  }
+
+  /** Scrolls no further than it takes to show a node. */
+  reveal(node) {
+    this.to(node, Math.max(Math.min(this.offsetOf(node), this.box.clientHeight - node.offsetHeight), 0));
+  }
+
+  offsetOf(node) {
+    return node.getBoundingClientRect().top - this.box.getBoundingClientRect().top;
+  }
+
+  /** Null while it keeps up. */
+  get bookmark() {
+    return this.keepsUp ? null : this.box.scrollTop;
+  }
+
+  open(bookmark) {
+    if (bookmark === null) return;
+    this.keepsUp = false;
+    this.settle(() => (this.box.scrollTop = bookmark));
   }
 
   /** What has come into view has its true height only a frame later. */

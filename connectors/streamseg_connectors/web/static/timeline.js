@@ -7,7 +7,7 @@ class Timeline {
   /** `onPick` gets the chapter that is clicked. */
   constructor(root, recording, onPick) {
     const find = (selector) => root.querySelector(selector);
-    Object.assign(this, { recording, canvas: find("canvas"), flags: find(".flags"), pan: find(".pan") });
+    Object.assign(this, { recording, canvas: find("canvas"), flags: find(".flags"), pan: find(".pan"), chosen: null });
     // A span of null shows it all, and a begin of null keeps to the latest. Until one is chosen, the span follows L.
     const isLong = recording.now > 25 * recording.length;
     this.lengthsInView = recording.isMotion && (recording.live || isLong) ? (recording.levels.length > 1 ? 4 : 9) : null;
@@ -51,8 +51,12 @@ class Timeline {
     else this.show(keepsUp ? null : (begin + end - span) / 2, span);
   }
 
-  reveal({ at, until }) {
-    if (this.span !== null) this.show(Math.min((at + until - this.span) / 2, at), this.span);
+  /** Brings a chapter into view and highlights it. With null, a live view goes back to keeping up. */
+  choose(chapter) {
+    this.chosen = chapter;
+    if (chapter && this.span !== null) this.begin = Math.min((chapter.at + chapter.until - this.span) / 2, chapter.at);
+    if (!chapter && this.recording.live) this.begin = null;
+    this.draw();
   }
 
   show(begin, span) {
@@ -64,12 +68,18 @@ class Timeline {
     const { recording, pan } = this;
     if (!this.canvas.clientWidth) return;
     const [begin, end] = this.view;
-    this.painter = new Painter(this.canvas, recording, begin, end);
+    this.painter = new Painter(this.canvas, recording, begin, end, this.chosen);
     this.painter.paint();
     pan.disabled = this.span === null || this.span >= recording.now;
     pan.value = this.begin === null || pan.disabled ? STEPS : (STEPS * begin) / (recording.now - this.span);
     pan.ariaValueText = `from ${recording.amount(begin)} to ${recording.amount(Math.min(end, recording.now))}`;
-    this.canvas.ariaLabel = `Timeline of ${recording.amount(recording.now)}. The list below names its parts.`;
+    const names = (channels) => channels.map((channel) => visible(recording.channels[channel])).join(", ");
+    const { drawn, named } = this.painter;
+    this.canvas.ariaLabel = [
+      `Timeline of ${recording.amount(recording.now)}. The list below names its parts.`,
+      drawn.length ? ` Channels: ${names(drawn)}.` : "",
+      named.length ? ` Highlighted: ${names(named)}.` : "",
+    ].join("");
     this.raiseFlags(recording.open.flatMap(({ alert }) => (alert?.at >= begin && alert.at <= end ? [alert] : [])));
   }
 

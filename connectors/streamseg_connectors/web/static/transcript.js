@@ -19,14 +19,33 @@ class Transcript {
     while (this.rows[BLOCK]?.index <= lines[0]?.[0]) this.rows.splice(0, BLOCK)[0].parentNode.remove();
     this.placeHeadings();
     this.scroller.update();
+    if (this.awaited) this.open(this.awaited);
+  }
+
+  /** The first line in view, or null while it keeps up. */
+  get bookmark() {
+    const { rows, scroller } = this;
+    if (this.awaited || scroller.keepsUp) return this.awaited ?? null;
+    const row = rows[firstWhere(rows.length, (place) => scroller.offsetOf(rows[place]) >= 0)];
+    return row ? { index: row.index, offset: scroller.offsetOf(row) } : null;
+  }
+
+  /** A service that is catching up may not have sent that line yet. */
+  open(bookmark) {
+    const row = bookmark && this.rows.find(({ index }) => index >= bookmark.index);
+    this.awaited = row ? null : bookmark;
+    if (row) this.show(row, bookmark.offset);
   }
 
   reveal(chapter) {
     const heading = this.headings.get(keyOf(chapter));
-    if (!heading) return;
-    // A block that has never been in view has a guessed height, and the heading may lie beyond it.
-    heading.parentNode.style.contentVisibility = "visible";
-    this.scroller.to(heading);
+    if (heading) this.show(heading, 0);
+  }
+
+  show(node, offset) {
+    // A block that has never been in view has a guessed height, and the node may lie beyond it.
+    node.parentNode.style.contentVisibility = "visible";
+    this.scroller.to(node, offset);
   }
 
   add([index, , time, speaker, text], before) {
