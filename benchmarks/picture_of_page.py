@@ -10,8 +10,8 @@ from pathlib import Path
 
 from browser import chromium
 
-# Late enough to have chapters, with an alert open in both streams.
-MOMENT = """() => document.querySelectorAll(".text .chapter").length >= 4
+# Late enough to have a movement that repeats, with an alert open in both streams.
+MOMENT = """() => document.querySelectorAll(".motion .chapter").length >= 6
     && document.querySelector(".text .flag") && document.querySelector(".motion .flag")"""
 
 
@@ -20,7 +20,7 @@ def take_picture(url: str, path: Path) -> None:
         page = browser.new_page(viewport={"width": 1500, "height": 900}, bypass_csp=True)
         page.goto(url)
         page.wait_for_function(MOMENT, timeout=180_000)
-        page.wait_for_timeout(1_500)
+        page.wait_for_timeout(1_000)
         page.screenshot(path=path)
 
 

@@ -11,9 +11,9 @@ from streamseg_connectors.reports.drawing import MUTED, shortened
 from streamseg_connectors.reports.outline import Entry
 from streamseg_connectors.writers.terminal import clock
 
-_COLUMNS, _MOST_ROWS, _MOST_PLACES = 3, 150, 2
-# Inches, and the widths of a column and of a digit in points.
-_ROW_HEIGHT, _COLUMN_WIDTH, _DIGIT = 0.2, 285, 5.2
+_MOST_ROWS, _MOST_PLACES = 150, 2
+# Inches, and the widths of the key, a digit and a letter in points.
+_ROW_HEIGHT, _WIDTH, _DIGIT, _LETTER = 0.2, 855, 5.2, 4.9
 
 
 class Row(NamedTuple):
@@ -32,17 +32,20 @@ class Key:
         self._rows, self._left_out = rows[:_MOST_ROWS], len(rows[_MOST_ROWS:])
         if not is_motion:
             self._rows.sort(key=lambda row: row.entry.chapter["start"])
-        self._length = math.ceil((len(self._rows) + bool(self._left_out)) / _COLUMNS) or 1
+        # A movement has several places, and its channels.
+        columns = 2 if is_motion else 3
+        self._column_width = _WIDTH // columns
+        self._length = math.ceil((len(self._rows) + bool(self._left_out)) / columns) or 1
         self.height = _ROW_HEIGHT * self._length + 0.1
 
     def draw(self, axes: Axes) -> None:
-        axes.set(xlim=(0, _COLUMNS * _COLUMN_WIDTH), ylim=(self._length - 0.5, -0.5))
+        axes.set(xlim=(0, _WIDTH), ylim=(self._length - 0.5, -0.5))
         axes.set_axis_off()
         badge = 8 + _DIGIT * max((len(row.entry.mark) for row in self._rows), default=0)
         indent = badge + 10 + _DIGIT * max((len(row.places) for row in self._rows), default=0)
         for number, (entry, places) in enumerate(self._rows):
             x, y = self._corner(number)
-            name = shortened(entry.chapter["label"], (_COLUMN_WIDTH - indent) / 4.5)
+            name = shortened(entry.chapter["label"], (self._column_width - indent) / _LETTER)
             axes.broken_barh([(x, badge)], (y - 0.42, 0.84), facecolors=entry.colour)
             axes.text(x + badge / 2, y, entry.mark, ha="center", va="center", size=8)
             axes.text(x + badge + 5, y, places, va="center", size=8, color=MUTED)
@@ -53,7 +56,7 @@ class Key:
 
     def _corner(self, number: int) -> tuple[int, int]:
         column, row = divmod(number, self._length)
-        return column * _COLUMN_WIDTH, row
+        return column * self._column_width, row
 
 
 def _places(entries: Sequence[Entry], is_motion: bool) -> str:
