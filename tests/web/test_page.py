@@ -2,6 +2,7 @@
 
 import json
 import signal
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -18,7 +19,7 @@ from streamseg_connectors.web.server import serve_page
 from streamseg_connectors.web.view import LIVE
 from talk import SUBJECTS, talk
 
-END = {"control": "end"}
+END, SPLIT = {"control": "end"}, {"control": "split"}
 USUAL = talk(["garden", "budget", "engine"], timed=True)
 expect.set_options(timeout=60_000)
 
@@ -92,10 +93,16 @@ def test_a_service_shows_a_replay_through_a_kill_and_forgets_it(visit, stack, tm
 
 def test_an_agendas_progress_on_a_phone_and_by_keyboard(visit, url, feed):
     take = feed("club")
-    take([{"control": "agenda", "text": "- Garden (2 min)\n- Recipe\n- Budget\n- Engine"}, *USUAL[:100]])
+    take(
+        [
+            {"control": "agenda", "text": "- Garden (2 min)\n- Recipe\n- Budget\n- Engine (5 min)"},
+            *USUAL[:100],
+        ]
+    )
     page = visit(url, viewport={"width": 360, "height": 740})
     expect(page.locator(".item .status")).to_have_text(["✓ done", "to come", "▶ now", "to come"])
     expect(page.locator(".item .notes").first).to_contain_text("of 2:00, +")
+    expect(page.locator(".item .notes").nth(3)).to_have_text("5:00 planned")
     take([*USUAL[100:], END])
     expect(page.locator(".item .status")).to_have_text(["✓ done", "✕ skipped", "✓ done", "✓ done"])
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
@@ -114,8 +121,10 @@ def test_a_glove_has_letters_for_what_repeats_beside_a_meeting(visit, url, feed)
     feed("hand", "10s")(
         [*({"values": each.values, "time": each.time} for each in glove.simulate().frames()), END]
     )
-    page = visit(url)
+    page = visit(url, viewport={"width": 1280, "height": 800})
     expect(page.locator(".name")).to_have_text(["club", "hand"])
+    expect(page).to_have_title("club, hand · streamseg")
+    expect(page.locator(".panel.motion")).to_be_in_viewport(ratio=0.99)
     assert "".join(texts(page, ".motion .chapter .badge"))[:5] == "ABCDA"
     assert len(texts(page, ".motor tr")) == 11
     inked = """canvas => new Set(canvas.getContext("2d").getImageData(200, 60, 400, 200).data).size"""
@@ -141,11 +150,8 @@ def test_parts_nest_in_their_chapters_while_they_come_and_at_the_end(visit, url,
         marks += [str(number), *(f"{number}.{part + 1}" for part in range(parts) if parts > 1)]
     expect(page.locator(".chapter .badge")).to_have_text(marks)
     expect(page.locator(".heading .badge")).to_have_text(marks)
-    assert (alerts > 0, "." in "".join(marks), page.evaluate("document.documentElement.scrollWidth")) == (
-        True,
-        True,
-        360,
-    )
+    assert (alerts > 0, "." in "".join(marks)) == (True, True)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
     page.locator(".level-2 .chapter").last.click()
     expect(page.locator("h5").last).to_be_in_viewport()
 
@@ -163,10 +169,11 @@ def test_the_page_lets_go_of_what_the_server_has(visit, stack, feed):
 
 
 def test_the_page_goes_back_with_a_server_that_is_at_its_checkpoint_again(visit, url, feed, dashboard):
-    page, take, split = visit(url), feed("club"), {"control": "split"}
-    take([*USUAL[:5], {"control": "rename", "title": "One"}, split, USUAL[5]])
+    take = feed("club")
+    take([*USUAL[:5], {"control": "rename", "title": "One"}, SPLIT, USUAL[5]])
     checkpoint = dashboard.saved("club", 0).live
-    take([{"control": "rename", "title": "Two"}, split, USUAL[6]])
+    take([{"control": "rename", "title": "Two"}, SPLIT, USUAL[6]])
+    page = visit(url)
     expect(page.locator(".chapter")).to_have_count(3)
     dashboard.restore(checkpoint, None)
     expect(page.locator(".chapter")).to_have_count(2)
@@ -198,3 +205,64 @@ def test_a_token_opens_the_page_and_leaves_the_address(visit, dashboard, stack, 
     page = visit(f"{url}?token=0123456789abcdef")
     expect(page.locator(".line")).to_have_count(5)
     assert page.url == url
+
+
+def test_streams_are_sorted_and_enter_opens_the_one_that_is_found(visit, url, feed):
+    for name in ("room 10", "Room 9", "big room 1", "room 1", *"edcba"):
+        feed(name)([USUAL[0], END][: 1 + (name == "a")])
+    page = visit(url)
+    links, box = page.locator("#streams bdi"), page.locator("#filter")
+    expect(links).to_have_text(["b", "big room 1", "c", "d", "e", "room 1", "Room 9", "room 10", "a"])
+    box.fill("attic")
+    expect(page.locator("#unlisted")).to_contain_text("No stream")
+    box.fill("Room 1 ")
+    expect(links).to_have_text(["room 1", "big room 1", "room 10"])
+    box.press("Enter")
+    expect(page.locator(".name")).to_have_text(["room 1"])
+    expect(page).to_have_title("room 1 · streamseg")
+
+
+def test_a_reader_keeps_their_place_through_a_restart(visit, stack, feed):
+    """The service comes back compiling, and then has the recording under a new id, behind where it was."""
+    before, after = Dashboard(), Dashboard()
+    after.is_compiling = True
+    with serve_page(before, ("127.0.0.1", 0)) as url:
+        feed("club", dashboard=before)(USUAL[:120])
+        lines = (page := visit(url)).locator(".line")
+        expect(lines.nth(119)).to_be_in_viewport()
+        page.locator(".chapter").first.click()
+        expect(lines.first).to_be_in_viewport()
+        lines.nth(40).evaluate("node => node.scrollIntoView({block: 'center'})")
+        expect(lines.nth(40)).to_be_in_viewport()
+    expect(page.locator("#connection")).to_contain_text("Not connected")
+    stack.enter_context(serve_page(after, ("127.0.0.1", urlsplit(url).port)))
+    expect(page.locator("#connection")).to_contain_text("Connected again")
+    expect(page.locator("#compiling")).to_be_visible()
+    expect(lines.nth(40)).to_be_in_viewport()
+
+    after.is_compiling = False
+    (take := feed("club", dashboard=after))(USUAL[:19])
+    expect(page.locator("#connection")).to_be_empty()
+    take(USUAL[19:])
+    expect(lines).to_have_count(len(USUAL))
+    expect(lines.nth(40)).to_be_in_viewport()
+    expect(page.locator(".latest")).to_be_visible()
+    expect(page.locator("#compiling")).to_be_hidden()
+
+
+def test_a_boundary_has_one_time_wherever_it_is_shown(visit, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    said = [{"text": each["text"], "start": 1_700_000_000.5 + each["start"]} for each in USUAL[:30]]
+    (tmp_path / "club.jsonl").write_text("\n".join(map(json.dumps, [*said[:20], SPLIT, *said[20:]])))
+    shown = "22:14:40Z"
+    for command in ("run", "chapters"):
+        assert main([command, "club.jsonl", "--segment-length", "600w"]) == 0
+        assert shown in capsys.readouterr().out.split()
+    assert (
+        main(["report", "club.jsonl", "--segment-length", "600w", "--out", "a.html", "--out", "a.svg"]) == 0
+    )
+    assert f">{shown}<" in (tmp_path / "a.svg").read_text()
+    page = visit((tmp_path / "a.html").as_uri(), timezone_id="Asia/Tokyo")
+    expect(page.locator(".chapter .notes").nth(1)).to_contain_text(f"{shown} · ")

@@ -56,7 +56,8 @@ async function list() {
 }
 
 async function refresh() {
-  if (!brought && performance.now() - listedAt > LISTING_MS) await list();
+  // An empty list costs nothing to ask for, and the first stream then shows at once.
+  if (!brought && (!headings.length || performance.now() - listedAt > LISTING_MS)) await list();
   if (!isReturning) await show(chosen());
   const names = [...shown.values()].flatMap(({ panel }) => (panel ? [visible(panel.recording.name)] : []));
   const title = names.length ? `${[...new Set(names)].join(", ")} · streamseg` : "streamseg";
