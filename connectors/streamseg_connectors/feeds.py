@@ -22,7 +22,7 @@ _log = logging.getLogger(__name__)
 
 
 class Feed:
-    """One stream from any recogniser in docs/feeds.md, or any device in docs/payloads.md.
+    """One stream from any recogniser or device in docs/formats.md.
 
     Guesses and repeats give no record. `notify` is told the errors that a recogniser reports, which by
     default are logged as warnings.

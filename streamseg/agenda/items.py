@@ -1,4 +1,4 @@
-"""A meeting's planned items, in order. `docs/agenda.md` says what may be typed."""
+"""A meeting's planned items, in order. `docs/chapters.md` says what may be typed."""
 
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass

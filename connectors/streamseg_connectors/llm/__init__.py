@@ -1,4 +1,4 @@
-"""Titles and summaries by a language model, as later messages beside the engine's events. See docs/llm.md."""
+"""Titles and summaries by a language model, as messages that follow the events. See docs/chapters.md."""
 
 from streamseg_connectors.llm.answers import Answer, AnswerError, ServerError, Summariser
 from streamseg_connectors.llm.client import ChatClient

@@ -1,1 +1,1 @@
-"""Live frames from a rig, with no broker: LSL, OSC and serial ports. See docs/rigs.md."""
+"""Live frames from a rig, with no broker: LSL, OSC and serial ports. See docs/motion.md."""

@@ -1,1 +1,1 @@
-"""Several sensors with their own rates, as one stream of frames. See docs/joining.md."""
+"""Several sensors with their own rates, as one stream of frames. See docs/motion.md."""

@@ -1,1 +1,1 @@
-"""The files in which people label the movements of a take. See docs/movements.md."""
+"""The files in which people label the movements of a take. See docs/motion.md."""

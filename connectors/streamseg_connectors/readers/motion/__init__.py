@@ -1,1 +1,1 @@
-"""Readers of sensor and motion capture files. See docs/motion-formats.md."""
+"""Readers of sensor and motion capture files. See docs/formats.md."""
