@@ -16,12 +16,12 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from kafka_rig import CHANGELOG, Client, Kafka, shares
-from load import DRAINED, GLOVE_AGE, GLOVES, HOUR, MEETINGS, Load, Sender, drain_rate, meeting, sensor
+from load import DRAINED, GLOVE_AGE, GLOVES, HOUR, Load, Sender, drain_rate, meeting, sensor
 from rig import Broker, Monitored, Peer, Service, until
 from streamseg.evaluation import glove
 from streamseg_connectors.kafka.application import COMMIT_SECONDS
 
-STEADY_SECONDS, COMMITS = 60, 150
+MEETINGS, STEADY_SECONDS, COMMITS = 500, 60, 150
 
 
 class KafkaPublisher:

@@ -1,35 +1,39 @@
-"""One service under 500 meetings and 50 gloves: latency, memory, recovery, and where it saturates.
+"""One service under 2,000 meetings and 50 gloves: latency, memory, recovery, and where it saturates.
 
-    uv run python benchmarks/load.py FOLDER_OF_TIMED_TRANSCRIPTS [--minutes 10]
+    uv run python benchmarks/load.py FOLDER_OF_TIMED_TRANSCRIPTS [--minutes 10] [--aged FOLDER]
 
 The broker, the senders and the listener share the machine with the service.
 """
 
 import argparse
 import asyncio
+import gc
 import heapq
 import json
 import random
+import shutil
 import signal
 import socket
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count, cycle, islice, takewhile
+from contextlib import ExitStack
+from itertools import count, cycle, islice, product, takewhile
 from pathlib import Path
 from threading import Thread
 from typing import Any, Protocol, Self
 
 import aiomqtt
 import numpy as np
+import orjson
 
 from rig import HOST, Broker, Monitored, Peer, Service, until
 from streamseg.evaluation import glove
 
-MEETINGS, GLOVES = 500, 50
-HOUR, GLOVE_AGE = 3_600, 120
-STEP_SECONDS, DRAINED = 20, 200_000
+MEETINGS, GLOVES = 2_000, 50
+HOUR, GLOVE_AGE, TURNS = 3_600, 120, 4
+STEP_SECONDS, DRAINED, AGED_AT_ONCE = 20, 200_000, 10_000
 
 
 class Publisher(Protocol):
@@ -75,6 +79,9 @@ class Sender:
         self.due, self._next = next(self._records)
         return payload
 
+    def take_until(self, seconds: float) -> list[str]:
+        return [self.take() for _ in takewhile(lambda _: self.due < seconds, count())]
+
 
 def meeting(transcripts: list[list[dict[str, Any]]], number: int) -> Sender:
     def records() -> Iterator[tuple[float, str]]:
@@ -85,7 +92,7 @@ def meeting(transcripts: list[list[dict[str, Any]]], number: int) -> Sender:
             for line in lines:
                 start, end = (round(line[key] + shift, 2) for key in ("start", "end"))
                 latest = max(latest, start)
-                yield latest, json.dumps(line | {"start": start, "end": end})[:-1]
+                yield latest, orjson.dumps(line | {"start": start, "end": end}).decode()[:-1]
 
     return Sender(f"meeting{number}", records())
 
@@ -102,7 +109,7 @@ class Load:
         self.publisher, self.service = publisher, service
         self.senders: dict[str, Sender] = {}
         self.delays: list[float] = []
-        self.sent = 0
+        self.sent = self._may_send = 0
 
     @classmethod
     def over_mqtt(cls, broker: Broker, service: Service, listener: Peer) -> Self:
@@ -112,7 +119,7 @@ class Load:
 
     def age(self, sender: Sender, seconds: float) -> None:
         self.senders[sender.name] = sender
-        records = [sender.take() for _ in takewhile(lambda _: sender.due < seconds, count())]
+        records = sender.take_until(seconds)
         self.publisher.publish(
             [
                 (sender.topic, f"[{','.join(records[at : at + 1_000])}]")
@@ -120,6 +127,11 @@ class Load:
             ]
         )
         self.sent += len(records)
+
+    def resume(self, sender: Sender, seconds: float) -> None:
+        """As `age`, for a service that has had those records."""
+        self.senders[sender.name] = sender
+        sender.take_until(seconds)
 
     def play(self, seconds: float) -> None:
         """Every sender goes on at its own pace, one record a message."""
@@ -142,6 +154,12 @@ class Load:
         """Records published and not yet used, whether the broker or the service holds them."""
         sent = self.sent
         return max(sent - int(self.service.metrics()["records_total"]), 0)
+
+    def hold_back(self) -> None:
+        """Hours of every stream at once would take memory that no live load does."""
+        if self.sent > self._may_send:
+            until(lambda: self.waiting() < AGED_AT_ONCE, pause=0.1)
+            self._may_send = self.sent + AGED_AT_ONCE
 
     def settle(self) -> None:
         """Wait until all is used, and count from there. A recovery counts some records again."""
@@ -252,6 +270,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument(
+        "--aged", type=Path, help="keep the aged state folder here, or start from the one kept"
+    )
+    parser.add_argument("--steady-only", action="store_true", help="leave out recovery and saturation")
     options = parser.parse_args()
     random.seed(0)
     transcripts = [
@@ -261,19 +283,37 @@ def main() -> None:
         json.dumps(frame.values, separators=(",", ":"))
         for frame in glove.simulate(glove.ROUTINE * 4).frames()
     ]
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        Broker(Path(scratch)) as broker,
-        Service(broker.url, Path(scratch), "--idle", "never", "--keepalive", "60s") as service,
-        Peer(broker.port, "streamseg/+/events") as listener,
-    ):
-        load = Load.over_mqtt(broker, service.wait_until_ready(), listener)
-        for number in range(MEETINGS):
-            load.age(meeting(transcripts, number), HOUR)
-        for number in range(GLOVES):
-            load.age(sensor(rows, number), GLOVE_AGE * random.uniform(1, 2))
+    ages = {meeting(transcripts, number): float(HOUR) for number in range(MEETINGS)}
+    ages |= {sensor(rows, number): GLOVE_AGE * random.uniform(1, 2) for number in range(GLOVES)}
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        if is_aged := options.aged and options.aged.exists():
+            shutil.copytree(options.aged, scratch / "state")
+        broker = stack.enter_context(Broker(scratch))
+        service = stack.enter_context(Service(broker.url, scratch))
+        listener = stack.enter_context(Peer(broker.port, "streamseg/+/events"))
+        load = Load.over_mqtt(broker, service if is_aged else service.wait_until_ready(), listener)
+        # In turns, so that no stream falls idle meanwhile.
+        for turn, (sender, age) in product(range(1, TURNS + 1), ages.items()):
+            seconds = age * turn / TURNS
+            if is_aged:
+                load.resume(sender, seconds)
+            else:
+                load.age(sender, seconds)
+                load.hold_back()
+        service.wait_until_ready()
         load.settle()
+        if options.aged and not is_aged:
+            service.stop()
+            shutil.copytree(service.state, options.aged)
+            service.start()
+            service.wait_until_ready()
+            load.settle()
+        # A collection in this process would count as the service's delay.
+        gc.disable()
         steady(load, 60 * options.minutes)
+        if options.steady_only:
+            return
         for senders_go_on in (False, True):
             recovery(load, senders_go_on)
         load.settle()

@@ -15,7 +15,7 @@ class Limits:
     """Sizes are bytes, and `retain` is seconds."""
 
     max_message: int = 16 * MB
-    max_streams: int = 1_000
+    max_streams: int = 2_500
     max_backlog: int = 128 * MB
     max_disk: int = 10 * GB
     retain: float | None = None
