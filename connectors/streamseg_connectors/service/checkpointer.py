@@ -12,12 +12,12 @@ from streamseg_connectors.service.handle import SessionHandle
 from streamseg_connectors.service.views import store_ended
 from streamseg_connectors.session.archive import ArchiveChunk
 
-# Seconds: the most work that a recovery should have to replay, over all streams; and the longest that a
-# stream with new entries goes without a checkpoint.
-REPLAY_BUDGET = 3.0
+# Seconds: the most work that a recovery should have to replay, for each so many streams, which take about
+# as long to load; and the longest that a stream with new entries goes without a checkpoint.
+REPLAY_BUDGET, STREAMS_IN_BUDGET = 3.0, 500
 MAX_AGE = 180.0
-# Under overload, checkpoints that are not urgent would add to the load that calls for them.
-MIN_INTERVAL = 0.08
+# Under overload, checkpoints for the budget would add to the load that calls for them.
+MIN_INTERVAL = 0.16
 
 
 class _Written(NamedTuple):
@@ -47,7 +47,7 @@ class Checkpointer:
         self._job: _Job | None = None
         self._dirty_since: dict[SessionHandle, float] = {}
         self._costs: dict[SessionHandle, float] = {}
-        self._total_cost = self._started = 0.0
+        self._total_cost = self._last_oldest = self._last_costliest = 0.0
         self._urgent: dict[SessionHandle, None] = {}
         self.bytes: int = folder.database.value("SELECT sum(checkpoint_bytes) FROM streams") or 0
 
@@ -111,23 +111,24 @@ class Checkpointer:
         self._clear(handle)
 
     def _most_due(self, slack: int) -> SessionHandle | None:
-        oldest, now = next(iter(self._dirty_since), None), time.monotonic()
-        if oldest and now - self._started >= MIN_INTERVAL:
-            # Every other one goes to the oldest, so that busy streams cannot keep the journal from shrinking.
-            is_over_budget = self._total_cost > slack * REPLAY_BUDGET
-            if now - self._dirty_since[oldest] > slack * MAX_AGE and (
-                not is_over_budget or self._folder.metrics.checkpoints % 2
-            ):
-                return oldest
-            if is_over_budget:
-                # Evening out cost times age meets the budget with the fewest checkpoints.
-                return max(self._costs, key=lambda each: self._costs[each] * (now - self._dirty_since[each]))
+        if not (oldest := next(iter(self._dirty_since), None)):
+            return None
+        now, since, streams = time.monotonic(), self._dirty_since[oldest], len(self._dirty_since)
+        # Streams take even turns, or thousands that began together would be due together.
+        turn = min(max(since, self._last_oldest) + slack * MAX_AGE / streams, since + slack * MAX_AGE)
+        if now > turn:
+            self._last_oldest = turn
+            return oldest
+        budget = slack * REPLAY_BUDGET * max(streams / STREAMS_IN_BUDGET, 1)
+        if self._total_cost > budget and now - self._last_costliest >= MIN_INTERVAL:
+            self._last_costliest = now
+            # Evening out cost times age meets the budget with the fewest checkpoints.
+            return max(self._costs, key=lambda each: self._costs[each] * (now - self._dirty_since[each]))
         return next(iter(self._urgent), None)
 
     def _start(self, handle: SessionHandle) -> None:
         stream = handle.load().stream
         self._clear(handle)
-        self._started = time.monotonic()
         chunk, stream.chunk = stream.chunk or ArchiveChunk(), ArchiveChunk()
         observer, since = self._folder.observer, 0.0 if self._retain is None else time.time() - self._retain
         view, ended = observer.saved(handle.name, since) if observer else SavedViews()

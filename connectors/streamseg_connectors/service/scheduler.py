@@ -1,8 +1,9 @@
 """Schedules the streams that a service has in memory, round-robin."""
 
+import math
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
@@ -29,6 +30,8 @@ class Scheduler:
         self.clock = 0.0
         self.journal_bytes = int(self._database.value("SELECT total(length(payload)) FROM journal"))
         self._run_queue: deque[SessionHandle] = deque()
+        # Until these times a stream needs no maintenance. Asking thousands would hold up the others.
+        self._quiet_until: dict[SessionHandle, float] = {}
         self._reader = ThreadPoolExecutor(1, "read-ahead")
         self._last_number: int = self._database.value("SELECT max(number) FROM streams") or 0
         self.last_entry: int = max(
@@ -43,12 +46,21 @@ class Scheduler:
         return bool(self._run_queue)
 
     @property
+    def with_work(self) -> Collection[SessionHandle]:
+        return self._run_queue
+
+    @property
     def have_recovered(self) -> bool:
         """Whether every stream that was live at the start is back where it was."""
         return not self._recovering
 
     def live_names(self) -> list[str]:
         return [name for name, handle in self.by_name.items() if handle.is_live]
+
+    def due(self) -> list[SessionHandle]:
+        """The streams without work whose timers may have expired, and all that have ended."""
+        now = self.clock
+        return [each for each, until in self._quiet_until.items() if until <= now and not each.has_work]
 
     def stored(self, name: str) -> SessionHandle | None:
         """A handle for a stream on disk, without scheduling it."""
@@ -61,6 +73,7 @@ class Scheduler:
     def close(self, handle: SessionHandle) -> None:
         self.closed += 1
         self._recovering.pop(handle, None)
+        self._quiet_until.pop(handle, None)
         self.with_slots.discard(handle)
         if self.by_name.pop(handle.name, None) and handle.has_work:
             self._run_queue.remove(handle)
@@ -95,7 +108,9 @@ class Scheduler:
             before, began = began, time.thread_time()
             on_worked(handle, began - before)
             self.backlog_bytes -= waiting - handle.backlog_bytes
-            handle.timers.update(handle.load().stream.waits, self.clock)
+            handle.timers.update(waits := (stream := handle.load().stream).waits, self.clock)
+            expiry = handle.timers.next_expiry(handle.idle, waits.gap is not None)
+            self._quiet_until[handle] = expiry if stream.is_open else -math.inf
             if handle.takes_slot:
                 self.with_slots.add(handle)
             else:

@@ -127,9 +127,7 @@ class Service:
 
     def _expire_timers(self) -> None:
         scheduler = self.scheduler
-        for handle in list(scheduler.by_name.values()):
-            if handle.has_work:
-                continue
+        for handle in scheduler.due():
             if handle.is_live:
                 has_gap = handle.load().stream.waits.gap is not None
                 if kind := handle.timers.expired(scheduler.clock, handle.idle, has_gap):
@@ -156,10 +154,11 @@ class Service:
         self._admission.disk_is_at_cap = is_at_cap
 
     def _measure(self) -> None:
-        metrics, scheduler = self._metrics, self.scheduler.by_name.values()
-        oldest = min((handle.backlog[0].time for handle in scheduler if handle.backlog), default=None)
-        metrics.lag_seconds = 0.0 if oldest is None else max(time.time() - oldest, 0.0)
-        metrics.live_streams = sum(handle.is_live for handle in scheduler)
-        metrics.backlog_messages = sum(len(handle.backlog) for handle in scheduler)
+        metrics, scheduler = self._metrics, self.scheduler
+        backlogs = [handle.backlog for handle in scheduler.with_work if handle.backlog]
+        now = time.time()
+        metrics.lag_seconds = max([0.0, *(now - backlog[0].time for backlog in backlogs)])
+        metrics.live_streams = len(scheduler.by_name) - sum(not each.is_live for each in scheduler.due())
+        metrics.backlog_messages = sum(map(len, backlogs))
         metrics.refusing_for = self._admission.refusing_for()
         metrics.unsent_messages = self.folder.outbox.unsent

@@ -38,6 +38,9 @@ class Timers:
         """Restart both timers after an outage."""
         self.last_active, self._gap_ends = now, now + GAP_WAIT_AFTER_OUTAGE
 
+    def next_expiry(self, idle: float, has_gap: bool) -> float:
+        return min(self.last_active + idle, self._gap_ends) if has_gap else self.last_active + idle
+
     def expired(self, now: float, idle: float, has_gap: bool) -> Kind | None:
         if now - self.last_active >= idle:
             self.last_active = now
