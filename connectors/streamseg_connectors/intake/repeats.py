@@ -1,8 +1,10 @@
 """Remembers records by their `seq` and content, and reports gaps and restarted senders."""
 
 import marshal
-from collections import OrderedDict, deque
-from collections.abc import Callable, Mapping
+from array import array
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
 from hashlib import blake2b
 from reprlib import repr as short_repr
 from typing import Any, NamedTuple
@@ -49,13 +51,37 @@ def _digest(content: bytes) -> int:
     return int.from_bytes(blake2b(content, digest_size=7).digest())
 
 
+class _Digests:
+    """By `seq`, in its order. A dictionary would take eight times the memory."""
+
+    def __init__(self, seqs: Iterable[int] = (), digests: Iterable[int] = ()) -> None:
+        self.seqs, self.digests = array("q"), array("q")
+        if pairs := sorted(zip(seqs, digests, strict=True)):
+            self.seqs, self.digests = (array("q", column) for column in zip(*pairs, strict=True))
+
+    def get(self, seq: int) -> int | None:
+        if not self.seqs or seq > self.seqs[-1]:
+            return None
+        return self.digests[at] if self.seqs[at := bisect_left(self.seqs, seq)] == seq else None
+
+    def add(self, seq: int, digest: int) -> None:
+        at = bisect_left(self.seqs, seq) if self.seqs and seq < self.seqs[-1] else len(self.seqs)
+        self.seqs.insert(at, seq)
+        self.digests.insert(at, digest)
+
+    def drop_first(self) -> None:
+        del self.seqs[0], self.digests[0]
+
+    def saved(self) -> list[list[int]]:
+        return [self.seqs.tolist(), self.digests.tolist()]
+
+
 class Repeats:
     """`first` and `last` are numbers since the sender's last restart. `has_ended`: a recording has since."""
 
     def __init__(self, remark: Callable[[Remark], None]) -> None:
         self._remark = remark
-        self._recent: OrderedDict[int, int] = OrderedDict()
-        self._before_restart: dict[int, int] = {}
+        self._recent, self._before_restart = _Digests(), _Digests()
         self._lists: deque[int] = deque(maxlen=REMEMBERED_LISTS)
         self.first: int | None = None
         self.last: int | None = None
@@ -77,13 +103,12 @@ class Repeats:
 
     def is_missing(self, seq: int) -> bool:
         """Whether it lies in a gap, or is the 0 that the 1 just overtook."""
-        if (seq, self.first, self.last) == (0, 1, 1):
-            return seq not in self._recent
-        oldest = next(iter(self._recent), seq)
-        return self.last is not None and oldest < seq < self.last and seq not in self._recent
+        if self.last is None or self._recent.get(seq) is not None:
+            return False
+        return (seq, self.first, self.last) == (0, 1, 1) or self._recent.seqs[0] < seq < self.last
 
     def is_forgotten(self, seq: int) -> bool:
-        return seq < next(iter(self._recent), seq)
+        return self.last is not None and seq < self._recent.seqs[0]
 
     def has_had_list(self, payload: bytes) -> bool:
         """If not, it is remembered."""
@@ -104,28 +129,27 @@ class Repeats:
         elif seq <= last:
             text = f"seq went back from {last} to {seq}; taking it for a sender that restarted"
             self._remark(Remark("restart", text))
-            self._before_restart, self._recent = self._recent, OrderedDict()
+            self._before_restart, self._recent = self._recent, _Digests()
             self.first, self.has_ended = seq, False
-        self._recent[stamp.seq], self.last = stamp.digest, seq
-        if len(self._recent) > REMEMBERED:
-            self._recent.popitem(last=False)
-            self._before_restart = {}
+        self._recent.add(*stamp)
+        self.last = seq
+        if len(self._recent.seqs) > REMEMBERED:
+            self._recent.drop_first()
+            if self._before_restart.seqs:
+                self._before_restart = _Digests()
 
     def saved(self) -> dict[str, Any]:
         return {
-            "recent": [[*self._recent], [*self._recent.values()]],
-            "before_restart": [[*self._before_restart], [*self._before_restart.values()]],
+            "recent": self._recent.saved(),
+            "before_restart": self._before_restart.saved(),
             "lists": [*self._lists],
             "first": self.first,
             "has_ended": self.has_ended,
         }
 
     def restore(self, saved: Mapping[str, Any]) -> None:
-        self._recent = OrderedDict(zip(*saved["recent"], strict=True))
-        self._before_restart = dict(zip(*saved["before_restart"], strict=True))
+        self._recent, self._before_restart = _Digests(*saved["recent"]), _Digests(*saved["before_restart"])
         self._lists.extend(saved["lists"])
-        self.first, self.last = (
-            saved.get("first", min(self._recent, default=None)),
-            max(self._recent, default=None),
-        )
+        seqs = self._recent.seqs
+        self.first, self.last = saved.get("first", min(seqs, default=None)), max(seqs, default=None)
         self.has_ended = saved.get("has_ended", False)
