@@ -11,12 +11,12 @@ import ssl
 import struct
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import aiomqtt
-from paho.mqtt.client import PUBACK, ConnectFlags
+from paho.mqtt.client import PUBACK, PUBLISH, ConnectFlags
 from paho.mqtt.enums import MQTTErrorCode, MQTTProtocolVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
@@ -93,6 +93,26 @@ class _BufferedSocket:
     def pending(self) -> int:
         return len(self._buffer) - self._used
 
+    def publications(self) -> Iterator[tuple[int, bytes]]:
+        """Between packets: the first byte and the body of each PUBLISH that is next, and here in full."""
+        buffer = self._buffer
+        while self._used < len(buffer) and (header := buffer[self._used]) & 0xF0 == PUBLISH:
+            begin, end = _counted_span(buffer, self._used + 1)
+            if end > len(buffer):
+                return
+            self._used = end
+            yield header, buffer[begin:end]
+
+
+def _counted_span(content: bytes, at: int) -> tuple[int, int]:
+    """Of the bytes that the length at `at` counts. A length that is cut short gives no end here."""
+    length = 0
+    for place, digit in enumerate(content[at : at + 4]):
+        length |= (digit & 127) << 7 * place
+        if digit < 128:
+            return at + place + 1, at + place + 1 + length
+    return at, len(content) + 1
+
 
 class CarefulClient(aiomqtt.Client):
     """`on_session` is told whether the session is new, and returns the callback for messages."""
@@ -103,7 +123,7 @@ class CarefulClient(aiomqtt.Client):
         super().__init__(max_inflight_messages=0, **options)
         self._on_session, self._inferred = on_session, limits
         self._receive: Receiver = lambda _: None
-        self._is_reading, self._is_broken, self._is_resuming = True, False, False
+        self.is_reading, self._is_broken, self._is_resuming = True, False, False
         self.can_retain: bool = not options.get("will") or options["will"].retain
         self.max_packet: float = math.inf
         self._window, self._published_at = MAX_INFLIGHT, 0.0
@@ -111,7 +131,8 @@ class CarefulClient(aiomqtt.Client):
         self._unacked: dict[int, tuple[Publication, Ack]] = {}
         paho: Any = self._client
         paho.disable_logger()
-        paho._handle_publish, connect = self._handle_publish, paho._create_socket
+        self._read_packet, connect = paho._packet_read, paho._create_socket
+        paho._handle_publish, paho._packet_read = self._handle_publish, self._read_packets
         paho._create_socket = lambda: _BufferedSocket(connect(), self._read_to_the_end)
 
     def enqueue(self, topic: str, payload: str | bytes, retain: bool = False) -> Ack:
@@ -140,8 +161,8 @@ class CarefulClient(aiomqtt.Client):
     def set_reading(self, is_wanted: bool) -> None:
         """While nothing is read, the broker keeps what follows."""
         is_wanted |= self._is_broken
-        if is_wanted != self._is_reading and (sock := self._client.socket()):
-            self._is_reading = is_wanted
+        if is_wanted != self.is_reading and (sock := self._client.socket()):
+            self.is_reading = is_wanted
             if is_wanted:
                 self._loop.add_reader(sock.fileno(), self._read, sock)
             else:
@@ -184,9 +205,20 @@ class CarefulClient(aiomqtt.Client):
                 sent = self._client.publish(publication.topic, publication.payload, 1, publication.retain)
                 self._unacked[sent.mid], self._published_at = (publication, ack), time.monotonic()
 
+    def _read_packets(self) -> MQTTErrorCode:
+        """paho reads one. The messages behind it are taken here, in a third of the time."""
+        sock: Any = self._client.socket()
+        if not (outcome := self._read_packet()) and self._client.socket():
+            for header, body in sock.publications():
+                self._take_message(header, body)
+        return cast(MQTTErrorCode, outcome)
+
     def _handle_publish(self) -> MQTTErrorCode:
         """In place of paho's, which builds an object for MQTT 5's properties even where there are none."""
-        header, body = self._client._in_packet["command"], self._client._in_packet["packet"]
+        self._take_message(self._client._in_packet["command"], bytes(self._client._in_packet["packet"]))
+        return MQTTErrorCode.MQTT_ERR_SUCCESS
+
+    def _take_message(self, header: int, body: bytes) -> None:
         at = 2 + int.from_bytes(body[:2])
         topic, packet = body[2:at].decode(errors="replace"), None
         if header & 0b0110:
@@ -194,14 +226,8 @@ class CarefulClient(aiomqtt.Client):
             packet = Packet(int.from_bytes(body[at : at + 2]), bool(header & 0b1000) or self._is_resuming)
             at += 2
         if self._client._protocol == MQTTProtocolVersion.MQTTv5:
-            length = 0
-            for shift, digit in enumerate(body[at : at + 4]):
-                length, at = length | (digit & 127) << 7 * shift, at + 1
-                if digit < 128:
-                    break
-            at += length
-        self._receive(Message(topic, bytes(body[at:]), packet, bool(header & 0b0001)))
-        return MQTTErrorCode.MQTT_ERR_SUCCESS
+            _, at = _counted_span(body, at)
+        self._receive(Message(topic, body[at:], packet, bool(header & 0b0001)))
 
     def _on_connect(
         self, client: Any, userdata: Any, flags: ConnectFlags, reason_code: ReasonCode, properties: Any = None

@@ -31,6 +31,8 @@ PUBLISH_DELAY, PUBLISH_DELAY_IF_LOST, MAX_PUBLISH_DELAY = 0.5, 2.0, 20.0
 # Seconds until a broker with the shipped configuration has saved a new session. Only then are we online.
 BROKER_SAVE_SECONDS = 2.3
 STATUS_POLL_SECONDS = 0.25
+# Seconds between reads. Each takes the interpreter from the worker, which costs more than a message does.
+READ_INTERVAL = 0.002
 
 log = logging.getLogger(__name__)
 
@@ -155,8 +157,9 @@ class _Connection:
         # What is skipped here is not acknowledged, so the broker sends it again.
         if self._link.is_listening:
             self._worker.deliver(self._link.arrival(message))
-            if self._worker.is_full:
+            if self._client.is_reading:
                 self._client.set_reading(False)
+                self._loop.call_later(READ_INTERVAL, self._read_if_room)
 
     async def run(self, publish_from: float) -> None:
         await self._subscribe()
@@ -179,6 +182,9 @@ class _Connection:
 
     def _acknowledge(self, arrivals: Sequence[Arrival]) -> None:
         self._client.acknowledge(arrival.packet for arrival in arrivals)
+        self._read_if_room()
+
+    def _read_if_room(self) -> None:
         self._client.set_reading(not self._worker.is_full)
 
     async def _subscribe(self) -> None:
