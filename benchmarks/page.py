@@ -7,7 +7,7 @@ import argparse
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from itertools import count, cycle, islice
+from itertools import count, cycle, islice, product
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +25,7 @@ from streamseg_connectors.web.server import serve_page
 from tables import print_table
 
 Timed = Iterator[tuple[float, Mapping[str, Any]]]
-WATCHED_SECONDS = 15
+WATCHED_SECONDS, TURN = 15, 2_000
 FRAME_GAPS = """() => {
     window.gaps = [];
     let last = performance.now();
@@ -49,13 +49,15 @@ def hand() -> Timed:
 
 
 def feeder(dashboard: Dashboard | None) -> Callable[[Iterable[Mapping[str, Any]]], None]:
+    """Joined as `run --web` joins them."""
     intake = Intake(
         "stream",
         Settings(),
         lambda _: None,
         partial(dashboard.on_point, "stream") if dashboard else None,
-        (lambda record: dashboard.on_record(record, intake.segmenter)) if dashboard else None,
+        in_seconds=(lambda record: dashboard.on_record(record, intake.segmenter)) if dashboard else None,
     )
+    intake.segmenter.listeners.least_traced = Dashboard.least_traced
 
     def feed(messages: Iterable[Mapping[str, Any]]) -> None:
         for message in messages:
@@ -97,13 +99,18 @@ def watched(browser: Browser, stream: Timed, hours: float, speed: float) -> list
 
 
 def cost(stream: Timed, records: int) -> float:
-    """How many times the time that the records take with no page; the best of three rounds each."""
-    messages, seconds = [message for _, message in islice(stream, records)], np.zeros((3, 2))
-    for round_, side in np.ndindex(seconds.shape):
-        began = time.process_time()
-        feeder(Dashboard() if side else None)(messages)
-        seconds[round_, side] = time.process_time() - began
-    return float(seconds[:, 1].min() / seconds[:, 0].min())
+    """How many times the time that the records take with no page; the median of five rounds.
+
+    The two take short turns, since the machine's speed swings.
+    """
+    messages, seconds = [message for _, message in islice(stream, records)], np.zeros((5, 2))
+    for round_ in seconds:
+        feeders = feeder(None), feeder(Dashboard())
+        for at, side in product(range(0, records, TURN), (0, 1)):
+            began = time.process_time()
+            feeders[side](messages[at : at + TURN])
+            round_[side] += time.process_time() - began
+    return float(np.median(seconds[:, 1] / seconds[:, 0]))
 
 
 if __name__ == "__main__":

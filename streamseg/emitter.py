@@ -213,11 +213,13 @@ class Emitter:
         start, time = latest[:2] if latest else self.confirmed[-1]
         return OpenSegment(start=start, start_time=time, **description)
 
-    def trace(self, before: int) -> Iterator[TracePoint]:
-        """The final smoothed boundary probability of each unit that the posterior holds before `before`."""
+    def trace(self, before: int, least: float) -> Iterator[TracePoint]:
+        """The final boundary probability, from `least` up, of the posterior's units before `before`."""
         for unit, probability in zip(
             range(self.first_smoothed, before), self.posterior.tolist(), strict=False
         ):
+            if probability < least:
+                continue
             start = max(start for start in self.starts if start <= unit)
             index, time, *_ = self._stream.origin(unit)
             if index >= self.traced:

@@ -126,6 +126,8 @@ class Listeners:
 
     name: str
     trace: Callable[[TracePoint], object] | None = None
+    # `trace` is spared the points of a lower probability, which are most.
+    least_traced: float = 0.0
     # Is told what has become of channels whose names alone did not tell if they are markers.
     on_body: Callable[[Body], None] | None = None
 
@@ -226,7 +228,7 @@ class Recording(Records):
 
     def _trace(self, before: int) -> None:
         if self._is_top and self._listeners.trace:
-            self._points += self.emitter.trace(before)
+            self._points += self.emitter.trace(before, self._listeners.least_traced)
 
     def _infer_length(self, header: Header, final: bool) -> list[Event]:
         if not self._is_top:

@@ -9,6 +9,7 @@ from streamseg.agenda.parsing.fields import content_of
 from streamseg.agenda.parsing.lines import LineError
 from streamseg.agenda.reading import Reading, read
 from streamseg.arrays import Floats, Ints
+from streamseg.interface.line_clock import LineClock
 from streamseg.motion.blocks import LONGEST_STEP
 from streamseg.motion.body import Body
 from streamseg.motion.channels import Channels
@@ -19,7 +20,6 @@ from streamseg.state.schema import CLOCK as TEXT_CLOCK_SCHEMA
 from streamseg.state.schema import FORMAT as STATE_FORMAT
 from streamseg.tables.batches import read_batch
 from streamseg.tables.table import Table
-from streamseg.text.clock import TextClock
 from streamseg.text.detection import other_language
 from streamseg.text.language import language_for
 from streamseg.times.converter import Times
@@ -37,11 +37,11 @@ __all__ = [
     "Clock",
     "Floats",
     "Ints",
+    "LineClock",
     "LineError",
     "Reading",
     "Repertoire",
     "Table",
-    "TextClock",
     "Times",
     "content_of",
     "coordinate",

@@ -153,6 +153,7 @@ def test_a_stored_view_of_many_channels_has_those_that_it_kept(form, count):
     """In each fixture's first frame, the channels s0 to s29 have their own numbers as values."""
     view = RecordingView.from_bytes(gzip.decompress((FIXTURES / f"story-{form}-wide.gz").read_bytes()), LIVE)
     view.add(Frame({f"s{number}": number for number in range(30)}, 2.0))
+    view.since({})
     assert (len(view.wave.names), len(view.wave.samples.items)) == (count, 21)
     for row in (view.wave.samples.items[0], view.wave.samples.items[-1]):
         assert [f"s{value:.0f}" for value in np.frombuffer(row, np.float32)[1:]] == view.wave.names

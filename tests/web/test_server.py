@@ -123,8 +123,8 @@ def test_a_long_take_keeps_every_extreme_in_bounded_room(monkeypatch):
     values = np.random.default_rng(0).normal(size=(4_096, 30)).astype(np.float32)
     values[5, 0] = np.nan
     kept = waveform.Waveform(Frame(values[0]), (), samples=100)
-    for at, row in enumerate(values):
-        kept.add(Frame(row), at, 0.5)
+    for places in np.split(np.arange(len(values)), [1, 3, 128, 129, 700, 3_333]):
+        kept.extend(map(Frame, values[places]), places.tolist(), 0.5)
     bins = np.frombuffer(b"".join(kept.bins.items), np.float32).reshape(-1, 2, 25)
     assert (len(bins), len(kept.samples.items), kept.names[-1]) == (8, 100, "ch30")
     assert bins[:, 0, 1].tolist() == np.nanmin(values[:, 0].reshape(8, -1), axis=1).tolist()
@@ -156,8 +156,7 @@ def test_a_browser_gets_only_what_it_lacks(dashboard, feed):
 def test_old_times_are_thinned_and_still_found(monkeypatch):
     monkeypatch.setattr(time_index, "_MAX_POINTS", 16)
     known = time_index.TimeIndex()
-    for index in range(1_000):
-        known.add(index, index / 2, 0.0)
+    known.extend(0, (index / 2 for index in range(1_000)), 0.0)
     assert ([known.at(index) for index in (0, 333, 999)], len(known._times) <= 16) == (
         [0, 166.5, 499.5],
         True,

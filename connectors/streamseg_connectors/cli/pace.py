@@ -78,8 +78,7 @@ class _RecordingClock:
     def flush(self) -> list[tuple[Item, float]]:
         records, timed = iter(self._ready + self._times.flush(self._settings)), []
         for item, count in self._waiting:
-            for record in islice(records, count):
-                self._position.advance(record)
+            self._position.advance([*islice(records, count)])
             timed.append((item, self.seconds))
         self._waiting, self._ready = [], []
         return timed

@@ -52,7 +52,7 @@ class Run(Pipeline):
         return super().is_input(recording) and not (self.trace and self.trace.is_at(recording.path))
 
     def open_sink(self, recording: Recording, remark: Callable[[Remark], None]) -> Intake:
-        tracers = [each.on_point for each in self.observers if each.wants_trace]
+        tracers = [each.on_point for each in self.observers if each.least_traced <= 1]
         tracers += [self.trace.write] if self.trace else []
 
         def trace(point: TracePoint) -> None:
@@ -75,7 +75,9 @@ class Run(Pipeline):
             # A service only warned, so its own model must not stop a stream that is run again.
             on_other_language=self._refuse if self.model else None,
         )
-        return self.intake
+        if tracers and not self.trace:
+            intake.segmenter.listeners.least_traced = min(each.least_traced for each in self.observers)
+        return intake
 
     def process(self, recording: Recording, items: Iterable[Item]) -> bool:
         # Finished input is far faster than a model, and must lose no summary for that.

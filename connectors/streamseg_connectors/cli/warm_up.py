@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numba.core import event
 
-from streamseg import Agenda, Frame, Segmenter, Settings, StateError
+from streamseg import Agenda, Frame, Segmenter, Settings, StateError, Utterance
 from streamseg.settings import AUTO
+from streamseg_connectors.intake.position import Position
 from streamseg_connectors.writers.terminal import tell
 
 if TYPE_CHECKING:
@@ -48,6 +49,9 @@ def warm_up_for(
 
     with notice_of_compiling(on_notice), ExitStack() as at_last:
         at_last.callback(on_compiling, False)
+        # The page's clocks.
+        for record in (Utterance(""), Frame([0.0])):
+            Position(Settings()).advance([record])
         for settings, model in {(profile.settings, profile.model) for profile in profiles}:
             for is_motion in (model.kind == "motion",) if model else (False, True):
                 # Any sender may bring an agenda, and compiling then would hold up every stream.

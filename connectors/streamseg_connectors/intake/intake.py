@@ -225,6 +225,7 @@ class Intake:
             trace=old.trace,
             counters=counters,
         )
+        self.segmenter.listeners.least_traced = old.listeners.least_traced
         self._kind, self._ended = None, True
         self._feeds.flush()
         self._language_check = LanguageCheck(self._report_language)

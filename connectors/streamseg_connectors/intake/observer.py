@@ -1,5 +1,6 @@
 """Receives the records and events of streams, for the live page or an export."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -20,7 +21,8 @@ class SavedViews(NamedTuple):
 class Observer:
     """Is given each record once the segmenter has taken it, and then the events that it brought."""
 
-    wants_trace = False
+    # `on_point` wants the trace from this probability up.
+    least_traced = math.inf
 
     def on_record(self, record: Utterance | Frame, segmenter: Segmenter) -> None: ...
     def on_events(self, events: Sequence[Event]) -> None: ...

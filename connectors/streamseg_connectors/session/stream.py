@@ -124,6 +124,7 @@ class Stream:
         """Call this after any `restore`."""
         self._observer = observer
         self.intake.segmenter.trace = partial(observer.on_point, self.name)
+        self.intake.segmenter.listeners.least_traced = observer.least_traced
 
     def step(self, entry: Entry) -> bool:
         """Take the next item of `entry`, and say whether that was its last."""

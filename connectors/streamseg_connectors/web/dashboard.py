@@ -8,14 +8,14 @@ from streamseg import End, Event, Frame, Segmenter, TracePoint, Utterance
 from streamseg_connectors.intake.observer import MOST_ENDED, Observer, SavedViews
 from streamseg_connectors.summaries import SegmentSummary
 from streamseg_connectors.web.chapters import Wire
-from streamseg_connectors.web.view import LIVE, RecordingView, ViewLimits, json_ready
+from streamseg_connectors.web.view import LIVE, MIN_PROBABILITY, RecordingView, ViewLimits, json_ready
 
 # Items of each log in one response, so that no copy keeps the engine waiting.
 _MAX_BATCH = 4_000
 
 
 class Dashboard(Observer):
-    wants_trace = True
+    least_traced = MIN_PROBABILITY
 
     def __init__(self, limits: ViewLimits = LIVE, max_ended: int | None = MOST_ENDED) -> None:
         self._limits, self._lock = limits, Lock()
@@ -29,8 +29,9 @@ class Dashboard(Observer):
         self._back_from_break: set[str] = set()
 
     def on_record(self, record: Utterance | Frame, segmenter: Segmenter) -> None:
+        if (view := self._live.get(segmenter.name)) and view.add_if_plain(record, segmenter):
+            return
         with self._lock:
-            view = self._live.get(segmenter.name)
             if not view or view.seen != segmenter.seen - 1:
                 view = self._begin(record, segmenter, segmenter.seen - 1)
             view.add(record)
@@ -60,18 +61,18 @@ class Dashboard(Observer):
         self._back_from_break.add(stream)
 
     def saved(self, stream: str, retained_since: float) -> SavedViews:
-        """Only this thread writes, so it needs no lock to read."""
         live = self._live.get(stream)
         ended = [each for each in self._ended if each.name == stream and each.id not in self._saved]
         self._saved.update(each.id for each in ended)
-        return SavedViews(
-            live.to_bytes(with_records=live.began >= retained_since) if live else b"",
-            [
-                (each.began, each.to_bytes(with_records=True))
-                for each in ended
-                if each.began >= retained_since
-            ],
-        )
+        with self._lock:
+            return SavedViews(
+                live.to_bytes(with_records=live.began >= retained_since) if live else b"",
+                [
+                    (each.began, each.to_bytes(with_records=True))
+                    for each in ended
+                    if each.began >= retained_since
+                ],
+            )
 
     def restore(self, view: bytes, segmenter: Segmenter | None) -> None:
         restored = RecordingView.from_bytes(view, self._limits)

@@ -1,7 +1,7 @@
 """A bounded append-only log, from which each browser fetches what is past its cursor."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
@@ -11,7 +11,7 @@ _Item = TypeVar("_Item")
 class Log(Generic[_Item]):
     """Items keep their numbers. The oldest are dropped once the total size exceeds `capacity`."""
 
-    def __init__(self, capacity: float, size_of: Callable[[_Item], int] = lambda _: 1) -> None:
+    def __init__(self, capacity: float, size_of: Callable[[Collection[_Item]], int] = len) -> None:
         self._capacity, self._size_of, self._size = capacity, size_of, 0
         self.items: deque[_Item] = deque()
         self.first = 0
@@ -21,10 +21,13 @@ class Log(Generic[_Item]):
         return self.first + len(self.items)
 
     def append(self, item: _Item) -> None:
-        self.items.append(item)
-        self._size += self._size_of(item)
+        self.extend([item])
+
+    def extend(self, items: Collection[_Item]) -> None:
+        self.items.extend(items)
+        self._size += self._size_of(items)
         while self._size > self._capacity:
-            self._size -= self._size_of(self.items.popleft())
+            self._size -= self._size_of([self.items.popleft()])
             self.first += 1
 
     def clear(self) -> None:
@@ -34,8 +37,7 @@ class Log(Generic[_Item]):
     def refill(self, first: int, items: Iterable[_Item]) -> None:
         self.clear()
         self.first = first
-        for item in items:
-            self.append(item)
+        self.extend(list(items))
 
     def replace(self, items: Iterable[_Item]) -> None:
         """They get new numbers, so each browser drops what it has and fetches them all."""

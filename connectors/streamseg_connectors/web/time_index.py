@@ -1,7 +1,9 @@
 """Maps a record's index to its time on the timeline."""
 
+import math
 from array import array
 from bisect import bisect_right
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -25,13 +27,21 @@ class TimeIndex:
     def known(self, known: Floats) -> None:
         self._indices, self._times = array("q", map(int, known[0])), array("d", known[1].tolist())
 
-    def add(self, index: int, at: float, min_step: float) -> None:
-        if self._times and at - self._times[-1] < min_step:
-            return
-        if len(self._indices) == _MAX_POINTS:
-            del self._indices[1 : _MAX_POINTS // 2 : 2], self._times[1 : _MAX_POINTS // 2 : 2]
-        self._indices.append(index)
-        self._times.append(at)
+    @property
+    def last(self) -> int:
+        """Up to this index, later records change no answer."""
+        return self._indices[-1] if self._indices else -1
+
+    def extend(self, first: int, places: Iterable[float], min_step: float) -> None:
+        """Of the records from the index `first` on."""
+        indices, times = self._indices, self._times
+        last = times[-1] if times else -math.inf
+        for index, at in enumerate(places, first):
+            if at - last >= min_step:
+                if len(indices) == _MAX_POINTS:
+                    del indices[1 : _MAX_POINTS // 2 : 2], times[1 : _MAX_POINTS // 2 : 2]
+                indices.append(index)
+                times.append(last := at)
 
     def at(self, index: int, end: float | None = None) -> float:
         """`end` is the answer for an index past the last known one."""

@@ -4,14 +4,14 @@ import math
 import secrets
 import time
 from base64 import b64encode
-from collections.abc import Mapping
-from dataclasses import asdict
+from collections.abc import Collection, Mapping
 from functools import lru_cache
+from itertools import count
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from streamseg import Agenda, Frame, Model, Segmenter, Settings, TracePoint, Utterance
+from streamseg import Agenda, Frame, Model, OpenSegment, Segmenter, Settings, TracePoint, Utterance
 from streamseg.interface import ASSUMED_RATE, DEFAULT_TUNING, TEXT_CLOCK_SCHEMA
 from streamseg.packing import Count, Fields, Form, Number, Schema, pack, unpacked
 from streamseg.settings import WORDS_PER_SECOND
@@ -24,10 +24,12 @@ from streamseg_connectors.web.waveform import Waveform, even_sample
 from streamseg_connectors.writers.terminal import length_in, spelled_out
 
 # Smaller probabilities would not show.
-_MIN_PROBABILITY = 0.001
+MIN_PROBABILITY = 0.001
 _LINE_OVERHEAD, _SAMPLES_PER_LENGTH = 100, 400
 # An open chapter gets a new title when it has grown by this share. More often would cost much, and flicker.
-_RETITLE_GROWTH = 0.15
+_RETITLE_GROWTH = 0.5
+# Records are placed in batches, which cost little more than one.
+_MAX_PENDING = 256
 _MAX_LENGTHS = 200
 
 
@@ -63,7 +65,7 @@ _SCHEMA = Schema(
         "id": ("id", str),
         "began": ("began", Number),
         "first": ("first", Count),
-        "seen": ("seen", Count),
+        "seen": ("_placed", Count),
         "end": ("end", Wire | None),
         "origin": ("_origin", Number | None),
         "position.clock.state": "_position._clock.state",
@@ -120,13 +122,15 @@ class RecordingView:
         limits: ViewLimits,
         index: int = 0,
     ) -> None:
-        self.name, self.id, self.seen = name, secrets.token_hex(6), index
+        self.name, self.id, self._placed = name, secrets.token_hex(6), index
         self.first, self.began = index, time.time()
         self.wave = Waveform(first, settings.channels, limits.samples) if isinstance(first, Frame) else None
         self._limits, self._settings = limits, settings
         self._position, self._places = Position(settings), TimeIndex()
         self._origin: float | None = None
-        self.lines = Log[tuple[Any, ...]](limits.characters, lambda line: _LINE_OVERHEAD + len(line[-1]))
+        self.lines = Log[tuple[Any, ...]](limits.characters, _size_of_lines)
+        self._pending: list[Any] = []
+        self._pending_points: list[tuple[int, float]] = []
         self.points, self.news = Log[Any](limits.points), Log[Wire](20)
         self._levels = [
             Chapters(level, bool(self.wave), limits.segments, self._places.at)
@@ -137,7 +141,10 @@ class RecordingView:
         # From each of these places on, how far the curve spreads a boundary's probability.
         self._radii = [(0.0, _radius(length, bool(self.wave)))]
         self._unsettled: list[tuple[float, float]] = []
+        # Its successor, by index. Most are replaced before anyone looks.
+        self._unplaced: list[tuple[int, float]] | None = None
         self._progress: object = None
+        self._refreshed: object = None
         self._seq, self._next_description = 0, 0.0
         self._agenda: Agenda | None = None
         self._current: Wire | None = None
@@ -160,50 +167,54 @@ class RecordingView:
         for level in self._levels:
             level.movements = model.movements if model else ()
 
+    @property
+    def seen(self) -> int:
+        return self._placed + len(self._pending)
+
     def add(self, record: Utterance | Frame) -> None:
-        self._position.advance(record)
-        at = self._position.start
-        stated = record.time if isinstance(record, Frame) else record.start
-        if self._origin is None and stated is not None:
-            self._origin = stated - at
-        elif self._origin is None and self.wave and self._settings.rate:
-            self._origin = self.first / self._settings.rate
-        step = _seconds(self._lengths[0]) / _SAMPLES_PER_LENGTH if self.wave else 0.0
-        self._places.add(self.seen, at, step)
-        if isinstance(record, Frame) and self.wave:
-            self.wave.add(record, at, step)
-        elif isinstance(record, Utterance) and record.text.strip():
-            longest = self._limits.line
-            text = record.text[:longest] + "…" * (len(record.text) > (longest or math.inf))
-            self.lines.append((self.seen, round(at, 3), stated, record.speaker, text))
-        self.seen += 1
+        self._pending.append(record)
+        if len(self._pending) >= _MAX_PENDING:
+            self._place_pending()
+
+    def add_if_plain(self, record: Utterance | Frame, segmenter: Segmenter) -> bool:
+        """A shortcut for a record that has brought nothing to refresh. It needs no lock."""
+        pending = self._pending
+        if (segmenter, segmenter.progress, segmenter.agenda) != self._refreshed or len(
+            pending
+        ) >= _MAX_PENDING:
+            return False
+        pending.append(record)
+        return True
 
     def refresh(self, segmenter: Segmenter) -> None:
         """Read the state that no event carries, whenever it may have changed."""
-        (seq, mark), is_new = segmenter.progress, segmenter.agenda is not self._agenda
-        if is_new and segmenter.agenda == self._agenda:  # A restored one is a copy.
-            self._agenda, is_new = segmenter.agenda, False
-        if self._agenda and not segmenter.agenda:
+        (seq, mark), agenda, opening = segmenter.progress, segmenter.agenda, min(self.seen.bit_length(), 6)
+        self._refreshed = (segmenter, (seq, mark), agenda) if opening == 6 else None
+        if (progress := [mark, opening]) == self._progress and seq == self._seq and agenda == self._agenda:
+            return
+        is_new = agenda != self._agenda
+        if self._agenda and not agenda:
             self._current = None
-        progress = [mark, min(self.seen.bit_length(), 6)]
-        if progress != self._progress or seq != self._seq or is_new:
-            is_due = is_new or seq != self._seq or self.seen >= self._next_description
-            self._progress, self._seq, self._agenda = progress, seq, segmenter.agenda
-            self._follow_length(segmenter.segment_length)
-            self._unsettled = [self._point(*point) for point in segmenter.unsettled_trace(_MIN_PROBABILITY)]
-            if is_due or self.wave:
-                segment = self._with_item_title(asdict(segmenter.open_segment()))
-                self._levels[0].describe(segment["start"], segment["start_time"], segment)
-                self._next_description = self.seen + _RETITLE_GROWTH * (self.seen - segment["start"])
+        self._progress, self._seq, self._agenda = progress, seq, agenda
+        self._follow_length(segmenter.segment_length)
+        self._unplaced = segmenter.unsettled_trace(MIN_PROBABILITY)
+        # A movement's name is what its viewer waits for.
+        if is_new or self.seen >= self._next_description or self._levels[0].movements:
+            self._describe(segmenter.open_segment())
 
     def add_point(self, point: TracePoint) -> None:
-        if point.probability >= _MIN_PROBABILITY:
-            self.points.append(self._point(point.index, point.probability))
+        if point.probability >= MIN_PROBABILITY:
+            self._pending_points.append((point.index, point.probability))
 
     def on_event(self, event: Wire) -> None:
         kind, level, event = event["type"], event.get("level", 1), self._with_item_title(event)
+        self._place_through(event["index"] if "index" in event else event.get("end", math.inf))
         if level > 1:
             self._lengths[level - 1] = event["segment_length"]
+        elif kind in ("alert", "move"):
+            self._mark_described(event["index"])
+        elif kind not in ("confirm", "segment"):
+            self._next_description, self._progress, self._refreshed = 0.0, None, None
         if kind == "segment":
             self._levels[level - 1].on_segment(event, self._places.at(event["end"], self._position.end))
         elif kind in ("merge", "rename"):
@@ -211,7 +222,7 @@ class RecordingView:
         elif kind == "current":
             self._current = {name: event[name] for name in ("item", "topic", "title")}
         elif kind == "end":
-            self.end, self._unsettled, self._current = event, [], None
+            self.end, self._unplaced, self._current = event, [], None
         elif "id" in event:
             entry = {name: event[name] for name in ("type", "id", "index", "time", "probability")}
             self.news.append(entry := entry | {"at": self._places.at(event["index"]), "level": level})
@@ -222,6 +233,7 @@ class RecordingView:
         return summary.level <= len(self._levels) and self._levels[summary.level - 1].on_summary(summary)
 
     def at(self, index: int) -> float:
+        self._place_through(index)
         return self._places.at(index)
 
     @property
@@ -240,9 +252,10 @@ class RecordingView:
 
     def since(self, cursors: Mapping[str, int], limit: int | None = None) -> Wire:
         """All that may still change, and what each log has gained. Pass it through `json_ready`."""
+        self._place_all()
         chapters, *parts = self._open_chapters()
         return self.list_entry() | {
-            "seen": self.seen,
+            "seen": self._placed,
             "now": self._position.end,
             "origin": self._origin,
             "pace": (self._settings.rate or ASSUMED_RATE) if self.wave else WORDS_PER_SECOND,
@@ -266,9 +279,10 @@ class RecordingView:
         }
 
     def to_bytes(self, with_records: bool) -> bytes:
+        self._place_all()
         fields = (
             _SCHEMA.collect(self)
-            | TEXT_CLOCK_SCHEMA.collect(self._position.text_clock, "position.pace.")
+            | TEXT_CLOCK_SCHEMA.collect(self._position.text_clock.state, "position.pace.")
             | {
                 "name": self.name,
                 "settings": vars(self._settings),
@@ -293,7 +307,7 @@ class RecordingView:
             first = Frame(dict.fromkeys(fields["channels"])) if fields["channels"] else Utterance("")
             view = cls(fields["name"], first, Settings(**fields["settings"]), fields["lengths"][0], limits)
             _SCHEMA.restore(view, fields)
-            TEXT_CLOCK_SCHEMA.restore(view._position.text_clock, fields, "position.pace.")
+            TEXT_CLOCK_SCHEMA.restore(view._position.text_clock.state, fields, "position.pace.")
             if view.wave:
                 _WAVEFORM.restore(view.wave, fields, "wave.")
             view._agenda = Agenda(fields["agenda"]) if fields["agenda"] else None
@@ -307,6 +321,69 @@ class RecordingView:
                 )
         return view
 
+    def _place_all(self) -> None:
+        self._place_pending()
+        if self._unplaced is not None:
+            self._unsettled, self._unplaced = [self._point(*point) for point in self._unplaced], None
+
+    def _place_through(self, index: float) -> None:
+        if index > self._places.last:
+            self._place_pending()
+
+    def _place_pending(self) -> None:
+        # The engine's thread may add more meanwhile.
+        if records := self._pending[:]:
+            self._place_records(records)
+            del self._pending[: len(records)]
+            self._placed += len(records)
+        self.points.extend([self._point(*point) for point in self._pending_points])
+        self._pending_points = []
+
+    def _place_records(self, records: list[Any]) -> None:
+        first, places = self._placed, self._position.advance(records)
+        if self._origin is None:
+            self._find_origin(records, places)
+        step = _seconds(self._lengths[0]) / _SAMPLES_PER_LENGTH if self.wave else 0.0
+        self._places.extend(first, places, step)
+        if self.wave:
+            self.wave.extend(records, places, step)
+            return
+        longest = self._limits.line or math.inf
+        self.lines.extend(
+            [
+                (
+                    index,
+                    round(at, 3),
+                    each.start,
+                    each.speaker,
+                    text if len(text) <= longest else self._cut(text),
+                )
+                for index, at, each in zip(count(first), places, records)
+                if (text := each.text).strip()
+            ]
+        )
+
+    def _cut(self, text: str) -> str:
+        return text[: self._limits.line] + "…"
+
+    def _find_origin(self, records: list[Any], places: list[float]) -> None:
+        for record, at in zip(records, places, strict=True):
+            if (stated := record.time if self.wave else record.start) is not None:
+                self._origin = stated - at
+                return
+            if self.wave and self._settings.rate:
+                self._origin = self.first / self._settings.rate
+                return
+
+    def _describe(self, segment: OpenSegment) -> None:
+        self._place_through(segment.start)
+        wire = {name: getattr(segment, name) for name in segment.__slots__}
+        self._levels[0].describe(segment.start, segment.start_time, self._with_item_title(wire))
+        self._mark_described(segment.start)
+
+    def _mark_described(self, start: int) -> None:
+        self._next_description = self.seen + _RETITLE_GROWTH * (self.seen - start)
+
     def _logs(self) -> dict[str, Log[Any]]:
         logs = {name: getattr(self, name) for name in ("lines", "points", "news")}
         logs |= {f"{level.prefix}chapters": level.settled for level in self._levels}
@@ -319,6 +396,7 @@ class RecordingView:
 
     def _follow_length(self, length: str) -> None:
         if length != self._lengths[0]:
+            self._place_pending()
             self._lengths[0] = length
             change = self._position.end, _radius(length, bool(self.wave))
             self._radii = [*self._radii, change][-_MAX_LENGTHS:]
@@ -344,6 +422,10 @@ class RecordingView:
 
     def _point(self, index: int, probability: float) -> tuple[float, float]:
         return round(self._places.at(index), 3), round(probability, 4)
+
+
+def _size_of_lines(lines: Collection[tuple[Any, ...]]) -> int:
+    return _LINE_OVERHEAD * len(lines) + sum([len(line[-1]) for line in lines])
 
 
 @lru_cache(256)

@@ -1,8 +1,9 @@
 """Motion's channels in bounded memory: recent samples, and min/max bins of the whole recording."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamseg import Frame
 from streamseg.interface import Channels, coordinate
@@ -51,26 +52,47 @@ class Waveform:
         self.samples.first, self.bins.first = ends
         self._bin = np.full((2, 1 + len(places)), np.nan, np.float32)
 
-    def add(self, frame: Frame, at: float, step: float) -> None:
+    def extend(self, frames: Iterable[Frame], places: Iterable[float], step: float) -> None:
         """It keeps a frame every `step` seconds."""
-        if at < self._due:
-            return
-        self._due = max(self._due + step, at)
+        times, rows = list[float](), list[bytes]()
         # Lists keep the width of the first, which a stored view does not tell from later names.
-        if (
-            self.all_names[0] != "ch1"
-            and (wider := self._channels.widened(frame.values)) is not self._channels
-        ):
-            self._widen(wider)
-        row = np.empty(self._bin.shape[1], np.float32)
+        may_widen = self.all_names[0] != "ch1"
+        for frame, at in zip(frames, places, strict=True):
+            if at < self._due:
+                continue
+            self._due = due if (due := self._due + step) > at else at
+            if may_widen and (wider := self._channels.widened(frame.values)) is not self._channels:
+                self._add_samples(times, rows)
+                self._widen(wider)
+                times, rows = [], []
+            times.append(at)
+            rows.append(self._channels.read_one(frame))
+        self._add_samples(times, rows)
+
+    def _add_samples(self, times: list[float], rows: list[bytes]) -> None:
+        table = np.empty((len(times), self._bin.shape[1]), np.float32)
+        values = np.frombuffer(b"".join(rows)).reshape(len(times), self.total)
         with np.errstate(over="ignore"):
-            row[0], row[1:] = at, np.frombuffer(self._channels.read_one(frame)).take(self._kept)
-        self.samples.append(row.tobytes())
-        np.fmin(self._bin[0], row, out=self._bin[0])
-        np.fmax(self._bin[1], row, out=self._bin[1])
-        self._unbinned += 1
-        if self._unbinned == self._per_bin:
-            self._close_bin()
+            table[:, 0], table[:, 1:] = times, values.take(self._kept, axis=1)
+        self.samples.extend(_as_bytes(table))
+        while len(table):
+            # Bins are merged in pairs once there are enough.
+            most = max(self._most_bins, len(self.bins.items) + 1)
+            room = (most + most % 2 - len(self.bins.items)) * self._per_bin - self._unbinned
+            self._add_to_bins(table[:room])
+            if len(table) >= room:
+                self._merge_bins()
+            table = table[room:]
+
+    def _add_to_bins(self, table: NDArray[np.float32]) -> None:
+        edges = [0, *range(self._per_bin - self._unbinned, len(table), self._per_bin)]
+        bins = np.empty((len(edges), *self._bin.shape), np.float32)
+        for side, extreme in enumerate((np.fmin, np.fmax)):
+            extreme.reduceat(table, edges, out=bins[:, side])
+            extreme(bins[0, side], self._bin[side], out=bins[0, side])
+        full, self._unbinned = divmod(self._unbinned + len(table), self._per_bin)
+        self.bins.extend(_as_bytes(bins[:full]))
+        self._bin[:] = bins[full] if self._unbinned else np.nan
 
     def _widen(self, channels: Channels) -> None:
         """Channels that come late were missing so far."""
@@ -89,13 +111,13 @@ class Waveform:
         self.bins.replace(map(padded, bins))
         self._bin[:, :width] = open_bin
 
-    def _close_bin(self) -> None:
-        self.bins.append(self._bin.tobytes())
-        self._bin[:], self._unbinned = np.nan, 0
-        if len(self.bins.items) >= self._most_bins and len(self.bins.items) % 2 == 0:
-            pairs = np.frombuffer(b"".join(self.bins.items), np.float32).reshape(-1, 2, *self._bin.shape)
-            lows, highs = np.fmin.reduce(pairs[:, :, 0], axis=1), np.fmax.reduce(pairs[:, :, 1], axis=1)
-            self.bins.clear()
-            self._per_bin *= 2
-            for merged in np.stack([lows, highs], axis=1):
-                self.bins.append(merged.tobytes())
+    def _merge_bins(self) -> None:
+        pairs = np.frombuffer(b"".join(self.bins.items), np.float32).reshape(-1, 2, *self._bin.shape)
+        lows, highs = np.fmin.reduce(pairs[:, :, 0], axis=1), np.fmax.reduce(pairs[:, :, 1], axis=1)
+        self.bins.replace(_as_bytes(np.stack([lows, highs], axis=1)))
+        self._per_bin *= 2
+
+
+def _as_bytes(table: NDArray[np.float32]) -> list[bytes]:
+    """Each row's."""
+    return table.ravel().view(f"V{table[0].nbytes}").tolist() if len(table) else []
