@@ -32,7 +32,7 @@ from rig import HOST, Broker, Monitored, Peer, Service, until
 from streamseg.evaluation import glove
 
 MEETINGS, GLOVES = 2_000, 50
-HOUR, GLOVE_AGE, TURNS = 3_600, 120, 4
+HOUR, GLOVE_AGE, TURNS = 3_600, 120, 8
 STEP_SECONDS, DRAINED, AGED_AT_ONCE = 20, 200_000, 10_000
 
 
