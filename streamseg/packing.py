@@ -6,7 +6,7 @@ import math
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from operator import attrgetter
 from typing import Annotated, Any, NamedTuple
 
@@ -16,6 +16,7 @@ from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 from streamseg.arrays import Series
 from streamseg.errors import MissingExtraError, StateError
+from streamseg.records import Utterance
 
 Fields = dict[str, Any]
 # Both leave room for the sums that kernels make of them. A number is never NaN.
@@ -105,12 +106,27 @@ def pack(fields: Fields, form: Form, compress: bool = True) -> bytes:
     layout = {path: [dtype_to_descr(array.dtype), array.shape] for path, array in arrays.items()}
     plain = {path: value for path, value in fields.items() if path not in arrays}
     header = {"holds": form.holds, "format": form.format, "layout": layout}
-    document = json.dumps(header | plain, default=_by_name).encode()
+    document = _as_json(header | plain)
     joined = b"".join(array.tobytes() for array in arrays.values())
     file = io.BytesIO()
     save = np.savez_compressed if compress else np.savez
     save(file, json=np.frombuffer(document, np.uint8), arrays=np.frombuffer(joined, np.uint8))
     return file.getvalue()
+
+
+def _as_json(fields: Fields) -> bytes:
+    """Utterances are most of it. msgspec is ten times as fast, but would write null for NaN elsewhere."""
+    speech = {
+        path: value
+        for path, value in fields.items()
+        if type(value) is list and value and all(type(each) is Utterance for each in value)
+    }
+    # It takes no half of a surrogate pair, and no subclass of a string.
+    with suppress(UnicodeEncodeError, TypeError):
+        if speech:
+            rest = {path: value for path, value in fields.items() if path not in speech}
+            return _as_json(rest)[:-1] + b"," + msgspec.json.encode(speech)[1:]
+    return json.dumps(fields, default=_by_name).encode()
 
 
 def _by_name(record: Any) -> Fields:

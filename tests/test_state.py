@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from streamseg import Agenda, AgendaItem, Segmenter, Settings, StateError, fit
+from streamseg import Agenda, AgendaItem, Segmenter, Settings, StateError, Utterance, fit
 from streamseg.evaluation import glove
 from streamseg.offline import paused
 from streamseg.packing import pack, unpacked
@@ -84,6 +84,13 @@ def test_particles_of_another_method_are_rebuilt(monkeypatch, count):
     events = before + run(Segmenter.from_bytes(pack(lasting | {"method": 0}, FORM)), MEETING[count:])
     check_contract(events, MEETING)
     assert indices(events, "confirm") == pytest.approx([60, 120], abs=2)
+
+
+@pytest.mark.parametrize("text", ["Größe", "half \ud83d", np.str_("plain")])
+def test_speech_is_stored_as_it_was_beside_any_number(text):
+    fields = {"said": [Utterance(text, "Ann", 0.1, None, 2**100)], "odd": np.inf}
+    with unpacked(pack(fields, FORM), FORM) as stored:
+        assert ([Utterance(**each) for each in stored["said"]], stored["odd"]) == tuple(fields.values())
 
 
 def test_newer_format_asks_for_an_upgrade():
