@@ -4,8 +4,10 @@ import json
 import random
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -181,6 +183,20 @@ def test_checkpoints_keep_the_replay_and_the_journal_short(bench, monkeypatch):
         bench.service.save_some()
     bench.service.maintain(0)
     assert bench.count("journal") == 0
+
+
+def test_streams_that_began_together_are_saved_in_turns_within_the_age_limit(bench, monkeypatch):
+    clock, bench, saved = SimpleNamespace(monotonic=lambda: 1_000, time=time.time), bench(), []
+    monkeypatch.setattr("streamseg_connectors.service.checkpointer.time", clock)
+    for name in "abcd":
+        bench.send(name, MEETING[0])
+    bench.work()
+    for now in range(1_001, 1_200, 45):
+        clock.monotonic = lambda now=now: now
+        bench.service.save_some()
+        bench.service._checkpointer.finish()
+        saved.append(bench.folder.metrics.checkpoints)
+    assert saved == [0, 1, 2, 3, 4]
 
 
 def profile_with_a_model_of(records):
