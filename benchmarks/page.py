@@ -98,15 +98,17 @@ def watched(browser: Browser, stream: Timed, hours: float, speed: float) -> list
     ]
 
 
-def cost(stream: Timed, records: int) -> float:
+def cost(stream: Timed, records: int, is_followed: bool = False) -> float:
     """How many times the time that the records take with no page; the median of five rounds.
 
     The two take short turns, since the machine's speed swings.
     """
     messages, seconds = [message for _, message in islice(stream, records)], np.zeros((5, 2))
     for round_ in seconds:
-        feeders = feeder(None), feeder(Dashboard())
+        feeders = feeder(None), feeder(dashboard := Dashboard())
         for at, side in product(range(0, records, TURN), (0, 1)):
+            for view in dashboard.views if is_followed else ():
+                dashboard.since(view, {"lines": records, "samples": records})
             began = time.process_time()
             feeders[side](messages[at : at + TURN])
             round_[side] += time.process_time() - began
@@ -128,4 +130,5 @@ if __name__ == "__main__":
         )
         print_table(["", "Loads in, s", "Frames/s", "99% of frames within, ms", "Worst, ms"], rows)
     for name, (make, _) in streams.items():
-        print(f"{name} takes {cost(make(), 20_000):.2f} times as long with a page.")
+        alone, followed = (cost(make(), 20_000, is_followed) for is_followed in (False, True))
+        print(f"{name} takes {alone:.2f} times as long with a page, and {followed:.2f} while it is followed.")

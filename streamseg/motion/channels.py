@@ -189,6 +189,16 @@ class Channels:
                 return (values if self._places is None else values.take(self._places)).tobytes()
         return bytes(self.read([frame]).values[0].tobytes())
 
+    def read_packed(self, frames: Sequence[Frame]) -> bytes:
+        """What `read_one` gives for each, end to end."""
+        pack, read = self.pack_plain, self.read_one
+        try:
+            return b"".join(
+                [pack(*each.values) if type(each.values) is list else read(each) for each in frames]
+            )
+        except (struct.error, TypeError, OverflowError):
+            return b"".join(map(read, frames))
+
     def read_array(self, values: Any, times: Any) -> Frames:
         """`values` is frame x channel. It is copied, because it is cleaned in place."""
         self._check_width(values.shape[1])

@@ -4,6 +4,7 @@ import gzip
 import json
 import random
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -52,6 +53,21 @@ def test_restarts_change_no_view(bench, seed, levels):
         assert shown(shaken) == shown(steady)
     ended, club, glove, _ = shown(shaken)
     assert (ended["live"], len(club["open"]), len(glove["logs"]["chapters"]["items"]) > 1) == (False, 2, True)
+
+
+def test_a_followed_view_is_described_more_often_and_settles_alike(bench, monkeypatch):
+    counts, describe = Counter(), RecordingView._describe
+    monkeypatch.setattr(RecordingView, "_describe", lambda *its: (counts.update([its[0].id]), describe(*its)))
+    alone, followed = bench(web=True), bench(web=True)
+    for at in range(0, len(FRAMES), 100):
+        for each in (alone, followed):
+            each.send(
+                "glove", FRAMES[at : at + 100], profile=Profile(settings=Settings(segment_length="10s"))
+            )
+            each.work()
+        followed.dashboard.since(*followed.dashboard.views, {"samples": 0})
+    assert counts[(*followed.dashboard.views,)[0]] > counts[(*alone.dashboard.views,)[0]]
+    assert shown(followed)[0]["logs"] == shown(alone)[0]["logs"]
 
 
 def test_a_page_that_is_new_shows_live_streams_from_their_archive(bench, monkeypatch):

@@ -156,7 +156,7 @@ def test_a_browser_gets_only_what_it_lacks(dashboard, feed):
 def test_old_times_are_thinned_and_still_found(monkeypatch):
     monkeypatch.setattr(time_index, "_MAX_POINTS", 16)
     known = time_index.TimeIndex()
-    known.extend(0, (index / 2 for index in range(1_000)), 0.0)
+    known.extend(0, [index / 2 for index in range(1_000)], 0.0)
     assert ([known.at(index) for index in (0, 333, 999)], len(known._times) <= 16) == (
         [0, 166.5, 499.5],
         True,

@@ -1,5 +1,6 @@
 """A bounded append-only log, from which each browser fetches what is past its cursor."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Collection, Iterable
 from itertools import islice
@@ -26,9 +27,10 @@ class Log(Generic[_Item]):
     def extend(self, items: Collection[_Item]) -> None:
         self.items.extend(items)
         self._size += self._size_of(items)
-        while self._size > self._capacity:
-            self._size -= self._size_of([self.items.popleft()])
-            self.first += 1
+        while (excess := self._size - self._capacity) > 0:
+            dropped = [self.items.popleft() for _ in range(math.ceil(excess) if self._size_of is len else 1)]
+            self._size -= self._size_of(dropped)
+            self.first += len(dropped)
 
     def clear(self) -> None:
         self.first, self._size = self.end, 0

@@ -3,7 +3,6 @@
 import math
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterable
 
 import numpy as np
 
@@ -32,16 +31,19 @@ class TimeIndex:
         """Up to this index, later records change no answer."""
         return self._indices[-1] if self._indices else -1
 
-    def extend(self, first: int, places: Iterable[float], min_step: float) -> None:
+    def extend(self, first: int, places: list[float], min_step: float) -> None:
         """Of the records from the index `first` on."""
-        indices, times = self._indices, self._times
-        last = times[-1] if times else -math.inf
-        for index, at in enumerate(places, first):
-            if at - last >= min_step:
-                if len(indices) == _MAX_POINTS:
-                    del indices[1 : _MAX_POINTS // 2 : 2], times[1 : _MAX_POINTS // 2 : 2]
-                indices.append(index)
-                times.append(last := at)
+        if min_step:
+            last = self._times[-1] if self._times else -math.inf
+            for index, at in enumerate(places, first):
+                if at - last >= min_step:
+                    self._indices.append(index)
+                    self._times.append(last := at)
+        else:
+            self._indices.extend(range(first, first + len(places)))
+            self._times.fromlist(places)
+        while len(self._indices) > _MAX_POINTS:
+            del self._indices[1 : _MAX_POINTS // 2 : 2], self._times[1 : _MAX_POINTS // 2 : 2]
 
     def at(self, index: int, end: float | None = None) -> float:
         """`end` is the answer for an index past the last known one."""

@@ -2,6 +2,7 @@
 
 import math
 import secrets
+import sys
 import time
 from base64 import b64encode
 from collections.abc import Collection, Mapping
@@ -26,10 +27,10 @@ from streamseg_connectors.writers.terminal import length_in, spelled_out
 # Smaller probabilities would not show.
 MIN_PROBABILITY = 0.001
 _LINE_OVERHEAD, _SAMPLES_PER_LENGTH = 100, 400
-# An open chapter gets a new title when it has grown by this share. More often would cost much, and flicker.
-_RETITLE_GROWTH = 0.5
+# A browser follows a view for so many seconds after it has asked for more.
+_FOLLOWED_SECONDS = 10.0
 # Records are placed in batches, which cost little more than one.
-_MAX_PENDING = 256
+_MAX_PENDING = 512
 _MAX_LENGTHS = 200
 
 
@@ -94,6 +95,17 @@ _WAVEFORM = Schema(
 _RECORD_LOGS = ("lines", "samples", "bins")
 
 
+class _Detail(NamedTuple):
+    """Of what may still change. An open chapter gets a new title when it has grown by `retitle_growth`."""
+
+    retitle_growth: float
+    least_unsettled: float
+
+
+# More would flicker. A view that nobody follows need only be fit for a first look.
+_FOLLOWED, _UNFOLLOWED = _Detail(0.15, MIN_PROBABILITY), _Detail(1.0, 0.02)
+
+
 class ViewLimits(NamedTuple):
     """What a view keeps: characters in all and in one line, samples, segments, and points of the trace."""
 
@@ -145,7 +157,8 @@ class RecordingView:
         self._unplaced: list[tuple[int, float]] | None = None
         self._progress: object = None
         self._refreshed: object = None
-        self._seq, self._next_description = 0, 0.0
+        self._seq, self._next_description, self._next_if_followed = 0, 0.0, 0.0
+        self._followed_until = -math.inf
         self._agenda: Agenda | None = None
         self._current: Wire | None = None
         # The reports on the items that were taken up before a break, by number and title.
@@ -197,9 +210,15 @@ class RecordingView:
             self._current = None
         self._progress, self._seq, self._agenda = progress, seq, agenda
         self._follow_length(segmenter.segment_length)
-        self._unplaced = segmenter.unsettled_trace(MIN_PROBABILITY)
-        # A movement's name is what its viewer waits for.
-        if is_new or self.seen >= self._next_description or self._levels[0].movements:
+        is_followed = time.monotonic() < self._followed_until
+        self._unplaced = segmenter.unsettled_trace(
+            (_FOLLOWED if is_followed else _UNFOLLOWED).least_unsettled
+        )
+        is_due = self.seen >= self._next_description or (
+            is_followed and (self.wave or self.seen >= self._next_if_followed)
+        )
+        # A model's name for a movement may change at any step.
+        if is_new or is_due or self._levels[0].movements:
             self._describe(segmenter.open_segment())
 
     def add_point(self, point: TracePoint) -> None:
@@ -252,6 +271,8 @@ class RecordingView:
 
     def since(self, cursors: Mapping[str, int], limit: int | None = None) -> Wire:
         """All that may still change, and what each log has gained. Pass it through `json_ready`."""
+        if cursors:
+            self._followed_until = time.monotonic() + _FOLLOWED_SECONDS
         self._place_all()
         chapters, *parts = self._open_chapters()
         return self.list_entry() | {
@@ -348,23 +369,14 @@ class RecordingView:
         if self.wave:
             self.wave.extend(records, places, step)
             return
-        longest = self._limits.line or math.inf
+        longest = self._limits.line or sys.maxsize
         self.lines.extend(
             [
-                (
-                    index,
-                    round(at, 3),
-                    each.start,
-                    each.speaker,
-                    text if len(text) <= longest else self._cut(text),
-                )
-                for index, at, each in zip(count(first), places, records)
-                if (text := each.text).strip()
+                (index, at, each.start, each.speaker, text if len(text) <= longest else f"{text[:longest]}…")
+                for index, at, each in zip(count(first), np.round(places, 3).tolist(), records)
+                if (text := each.text) and not text.isspace()
             ]
         )
-
-    def _cut(self, text: str) -> str:
-        return text[: self._limits.line] + "…"
 
     def _find_origin(self, records: list[Any], places: list[float]) -> None:
         for record, at in zip(records, places, strict=True):
@@ -382,7 +394,9 @@ class RecordingView:
         self._mark_described(segment.start)
 
     def _mark_described(self, start: int) -> None:
-        self._next_description = self.seen + _RETITLE_GROWTH * (self.seen - start)
+        self._next_if_followed, self._next_description = (
+            self.seen + each.retitle_growth * (self.seen - start) for each in (_FOLLOWED, _UNFOLLOWED)
+        )
 
     def _logs(self) -> dict[str, Log[Any]]:
         logs = {name: getattr(self, name) for name in ("lines", "points", "news")}

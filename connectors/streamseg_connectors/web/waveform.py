@@ -54,24 +54,25 @@ class Waveform:
 
     def extend(self, frames: Iterable[Frame], places: Iterable[float], step: float) -> None:
         """It keeps a frame every `step` seconds."""
-        times, rows = list[float](), list[bytes]()
+        times, kept, due = list[float](), list[Frame](), self._due
         # Lists keep the width of the first, which a stored view does not tell from later names.
         may_widen = self.all_names[0] != "ch1"
         for frame, at in zip(frames, places, strict=True):
-            if at < self._due:
+            if at < due:
                 continue
-            self._due = due if (due := self._due + step) > at else at
+            due = due + step if due + step > at else at
             if may_widen and (wider := self._channels.widened(frame.values)) is not self._channels:
-                self._add_samples(times, rows)
+                self._add_samples(times, kept)
                 self._widen(wider)
-                times, rows = [], []
+                times, kept = [], []
             times.append(at)
-            rows.append(self._channels.read_one(frame))
-        self._add_samples(times, rows)
+            kept.append(frame)
+        self._due = due
+        self._add_samples(times, kept)
 
-    def _add_samples(self, times: list[float], rows: list[bytes]) -> None:
+    def _add_samples(self, times: list[float], frames: list[Frame]) -> None:
         table = np.empty((len(times), self._bin.shape[1]), np.float32)
-        values = np.frombuffer(b"".join(rows)).reshape(len(times), self.total)
+        values = np.frombuffer(self._channels.read_packed(frames)).reshape(len(times), self.total)
         with np.errstate(over="ignore"):
             table[:, 0], table[:, 1:] = times, values.take(self._kept, axis=1)
         self.samples.extend(_as_bytes(table))
@@ -85,14 +86,16 @@ class Waveform:
             table = table[room:]
 
     def _add_to_bins(self, table: NDArray[np.float32]) -> None:
-        edges = [0, *range(self._per_bin - self._unbinned, len(table), self._per_bin)]
-        bins = np.empty((len(edges), *self._bin.shape), np.float32)
+        begin, (full, self._unbinned) = self._unbinned, divmod(self._unbinned + len(table), self._per_bin)
+        padded = np.full((full + 1, self._per_bin, table.shape[1]), np.nan, np.float32)
+        padded.reshape(-1, table.shape[1])[begin : begin + len(table)] = table
+        # With a bin's samples outermost, NumPy reduces long rows.
+        samples, bins = padded.swapaxes(0, 1).copy(), np.empty((full + 1, *self._bin.shape), np.float32)
         for side, extreme in enumerate((np.fmin, np.fmax)):
-            extreme.reduceat(table, edges, out=bins[:, side])
+            bins[:, side] = extreme.reduce(samples)
             extreme(bins[0, side], self._bin[side], out=bins[0, side])
-        full, self._unbinned = divmod(self._unbinned + len(table), self._per_bin)
         self.bins.extend(_as_bytes(bins[:full]))
-        self._bin[:] = bins[full] if self._unbinned else np.nan
+        self._bin[:] = bins[full]
 
     def _widen(self, channels: Channels) -> None:
         """Channels that come late were missing so far."""
