@@ -115,7 +115,8 @@ class Checkpointer:
             return None
         now, since, streams = time.monotonic(), self._dirty_since[oldest], len(self._dirty_since)
         # Streams take even turns, or thousands that began together would be due together.
-        turn = min(max(since, self._last_oldest) + slack * MAX_AGE / streams, since + slack * MAX_AGE)
+        began, latest = max(since, self._last_oldest), next(reversed(self._dirty_since.values()))
+        turn = min(began + (latest + slack * MAX_AGE - began) / streams, since + slack * MAX_AGE)
         if now > turn:
             self._last_oldest = turn
             return oldest
