@@ -14,6 +14,9 @@ from hypothesis import settings
 # These load liblsl, which tests/rigs/test_lsl.py does only in a network namespace.
 collect_ignore_glob = ["connectors/*/rigs/lsl*.py", "tests/rigs/confined_lsl.py"]
 
+# As the command does. At the default threshold, an eighth of the compiling goes to the garbage collector.
+gc.set_threshold(50_000)
+
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 # Parallel workers inherit the folder, and so share the compiling.
 if "PYTEST_XDIST_WORKER" not in os.environ:
