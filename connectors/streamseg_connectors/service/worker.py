@@ -19,7 +19,7 @@ from streamseg_connectors.session.limits import MB, Limits
 from streamseg_connectors.session.messages import Arrival, OutboundMessage
 
 # Seconds: of engine work between commits, between commits of few messages, and between maintenance runs.
-SLICE, COMMIT_INTERVAL, MAINTENANCE_INTERVAL = 0.004, 0.007, 0.25
+SLICE, COMMIT_INTERVAL, MAINTENANCE_INTERVAL = 0.008, 0.008, 0.25
 # A broker's usual window is 20 messages, and it sends no more until they are acknowledged.
 COMMIT_BATCH, MAX_BATCH = 16, 2_000
 # What waits here may be journalled and then delivered again, so `Deduplicator` must remember more than this.
@@ -190,17 +190,9 @@ class Worker:
 
     def _pause(self) -> None:
         if self._can_work():
-            self._yield_to_transport()
             return
         first = self._inbox[0] if self._inbox else None
         if first is None or (isinstance(first, Arrival) and self._service.should_wait(first)):
             self._wake.wait(max(self._maintained + MAINTENANCE_INTERVAL - time.monotonic(), 0))
         if 0 < len(self._inbox) < COMMIT_BATCH:
             time.sleep(max(self._committed + COMMIT_INTERVAL - time.monotonic(), 0))
-
-    def _yield_to_transport(self) -> None:
-        """The transport's thread gets little of the interpreter while this one is busy, so give way to it."""
-        until, waiting = time.monotonic() + 2 * SLICE, -1
-        while waiting < len(self._inbox) < MAX_BATCH and time.monotonic() < until:
-            waiting = len(self._inbox)
-            time.sleep(0.0002)

@@ -4,6 +4,8 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+import orjson
+
 from streamseg.events import EVENT_VERSION
 from streamseg_connectors.session.wire import corrected_wire
 
@@ -14,6 +16,14 @@ RECENT_CORRECTIONS = 100
 
 def compact(value: object) -> str:
     return json.dumps(value, separators=(",", ":"))
+
+
+def _quickly(events: dict[str, Any]) -> str:
+    """orjson is several times faster, and events hold no NaN. It takes no half of a surrogate pair."""
+    try:
+        return orjson.dumps(events).decode()
+    except TypeError:
+        return compact(events)
 
 
 def _level(event: dict[str, Any]) -> int:
@@ -41,7 +51,7 @@ class Summary:
         return cls(**json.loads(saved))
 
     def to_json(self) -> str:
-        return compact(vars(self))
+        return _quickly(vars(self))
 
     def begin(self) -> None:
         self.live, self.seen, self.segments, self.open = True, 0, [], []
@@ -79,7 +89,7 @@ class Summary:
         body = {"live": self.live, "seen": self.seen, "segments": self.segments, "open": self.open}
         if corrections := self._corrections():
             body |= {"segments": corrected_wire(self.segments), "corrections": corrections}
-        return compact(head | body | ({"current": self.current} if self.current else {}))
+        return _quickly(head | body | ({"current": self.current} if self.current else {}))
 
     def _keep(self, event: dict[str, Any], dropped: list[dict[str, Any]]) -> None:
         self.segments = [*(each for each in self.segments if each not in dropped), event]

@@ -272,7 +272,9 @@ class RecordingView:
     def since(self, cursors: Mapping[str, int], limit: int | None = None) -> Wire:
         """All that may still change, and what each log has gained. Pass it through `json_ready`."""
         if cursors:
-            self._followed_until = time.monotonic() + _FOLLOWED_SECONDS
+            if (now := time.monotonic()) > self._followed_until:
+                self._progress = self._refreshed = None  # The next record brings it up to date.
+            self._followed_until = now + _FOLLOWED_SECONDS
         self._place_all()
         chapters, *parts = self._open_chapters()
         return self.list_entry() | {
