@@ -34,6 +34,7 @@ from streamseg.evaluation import glove
 MEETINGS, GLOVES = 2_000, 50
 HOUR, GLOVE_AGE, TURNS = 3_600, 120, 8
 STEP_SECONDS, DRAINED, AGED_AT_ONCE = 20, 200_000, 10_000
+WARM_UP_SECONDS = 10
 
 
 class Publisher(Protocol):
@@ -311,6 +312,10 @@ def main() -> None:
             load.settle()
         # A collection in this process would count as the service's delay.
         gc.disable()
+        if options.aged:
+            # A service that has just started publishes every state, and has yet to fill its caches.
+            load.play(WARM_UP_SECONDS)
+            load.delays.clear()
         steady(load, 60 * options.minutes)
         if options.steady_only:
             return
