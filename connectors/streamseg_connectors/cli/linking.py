@@ -21,7 +21,7 @@ async def run_with_link(runner: Runner, make_link: Callable[[], Link]) -> None:
     link = make_link()
     loop = asyncio.get_running_loop()
     # The connection's thread needs the interpreter often and briefly.
-    sys.setswitchinterval(0.001)
+    sys.setswitchinterval(0.0003)
 
     def stop() -> None:
         log.info("stopping")

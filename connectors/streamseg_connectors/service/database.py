@@ -1,7 +1,8 @@
 """The state folder's SQLite file: its schema, its migrations, and writes batched until a commit."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import groupby
 from operator import itemgetter
@@ -114,6 +115,7 @@ class Database:
             path.touch(mode=0o600)
         self._log = folder / f"{FILE}-wal"
         self._waiting: list[tuple[str, Sequence[Any]]] = []
+        self._committer = ThreadPoolExecutor(1, "commits")
         self._connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
         self._connection.row_factory = sqlite3.Row
         found = self.value("PRAGMA user_version")
@@ -149,10 +151,35 @@ class Database:
         if not self._waiting:
             return
         with self._connection:
-            self._connection.execute("BEGIN IMMEDIATE")
-            for statement, alike in groupby(self._waiting, itemgetter(0)):
-                self._connection.executemany(statement, [values for _, values in alike])
+            self._write_waiting()
         self._waiting.clear()
+
+    def try_commit(self, meanwhile: Callable[[], bool]) -> bool:
+        """While the disk syncs, call `meanwhile` until it returns False. Its writes wait for the next.
+
+        Says whether the commit was made.
+        """
+        try:
+            self._write_waiting()
+        except sqlite3.OperationalError:
+            self._connection.rollback()
+            return False
+        written, committed = len(self._waiting), self._committer.submit(self._connection.commit)
+        try:
+            while not committed.done() and meanwhile():
+                pass
+        finally:
+            failure = committed.exception()
+        if failure:
+            self._connection.rollback()
+        else:
+            del self._waiting[:written]
+        return not failure
+
+    def _write_waiting(self) -> None:
+        self._connection.execute("BEGIN IMMEDIATE")
+        for statement, alike in groupby(self._waiting, itemgetter(0)):
+            self._connection.executemany(statement, [values for _, values in alike])
 
     def metadata(self, key: str) -> str | None:
         value: str | None = self.value("SELECT value FROM notes WHERE key = ?", key)
@@ -180,4 +207,5 @@ class Database:
         return not is_busy
 
     def close(self) -> None:
+        self._committer.shutdown()
         self._connection.close()

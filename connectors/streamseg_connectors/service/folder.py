@@ -93,13 +93,17 @@ class Folder:
     def checkpoint_path(self, number: int, count: int) -> Path:
         return checkpoint.path_of(self.path, number, count)
 
-    def commit(self) -> None:
-        if is_dirty := self.watermarks.is_dirty:
+    def commit(self, meanwhile: Callable[[], bool] | None = None) -> None:
+        """`meanwhile` is work to do while the disk syncs. What that writes needs another commit."""
+        mark = None
+        if self.watermarks.is_dirty:
             self._commits += 1
             self.database.set_metadata("commits", str(self._commits))
-        self.retry_write("journal", self.database.commit)
-        if is_dirty:
-            self.retry_write("journal", lambda: self.watermarks.append(self._commits))
+            mark = self.watermarks.take(self._commits)
+        if not (meanwhile and self.database.try_commit(meanwhile)):
+            self.retry_write("journal", self.database.commit)
+        if mark:
+            self.retry_write("journal", lambda: self.watermarks.append(mark))
 
     def purge_log(self) -> bool:
         """Empty the write-ahead log, and with it the watermarks. A reader can prevent it."""

@@ -86,27 +86,27 @@ class Scheduler:
         self._database.write("INSERT INTO journal VALUES (?, ?, ?, ?, ?)", *values)
         self._queue(handle, Entry(self.last_entry, kind, now, payload))
 
-    def work(self, seconds: float, on_worked: Callable[[SessionHandle, float], None]) -> None:
-        """Run the streams for `seconds`. `on_worked` gets the CPU time of each slice, its cost to replay."""
-        now = time.perf_counter()
-        # Time on the processor, since waiting for other threads says nothing of a replay.
-        until, began = now + seconds, time.thread_time()
-        while self._run_queue and now < until:
+    def work(
+        self, seconds: float, on_worked: Callable[[SessionHandle, float], None], is_enough: Callable[[], bool]
+    ) -> None:
+        """Run the streams for `seconds`. `on_worked` gets the time of each slice, its cost to replay."""
+        until = (now := time.perf_counter()) + seconds
+        while self._run_queue and now < until and not is_enough():
             handle = self._run_queue.popleft()
             waiting = handle.backlog_bytes
             for coming in islice(self._run_queue, 2) if self._recovering else ():
                 coming.read_ahead(self._reader)
             if not handle.timers.has_waits:
                 handle.timers.update(handle.load().stream.waits, self.clock)
-                began = time.thread_time()
+                now = time.perf_counter()
             if handle in self._recovering:
                 handle.work(now + REPLAY_TIME_SLICE, through=self._recovering[handle])
                 if handle.position >= self._recovering[handle]:
                     del self._recovering[handle]
             else:
                 handle.work(now + TIME_SLICE)
-            before, began = began, time.thread_time()
-            on_worked(handle, began - before)
+            began, now = now, time.perf_counter()
+            on_worked(handle, now - began)
             self.backlog_bytes -= waiting - handle.backlog_bytes
             handle.timers.update(waits := (stream := handle.load().stream).waits, self.clock)
             expiry = handle.timers.next_expiry(handle.idle, waits.gap is not None)
@@ -117,7 +117,6 @@ class Scheduler:
                 self.with_slots.discard(handle)
             if handle.has_work:
                 self._run_queue.append(handle)
-            now = time.perf_counter()
 
     def _register(self, handle: SessionHandle) -> SessionHandle:
         self.by_name[handle.name] = handle

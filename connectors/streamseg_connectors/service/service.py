@@ -20,6 +20,10 @@ from streamseg_connectors.session.summary import compact
 LINGER = 2.0
 # The engine pauses while the outbox holds this many messages.
 MAX_UNSENT = 20_000
+# Seconds of work between looks at a commit that is under way.
+BRIEF_WORK = 0.0005
+# Bytes. With less waiting, an event is worth a commit of its own.
+SMALL_BACKLOG = 50_000
 
 log = logging.getLogger(__name__)
 
@@ -62,18 +66,24 @@ class Service:
         """Whether to apply back-pressure, and leave this and later messages with the broker."""
         return self._admission.should_wait(arrival)
 
-    def admit(self, arrivals: Iterable[Arrival]) -> list[Arrival]:
-        """Journal and commit the messages. Returns them, since they may now be acknowledged."""
+    def admit(self, arrivals: Iterable[Arrival], may_work: bool = False) -> list[Arrival]:
+        """Journal and commit the messages. Returns them, since they may now be acknowledged.
+
+        If it `may_work`, the engine starts on them while the disk syncs, and `work` must follow.
+        """
         admitted = []
         for arrival in arrivals:
             self._admission.admit(arrival)
             admitted.append(arrival)
         self._admission.deduplicator.save()
-        self.folder.commit()
+        self.folder.commit(self._work_briefly if may_work and admitted else None)
         return admitted
 
-    def work(self, seconds: float) -> None:
-        self.scheduler.work(seconds, self._checkpointer.add_replay_cost)
+    def work(self, seconds: float, until_news: bool = False) -> None:
+        if self.can_work:
+            self.scheduler.work(
+                seconds, self._checkpointer.add_replay_cost, self._has_news if until_news else lambda: False
+            )
         self.folder.commit()
 
     def publish_summaries(self) -> None:
@@ -110,6 +120,14 @@ class Service:
         self._checkpointer.save_all()
         while self.eraser.trim_journal():
             pass
+
+    def _work_briefly(self) -> bool:
+        if self.can_work:
+            self.scheduler.work(BRIEF_WORK, self._checkpointer.add_replay_cost, self._has_news)
+        return self.can_work and not self._has_news()
+
+    def _has_news(self) -> bool:
+        return self.folder.watermarks.has_counters and self.scheduler.backlog_bytes < SMALL_BACKLOG
 
     def _recover_from_losses(self) -> None:
         for name, (messages, reached) in self.folder.losses.items():

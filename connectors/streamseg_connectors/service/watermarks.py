@@ -26,6 +26,13 @@ class Loss(NamedTuple):
     reached: dict[str, Any] | None
 
 
+class Mark(NamedTuple):
+    """One commit's line."""
+
+    line: bytes
+    has_counters: bool
+
+
 class Watermarks:
     """A line has a commit's number, its messages by stream, and the counters that it moved, if any."""
 
@@ -39,6 +46,11 @@ class Watermarks:
     @property
     def is_dirty(self) -> bool:
         return bool(self._messages or self._reached)
+
+    @property
+    def has_counters(self) -> bool:
+        """Whether the next commit has something to publish."""
+        return bool(self._reached)
 
     def count_message(self, stream: str) -> None:
         self._messages[stream] += 1
@@ -62,18 +74,22 @@ class Watermarks:
                 reached |= counters
         return {name: Loss(messages[name], reached.get(name)) for name in [*messages, *reached]}
 
-    def append(self, commit: int) -> None:
-        """Call this after `commit`, and before any of it is acknowledged or published."""
+    def take(self, commit: int) -> Mark:
         # A line starts with its break, so that one that a full disk cut short spoils no other.
-        line = f"\n{compact([commit, self._messages, self._reached])}".encode()
+        mark = Mark(f"\n{compact([commit, self._messages, self._reached])}".encode(), self.has_counters)
+        self._messages, self._reached = Counter(), {}
+        return mark
+
+    def append(self, mark: Mark) -> None:
+        """Call this after its commit, and before any of that is acknowledged or published."""
+        line, has_counters = mark
         self._file = self._file or os.open(self._path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
         if os.write(self._file, line) < len(line):
             raise OSError("the disk is full")
         # Only a `seq` is worth a sync: after a power cut, a count that lags misstates less.
-        if self._reached:
+        if has_counters:
             os.fsync(self._file)
         self.size += len(line)
-        self._messages, self._reached = Counter(), {}
 
     def restart(self, commit: int) -> None:
         """Truncate the file, now that the main database file holds `commit`."""

@@ -20,6 +20,8 @@ from streamseg_connectors.session.messages import Arrival, OutboundMessage
 
 # Seconds: of engine work between commits, between commits of few messages, and between maintenance runs.
 SLICE, COMMIT_INTERVAL, MAINTENANCE_INTERVAL = 0.008, 0.008, 0.25
+# Seconds in which the transport's thread has the interpreter to itself, to publish.
+SEND_PAUSE = 0.0004
 # A broker's usual window is 20 messages, and it sends no more until they are acknowledged.
 COMMIT_BATCH, MAX_BATCH = 16, 2_000
 # What waits here may be journalled and then delivered again, so `Deduplicator` must remember more than this.
@@ -120,8 +122,8 @@ class Worker:
             self._wake.clear()
             self._take_acks()
             self._take_inbox()
-            if self._can_work():
-                service.work(SLICE)
+            if self._is_warm.is_set():
+                service.work(SLICE, until_news=True)
             service.publish_summaries()
             self._send()
             if self._metrics.ready:
@@ -151,8 +153,9 @@ class Worker:
                 self._service.resume(change.is_new_session)
         if self._connection:
             self._service.mark_connected()
-        if arrivals := self._service.admit(self._arrivals()):
-            self._committed = time.monotonic()
+        began = time.monotonic()
+        if arrivals := self._service.admit(self._arrivals(), may_work=self._metrics.ready):
+            self._committed = began
             self._bytes_out += sum(len(arrival.payload) for arrival in arrivals)
             if self._connection:
                 self._connection.acknowledge(arrivals)
@@ -167,6 +170,7 @@ class Worker:
     def _send(self) -> None:
         if self._connection and (batch := self._folder.outbox.next_batch()):
             self._connection.send(batch)
+            time.sleep(SEND_PAUSE)
 
     def _maintain_if_due(self) -> None:
         now = self._metrics.updated = time.monotonic()
