@@ -18,7 +18,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from itertools import cycle, islice
+from itertools import cycle, islice, zip_longest
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Event
@@ -160,10 +160,12 @@ def main() -> int:
         broker = None if options.embedded else stack.enter_context(Broker(folder))
         port = broker.port if broker else free_port()
         own = "--mqtt-version", options.mqtt_version, *["--embedded-broker"] * options.embedded
-        service = stack.enter_context(
-            Service(f"mqtt://{HOST}:{port}", folder, *flags, *own)
-        ).wait_until_ready()
+        service = stack.enter_context(Service(f"mqtt://{HOST}:{port}", folder, *flags, *own))
+        if not broker:
+            service.wait_until_ready()
+        # The broker saves the listener's session while the service starts. A kill would else lose it.
         peer = stack.enter_context(Peer(port, "streamseg/+/events", "streamseg/+/errors"))
+        service.wait_until_ready()
         peer.on_message = note_report
         traffic = Traffic(sources, peer, stack.enter_context(PlainSender(port)))
         publishing = stack.enter_context(ThreadPoolExecutor()).submit(traffic.run)
@@ -177,6 +179,9 @@ def main() -> int:
         with suppress(TimeoutError):
             until(lambda: all(expected[name][-1] in peer.of(name, "events") for name in sent), 60, pause=1)
         differing = [name for name in sent if peer.events(name, ends=0) != expected[name]]
+        for name in differing if not options.harsh else ():
+            pairs = zip_longest(peer.events(name, ends=0), expected[name])
+            print("Received {}\nin place of {}".format(*next(each for each in pairs if each[0] != each[1])))
         until(lambda: not service.wait_until_ready().metrics()["backlog_messages"])
         used = {
             name: [each["ref"] for each in messages_of(service.state, name) if "ref" in each] for name in sent
