@@ -120,7 +120,8 @@ class Channels:
             if not (self._may_grow and is_subset and are_picked):
                 raise SettingsError(
                     f"{whose} has {len(wanted):,} channels, and this recording lacks {len(lacking):,} of "
-                    f"them: {short_repr(lacking)}; it has {short_repr(self.used)}"
+                    f"them: {short_repr(lacking)}; it has {short_repr(self.used)}. Name the channels alike, "
+                    "or fit a model to recordings like this one"
                 )
         if len(self.used) + len(lacking) > len(theirs):
             extra = [

@@ -56,7 +56,7 @@ def test_the_terminal_gives_the_length_when_it_changes(capsys):
     later = [replace(each, segment_length="90s") for each in events[6:-1]]
     lines = lines_for([*events[:6], *later, events[-1], *events], capsys)
     assert [line for line in lines if line.startswith("length")] == [
-        f"length   about {each}" for each in ("400 words", "90 s", "400 words")
+        f"length   about {each} a segment" for each in ("400 words", "90 s", "400 words")
     ]
     assert lines_for([replace(events[0], segment_length=None)], capsys)[0].startswith("alert")
 

@@ -1,5 +1,6 @@
 """Collects each recording's chapters from its events, and writes the exports at its end."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache, partial
@@ -81,6 +82,9 @@ class Exporter(Observer):
                 "csv",
                 lambda: destination.put(table_of(self._table_events, self._table_summaries), COMBINED),
             )
+        path = destination.folder or destination.file
+        if path and self._finished and self.is_good and sys.stderr.isatty():
+            tell(f"wrote {', '.join(destination.formats)} to {path}")
 
     def _write_clip(self, segment: Segment) -> None:
         collector = self._collectors[segment.stream]

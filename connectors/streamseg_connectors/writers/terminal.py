@@ -81,7 +81,7 @@ def renaming_line(event: Boundary) -> str:
 
 
 def length_line(event: Boundary | Segment) -> str:
-    return _line(event, f"{'length':<8} about {spelled_out(str(event.segment_length))}")
+    return _line(event, f"{'length':<8} about {spelled_out(str(event.segment_length))} a segment")
 
 
 def length_in(spelled: str) -> Length:
