@@ -50,6 +50,8 @@ def eaf(name="take.eaf", **tiers):
         TRACK.replace("\n", "\n\\\t100.000000\t-1.000000\n"),
         "Start\tEnd\tLabel\n" + TRACK.replace("\t", " ").replace("arm ", "arm   "),
         '0;4,0;squat;\n;;\n0:05;10.4;"arm circle"',
+        "Gym labels\t\t\n\t\t\n" + TRACK,
+        "Take 3, 2 March\nStart\tEnd\tLabel\n" + TRACK,
         "start,end,label\n0e+00,4.0,squat\n5,10,arm circle\n",
         "5\t10\tarm circle\n0\t3\tsquat\n2\t4\tsquat\n7\t7\ta remark\n4\t5\t\n",
         "0\t0\tsquat\n4\t4\tend\n5\tarm circle\n",

@@ -2,7 +2,9 @@
 
 import io
 import re
+from collections.abc import Sequence
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from reprlib import repr as short_repr
 
@@ -22,9 +24,8 @@ _SEPARATORS = {"\t": r".*\t", ";": r"[^\s;]*\s*;", ",": r"[^\s,]*,\s*[^\s,]*,"}
 def read(path: Path, encoding: str | None = None) -> list[Mark]:
     marks: list[Mark] = []
     lines = Lines(io.BytesIO(content_of(path)), encoding)
-    for number, line in lines:
-        if _says_nothing(line) or (not marks and _HEADER.match(line)):
-            continue
+    said = [(number, line) for number, line in lines if not _says_nothing(line)]
+    for number, line in said[_heading([line for _, line in said]) :]:
         if not (mark := _mark(line, number)):
             expected = "expected a start and an end in seconds, and a label, with tabs between them"
             raise RecordError(located(path, number, f"{expected}, not {short_repr(line)}"))
@@ -41,10 +42,20 @@ def is_in(path: Path, needs_words: bool) -> bool:
     with suppress(OSError), path.open("rb") as file:
         opening = file.read(4_000).decode("utf-8-sig", "ignore").replace("\0", "")
         lines = [each for each in opening.splitlines()[:10] if not _says_nothing(each)]
-        marks = [_mark(line, 0) for line in lines[bool(lines and _HEADER.match(lines[0])) :]]
+        # Other words above the rows may name a recording's columns.
+        first = bool(lines and _HEADER.match(lines[0])) if needs_words else _heading(lines)
+        marks = [_mark(line, 0) for line in lines[first:]]
         has_words = any(each and re.search(r"[^\W\d_]{2}", each.text.replace("nan", "")) for each in marks)
         return all(marks) and (has_words or not needs_words)
     return False
+
+
+def _heading(lines: Sequence[str]) -> int:
+    """How many lines are a title or a header. A line with digits may be a mistyped label."""
+    opening = list(takewhile(lambda line: not _mark(line, 0), lines))
+    if len(opening) < len(lines) and not re.search(r"\d", "".join(opening)):
+        return len(opening)
+    return max((count for count, line in enumerate(opening, 1) if _HEADER.match(line)), default=0)
 
 
 def _says_nothing(line: str) -> bool:
