@@ -1,15 +1,11 @@
 """The records that a stream used, as JSON Lines in streamseg's own form, whatever form they came in."""
 
-import json
-from collections.abc import Mapping
 from typing import Any
-
-import orjson
 
 from streamseg import Agenda, Frame, Model, Segmenter, Settings, Utterance
 from streamseg_connectors.intake.agendas import as_control
 from streamseg_connectors.session.profile import digest_of
-from streamseg_connectors.session.summary import compact
+from streamseg_connectors.session.summary import as_json
 
 _FIELDS = {kind: (*kind.__slots__, "time_unit") for kind in (Utterance, Frame)}
 
@@ -70,15 +66,3 @@ class ArchiveChunk:
         if not self.lines:
             self.first_time = time
         self.lines += (as_json(message) + "\n").encode()
-
-
-def as_json(message: Mapping[str, Any]) -> str:
-    """
-    >>> as_json({"values": [1.5, float("nan")]})
-    '{"values":[1.5,null]}'
-    """
-    try:
-        return orjson.dumps(message).decode()
-    except TypeError:
-        # orjson is several times faster, but takes no half of a surrogate pair and no very large integer.
-        return compact(json.loads(json.dumps(message), parse_constant=lambda _: None))

@@ -1,6 +1,7 @@
 """A stream's retained state, for a late subscriber. It is derived from the events alone."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -18,12 +19,16 @@ def compact(value: object) -> str:
     return json.dumps(value, separators=(",", ":"))
 
 
-def _quickly(events: dict[str, Any]) -> str:
-    """orjson is several times faster, and events hold no NaN. It takes no half of a surrogate pair."""
+def as_json(message: Mapping[str, Any]) -> str:
+    """
+    >>> as_json({"values": [1.5, float("nan")]})
+    '{"values":[1.5,null]}'
+    """
     try:
-        return orjson.dumps(events).decode()
+        return orjson.dumps(message).decode()
     except TypeError:
-        return compact(events)
+        # orjson is several times faster, but takes no half of a surrogate pair and no very large integer.
+        return compact(json.loads(json.dumps(message), parse_constant=lambda _: None))
 
 
 def _level(event: dict[str, Any]) -> int:
@@ -51,7 +56,7 @@ class Summary:
         return cls(**json.loads(saved))
 
     def to_json(self) -> str:
-        return _quickly(vars(self))
+        return as_json(vars(self))
 
     def begin(self) -> None:
         self.live, self.seen, self.segments, self.open = True, 0, [], []
@@ -89,7 +94,7 @@ class Summary:
         body = {"live": self.live, "seen": self.seen, "segments": self.segments, "open": self.open}
         if corrections := self._corrections():
             body |= {"segments": corrected_wire(self.segments), "corrections": corrections}
-        return _quickly(head | body | ({"current": self.current} if self.current else {}))
+        return as_json(head | body | ({"current": self.current} if self.current else {}))
 
     def _keep(self, event: dict[str, Any], dropped: list[dict[str, Any]]) -> None:
         self.segments = [*(each for each in self.segments if each not in dropped), event]
