@@ -164,7 +164,7 @@ class Turns:
             self._keep_spoken(*read_spoken(self.utterances, language))
             self._folded_spoken = joined(NO_WORDS, read_spoken(self.folded_utterances, language)[0])
             self._spoken_in = language
-        return Talk(*self._said(begin, end), language)
+        return Talk(self._utterances_between(begin, end), self._spoken_between(begin, end), language)
 
     def restored(self) -> None:
         """Work out again what is not saved. The words for titles wait until one is asked for."""
@@ -175,9 +175,10 @@ class Turns:
     def fold(self, segment_start: int, before: int) -> None:
         """Let go of the turns before `before`, but for what describes the open segment."""
         keywords, self.folded_speakers = self.between(begin := min(segment_start, before), before)
-        utterances = self._said(begin, before)[0]
+        utterances = self._utterances_between(begin, before)
         end = max(before - len(utterances) + opening_of(utterances), self.rows.first)
-        self.folded_utterances, self._folded_spoken = self._said(begin, end)
+        self.folded_utterances = self._utterances_between(begin, end)
+        self._folded_spoken = self._spoken_between(begin, end)
         self.keywords.forget(self._keywords_before(before) - len(keywords))
         self.spellings.forget(self.words_before(before))
         self._spoken.forget(self._spoken_before(before))
@@ -185,14 +186,15 @@ class Turns:
         self._spoken_ends.forget(before)
         self.rows.forget(before)
 
-    def _said(self, begin: int, end: int) -> tuple[list[Utterance], Rows]:
-        """The utterances of the turns that `between` takes, and their words."""
+    def _utterances_between(self, begin: int, end: int) -> list[Utterance]:
+        """Of the turns that `between` takes."""
         first = self.rows.first
-        utterances = self.utterances[max(begin - first, 0) : end - first]
-        spoken = self._spoken.between(self._spoken_before(begin), self._spoken_before(end))
-        if begin < first:
-            return self.folded_utterances + utterances, joined(self._folded_spoken, spoken)
-        return utterances, joined(NO_WORDS, spoken)
+        kept = self.utterances[max(begin - first, 0) : end - first]
+        return self.folded_utterances + kept if begin < first else kept
+
+    def _spoken_between(self, begin: int, end: int) -> Rows:
+        kept = self._spoken.between(self._spoken_before(begin), self._spoken_before(end))
+        return joined(self._folded_spoken if begin < self.rows.first else NO_WORDS, kept)
 
     def _keep_spoken(self, spoken: Rows, ends: Ints) -> None:
         self._spoken.restart(0)
