@@ -36,7 +36,12 @@ class FrameBuffer:
         """Whether the frames may go on waiting."""
         values, time = frame.values, frame.time
         try:
-            row = self._pack(*values) if type(values) is list else b""
+            if type(values) is list:
+                row = self._pack(*values)
+            elif type(values) is dict and list(values) == self._channels.names:
+                row = self._pack(*values.values())
+            else:
+                row = b""
         except (struct.error, TypeError, OverflowError):
             row = b""
         if not row and self._channels.widened(values) is not self._channels:

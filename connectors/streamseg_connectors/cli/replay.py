@@ -81,7 +81,9 @@ class _Relay:
         if not is_control(message) and self._feeds.decode(message) is None:
             as_record(message, self._kind)
         if stamp := stamp_of(message.get("seq"), message):
-            return self._redeliveries.take(Numbered(stamp, message, None), lambda: self._forward(message))
+            return self._redeliveries.take(
+                Numbered(stamp, message, None), lambda each, _: self._forward(each)
+            )
         return self._forward(message)
 
     def end(self, reason: str) -> list[Event]:

@@ -28,8 +28,6 @@ class FrameCheck:
         return self._frames == FRAMES
 
     def add(self, frame: Frame, settings: Settings, model: Model | None) -> None:
-        if self.is_done:
-            return
         self._frames += 1
         if frame.time is not None:
             self._times.append(frame.time)

@@ -92,7 +92,7 @@ class Intake:
         self.on_correction: Callable[[dict[str, Any]], None] = lambda _: None
         self._before_end, self._on_other_language = before_end, on_other_language or self._warn
         self.records = 0
-        self._remark, self._on_record, self._in_seconds = remark, on_record, in_seconds
+        self._remark, self._on_record, self.in_seconds = remark, on_record, in_seconds
         self._defaults, self._default_layout = settings, Layout()
         self._changes: dict[str, Any] = {}
         self._kind: str | None = None
@@ -268,7 +268,7 @@ class Intake:
         handler = self._handler(message, arrival)
         if seq is None or (stamp := stamp_of(seq, self._content(message, handler))) is None:
             return handler(message, arrival)
-        return self._redeliveries.take(Numbered(stamp, message, arrival), lambda: handler(message, arrival))
+        return self._redeliveries.take(Numbered(stamp, message, arrival), handler)
 
     def _use_numbered(self, numbered: Numbered) -> list[Event]:
         return self._deduplicated(None, numbered.message, numbered.arrival)
@@ -386,10 +386,10 @@ class Intake:
         events, self.segmenter.listeners.on_body = [], self._frame_check.tell_of_body
         for record in records:
             events += self._update(record)
-            if isinstance(record, Frame):
-                self._frame_check.add(record, self.segmenter.settings, self.segmenter.model)
-            else:
+            if isinstance(record, Utterance):
                 self._language_check.add(record.text, self.segmenter.settings.language)
+            elif not self._frame_check.is_done:
+                self._frame_check.add(record, self.segmenter.settings, self.segmenter.model)
         if not self._kind and (
             self.segmenter.seen or self._feeds.holds_fragments or self._devices.holds_frames
         ):
@@ -399,9 +399,9 @@ class Intake:
 
     def _update(self, record: Any) -> list[Event]:
         segmenter = self.segmenter
-        segmenter.on_record, unit = self._in_seconds, segmenter.time_unit
+        segmenter.on_record, unit = self.in_seconds, segmenter.times.unit
         events = segmenter.update(record)
-        if not unit and (unit := segmenter.time_unit) in UNIT_NAMES and unit != "s":
+        if not unit and (unit := segmenter.times.unit) in UNIT_NAMES and unit != "s":
             self._note(f"reading the times as {UNIT_NAMES[unit]}")
         self._ended = False
         self.records += 1

@@ -7,7 +7,10 @@ early on is held until it shows which it is.
 
 from collections.abc import Callable, Mapping
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from streamseg import Event, StreamsegError
 from streamseg_connectors.intake.controls import control_of
@@ -20,7 +23,7 @@ _FEW = 5
 MAX_HELD_CHARACTERS = 8_000_000
 
 
-class Numbered(NamedTuple):
+class Numbered(Struct, frozen=True, gc=False):
     """`arrival` is None for a message of a file."""
 
     stamp: Stamp
@@ -36,8 +39,8 @@ class Redeliveries:
         self.held: list[Numbered] = []
         self._characters = 0
 
-    def take(self, numbered: Numbered, use: Callable[[], list[Event]]) -> list[Event]:
-        """`use` is a shortcut for this message, which the caller has decoded already."""
+    def take(self, numbered: Numbered, use: Callable[[Any, Any], list[Event]]) -> list[Event]:
+        """`use` is a shortcut for this message and its arrival, since the caller knows its kind already."""
         repeats, stamp = self.repeats, numbered.stamp
         is_repeat = repeats.is_repeat(stamp) and not self._begins_take(numbered)
         if self.held and stamp.seq == self.held[-1].stamp.seq + 1:
@@ -51,7 +54,7 @@ class Redeliveries:
             return events + self._use_all([numbered]) if events else self.take(numbered, use)
         events = []
         if not is_repeat:
-            events = use()
+            events = use(numbered.message, numbered.arrival)
             repeats.remember(stamp)
         elif repeats.is_early(stamp.seq):
             events = self._hold(numbered)
@@ -81,7 +84,8 @@ class Redeliveries:
         return True
 
     def saved(self) -> dict[str, Any]:
-        return self.repeats.saved() | {"held": self.held}
+        held = [(astuple(each.stamp), each.message, each.arrival) for each in self.held]
+        return self.repeats.saved() | {"held": held}
 
     def restore(self, saved: Mapping[str, Any]) -> None:
         self.repeats.restore(saved)

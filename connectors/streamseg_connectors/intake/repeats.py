@@ -2,44 +2,50 @@
 
 import marshal
 from array import array
+from base64 import b64decode, b64encode
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from hashlib import blake2b
+from operator import attrgetter
 from reprlib import repr as short_repr
-from typing import Any, NamedTuple
+from typing import Any
 
-from streamseg import RecordError
+import numpy as np
+from msgspec import Struct
+
+from streamseg import Frame, RecordError, Utterance
 from streamseg.records import is_missing
 from streamseg_connectors.intake.remarks import Remark
 
 REMEMBERED = 2_048
 # A few long lists hold more records than that, and a sender may have many lists unacknowledged.
 REMEMBERED_LISTS = 256
+_SEQ_LIMIT = 2**63
+_FIELDS_OF = {kind: attrgetter(*kind.__slots__) for kind in (Utterance, Frame)}
 
 
-class Stamp(NamedTuple):
+class Stamp(Struct, frozen=True, gc=False):
     seq: int
     digest: int
 
 
 def whole_seq(seq: object) -> int | None:
     """None unless it is a whole number of 64 bits."""
-    if isinstance(seq, float) and seq.is_integer():
-        seq = int(seq)
-    return seq if isinstance(seq, int) and not isinstance(seq, bool) and abs(seq) < 2**63 else None
+    if type(seq) is not int:
+        is_whole = seq.is_integer() if isinstance(seq, float) else isinstance(seq, int)
+        if not is_whole or isinstance(seq, bool):
+            return None
+        seq = int(seq)  # type: ignore[call-overload]
+    return seq if -_SEQ_LIMIT < seq < _SEQ_LIMIT else None
 
 
 def stamp_of(seq: object, content: Any) -> Stamp | None:
-    if is_missing(seq):
-        return None
     if (number := whole_seq(seq)) is None:
+        if is_missing(seq):
+            return None
         raise RecordError(f'"seq" must be a whole number that counts up by one, not {short_repr(seq)}')
-    fields = (
-        content
-        if isinstance(content, dict | list | str)
-        else [getattr(content, name) for name in content.__slots__]
-    )
+    fields = [*fields_of(content)] if (fields_of := _FIELDS_OF.get(type(content))) else content
     try:
         # Five times faster than a repr. From version 3 on, equal values need not give equal bytes.
         return Stamp(number, _digest(marshal.dumps(fields, 2)))
@@ -54,10 +60,12 @@ def _digest(content: bytes) -> int:
 class _Digests:
     """By `seq`, in its order. A dictionary would take eight times the memory."""
 
-    def __init__(self, seqs: Iterable[int] = (), digests: Iterable[int] = ()) -> None:
-        self.seqs, self.digests = array("q"), array("q")
-        if pairs := sorted(zip(seqs, digests, strict=True)):
-            self.seqs, self.digests = (array("q", column) for column in zip(*pairs, strict=True))
+    def __init__(self, saved: str | list[list[int]] = "") -> None:
+        if isinstance(saved, str):
+            columns = np.frombuffer(b64decode(saved), "<i8").reshape(2, -1)
+        else:  # Up to folder format 5 and changelog format 3.
+            columns = np.array(saved, np.int64)[:, np.argsort(saved[0])]
+        self.seqs, self.digests = (array("q", column.astype(np.int64).tobytes()) for column in columns)
 
     def get(self, seq: int) -> int | None:
         if not self.seqs or seq > self.seqs[-1]:
@@ -72,8 +80,9 @@ class _Digests:
     def drop_first(self) -> None:
         del self.seqs[0], self.digests[0]
 
-    def saved(self) -> list[list[int]]:
-        return [self.seqs.tolist(), self.digests.tolist()]
+    def saved(self) -> str:
+        """As numbers in JSON, they would take a third of a checkpoint's time."""
+        return b64encode(np.array([self.seqs, self.digests], "<i8").tobytes()).decode()
 
 
 class Repeats:
@@ -89,7 +98,7 @@ class Repeats:
 
     def is_repeat(self, stamp: Stamp) -> bool:
         """Whether the same `seq` has come with the same content."""
-        seq, digest = stamp
+        seq, digest = stamp.seq, stamp.digest
         if self._recent.get(seq) == digest:
             return True
         if self.last is None or self._before_restart.get(seq) != digest:
@@ -131,7 +140,7 @@ class Repeats:
             self._remark(Remark("restart", text))
             self._before_restart, self._recent = self._recent, _Digests()
             self.first, self.has_ended = seq, False
-        self._recent.add(*stamp)
+        self._recent.add(stamp.seq, stamp.digest)
         self.last = seq
         if len(self._recent.seqs) > REMEMBERED:
             self._recent.drop_first()
@@ -148,8 +157,9 @@ class Repeats:
         }
 
     def restore(self, saved: Mapping[str, Any]) -> None:
-        self._recent, self._before_restart = _Digests(*saved["recent"]), _Digests(*saved["before_restart"])
+        self._recent, self._before_restart = _Digests(saved["recent"]), _Digests(saved["before_restart"])
         self._lists.extend(saved["lists"])
         seqs = self._recent.seqs
-        self.first, self.last = saved.get("first", min(seqs, default=None)), max(seqs, default=None)
+        first, self.last = (seqs[0], seqs[-1]) if seqs else (None, None)
+        self.first = saved.get("first", first)
         self.has_ended = saved.get("has_ended", False)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from threading import Event
 
 from confluent_kafka import KafkaError, KafkaException, Producer
+from msgspec.structs import replace
 
 from streamseg import StreamsegError
 from streamseg_connectors.kafka.cluster import IDEMPOTENT_PRODUCER, TIMEOUT, Cluster
@@ -34,7 +35,7 @@ class Inbound:
             return False
         refused, self._too_large = self._too_large, []
         self._metrics.messages += len(arrivals) - len(refused)
-        return not refused or self.forward([each._replace(payload=b"", fault=_TOO_LARGE) for each in refused])
+        return not refused or self.forward([replace(each, payload=b"", fault=_TOO_LARGE) for each in refused])
 
     def _produce(self, arrival: Arrival) -> None:
         def on_delivery(error: KafkaError | None, _: object = None) -> None:

@@ -15,7 +15,7 @@ from streamseg.interface import STATE_FORMAT
 from streamseg_connectors.service.checkpoint import compressed
 from streamseg_connectors.session.profile import digest_of
 
-FORMAT = 3
+FORMAT = 4
 # Half of what a broker takes by default.
 MAX_VALUE_BYTES = 512 << 10
 

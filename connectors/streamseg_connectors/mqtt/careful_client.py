@@ -13,9 +13,10 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import Any, TypeAlias, cast
 
 import aiomqtt
+from msgspec import Struct
 from paho.mqtt.client import PUBACK, PUBLISH, ConnectFlags
 from paho.mqtt.enums import MQTTErrorCode, MQTTProtocolVersion
 from paho.mqtt.reasoncodes import ReasonCode
@@ -37,7 +38,7 @@ _UNSUPPORTED = ("Unsupported protocol version", "Retain not supported")
 _TOO_LARGE = ("Packet too large", "Implementation specific error")
 
 
-class Message(NamedTuple):
+class Message(Struct, frozen=True, gc=False):
     topic: str
     payload: bytes
     packet: Packet | None
@@ -106,6 +107,8 @@ class _BufferedSocket:
 
 def _counted_span(content: bytes, at: int) -> tuple[int, int]:
     """Of the bytes that the length at `at` counts. A length that is cut short gives no end here."""
+    if at < len(content) and (length := content[at]) < 128:
+        return at + 1, at + 1 + length
     length = 0
     for place, digit in enumerate(content[at : at + 4]):
         length |= (digit & 127) << 7 * place
@@ -131,6 +134,7 @@ class CarefulClient(aiomqtt.Client):
         self._unacked: dict[int, tuple[Publication, Ack]] = {}
         paho: Any = self._client
         paho.disable_logger()
+        self._has_properties = paho._protocol == MQTTProtocolVersion.MQTTv5
         self._read_packet, connect = paho._packet_read, paho._create_socket
         paho._handle_publish, paho._packet_read = self._handle_publish, self._read_packets
         paho._create_socket = lambda: _BufferedSocket(connect(), self._read_to_the_end)
@@ -164,9 +168,15 @@ class CarefulClient(aiomqtt.Client):
         if is_wanted != self.is_reading and (sock := self._client.socket()):
             self.is_reading = is_wanted
             if is_wanted:
-                self._loop.add_reader(sock.fileno(), self._read, sock)
+                self._loop.add_reader(sock.fileno(), self.read)
             else:
                 self._loop.remove_reader(sock.fileno())
+
+    def read(self) -> None:
+        """Take what has come, even while not reading."""
+        sock: Any = self._client.socket()
+        while sock and not self._client.loop_read() and sock.pending():
+            pass
 
     def close(self) -> None:
         """aiomqtt leaves the socket open if a broker is slow to answer, and a late answer would count."""
@@ -178,9 +188,11 @@ class CarefulClient(aiomqtt.Client):
         """Raises `MqttError`, with the cause. No message ever reaches aiomqtt's own queue."""
         await anext(self.messages)
 
-    def _read(self, sock: Any) -> None:
-        while not self._client.loop_read() and sock.pending():
-            pass
+    def _write(self) -> None:
+        """The socket nearly always has room, and asking the event loop would take two more system calls."""
+        self._client.loop_write()
+        if self._client.want_write() and (sock := self._client.socket()):
+            self._loop.add_writer(sock.fileno(), self._client.loop_write)
 
     def _read_to_the_end(self) -> None:
         self._is_broken = True
@@ -225,7 +237,7 @@ class CarefulClient(aiomqtt.Client):
             # A broker that starts from an older save does not mark what it had not yet sent by then.
             packet = Packet(int.from_bytes(body[at : at + 2]), bool(header & 0b1000) or self._is_resuming)
             at += 2
-        if self._client._protocol == MQTTProtocolVersion.MQTTv5:
+        if self._has_properties:
             _, at = _counted_span(body, at)
         self._receive(Message(topic, body[at:], packet, bool(header & 0b0001)))
 
@@ -265,7 +277,7 @@ class CarefulClient(aiomqtt.Client):
     def _on_socket_register_write(self, client: Any, userdata: Any, sock: Any) -> None:
         """aiomqtt leaves this for later, when the socket may have closed. Only connecting needs that."""
         if self._connected.done():
-            self._loop.add_writer(sock.fileno(), client.loop_write)
+            self._loop.call_soon(self._write)
         else:
             super()._on_socket_register_write(client, userdata, sock)
 

@@ -74,14 +74,13 @@ class Link:
                 await publish(announced.payload)
 
     def arrival(self, message: Message) -> Arrival:
-        topic, payload, packet, is_retained = message
-        name, profile, fault = self._router.find(topic)
-        fault = self._limits.size_error(payload) or fault
-        if sensor := self._router.sensor_of(topic):
+        topic, payload = message.topic, message.payload
+        name, profile, fault, sensor = self._router.find(topic)
+        if fault := self._limits.size_error(payload) or fault:
+            payload = b""
+        elif sensor:
             payload = with_sensor(sensor, payload)
-        return Arrival(
-            name, profile, b"" if fault else payload, time.time(), packet, fault, is_retained, topic
-        )
+        return Arrival(name, profile, payload, time.time(), message.packet, fault, message.is_retained, topic)
 
 
 class ClientLink(Link):
@@ -146,6 +145,7 @@ class _Connection:
         self._is_new_session = is_new_session
         self._loop = asyncio.get_running_loop()
         self._batches: asyncio.Queue[Sequence[OutboundMessage]] = asyncio.Queue()
+        self._next_read: asyncio.TimerHandle | None = None
 
     def acknowledge(self, arrivals: Sequence[Arrival]) -> None:
         self._loop.call_soon_threadsafe(self._acknowledge, arrivals)
@@ -157,9 +157,9 @@ class _Connection:
         # What is skipped here is not acknowledged, so the broker sends it again.
         if self._link.is_listening:
             self._worker.deliver(self._link.arrival(message))
-            if self._client.is_reading:
+            if not self._next_read:
                 self._client.set_reading(False)
-                self._loop.call_later(READ_INTERVAL, self._read_if_room)
+                self._next_read = self._loop.call_later(READ_INTERVAL, self._read_if_room)
 
     async def run(self, publish_from: float) -> None:
         await self._subscribe()
@@ -185,7 +185,13 @@ class _Connection:
         self._read_if_room()
 
     def _read_if_room(self) -> None:
-        self._client.set_reading(not self._worker.is_full)
+        """By the clock while messages keep coming, and otherwise as soon as one does."""
+        if self._next_read:
+            self._next_read.cancel()
+        self._next_read = None
+        if has_room := not self._worker.is_full:
+            self._client.read()
+        self._client.set_reading(has_room and not self._next_read)
 
     async def _subscribe(self) -> None:
         client, link = self._client, self._link

@@ -23,24 +23,20 @@ class Router:
         self.topics, self._routes = topics, routes
         self.filters = subscriptions([route.pattern for route in routes])
         self.find = lru_cache(maxsize=4_096)(self._find)
-        self.sensor_of = lru_cache(maxsize=4_096)(self._sensor_of)
         self.profile_of = lru_cache(maxsize=65_536)(self._profile_of)
 
-    def _find(self, topic: str) -> tuple[str, Profile | None, str | None]:
-        """The stream, its profile if the topic is ours at all, and any cause to refuse the message."""
+    def _find(self, topic: str) -> tuple[str, Profile | None, str | None, str | None]:
+        """The stream, its profile if the topic is ours at all, any cause to refuse it, and any sensor."""
         if self.topics.is_output(topic):
-            return "", None, None
+            return "", None, None, None
         for pattern, profile in self._routes:
             if (name := pattern.stream_of(topic)) is not None:
-                return safe_name(name), profile, None if safe_name(name) == name else INVALID_NAME
+                fault = None if safe_name(name) == name else INVALID_NAME
+                return safe_name(name), profile, fault, pattern.sensor_of(topic)
         if not any(topic_matches_sub(each, topic) for each in self.filters):
             cause = "the broker had kept this message for a route that is gone"
-            return safe_name(topic.replace("/", ".")), self._routes[-1].profile, cause
-        return "", None, None
-
-    def _sensor_of(self, topic: str) -> str | None:
-        fitting = (each.pattern for each in self._routes if each.pattern.stream_of(topic) is not None)
-        return pattern.sensor_of(topic) if (pattern := next(fitting, None)) else None
+            return safe_name(topic.replace("/", ".")), self._routes[-1].profile, cause, None
+        return "", None, None, None
 
     def _profile_of(self, name: str, topic: str | None) -> Profile:
         """With no topic, or one that no route knows, the message counts as sent to streamseg's own."""

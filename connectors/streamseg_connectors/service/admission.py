@@ -41,8 +41,8 @@ class Admission:
     def should_wait(self, arrival: Arrival) -> bool:
         if self._scheduler.backlog_bytes > max(MAX_TOTAL_BACKLOG, 2 * self._limits.max_backlog):
             return True
-        handle = self._scheduler.by_name.get(arrival.stream)
-        return self._last_connected < self._caught_up and bool(self._backlog_error(handle))
+        is_catching_up = self._last_connected < self._caught_up
+        return is_catching_up and bool(self._backlog_error(self._scheduler.by_name.get(arrival.stream)))
 
     def refusing_for(self) -> str | None:
         """The flag of the limit that recently refused a stream, if it is still reached."""
@@ -86,7 +86,7 @@ class Admission:
         return None
 
     def _slot_error(self, handle: SessionHandle | None) -> str | None:
-        if not (limit := self._limit_reached(handle)):
+        if handle in self._scheduler.with_slots or not (limit := self._limit_reached(handle)):
             return None
         self._refused = self._scheduler.clock
         return f"{limit[1]}; end some, or raise {limit[0]}"
@@ -97,7 +97,7 @@ class Admission:
         if handle is None and self.disk_is_at_cap:
             return "--max-disk", "live streams fill the state folder"
         # Until it is loaded, there is no telling whether a recovered stream had one.
-        if handle and (handle in scheduler.with_slots or (handle.checkpoint and handle.session is None)):
+        if handle and handle.checkpoint and handle.session is None:
             return None
         if len(scheduler.with_slots) >= limits.max_streams:
             return "--max-streams", f"there are {limits.max_streams:,} live streams already"

@@ -12,11 +12,10 @@ from streamseg_connectors.service.handle import SessionHandle
 from streamseg_connectors.service.views import store_ended
 from streamseg_connectors.session.archive import ArchiveChunk
 
-# Seconds: the most work that a recovery should have to replay, for each so many streams, which take about
-# as long to load; and the longest that a stream with new entries goes without a checkpoint.
-REPLAY_BUDGET, STREAMS_IN_BUDGET = 3.0, 500
-MAX_AGE = 180.0
-# Under overload, checkpoints for the budget would add to the load that calls for them.
+# Seconds: the most work that a recovery should have to replay for one stream, which is that of some fifty
+# checkpoints; and the longest that a stream with new entries goes without one.
+REPLAY_BUDGET, MAX_AGE = 0.25, 180.0
+# Between checkpoints for the budget, since streams that began together reach it together.
 MIN_INTERVAL = 0.16
 
 
@@ -47,7 +46,8 @@ class Checkpointer:
         self._job: _Job | None = None
         self._dirty_since: dict[SessionHandle, float] = {}
         self._costs: dict[SessionHandle, float] = {}
-        self._total_cost = self._last_oldest = self._last_costliest = 0.0
+        self._last_oldest = self._last_costly = 0.0
+        self._costly: dict[SessionHandle, None] = {}
         self._urgent: dict[SessionHandle, None] = {}
         self.bytes: int = folder.database.value("SELECT sum(checkpoint_bytes) FROM streams") or 0
 
@@ -56,14 +56,15 @@ class Checkpointer:
             if handle not in self._dirty_since:
                 self._dirty_since[handle], self._costs[handle] = time.monotonic(), 0.0
             self._costs[handle] += seconds
-            self._total_cost += seconds
+            if self._costs[handle] > REPLAY_BUDGET:
+                self._costly[handle] = None
 
     def prioritise(self, handle: SessionHandle) -> None:
         if handle in self._dirty_since:
             self._urgent[handle] = None
 
     def advance(self, is_busy: bool) -> None:
-        """Finish or start a checkpoint. While messages wait, the budget and the age limit are doubled."""
+        """Finish or start a checkpoint. While messages wait, they come half as often."""
         if self._job and self._job.written.done():
             self.finish()
         if not self._job and (handle := self._most_due(2 if is_busy else 1)):
@@ -120,11 +121,9 @@ class Checkpointer:
         if now > turn:
             self._last_oldest = turn
             return oldest
-        budget = slack * REPLAY_BUDGET * max(streams / STREAMS_IN_BUDGET, 1)
-        if self._total_cost > budget and now - self._last_costliest >= MIN_INTERVAL:
-            self._last_costliest = now
-            # Evening out cost times age meets the budget with the fewest checkpoints.
-            return max(self._costs, key=lambda each: self._costs[each] * (now - self._dirty_since[each]))
+        if self._costly and now - self._last_costly >= slack * MIN_INTERVAL:
+            self._last_costly = now
+            return next(iter(self._costly))
         return next(iter(self._urgent), None)
 
     def _start(self, handle: SessionHandle) -> None:
@@ -149,6 +148,5 @@ class Checkpointer:
         written.add_done_callback(lambda _: self._on_written())
 
     def _clear(self, handle: SessionHandle) -> None:
-        self._total_cost -= self._costs.pop(handle, 0.0)
-        self._dirty_since.pop(handle, None)
-        self._urgent.pop(handle, None)
+        for each in (self._costs, self._dirty_since, self._costly, self._urgent):
+            each.pop(handle, None)

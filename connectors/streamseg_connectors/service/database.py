@@ -12,7 +12,7 @@ from typing import Any
 from streamseg import StateError
 from streamseg_connectors.service import checkpoint, watermarks
 
-FORMAT = 5
+FORMAT = 6
 FILE = "journal.sqlite"
 RECOVERY_ADVICE = (
     "Restore the whole folder from a backup, or give --state a new one. There every seq starts again at 0, "
@@ -84,8 +84,8 @@ CREATE TRIGGER stories_erased AFTER DELETE ON streams BEGIN
     DELETE FROM stories WHERE stream = old.number;
 END;
 """
-# What each format adds to the one before. The fifth has joined sensors, in entries and checkpoints.
-_MIGRATIONS = (_FIRST_TABLES, _MODEL_TABLES, _AGENDA_COLUMN, _STORIES_TABLE, "")
+# What each format adds to the one before. The fifth has joined sensors, and the sixth packed digests.
+_MIGRATIONS = (_FIRST_TABLES, _MODEL_TABLES, _AGENDA_COLUMN, _STORIES_TABLE, "", "")
 
 
 def check_journal(folder: Path) -> None:

@@ -16,7 +16,6 @@ from streamseg_connectors.service.database import Database
 from streamseg_connectors.service.folder import Folder
 from streamseg_connectors.service.views import restore_live
 from streamseg_connectors.session.archive import ArchiveChunk
-from streamseg_connectors.session.limits import SLOT_RECORDS
 from streamseg_connectors.session.messages import Entry, Kind
 from streamseg_connectors.session.profile import Profile
 from streamseg_connectors.session.reporter import ErrorReporter
@@ -70,12 +69,6 @@ class SessionHandle:
         return self.has_work or (self.session is not None and self.session.stream.is_open)
 
     @property
-    def takes_slot(self) -> bool:
-        return len(self.backlog) >= SLOT_RECORDS or (
-            self.session is not None and self.session.stream.takes_slot
-        )
-
-    @property
     def has_work(self) -> bool:
         return self.session is None or bool(self.backlog)
 
@@ -98,13 +91,13 @@ class SessionHandle:
 
     def work(self, until: float, through: float = math.inf) -> None:
         """Process at least one item, and stop at the time `until` or after the entry `through`."""
-        session = self.load()
+        session = self.session or self.load()
         while self.backlog and self.position < through:
             if session.step(self.backlog[0]):
                 entry = self.backlog.popleft()
                 self.backlog_bytes -= entry.size
                 self.position = entry.id
-            if time.perf_counter() >= until:
+            if self.backlog and time.perf_counter() >= until:
                 break
         self._store_progress(session)
 

@@ -82,7 +82,7 @@ class Scheduler:
     def journal(self, handle: SessionHandle, kind: Kind, now: float, payload: bytes = b"") -> None:
         self.last_entry += 1
         self.journal_bytes += len(payload)
-        values = self.last_entry, handle.number, kind.value, now, payload
+        values = self.last_entry, handle.number, int(kind), now, payload
         self._database.write("INSERT INTO journal VALUES (?, ?, ?, ?, ?)", *values)
         self._queue(handle, Entry(self.last_entry, kind, now, payload))
 
@@ -93,11 +93,11 @@ class Scheduler:
         until = (now := time.perf_counter()) + seconds
         while self._run_queue and now < until and not is_enough():
             handle = self._run_queue.popleft()
-            waiting = handle.backlog_bytes
-            for coming in islice(self._run_queue, 2) if self._recovering else ():
-                coming.read_ahead(self._reader)
-            if not handle.timers.has_waits:
-                handle.timers.update(handle.load().stream.waits, self.clock)
+            waiting, session = handle.backlog_bytes, handle.session
+            if session is None:
+                for coming in islice(self._run_queue, 2) if self._recovering else ():
+                    coming.read_ahead(self._reader)
+                handle.timers.update((session := handle.load()).stream.waits, self.clock)
                 now = time.perf_counter()
             if handle in self._recovering:
                 handle.work(now + REPLAY_TIME_SLICE, through=self._recovering[handle])
@@ -108,14 +108,14 @@ class Scheduler:
             began, now = now, time.perf_counter()
             on_worked(handle, now - began)
             self.backlog_bytes -= waiting - handle.backlog_bytes
-            handle.timers.update(waits := (stream := handle.load().stream).waits, self.clock)
+            handle.timers.update(waits := (stream := session.stream).waits, self.clock)
             expiry = handle.timers.next_expiry(handle.idle, waits.gap is not None)
             self._quiet_until[handle] = expiry if stream.is_open else -math.inf
-            if handle.takes_slot:
+            if stream.takes_slot or len(handle.backlog) >= SLOT_RECORDS:
                 self.with_slots.add(handle)
             else:
                 self.with_slots.discard(handle)
-            if handle.has_work:
+            if handle.backlog:
                 self._run_queue.append(handle)
 
     def _register(self, handle: SessionHandle) -> SessionHandle:

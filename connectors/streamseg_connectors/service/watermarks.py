@@ -38,7 +38,7 @@ class Watermarks:
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / FILE
-        self._messages: Counter[str] = Counter()
+        self._messages: dict[str, int] = {}
         self._reached: dict[str, dict[str, Any]] = {}
         self._file: int | None = None
         self.size = self.last_commit = 0
@@ -53,7 +53,7 @@ class Watermarks:
         return bool(self._reached)
 
     def count_message(self, stream: str) -> None:
-        self._messages[stream] += 1
+        self._messages[stream] = self._messages.get(stream, 0) + 1
 
     def set_counters(self, stream: str, summary: Summary) -> None:
         self._reached[stream] = {"seq": summary.next_seq, "id": summary.next_id, "live": summary.live}
@@ -77,7 +77,7 @@ class Watermarks:
     def take(self, commit: int) -> Mark:
         # A line starts with its break, so that one that a full disk cut short spoils no other.
         mark = Mark(f"\n{compact([commit, self._messages, self._reached])}".encode(), self.has_counters)
-        self._messages, self._reached = Counter(), {}
+        self._messages, self._reached = {}, {}
         return mark
 
     def append(self, mark: Mark) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 from streamseg import Agenda, Frame, Model, Segmenter, Settings, Utterance
 from streamseg_connectors.intake.agendas import as_control
 from streamseg_connectors.session.profile import digest_of
-from streamseg_connectors.session.summary import as_json
+from streamseg_connectors.session.summary import json_line
 
 _FIELDS = {kind: (*kind.__slots__, "time_unit") for kind in (Utterance, Frame)}
 
@@ -24,10 +24,11 @@ class ArchiveChunk:
         # The size and record count at which the current recording began, if it began in this chunk.
         self._before_recording: tuple[int, int] | None = None
 
+    def begin_recording(self) -> None:
+        self._before_recording = len(self.lines), self.records
+
     def add(self, record: Utterance | Frame, segmenter: Segmenter, time: float) -> None:
         settings, model = segmenter.settings, segmenter.model
-        if segmenter.seen == 1:
-            self._before_recording = len(self.lines), self.records
         if settings is not self._settings or model is not self._model:
             self._settings, self._model = settings, model
             named = {"model": digest_of(model)} if model else {}
@@ -65,4 +66,4 @@ class ArchiveChunk:
     def _add(self, message: dict[str, Any], time: float) -> None:
         if not self.lines:
             self.first_time = time
-        self.lines += (as_json(message) + "\n").encode()
+        self.lines += json_line(message)

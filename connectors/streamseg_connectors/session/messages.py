@@ -1,8 +1,13 @@
-"""The message types that pass between a transport, the service and its journal."""
+"""The message types that pass between a transport, the service and its journal.
+
+Those that are made for every message are structs, which take a fifth as long to make as named tuples.
+"""
 
 from contextlib import suppress
 from enum import IntEnum
 from typing import Literal, NamedTuple, TypeAlias
+
+from msgspec import Struct
 
 from streamseg.records import MAX_NAME_CHARACTERS
 from streamseg_connectors.intake.payloads import Item
@@ -32,14 +37,14 @@ def sensor_in(stored: bytes) -> tuple[str | None, bytes]:
     return None, stored
 
 
-class Packet(NamedTuple):
+class Packet(Struct, frozen=True, gc=False):
     """MQTT's packet identifier and DUP flag."""
 
     number: int
     is_resent: bool
 
 
-class Arrival(NamedTuple):
+class Arrival(Struct, frozen=True, gc=False):
     """An incoming message.
 
     With no `profile` it matches no route and is ignored. With a `fault` it is refused for that cause.
@@ -69,7 +74,7 @@ class Kind(IntEnum):
     ROLLBACK = 5
 
 
-class Entry(NamedTuple):
+class Entry(Struct, frozen=True, gc=False):
     """A journal entry. Every change to a stream is one, so a replay is deterministic."""
 
     id: int
@@ -83,7 +88,7 @@ class Entry(NamedTuple):
         return len(self.payload) + 200
 
 
-class Part(NamedTuple):
+class Part(Struct, frozen=True, gc=False):
     """One item of a message. `place` is its index if there are several, and `size` its share of the bytes."""
 
     item: Item

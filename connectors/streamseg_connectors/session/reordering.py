@@ -111,11 +111,12 @@ class ReorderBuffer:
             self.release()
 
     def _pass(self, seq: int, part: Part) -> None:
-        last = self._intake.last_seq
+        is_expected = seq == self._expected
+        last = None if is_expected else self._intake.last_seq
         self._use(part)
         self._following = seq + 1
         # A refused record still fills its place, but one that is out of order must not move the count.
-        if seq == self._expected or last != self._intake.last_seq == seq:
+        if is_expected or last != self._intake.last_seq == seq:
             self._expected = seq + 1
 
     def _pass_held(self, seq: int) -> None:

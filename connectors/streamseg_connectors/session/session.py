@@ -46,7 +46,7 @@ class StreamSession:
         """Take the next item of `entry`, and say whether that was its last."""
         records = self.stream.intake.records
         is_done = self.stream.step(entry)
-        self._reporter.metrics.records += max(self.stream.intake.records - records, 0)
+        self._reporter.metrics.records += self.stream.intake.records - records
         return is_done
 
     def consume(self, entry: Entry) -> None:

@@ -87,7 +87,8 @@ class StrayFilter:
         if (control := _control_in(part.item)) and ends_recording(part.item):
             self.settle()
         self._take(part, control)
-        self._take_waiting()
+        if self._waiting:
+            self._take_waiting()
 
     def is_stray(self, item: Item) -> bool:
         """Whether it is plainly of another form than a recording that is under way."""
@@ -252,4 +253,4 @@ class StrayFilter:
 
 
 def _control_in(item: Item) -> object:
-    return control_of(item) if isinstance(item, dict) else None
+    return control_of(item) if isinstance(item, dict) and "control" in item else None

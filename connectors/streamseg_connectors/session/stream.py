@@ -7,6 +7,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
+from msgspec.structs import replace
+
 from streamseg import (
     Agenda,
     End,
@@ -38,6 +40,7 @@ from streamseg_connectors.session.timers import Waits
 # Seconds. A meeting that has been idle for longer is over, and the next does not inherit its agenda.
 MAX_BREAK = 4 * 3_600.0
 _TOO_EARLY = "this agenda came to a release that did not follow agendas; send it again"
+_MESSAGES = frozenset({Kind.MESSAGE, Kind.MESSAGE_BEFORE_FORMAT_3})
 
 log = logging.getLogger(__name__)
 
@@ -81,7 +84,6 @@ class Stream:
             Settings(),
             self._remark,
             on_record=self._archive,
-            in_seconds=self._observe,
             counters=counters,
         )
         self.intake.agendas.on_change = self._archive_agenda
@@ -91,7 +93,7 @@ class Stream:
         self.chunk: ArchiveChunk | None = None
         self._observer: Observer | None = None
         self.steps = 0
-        self.waits = Waits(-1, None)
+        self.waits = Waits()
         # The current entry: its remaining items, and how many are done.
         self._items: deque[Item] = deque()
         self._done = 0
@@ -122,7 +124,7 @@ class Stream:
 
     def attach(self, observer: Observer) -> None:
         """Call this after any `restore`."""
-        self._observer = observer
+        self._observer, self.intake.in_seconds = observer, partial(self._observe, observer)
         self.intake.segmenter.trace = partial(observer.on_point, self.name)
         self.intake.segmenter.listeners.least_traced = observer.least_traced
 
@@ -130,7 +132,13 @@ class Stream:
         """Take the next item of `entry`, and say whether that was its last."""
         self.steps += 1
         self._time, activity, in_order = entry.time, self._strays.activity, self._reordering.in_order
-        self._run_or_refuse(lambda: self._take(entry))
+        try:
+            if entry.kind in _MESSAGES:
+                self._take_next(entry)
+            else:
+                self._take_other(entry)
+        except Exception as error:
+            self.refuse(None, self._cause_of(error))
         is_active = self._strays.activity != activity and entry.kind != Kind.GAP
         self._update_waits(entry.id, is_active, self._reordering.in_order != in_order)
         if not self._items:
@@ -138,7 +146,12 @@ class Stream:
         return not self._items
 
     def use(self, part: Part) -> None:
-        self._run(lambda: self.intake.take_item(part.item, part.time))
+        try:
+            events = self.intake.take_item(part.item, part.time)
+        except Exception as error:
+            raise RecordError(self._cause_of(error)) from None
+        if events:
+            self._emit(events)
         if self._idle_since is not None and ends_recording(part.item):
             self._idle_since = None
 
@@ -179,7 +192,7 @@ class Stream:
         self.steps, self._done = document["steps"], document["items_done"]
         self._idle_since = document.get("idle_since")
         self._has_events = document.get("has_events", True)
-        self.waits = Waits(*document.get("waits", self.waits))
+        self.waits = Waits(*document.get("waits", ()))
         self._strays.restore(document.get("strays"))
         self._reordering.restore(document.get("reordering"))
 
@@ -196,7 +209,7 @@ class Stream:
         settings, counters = Settings(**light_checkpoint["settings"]), tuple(light_checkpoint["counters"])
         return Segmenter(settings, name=self.name, model=model, agenda=agenda, counters=counters)
 
-    def _take(self, entry: Entry) -> None:
+    def _take_other(self, entry: Entry) -> None:
         match entry.kind:
             case Kind.PROFILE:
                 self._configure(entry.payload)
@@ -204,14 +217,12 @@ class Stream:
                 self._end_idle()
             case Kind.GAP:
                 self._reordering.release()
-                self._run(lambda: self.intake.use_joined(entry.time))
+                self._emit(self.intake.use_joined(entry.time))
             case Kind.ROLLBACK:
                 self._skip_to(**json.loads(entry.payload))
-            case _:
-                self._take_next(entry)
 
     def _update_waits(self, entry: int, is_active: bool, has_moved_on: bool) -> None:
-        idle, gap = self.waits
+        idle, gap = self.waits.idle, self.waits.gap
         if not (self._reordering or self.intake.awaits_sensor):
             gap = None
         elif gap is None or has_moved_on:
@@ -236,10 +247,9 @@ class Stream:
         self.intake.discard((seq + ends, id))
 
     def _end_long_break(self) -> None:
-        if self._idle_since is not None and self._time - self._idle_since > MAX_BREAK:
-            self._idle_since = None
-            if not self.intake.is_open:
-                self.intake.agendas.end_meeting(self.intake.segmenter)
+        self._idle_since = None
+        if not self.intake.is_open:
+            self.intake.agendas.end_meeting(self.intake.segmenter)
 
     def _configure(self, payload: bytes) -> None:
         profile = Profile.restored(json.loads(payload), self._model_of)
@@ -247,7 +257,8 @@ class Stream:
 
     def _take_next(self, entry: Entry) -> None:
         self.intake.agendas.unheeded = _TOO_EARLY if entry.kind == Kind.MESSAGE_BEFORE_FORMAT_3 else None
-        self._end_long_break()
+        if self._idle_since is not None and self._time - self._idle_since > MAX_BREAK:
+            self._end_long_break()
         if not self._items:
             self._sensor, payload = sensor_in(entry.payload)
             is_new = not (self._done or self._sensor)
@@ -265,38 +276,33 @@ class Stream:
     def _take_reading(self, sensor: str, part: Part) -> None:
         """Each sensor has its own form and numbers, so neither says that a message is a stray or early."""
         if isinstance(item := part.item, dict) and is_control(item):
-            self._strays.take(part._replace(item={key: item[key] for key in item if key != "seq"}))
+            self._strays.take(replace(part, item={key: item[key] for key in item if key != "seq"}))
         else:
             try:
-                self._run(lambda: self.intake.take_reading(sensor, item, part.time))
+                self.intake.take_reading(sensor, item, part.time)
                 self._strays.activity += 1
-            except RecordError as error:
-                self.refuse(part, f"{sensor}: {error}")
+            except Exception as error:
+                self.refuse(part, f"{sensor}: {self._cause_of(error)}")
         if not self._items:
-            self._run(lambda: self.intake.use_joined(part.time))
+            self._emit(self.intake.use_joined(part.time))
 
-    def _run_or_refuse(self, action: Callable[[], list[Event] | None]) -> None:
-        try:
-            self._run(action)
-        except RecordError as error:
-            self.refuse(None, str(error))
-
-    def _run(self, action: Callable[[], list[Event] | None]) -> None:
-        """Emit the action's events. Any failure becomes a `RecordError` with a cause for the sender."""
+    def _run_or_refuse(self, action: Callable[[], list[Event]]) -> None:
         try:
             events = action()
-        except OtherKindError as error:
-            advice = "give this stream a route with its own model, or with model=none"
-            raise RecordError(f"{error}; {advice}") from None
-        except StreamsegError as error:
-            raise RecordError(str(error)) from None
         except Exception as error:
-            # A bug of ours must not stop the other streams, now or when the journal is replayed.
-            log.exception("failed on a message", extra={"stream": self.name})
-            name = type(error).__name__
-            raise RecordError(f"streamseg failed on this message ({name}); please report it") from None
-        if events:
+            self.refuse(None, self._cause_of(error))
+        else:
             self._emit(events)
+
+    def _cause_of(self, error: Exception) -> str:
+        """What the sender is told of any failure."""
+        if isinstance(error, OtherKindError):
+            return f"{error}; give this stream a route with its own model, or with model=none"
+        if isinstance(error, StreamsegError):
+            return str(error)
+        # A bug of ours must not stop the other streams, now or when the journal is replayed.
+        log.error("failed on a message", exc_info=error, extra={"stream": self.name})
+        return f"streamseg failed on this message ({type(error).__name__}); please report it"
 
     def _emit(self, events: list[Event]) -> None:
         for event in events:
@@ -304,7 +310,7 @@ class Stream:
             if self.chunk and isinstance(event, End):
                 self.chunk.end(self._time)
             self._listener.on_event(event)
-        if self._observer:
+        if events and self._observer:
             self._observer.on_events(events)
 
     def _remark(self, remark: Remark) -> None:
@@ -315,14 +321,15 @@ class Stream:
         segmenter = self.intake.segmenter
         if segmenter.seen == 1:
             self._listener.on_begin()
+            if self.chunk:
+                self.chunk.begin_recording()
         if self.chunk:
             self.chunk.add(record, segmenter, self._time)
 
-    def _observe(self, record: Utterance | Frame) -> None:
-        if self._observer:
-            if self.intake.segmenter.seen == 1 and self._idle_since is not None:
-                self._observer.on_break_over(self.name)
-            self._observer.on_record(record, self.intake.segmenter)
+    def _observe(self, observer: Observer, record: Utterance | Frame) -> None:
+        if self._idle_since is not None and self.intake.segmenter.seen == 1:
+            observer.on_break_over(self.name)
+        observer.on_record(record, self.intake.segmenter)
 
     def _archive_correction(self, control: dict[str, Any]) -> None:
         if self.chunk:

@@ -1,6 +1,6 @@
 """A stream's two timeouts: for an idle sender, and for a missing record."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from streamseg_connectors.session.messages import Kind
 
@@ -8,11 +8,11 @@ from streamseg_connectors.session.messages import Kind
 GAP_WAIT, GAP_WAIT_AFTER_OUTAGE = 3.0, 10.0
 
 
-class Waits(NamedTuple):
+class Waits(Struct, frozen=True, gc=False):
     """The ids of the entries at which the idle wait and the wait for a missing record began."""
 
-    idle: int
-    gap: int | None
+    idle: int = -1
+    gap: int | None = None
 
 
 class Timers:
@@ -21,10 +21,6 @@ class Timers:
     def __init__(self, now: float) -> None:
         self._waits: Waits | None = None
         self.last_active = self._gap_ends = now
-
-    @property
-    def has_waits(self) -> bool:
-        return self._waits is not None
 
     def update(self, waits: Waits, now: float) -> None:
         """Restart each timer whose wait has changed. Call it after loading or stepping the stream."""
