@@ -48,7 +48,7 @@ class Corrections:
     def impose(self, sampler: Sampler) -> Iterator[Origin]:
         """The splits whose units the filter has by now."""
         stream = self._stream
-        while self.splits and stream.end and stream.origin(stream.end - 1).index >= self.splits[0]:
+        while self.splits and stream.end and stream.record_at(stream.end - 1) >= self.splits[0]:
             origin = stream.origin_at(index := self.splits.pop(0))
             self._emitter.move_title(index, origin.index)
             if origin.index > self._emitter.start_index:
@@ -66,7 +66,7 @@ class Corrections:
         times = dict(self._emitter.confirmed[1:])
         if (start := min([*ids, *times], key=lambda each: abs(each - wanted), default=None)) is None:
             raise RecordError("there is no boundary to take back")
-        is_kept = min(start, wanted) >= stream.origin(stream.first_kept).index
+        is_kept = min(start, wanted) >= stream.record_at(stream.first_kept)
         position, meant = (stream.position(stream.unit_at(each)) for each in (start, wanted))
         if index not in (None, start) and not (is_kept and abs(position - meant) <= NEAR):
             raise RecordError(f"no boundary is at record {wanted:,}; the nearest is at {start:,}")

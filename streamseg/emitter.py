@@ -118,7 +118,7 @@ class Emitter:
     def first_unsettled(self) -> int:
         """The first record at which the filter may still find a boundary."""
         stream = self._stream
-        return stream.origin(self.first_smoothed).index if self.first_smoothed < stream.end else 0
+        return stream.record_at(self.first_smoothed) if self.first_smoothed < stream.end else 0
 
     def numbered(self, header: Header) -> dict[str, Any]:
         self.counters.seq += 1
@@ -130,7 +130,7 @@ class Emitter:
         """It describes the new segment up to `next_unit`."""
         stream = self._stream
         unit = stream.unit_at(origin.index)
-        end = stream.origin(next_unit).index if self.given_titles and next_unit < stream.end else math.inf
+        end = stream.record_at(next_unit) if self.given_titles and next_unit < stream.end else math.inf
         base_rate = stream.base_rate if isinstance(stream, TextStream) else 0.0
         description, _, phrase = self._describe(origin.index, unit, max(next_unit, unit))
         self.shown_titles.pop(origin.index, None)
@@ -215,9 +215,8 @@ class Emitter:
 
     def trace(self, before: int, least: float) -> Iterator[TracePoint]:
         """The final boundary probability, from `least` up, of the posterior's units before `before`."""
-        for unit, probability in zip(
-            range(self.first_smoothed, before), self.posterior.tolist(), strict=False
-        ):
+        settled = self.posterior[: max(before - self.first_smoothed, 0)]
+        for unit, probability in enumerate(settled.tolist(), self.first_smoothed):
             if probability < least:
                 continue
             start = max(start for start in self.starts if start <= unit)

@@ -1,6 +1,7 @@
 """What comes out. `docs/events.md` gives the meaning and the order of events."""
 
 from dataclasses import asdict, dataclass, field, fields
+from functools import cache
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from streamseg.records import Ref
@@ -42,15 +43,19 @@ class _Event:
     def to_dict(self) -> dict[str, Any]:
         """The event as it goes on the wire, ready for `json.dumps`."""
         wire: dict[str, Any] = {"v": EVENT_VERSION}
-        for each in fields(self):
-            if each.repr:
-                value = getattr(self, each.name)
-                wire[each.name] = list(map(_plain, value)) if isinstance(value, tuple) else value
+        for name in _wire_names(type(self)):
+            value = getattr(self, name)
+            wire[name] = _as_list(value) if isinstance(value, tuple) else value
         return wire
 
 
-def _plain(value: Any) -> Any:
-    return asdict(value) if isinstance(value, ItemReport) else value
+@cache
+def _wire_names(kind: Any) -> list[str]:
+    return [each.name for each in fields(kind) if each.repr]
+
+
+def _as_list(values: tuple[Any, ...]) -> list[Any]:
+    return list(map(asdict, values) if values and isinstance(values[0], ItemReport) else values)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

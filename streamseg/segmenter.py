@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from streamseg.agenda.items import Agenda
+from streamseg.arrays import Floats, Ints
 from streamseg.corrections import checked_index, checked_title
 from streamseg.dictionaries import readable
 from streamseg.emitter import Counters, Stream
@@ -255,17 +256,15 @@ class Segmenter:
         return self._recording.emitter.counters.seq, self._recording.emitter.counters.id
 
     @property
-    def progress(self) -> tuple[int, float]:
-        """The next `seq`, and a mark that changes whenever the engine has caught up with its input."""
-        return self._recording.emitter.counters.seq, self._recording.due
+    def progress(self) -> tuple[int, float, Agenda | None, Self]:
+        """All that a view has to watch. It begins with the next `seq`, and a mark that moves at each step."""
+        return self._recording.emitter.counters.seq, self._recording.due, self._agenda, self
 
-    def unsettled_trace(self, least: float) -> list[tuple[int, float]]:
-        """The indices and probabilities, from `least` up, that `trace` has yet to be given, as they stand."""
+    def unsettled_trace(self) -> tuple[Ints, Floats]:
+        """The indices and probabilities that `trace` has yet to be given, as they stand."""
         stream, emitter = self._recording.stream, self._recording.emitter
-        return [
-            (stream.origin(emitter.first_smoothed + row).index, min(emitter.posterior.item(row), 1.0))
-            for row in np.flatnonzero(emitter.posterior >= least).tolist()
-        ]
+        records = stream.records[emitter.first_smoothed - stream.first_kept :]
+        return records[: len(emitter.posterior)].copy(), emitter.posterior
 
     def configure(self, settings: Settings, model: Model | None) -> None:
         if (settings := _suited(settings, model), model) == (self._settings, self._model):

@@ -203,6 +203,11 @@ class MotionStream:
         return self.blocks.origins.first
 
     @property
+    def records(self) -> Ints:
+        """The number of each kept block's first."""
+        return self.blocks.origins.values["record"]
+
+    @property
     def signature_shape(self) -> tuple[int, ...]:
         return 2, 3, self.body.width
 
@@ -307,14 +312,16 @@ class MotionStream:
 
     def unit_at(self, index: int) -> int:
         """The kept block that holds this record, or the nearest."""
-        origins = self.blocks.origins
-        records = origins.values["record"]
+        origins, records = self.blocks.origins, self.records
         # Where blocks share their first frame, it stands for the first of them.
         row = int(records.searchsorted(index))
         return origins.first + (row if row < len(records) and records[row] == index else max(row - 1, 0))
 
     def position(self, unit: int) -> float:
         return float(self.blocks.origins.at(unit)[2]) if unit < self.end else self.now
+
+    def record_at(self, unit: int) -> int:
+        return int(self.blocks.origins.at(unit)[0])
 
     def origin(self, unit: int) -> Origin:
         return _origin(*self.blocks.origin(unit))

@@ -159,6 +159,11 @@ class TextStream:
         return self.turns.rows.first
 
     @property
+    def records(self) -> Ints:
+        """The number of each kept turn's."""
+        return self.turns.rows.values["record"]
+
+    @property
     def may_alert(self) -> bool:
         """Once the text has shown coherence, or where it cannot, as in a document's first paragraphs."""
         is_tested = self.settings.uses("repetition") and self.length.words >= LEAST_WORDS
@@ -307,7 +312,7 @@ class TextStream:
 
     def unit_at(self, index: int) -> int:
         """The first kept turn from this record on, or the end."""
-        return self.turns.rows.first + int(self.turns.rows.values["record"].searchsorted(index))
+        return self.turns.rows.first + int(self.records.searchsorted(index))
 
     def position(self, unit: int) -> float:
         return float(self.turns.rows.at(unit)[4]) if unit < self.end else self.now
@@ -320,9 +325,12 @@ class TextStream:
         """Of the first turn from this record on."""
         return self.origin(self.unit_at(index))
 
+    def record_at(self, unit: int) -> int:
+        return int(self.turns.rows.at(unit)[0])
+
     def origin(self, unit: int) -> Origin:
         utterance = self.turns.utterances[unit - self.turns.rows.first]
-        return Origin(self.turns.rows.at(unit)[0], utterance.start, utterance.ref, quote(utterance.text))
+        return Origin(self.record_at(unit), utterance.start, utterance.ref, quote(utterance.text))
 
     def describe(self, begin: int, end: int) -> tuple[Description, Floats]:
         """What the turns from `begin` to `end` are about, and their signature."""

@@ -29,7 +29,7 @@ class Dashboard(Observer):
         self._back_from_break: set[str] = set()
 
     def on_record(self, record: Utterance | Frame, segmenter: Segmenter) -> None:
-        if (view := self._live.get(segmenter.name)) and view.add_if_plain(record, segmenter):
+        if (view := self._live.get(segmenter.listeners.name)) and view.add_if_plain(record, segmenter):
             return
         with self._lock:
             if not view or view.seen != segmenter.seen - 1:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from streamseg import Agenda, Frame, Model, OpenSegment, Segmenter, Settings, TracePoint, Utterance
-from streamseg.interface import ASSUMED_RATE, DEFAULT_TUNING, TEXT_CLOCK_SCHEMA
+from streamseg.interface import ASSUMED_RATE, DEFAULT_TUNING, TEXT_CLOCK_SCHEMA, Floats, Ints
 from streamseg.packing import Count, Fields, Form, Number, Schema, pack, unpacked
 from streamseg.settings import WORDS_PER_SECOND
 from streamseg_connectors.intake.position import Position
@@ -32,6 +32,8 @@ _FOLLOWED_SECONDS = 10.0
 # Records are placed in batches, which cost little more than one.
 _MAX_PENDING = 512
 _MAX_LENGTHS = 200
+# An open chapter gets a new title when it has grown by so much, if a browser follows it and if none does.
+_RETITLE_GROWTHS = 0.15, 1.0
 
 
 def _with_lengths(fields: Fields) -> Fields:
@@ -95,17 +97,6 @@ _WAVEFORM = Schema(
 _RECORD_LOGS = ("lines", "samples", "bins")
 
 
-class _Detail(NamedTuple):
-    """Of what may still change. An open chapter gets a new title when it has grown by `retitle_growth`."""
-
-    retitle_growth: float
-    least_unsettled: float
-
-
-# More would flicker. A view that nobody follows need only be fit for a first look.
-_FOLLOWED, _UNFOLLOWED = _Detail(0.15, MIN_PROBABILITY), _Detail(1.0, 0.02)
-
-
 class ViewLimits(NamedTuple):
     """What a view keeps: characters in all and in one line, samples, segments, and points of the trace."""
 
@@ -154,7 +145,7 @@ class RecordingView:
         self._radii = [(0.0, _radius(length, bool(self.wave)))]
         self._unsettled: list[tuple[float, float]] = []
         # Its successor, by index. Most are replaced before anyone looks.
-        self._unplaced: list[tuple[int, float]] | None = None
+        self._unplaced: tuple[Ints, Floats] | None = None
         self._progress: object = None
         self._refreshed: object = None
         self._seq, self._next_description, self._next_if_followed = 0, 0.0, 0.0
@@ -191,18 +182,15 @@ class RecordingView:
 
     def add_if_plain(self, record: Utterance | Frame, segmenter: Segmenter) -> bool:
         """A shortcut for a record that has brought nothing to refresh. It needs no lock."""
-        pending = self._pending
-        if (segmenter, segmenter.progress, segmenter.agenda) != self._refreshed or len(
-            pending
-        ) >= _MAX_PENDING:
+        if segmenter.progress != self._refreshed or len(self._pending) >= _MAX_PENDING:
             return False
-        pending.append(record)
+        self._pending.append(record)
         return True
 
     def refresh(self, segmenter: Segmenter) -> None:
         """Read the state that no event carries, whenever it may have changed."""
-        (seq, mark), agenda, opening = segmenter.progress, segmenter.agenda, min(self.seen.bit_length(), 6)
-        self._refreshed = (segmenter, (seq, mark), agenda) if opening == 6 else None
+        (seq, mark, agenda, _), opening = segmenter.progress, min(self.seen.bit_length(), 6)
+        self._refreshed = segmenter.progress if opening == 6 else None
         if (progress := [mark, opening]) == self._progress and seq == self._seq and agenda == self._agenda:
             return
         is_new = agenda != self._agenda
@@ -211,9 +199,7 @@ class RecordingView:
         self._progress, self._seq, self._agenda = progress, seq, agenda
         self._follow_length(segmenter.segment_length)
         is_followed = time.monotonic() < self._followed_until
-        self._unplaced = segmenter.unsettled_trace(
-            (_FOLLOWED if is_followed else _UNFOLLOWED).least_unsettled
-        )
+        self._unplaced = segmenter.unsettled_trace()
         is_due = self.seen >= self._next_description or (
             is_followed and (self.wave or self.seen >= self._next_if_followed)
         )
@@ -241,7 +227,7 @@ class RecordingView:
         elif kind == "current":
             self._current = {name: event[name] for name in ("item", "topic", "title")}
         elif kind == "end":
-            self.end, self._unplaced, self._current = event, [], None
+            self.end, self._unsettled, self._unplaced, self._current = event, [], None, None
         elif "id" in event:
             entry = {name: event[name] for name in ("type", "id", "index", "time", "probability")}
             self.news.append(entry := entry | {"at": self._places.at(event["index"]), "level": level})
@@ -347,7 +333,11 @@ class RecordingView:
     def _place_all(self) -> None:
         self._place_pending()
         if self._unplaced is not None:
-            self._unsettled, self._unplaced = [self._point(*point) for point in self._unplaced], None
+            (indices, chances), self._unplaced = self._unplaced, None
+            shown = chances >= MIN_PROBABILITY
+            self._unsettled = [
+                *map(self._point, indices[shown].tolist(), chances[shown].clip(max=1).tolist())
+            ]
 
     def _place_through(self, index: float) -> None:
         if index > self._places.last:
@@ -397,7 +387,7 @@ class RecordingView:
 
     def _mark_described(self, start: int) -> None:
         self._next_if_followed, self._next_description = (
-            self.seen + each.retitle_growth * (self.seen - start) for each in (_FOLLOWED, _UNFOLLOWED)
+            self.seen + growth * (self.seen - start) for growth in _RETITLE_GROWTHS
         )
 
     def _logs(self) -> dict[str, Log[Any]]:
