@@ -43,7 +43,7 @@ class _Event:
     def to_dict(self) -> dict[str, Any]:
         """The event as it goes on the wire, ready for `json.dumps`."""
         wire: dict[str, Any] = {"v": EVENT_VERSION}
-        for name in _wire_names(type(self)):
+        for name in _wire_names(type(self)):  # type: ignore[arg-type]
             value = getattr(self, name)
             wire[name] = _as_list(value) if isinstance(value, tuple) else value
         return wire

@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import time
 from contextlib import closing
+from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -186,7 +187,8 @@ def test_checkpoints_keep_the_replay_and_the_journal_short(bench, monkeypatch):
 
 
 def test_streams_that_began_together_are_saved_in_turns_within_the_age_limit(bench, monkeypatch):
-    clock, bench, saved = SimpleNamespace(monotonic=lambda: 1_000, time=time.time), bench(), []
+    clock = SimpleNamespace(monotonic=lambda: 1_000, time=time.time, thread_time=time.thread_time)
+    bench, saved = bench(), []
     monkeypatch.setattr("streamseg_connectors.service.checkpointer.time", clock)
     for name in "abcd":
         bench.send(name, MEETING[0])
@@ -197,6 +199,21 @@ def test_streams_that_began_together_are_saved_in_turns_within_the_age_limit(ben
         bench.service._checkpointer.finish()
         saved.append(bench.folder.metrics.checkpoints)
     assert saved == [0, 1, 2, 3, 4]
+
+
+def test_overdue_streams_take_only_a_share_of_the_time(bench, monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: 1_000, time=time.time, thread_time=count(step=0.5).__next__)
+    monkeypatch.setattr("streamseg_connectors.service.checkpointer.time", clock)
+    bench, saved = bench(), []
+    for name in "abcd":
+        bench.send(name, MEETING[0])
+    bench.work()
+    for now in range(2_000, 2_024, 4):
+        clock.monotonic = lambda now=now: now
+        bench.service.save_some()
+        bench.service._checkpointer.finish()
+        saved.append(bench.folder.metrics.checkpoints)
+    assert saved == [1, 1, 1, 2, 2, 2]
 
 
 def profile_with_a_model_of(records):

@@ -99,12 +99,14 @@ class Repeats:
     def is_repeat(self, stamp: Stamp) -> bool:
         """Whether the same `seq` has come with the same content."""
         seq, digest = stamp.seq, stamp.digest
+        if self.last is None or seq == self.last + 1:
+            return False  # The next in line is new.
         if self._recent.get(seq) == digest:
             return True
-        if self.last is None or self._before_restart.get(seq) != digest:
+        if self._before_restart.get(seq) != digest:
             return False
-        # The next in line is new, and so is anything from a sender that is saying the same again.
-        return seq != self.last + 1 and self._before_restart.get(self.last) != self._recent.get(self.last)
+        # Anything from a sender that is saying the same again is new too.
+        return self._before_restart.get(self.last) != self._recent.get(self.last)
 
     def is_early(self, seq: int) -> bool:
         """Whether it is nearer to the first number than to the last."""

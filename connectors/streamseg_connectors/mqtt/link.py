@@ -32,7 +32,7 @@ PUBLISH_DELAY, PUBLISH_DELAY_IF_LOST, MAX_PUBLISH_DELAY = 0.5, 2.0, 20.0
 BROKER_SAVE_SECONDS = 2.3
 STATUS_POLL_SECONDS = 0.25
 # Seconds between reads. Each takes the interpreter from the worker, which costs more than a message does.
-READ_INTERVAL = 0.004
+READ_INTERVAL = 0.006
 
 log = logging.getLogger(__name__)
 

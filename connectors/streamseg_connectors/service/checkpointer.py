@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 from typing import NamedTuple
 
 from streamseg_connectors.intake.observer import SavedViews
@@ -13,10 +14,12 @@ from streamseg_connectors.service.views import store_ended
 from streamseg_connectors.session.archive import ArchiveChunk
 
 # Seconds: the most work that a recovery should have to replay for one stream, which is that of some fifty
-# checkpoints; and the longest that a stream with new entries goes without one.
+# checkpoints; and the longest that a stream with new entries should go without one.
 REPLAY_BUDGET, MAX_AGE = 0.25, 180.0
 # Between checkpoints for the budget, since streams that began together reach it together.
 MIN_INTERVAL = 0.16
+# Checkpoints for their age take at most this share of the time, however many streams are overdue.
+MAX_SHARE = 0.05
 
 
 class _Written(NamedTuple):
@@ -44,9 +47,10 @@ class Checkpointer:
         self._folder, self._retain, self._on_written = folder, retain, on_written
         self._writer = ThreadPoolExecutor(1, "checkpoints")
         self._job: _Job | None = None
+        self._replaced: Path | None = None
         self._dirty_since: dict[SessionHandle, float] = {}
         self._costs: dict[SessionHandle, float] = {}
-        self._last_oldest = self._last_costly = 0.0
+        self._last_oldest = self._next_oldest = self._next_costly = 0.0
         self._costly: dict[SessionHandle, None] = {}
         self._urgent: dict[SessionHandle, None] = {}
         self.bytes: int = folder.database.value("SELECT sum(checkpoint_bytes) FROM streams") or 0
@@ -64,11 +68,20 @@ class Checkpointer:
             self._urgent[handle] = None
 
     def advance(self, is_busy: bool) -> None:
-        """Finish or start a checkpoint. While messages wait, they come half as often."""
+        """Store or start a checkpoint. While messages wait, only one that is twice overdue is started."""
+        self._delete_replaced()
         if self._job and self._job.written.done():
-            self.finish()
-        if not self._job and (handle := self._most_due(2 if is_busy else 1)):
-            self._start(handle)
+            self._store()
+        if self._job:
+            return
+        if oldest := self._oldest_due(now := time.monotonic(), is_busy):
+            began = time.thread_time()
+            self._start(oldest)
+            self._next_oldest = now + (time.thread_time() - began) / MAX_SHARE
+        elif costly := self._costly_due(now, is_busy):
+            self._start(costly)
+        elif self._urgent:
+            self._start(next(iter(self._urgent)))
 
     def save_all(self) -> None:
         self.finish()
@@ -78,12 +91,23 @@ class Checkpointer:
 
     def finish(self) -> None:
         """Wait for the checkpoint under way, and make it the valid one."""
+        self._delete_replaced()
+        self._store()
+        self._delete_replaced()
+
+    def drop(self, handle: SessionHandle) -> None:
+        """Make sure that nothing more is written of this stream, and that it has only one file."""
+        self.finish()
+        self._clear(handle)
+
+    def _store(self) -> None:
+        """It goes with the next commit, which spares one of its own."""
         if not self._job:
             return
         handle, position, is_open, awaits_meeting, chunk, model_digests, written = self._job
         self._job = None
         size, lines, views = written.result()
-        folder, earlier = self._folder, self._folder.checkpoint_path(handle.number, handle.checkpoint)
+        folder, self._replaced = self._folder, self._folder.checkpoint_path(handle.number, handle.checkpoint)
         self.bytes += size - handle.checkpoint_bytes
         handle.checkpoint, handle.checkpoint_bytes = handle.checkpoint + 1, size
         handle.pinned = position if handle.last_entry > position else None
@@ -101,30 +125,34 @@ class Checkpointer:
         for began, view in views:
             store_ended(folder.database, handle.number, began, view)
         folder.models.add_checkpoint_uses(handle.number, position, model_digests)
-        folder.commit()
-        earlier.unlink(missing_ok=True)
-        folder.metrics.checkpoints += 1
 
-    def drop(self, handle: SessionHandle) -> None:
-        """Make sure that nothing more is written of this stream."""
-        if self._job and self._job.handle is handle:
-            self.finish()
-        self._clear(handle)
+    def _delete_replaced(self) -> None:
+        if self._replaced:
+            self._folder.commit()
+            self._replaced.unlink(missing_ok=True)
+            self._replaced = None
+            self._folder.metrics.checkpoints += 1
 
-    def _most_due(self, slack: int) -> SessionHandle | None:
-        if not (oldest := next(iter(self._dirty_since), None)):
+    def _oldest_due(self, now: float, is_busy: bool) -> SessionHandle | None:
+        if now < self._next_oldest or not (oldest := next(iter(self._dirty_since), None)):
             return None
-        now, since, streams = time.monotonic(), self._dirty_since[oldest], len(self._dirty_since)
+        since, streams = self._dirty_since[oldest], len(self._dirty_since)
+        if is_busy and now - since <= 2 * MAX_AGE:
+            return None
         # Streams take even turns, or thousands that began together would be due together.
         began, latest = max(since, self._last_oldest), next(reversed(self._dirty_since.values()))
-        turn = min(began + (latest + slack * MAX_AGE - began) / streams, since + slack * MAX_AGE)
-        if now > turn:
-            self._last_oldest = turn
-            return oldest
-        if self._costly and now - self._last_costly >= slack * MIN_INTERVAL:
-            self._last_costly = now
-            return next(iter(self._costly))
-        return next(iter(self._urgent), None)
+        if now <= (turn := min(began + (latest + MAX_AGE - began) / streams, since + MAX_AGE)):
+            return None
+        self._last_oldest = turn
+        return oldest
+
+    def _costly_due(self, now: float, is_busy: bool) -> SessionHandle | None:
+        if now < self._next_costly or not (first := next(iter(self._costly), None)):
+            return None
+        if is_busy and self._costs[first] <= 2 * REPLAY_BUDGET:
+            return None
+        self._next_costly = now + MIN_INTERVAL
+        return first
 
     def _start(self, handle: SessionHandle) -> None:
         stream = handle.load().stream

@@ -96,8 +96,8 @@ class Service:
                     folder.observer.on_summary(summary)
             folder.commit()
 
-    def save_some(self) -> None:
-        self._checkpointer.advance(is_busy=self.scheduler.has_work)
+    def save_some(self, is_behind: bool = False) -> None:
+        self._checkpointer.advance(is_busy=is_behind or self.scheduler.has_work)
 
     def maintain(self, connected_seconds: float) -> None:
         """Timers, retention and metrics. Call it a few times a second, with the time connected since."""
@@ -106,9 +106,9 @@ class Service:
         self._end_excess_streams()
         self._admission.deduplicator.trim()
         self.folder.outbox.trim()
+        self.eraser.trim_journal()
         self.folder.commit()
         self.eraser.forget_requested()
-        self.eraser.trim_journal()
         self.eraser.expire()
         self._enforce_cap()
         self._measure()

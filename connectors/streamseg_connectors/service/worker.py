@@ -127,7 +127,7 @@ class Worker:
             service.publish_summaries()
             self._send()
             if self._metrics.ready:
-                service.save_some()
+                service.save_some(is_behind=len(self._inbox) > 2 * COMMIT_BATCH)
             self._maintain_if_due()
             self._pause()
 

@@ -334,10 +334,8 @@ class RecordingView:
         self._place_pending()
         if self._unplaced is not None:
             (indices, chances), self._unplaced = self._unplaced, None
-            shown = chances >= MIN_PROBABILITY
-            self._unsettled = [
-                *map(self._point, indices[shown].tolist(), chances[shown].clip(max=1).tolist())
-            ]
+            points = zip(indices.tolist(), chances.clip(max=1).tolist(), strict=True)
+            self._unsettled = [self._point(*point) for point in points if point[1] >= MIN_PROBABILITY]
 
     def _place_through(self, index: float) -> None:
         if index > self._places.last:
