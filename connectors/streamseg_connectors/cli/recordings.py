@@ -29,8 +29,8 @@ from streamseg_connectors.service.database import RECOVERY_ADVICE, Database
 from streamseg_connectors.service.folder import Folder, InUseError
 from streamseg_connectors.service.recorded import find_stream, list_streams, messages_of, recorded_model
 from streamseg_connectors.service.service import Service
+from streamseg_connectors.session.encoding import as_json
 from streamseg_connectors.session.limits import Limits
-from streamseg_connectors.session.summary import as_json
 from streamseg_connectors.writers.terminal import printable, tell
 
 # Seconds that `forget` waits for a running service.

@@ -26,7 +26,7 @@ from streamseg_connectors.mqtt.sender import Sender
 from streamseg_connectors.mqtt.topics import Topics, safe_name
 from streamseg_connectors.readers import Entry, Hints, Recording, read_recording
 from streamseg_connectors.readers.live import Stop
-from streamseg_connectors.session.summary import as_json
+from streamseg_connectors.session.encoding import as_json
 from streamseg_connectors.writers.terminal import printable, tell
 
 

@@ -16,7 +16,7 @@ from streamseg_connectors.mqtt.status import COMPILING_NOTICE
 from streamseg_connectors.mqtt.tasks import run_loop
 from streamseg_connectors.mqtt.topics import Topics, safe_name
 from streamseg_connectors.session.deliveries import MAX_RECENT
-from streamseg_connectors.session.summary import compact
+from streamseg_connectors.session.encoding import compact
 from streamseg_connectors.summaries import SegmentSummary
 from streamseg_connectors.writers.events import EventWriter
 from streamseg_connectors.writers.terminal import tell

@@ -18,7 +18,8 @@ from streamseg import Frame, RecordError, Utterance
 from streamseg.records import is_missing
 from streamseg_connectors.intake.remarks import Remark
 
-REMEMBERED = 2_048
+# At least so many. The oldest go in blocks, since all the others have to move.
+REMEMBERED, _DROPPED_AT_ONCE = 2_048, 32
 # A few long lists hold more records than that, and a sender may have many lists unacknowledged.
 REMEMBERED_LISTS = 256
 _SEQ_LIMIT = 2**63
@@ -77,8 +78,8 @@ class _Digests:
         self.seqs.insert(at, seq)
         self.digests.insert(at, digest)
 
-    def drop_first(self) -> None:
-        del self.seqs[0], self.digests[0]
+    def drop_first(self, count: int) -> None:
+        del self.seqs[:count], self.digests[:count]
 
     def saved(self) -> str:
         """As numbers in JSON, they would take a third of a checkpoint's time."""
@@ -144,8 +145,8 @@ class Repeats:
             self.first, self.has_ended = seq, False
         self._recent.add(stamp.seq, stamp.digest)
         self.last = seq
-        if len(self._recent.seqs) > REMEMBERED:
-            self._recent.drop_first()
+        if len(self._recent.seqs) >= REMEMBERED + _DROPPED_AT_ONCE:
+            self._recent.drop_first(_DROPPED_AT_ONCE)
             if self._before_restart.seqs:
                 self._before_restart = _Digests()
 

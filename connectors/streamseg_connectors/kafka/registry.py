@@ -5,7 +5,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from streamseg_connectors.kafka.store import StateStore
-from streamseg_connectors.session.summary import compact
+from streamseg_connectors.session.encoding import compact
 
 # A store cannot list its keys, and one list of all names would be written again for every change.
 _SHARDS = 256

@@ -8,12 +8,13 @@ from typing import Any
 from streamseg import StateError
 from streamseg_connectors.kafka.input_record import InputRecord
 from streamseg_connectors.kafka.store import MAX_VALUE_BYTES, StateStore
+from streamseg_connectors.session.encoding import compact
 from streamseg_connectors.session.limits import MB
 from streamseg_connectors.session.messages import Entry, Kind
 from streamseg_connectors.session.profile import Profile
 from streamseg_connectors.session.reporter import ErrorReporter
 from streamseg_connectors.session.session import StreamSession
-from streamseg_connectors.session.summary import Summary, compact
+from streamseg_connectors.session.summary import Summary
 
 # A snapshot is due after so many frames or messages, or bytes. By then the deltas are larger than it is.
 MAX_STEPS, STEPS_PER_UTTERANCE, MAX_BYTES = 5_000, 10, 4 * MB

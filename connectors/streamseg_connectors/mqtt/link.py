@@ -21,9 +21,9 @@ from streamseg_connectors.mqtt.status import OFFLINE, Status
 from streamseg_connectors.mqtt.tasks import first_of
 from streamseg_connectors.service.worker import Connection
 from streamseg_connectors.session.deliveries import Refusal
+from streamseg_connectors.session.encoding import compact
 from streamseg_connectors.session.limits import Limits
 from streamseg_connectors.session.messages import Arrival, OutboundMessage, with_sensor
-from streamseg_connectors.session.summary import compact
 
 # Seconds for which publishing waits after a reconnection, so that subscribers with no session can return.
 # Where the broker has lost all sessions it is longer by the outage, since clients double their pauses.

@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from typing import NamedTuple, Self
 
-from streamseg_connectors.session.summary import compact
+from streamseg_connectors.session.encoding import compact
 
 COMPILING_NOTICE = (
     "the service is compiling its engine, which can take a minute on a first start; "

@@ -8,13 +8,14 @@ from streamseg_connectors.service.admission import Admission
 from streamseg_connectors.service.checkpointer import Checkpointer
 from streamseg_connectors.service.eraser import Eraser
 from streamseg_connectors.service.folder import Folder
+from streamseg_connectors.service.handle import SessionHandle
 from streamseg_connectors.service.scheduler import Scheduler
 from streamseg_connectors.service.views import restore_ended
+from streamseg_connectors.session.encoding import compact
 from streamseg_connectors.session.limits import IDLE, Limits
 from streamseg_connectors.session.messages import Arrival, Kind
 from streamseg_connectors.session.reporter import ErrorReporter
 from streamseg_connectors.session.stream import ErrorReport
-from streamseg_connectors.session.summary import compact
 
 # Seconds that an ended stream stays in memory, in case its name is used again at once.
 LINGER = 2.0
@@ -102,7 +103,7 @@ class Service:
     def maintain(self, connected_seconds: float) -> None:
         """Timers, retention and metrics. Call it a few times a second, with the time connected since."""
         self.scheduler.clock += connected_seconds
-        self._expire_timers()
+        self._expire_timers(due := self.scheduler.due())
         self._end_excess_streams()
         self._admission.deduplicator.trim()
         self.folder.outbox.trim()
@@ -111,7 +112,7 @@ class Service:
         self.eraser.forget_requested()
         self.eraser.expire()
         self._enforce_cap()
-        self._measure()
+        self._measure(due)
 
     def save_all(self) -> None:
         self.reporter.flush()
@@ -143,9 +144,9 @@ class Service:
         self.folder.skip_lost_commits()
         self.folder.purge_log()
 
-    def _expire_timers(self) -> None:
+    def _expire_timers(self, due: list[SessionHandle]) -> None:
         scheduler = self.scheduler
-        for handle in scheduler.due():
+        for handle in due:
             if handle.is_live:
                 has_gap = handle.load().stream.waits.gap is not None
                 if kind := handle.timers.expired(scheduler.clock, handle.idle, has_gap):
@@ -171,12 +172,13 @@ class Service:
             log.warning("the state folder is at --max-disk with nothing left to erase; refusing new streams")
         self._admission.disk_is_at_cap = is_at_cap
 
-    def _measure(self) -> None:
+    def _measure(self, due: list[SessionHandle]) -> None:
         metrics, scheduler = self._metrics, self.scheduler
         backlogs = [handle.backlog for handle in scheduler.with_work if handle.backlog]
         now = time.time()
         metrics.lag_seconds = max([0.0, *(now - backlog[0].time for backlog in backlogs)])
-        metrics.live_streams = len(scheduler.by_name) - sum(not each.is_live for each in scheduler.due())
+        ended = [each for each in due if not each.is_live and each.name in scheduler.by_name]
+        metrics.live_streams = len(scheduler.by_name) - len(ended)
         metrics.backlog_messages = sum(map(len, backlogs))
         metrics.refusing_for = self._admission.refusing_for()
         metrics.unsent_messages = self.folder.outbox.unsent

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from streamseg import StateError
-from streamseg_connectors.session.summary import Summary, compact
+from streamseg_connectors.session.encoding import as_json
+from streamseg_connectors.session.summary import Summary
 
 FILE = "watermarks"
 # Past this many bytes it is time to empty the log.
@@ -76,7 +77,7 @@ class Watermarks:
 
     def take(self, commit: int) -> Mark:
         # A line starts with its break, so that one that a full disk cut short spoils no other.
-        mark = Mark(f"\n{compact([commit, self._messages, self._reached])}".encode(), self.has_counters)
+        mark = Mark(f"\n{as_json([commit, self._messages, self._reached])}".encode(), self.has_counters)
         self._messages, self._reached = {}, {}
         return mark
 
@@ -95,7 +96,7 @@ class Watermarks:
         """Truncate the file, now that the main database file holds `commit`."""
         self.close()
         self._path.touch(mode=0o600)
-        self.size = self._path.write_text(compact([commit, {}, {}]))
+        self.size = self._path.write_text(as_json([commit, {}, {}]))
 
     def close(self) -> None:
         if self._file:

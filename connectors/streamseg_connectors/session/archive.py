@@ -4,8 +4,8 @@ from typing import Any
 
 from streamseg import Agenda, Frame, Model, Segmenter, Settings, Utterance
 from streamseg_connectors.intake.agendas import as_control
+from streamseg_connectors.session.encoding import json_line
 from streamseg_connectors.session.profile import digest_of
-from streamseg_connectors.session.summary import json_line
 
 _FIELDS = {kind: (*kind.__slots__, "time_unit") for kind in (Utterance, Frame)}
 

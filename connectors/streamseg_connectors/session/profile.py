@@ -9,8 +9,8 @@ from typing import Any, Self
 from streamseg import Model, Settings
 from streamseg.interface import language_for
 from streamseg_connectors.intake.devices import Layout
+from streamseg_connectors.session.encoding import compact
 from streamseg_connectors.session.limits import IDLE
-from streamseg_connectors.session.summary import compact
 
 _HINTS = {each.name for each in fields(Layout)}
 

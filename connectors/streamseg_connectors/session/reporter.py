@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from typing import Protocol
 
 from streamseg.events import EVENT_VERSION
+from streamseg_connectors.session.encoding import compact
 from streamseg_connectors.session.messages import Channel
 from streamseg_connectors.session.metrics import Metrics
 from streamseg_connectors.session.stream import ErrorReport
-from streamseg_connectors.session.summary import compact
 
 # Reports published between two flushes, about a second apart: for one stream, and for all.
 PER_STREAM, TOTAL = 100, 2_000

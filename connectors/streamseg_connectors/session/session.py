@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from streamseg import End, Event, Model
+from streamseg_connectors.session.encoding import compact
 from streamseg_connectors.session.messages import Entry
 from streamseg_connectors.session.reporter import ErrorReporter
 from streamseg_connectors.session.stream import ErrorReport, Stream
-from streamseg_connectors.session.summary import Summary, compact
+from streamseg_connectors.session.summary import Summary
 
 
 class StreamSession:

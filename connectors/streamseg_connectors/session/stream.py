@@ -29,12 +29,12 @@ from streamseg_connectors.intake.observer import Observer
 from streamseg_connectors.intake.payloads import Item, items_in
 from streamseg_connectors.intake.remarks import Remark
 from streamseg_connectors.session.archive import ArchiveChunk
+from streamseg_connectors.session.encoding import compact
 from streamseg_connectors.session.limits import SLOT_RECORDS
 from streamseg_connectors.session.messages import Entry, Kind, Part, sensor_in
 from streamseg_connectors.session.profile import Profile, digest_of
 from streamseg_connectors.session.reordering import ReorderBuffer
 from streamseg_connectors.session.strays import StrayFilter
-from streamseg_connectors.session.summary import compact
 from streamseg_connectors.session.timers import Waits
 
 # Seconds. A meeting that has been idle for longer is over, and the next does not inherit its agenda.

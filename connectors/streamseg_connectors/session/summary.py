@@ -1,38 +1,16 @@
 """A stream's retained state, for a late subscriber. It is derived from the events alone."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-import orjson
-from msgspec.structs import astuple
-
 from streamseg.events import EVENT_VERSION
+from streamseg_connectors.session.encoding import as_json
 from streamseg_connectors.session.wire import corrected_wire
 
 # Of each level.
 RECENT_SEGMENTS = 20
 RECENT_CORRECTIONS = 100
-
-# A struct is written as a list, like a named tuple.
-compact = json.JSONEncoder(separators=(",", ":"), default=astuple).encode
-
-
-def json_line(message: Mapping[str, Any]) -> bytes:
-    r"""
-    >>> json_line({"values": [1.5, float("nan")]})
-    b'{"values":[1.5,null]}\n'
-    """
-    try:
-        return orjson.dumps(message, option=orjson.OPT_APPEND_NEWLINE)
-    except TypeError:
-        # orjson is several times faster, but takes no half of a surrogate pair and no very large integer.
-        return f"{compact(json.loads(json.dumps(message), parse_constant=lambda _: None))}\n".encode()
-
-
-def as_json(message: Mapping[str, Any]) -> str:
-    return json_line(message)[:-1].decode()
 
 
 def _level(event: dict[str, Any]) -> int:
