@@ -34,7 +34,6 @@ class Partition:
     ) -> None:
         self._store, self._reporter, self._limits, self._profile_of = store, reporter, limits, profile_of
         self.registry = StreamRegistry(store)
-        self.evictions = 0
         self._sessions: dict[str, KafkaSession] = {}
         self._timers = {name: Timers(now) for name in self.registry.streams}
         for timers in self._timers.values():
@@ -119,5 +118,4 @@ class Partition:
         if not (status := self.registry.streams.get(name)):
             self._timers.pop(name, None)
         if not (status and status.idle) and name in self._sessions:
-            del self._sessions[name]
-            self.evictions += 1
+            self._sessions.pop(name).close()

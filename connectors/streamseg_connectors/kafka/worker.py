@@ -44,7 +44,6 @@ class Worker:
         self._assigned: list[int] | None = None
         self._partitions: dict[int, Partition] = {}
         self._maintained = self._last_time = 0.0
-        self._evictions = 0
 
     def run(self, group: str, partitions: int, folder: Path, in_memory: bool) -> None:
         """Until `stop`. Quix gives up on a commit that a rebalance overtakes, so this joins again."""
@@ -90,7 +89,7 @@ class Worker:
 
     def _rebalance(self, assigned: list[int] | None) -> None:
         """Even a partition that comes straight back may have had another owner in between."""
-        self._evictions += sum(each.evictions + each.registry.live for each in self._partitions.values())
+        self._collector.request_full()
         self._partitions, self._assigned = {}, assigned
         self.metrics.ready, self.metrics.live_streams = False, 0
 
@@ -108,7 +107,7 @@ class Worker:
                 self._application.produce(
                     self._cluster.topic("in"), name, "", quiet_since(offset, is_gap), number
                 )
-        self._collector.collect(self._evictions + sum(each.evictions for each in self._partitions.values()))
+        self._collector.collect()
         self._measure()
 
     def _measure(self) -> None:

@@ -140,9 +140,9 @@ class Eraser:
             folder.summaries.forget(name)
         if handle:
             self._checkpointer.drop(handle)
-            self._scheduler.close(handle)
             folder.outbox.erase(name)
             handle.abandon("forgotten")
+            self._scheduler.close(handle)
             folder.outbox.add(name, "state", "")
             # Looking for a stream's entries takes a scan of the whole journal.
             if handle.last_entry >= (self._first_entry() or 0):

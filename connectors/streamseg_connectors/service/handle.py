@@ -103,8 +103,9 @@ class SessionHandle:
 
     def abandon(self, reason: str) -> None:
         """End the recording with a bare `end` event, and store the counters for the next."""
-        (session := self.session or self._new_session()).abandon(reason)
-        self._keep_counters(session)
+        self.session = self.session or self._new_session()
+        self.session.abandon(reason)
+        self._keep_counters(self.session)
 
     def _keep_counters(self, session: StreamSession) -> None:
         if session.counters[0]:

@@ -25,7 +25,7 @@ class Scheduler:
         self._folder, self._database, self._reporter = folder, folder.database, reporter
         self.by_name: dict[str, SessionHandle] = {}
         self.with_slots: set[SessionHandle] = set()
-        self.backlog_bytes = self.closed = 0
+        self.backlog_bytes = 0
         # Seconds connected. Time offline or stalled does not count towards idle timeouts.
         self.clock = 0.0
         self.journal_bytes = int(self._database.value("SELECT total(length(payload)) FROM journal"))
@@ -71,13 +71,15 @@ class Scheduler:
         return self._register(self.stored(name) or self._create(name, idle, now))
 
     def close(self, handle: SessionHandle) -> None:
-        self.closed += 1
         self._recovering.pop(handle, None)
         self._quiet_until.pop(handle, None)
         self.with_slots.discard(handle)
         if self.by_name.pop(handle.name, None) and handle.has_work:
             self._run_queue.remove(handle)
             self.backlog_bytes -= handle.backlog_bytes
+        if session := handle.session:
+            handle.session = None
+            session.close()
 
     def journal(self, handle: SessionHandle, kind: Kind, now: float, payload: bytes = b"") -> None:
         self.last_entry += 1

@@ -186,7 +186,7 @@ class Worker:
         self._deliveries.measure(self._metrics)
         self._maintained = now
         if self._is_warm.is_set():
-            self._collector.collect(self._service.scheduler.closed)
+            self._collector.collect()
         self._send()
         if not self._metrics.ready and self._is_warm.is_set() and self._service.scheduler.have_recovered:
             self._metrics.ready = True

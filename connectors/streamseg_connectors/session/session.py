@@ -86,6 +86,11 @@ class StreamSession:
         self.stream = Stream(self.name, self, self._model_of, self.counters)
         self.published_step, self._is_dirty = 0, True
 
+    def close(self) -> None:
+        """Free it at once. Its parts call back into it, and such cycles would wait for a full collection."""
+        for each in (self.stream.intake, self.stream, self):
+            vars(each).clear()
+
     def on_begin(self) -> None:
         if self.stream.steps > self.published_step:
             self.summary.begin()

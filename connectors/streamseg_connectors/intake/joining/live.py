@@ -102,9 +102,8 @@ class LiveJoin:
         self._count_held()
 
     def _new_devices(self, name: str) -> DeviceFrames:
-        return DeviceFrames(
-            self._layout, lambda text: self._remark(Remark("note", f"{name}: {text}")), MAX_VALUES
-        )
+        remark = self._remark  # Holding `self` would make a cycle.
+        return DeviceFrames(self._layout, lambda text: remark(Remark("note", f"{name}: {text}")), MAX_VALUES)
 
     def _add(self, sensor: Sensor, frame: Frame, arrival: float) -> None:
         clock = self._clocks[sensor.name]
