@@ -11,6 +11,7 @@ import pytest
 
 import rig
 from rig import STREAMSEG, in_process, unbroken_run, until
+from sensors import RATES, as_csv, readings
 from streamseg.evaluation import glove
 from talk import talk
 
@@ -125,6 +126,18 @@ def test_a_second_service_on_the_folder_is_refused(site):
     second = streamseg("serve", "--broker", broker.url, "--state", service.state)
     (line,) = lines(second.stderr)
     assert (second.returncode, "another streamseg is using" in line["cause"]) == (1, True)
+
+
+def test_replay_joins_sensors_as_run_does(site, tmp_path):
+    broker, _, peer = site
+    (take := tmp_path / "walk").mkdir()
+    for name in RATES:
+        (take / f"{name}.csv").write_text(as_csv(readings(name)))
+    given = take, "--join", "--segment-length", "12s"
+    assert streamseg("replay", *given, "--broker", broker.url, "--speed", "max").returncode == 0
+    events = peer.events("walk")
+    assert events[:-1] == lines(in_process("run", *given).stdout)[:-1]
+    assert len(confirmed(events)) == 2
 
 
 def test_replay_watch_list_export_run_again_and_forget(site, tmp_path):
