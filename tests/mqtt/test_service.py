@@ -136,7 +136,8 @@ def test_replay_joins_sensors_as_run_does(site, tmp_path):
     given = take, "--join", "--segment-length", "12s"
     assert streamseg("replay", *given, "--broker", broker.url, "--speed", "max").returncode == 0
     events = peer.events("walk")
-    assert events[:-1] == lines(in_process("run", *given).stdout)[:-1]
+    *expected, end = lines(in_process("run", *given).stdout)
+    assert events == [*expected, end | {"reason": "end"}]
     assert len(confirmed(events)) == 2
 
 

@@ -186,33 +186,27 @@ def test_checkpoints_keep_the_replay_and_the_journal_short(bench, monkeypatch):
     assert bench.count("journal") == 0
 
 
-def test_streams_that_began_together_are_saved_in_turns_within_the_age_limit(bench, monkeypatch):
-    clock = SimpleNamespace(monotonic=lambda: 1_000, time=time.time, thread_time=time.thread_time)
-    bench, saved = bench(), []
+def checkpoints_by(times, bench, monkeypatch, thread_time=time.thread_time):
+    """How many there have been at each of these times, of four streams that began at 1,000."""
+    clock, saved = SimpleNamespace(monotonic=lambda: 1_000, time=time.time, thread_time=thread_time), []
     monkeypatch.setattr("streamseg_connectors.service.checkpointer.time", clock)
     for name in "abcd":
         bench.send(name, MEETING[0])
     bench.work()
-    for now in range(1_001, 1_200, 45):
+    for now in times:
         clock.monotonic = lambda now=now: now
         bench.service.save_some()
         bench.service._checkpointer.finish()
         saved.append(bench.folder.metrics.checkpoints)
-    assert saved == [0, 1, 2, 3, 4]
+    return saved
+
+
+def test_streams_that_began_together_are_saved_in_turns_within_the_age_limit(bench, monkeypatch):
+    assert checkpoints_by(range(1_001, 1_200, 45), bench(), monkeypatch) == [0, 1, 2, 3, 4]
 
 
 def test_overdue_streams_take_only_a_share_of_the_time(bench, monkeypatch):
-    clock = SimpleNamespace(monotonic=lambda: 1_000, time=time.time, thread_time=count(step=0.5).__next__)
-    monkeypatch.setattr("streamseg_connectors.service.checkpointer.time", clock)
-    bench, saved = bench(), []
-    for name in "abcd":
-        bench.send(name, MEETING[0])
-    bench.work()
-    for now in range(2_000, 2_024, 4):
-        clock.monotonic = lambda now=now: now
-        bench.service.save_some()
-        bench.service._checkpointer.finish()
-        saved.append(bench.folder.metrics.checkpoints)
+    saved = checkpoints_by(range(2_000, 2_024, 4), bench(), monkeypatch, count(step=0.5).__next__)
     assert saved == [1, 1, 1, 2, 2, 2]
 
 
